@@ -28,7 +28,7 @@ class Formula:
     stepwise
         Whether the formula is constant in w between its kinks.
     precise, precise_kinks
-        ``function`` and ``kinks`` on mpmath numbers.
+        ``function`` and ``kinks`` in `numeric.precision.mp`.
     """
 
     function: Callable[..., Any]

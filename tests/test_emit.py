@@ -14,6 +14,7 @@ from asymptotics._algebra import compiled
 from asymptotics._algebra.special import Phi, logit
 from asymptotics._expansion.emit import emit
 from numeric.errors import InputError
+from numeric.precision import mp
 from tests.laws import CASES, DIVERGENT, a, b
 
 STRICT = ["gcc", "-std=c99", "-pedantic", "-Wall", "-Wextra", "-Werror"]
@@ -61,7 +62,7 @@ def run(language, tmp_path):
 def agree(language, run, cases, rel):
     found = run([(emit(language, f"f{i}", (a, b), case[0], []), case[2]) for i, case in enumerate(cases)])
     for values, (formula, truth, points) in zip(found, cases, strict=True):
-        with mpmath.workdps(60):
+        with mp.workdps(60):
             expected = [float(compiled.for_mpmath((a, b), [truth])(*point)[0]) for point in points]
         assert values == pytest.approx(expected, rel=rel, abs=0), formula
 

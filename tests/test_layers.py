@@ -74,6 +74,7 @@ def test_imports_run_one_way(layer):
 
 
 @pytest.mark.parametrize("layer", LAYERS[: LAYERS.index("_verbs")])
-def test_derivations_take_only_exceptions_from_numeric(layer):
+def test_derivations_take_no_mathematics_from_numeric(layer):
+    shared = ("errors", "precision")
     found = imports(f"asymptotics/{layer}")
-    assert [(file, name) for file, name in found if name[0] == "numeric" and name[1:2] != ["errors"]] == []
+    assert [(file, name) for file, name in found if name[0] == "numeric" and ".".join(name[1:2]) not in shared] == []

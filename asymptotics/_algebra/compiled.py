@@ -15,6 +15,7 @@ from asymptotics._algebra.named import Definition, Named
 from asymptotics._algebra.program import lower
 from asymptotics._algebra.python_source import PythonWriter
 from numeric.errors import ConvergenceError, InputError
+from numeric.precision import at_users_precision, mp
 
 Backend = Literal["numpy", "mpmath"]
 _MAX_DIGITS = 2000
@@ -58,16 +59,16 @@ def for_numpy(arguments: Sequence[sp.Symbol], expressions: Sequence[sp.Expr]) ->
 def for_mpmath(
     arguments: Sequence[sp.Symbol], expressions: Sequence[sp.Expr], replay: Any = None
 ) -> Callable[..., list[Any]]:
-    """A function of numbers, in mpmath's working precision."""
+    """A function of numbers, in the working precision of `numeric.precision.mp`."""
     code = _code(tuple(arguments), tuple(expressions), "mpmath")
-    formula = _link(code, mpmath=mpmath, _integrate=replay or precise.integrate, _summate=replay or precise.summate)
+    formula = _link(code, mpmath=mp, _integrate=replay or precise.integrate, _summate=replay or precise.summate)
     return lambda *values: formula(*map(_to_mpf, values))
 
 
 def _to_mpf(value: Any) -> Any:
     if isinstance(value, float):
-        return mpmath.mpf(repr(float(value)))
-    return mpmath.mpf(value.p) / value.q if isinstance(value, sp.Rational) else mpmath.mpmathify(value)
+        return mp.mpf(repr(float(value)))
+    return mp.mpf(value.p) / value.q if isinstance(value, sp.Rational) else mp.convert(value)
 
 
 def values(expressions: Sequence[sp.Expr], point: dict[sp.Symbol, sp.Rational], digits: int = 11) -> list[float]:
@@ -114,15 +115,15 @@ def _if_well_conditioned(
 
         def replay(*_: Any, whole: bool) -> list[Any]:
             results, error = next(passes)
-            return [mpmath.mpf(float(value)) * (1 + mpmath.mpf(noise.gauss(0, size * error))) for value in results]
+            return [mp.mpf(float(value)) * (1 + mp.mpf(noise.gauss(0, size * error))) for value in results]
 
         return _real(for_mpmath(arguments, expressions, replay), at)
 
-    with mpmath.workdps(60):
+    with mp.workdps(60):
         first, *others = (run(size) for size in (0, 1, 1))
         if all(abs(a - b) <= 10.0**-digits * abs(a) for other in others for a, b in zip(first, other, strict=True)):
             return [float(value) for value in first]
-        return [float(value) for value in first] if any(map(mpmath.isnan, first)) else None
+        return [float(value) for value in first] if any(map(mp.isnan, first)) else None
 
 
 def _real(function: Callable[..., list[Any]], at: Sequence[Any]) -> list[Any]:
@@ -130,14 +131,14 @@ def _real(function: Callable[..., list[Any]], at: Sequence[Any]) -> list[Any]:
         results = function(*at)
     except (ZeroDivisionError, ValueError):  # how mpmath reports a pole
         raise InputError("The formula has a pole at this point; choose other values.") from None
-    return [value if isinstance(value, mpmath.mpf) and mpmath.isfinite(value) else mpmath.nan for value in results]
+    return [value if isinstance(value, mp.mpf) and mp.isfinite(value) else mp.nan for value in results]
 
 
 def _settled(function: Callable[..., list[Any]], at: Sequence[Any], digits: int, spare: int, most: int) -> list[Any]:
     """Raise the precision until two runs agree. A value that shrinks with every digit added is a zero."""
     working, history = digits + 6 + spare, []
     while working <= most:
-        with mpmath.workdps(working):
+        with mp.workdps(working):
             history.append((working, _real(function, at)))
             if len(history) > 1:
                 results = [_verdict([(d, run[i]) for d, run in history], digits) for i in range(len(history[0][1]))]
@@ -149,22 +150,24 @@ def _settled(function: Callable[..., list[Any]], at: Sequence[Any], digits: int,
 
 def _verdict(runs: list[tuple[int, Any]], digits: int) -> Any:
     (_, before), (_, last) = runs[-2:]
-    if mpmath.isnan(last) or (last and abs(last - before) <= abs(last) * mpmath.mpf(10) ** -digits):
+    if mp.isnan(last) or (last and abs(last - before) <= abs(last) * mp.mpf(10) ** -digits):
         return last
-    noise = max((abs(value) * mpmath.mpf(10) ** working for working, value in runs[:-2]), default=0)
-    if len(runs) > 3 and all(abs(value) <= (noise or 1) * mpmath.mpf(10) ** (8 - d) for d, value in runs[-2:]):
-        return mpmath.mpf(0)
+    noise = max((abs(value) * mp.mpf(10) ** working for working, value in runs[:-2]), default=0)
+    if len(runs) > 3 and all(abs(value) <= (noise or 1) * mp.mpf(10) ** (8 - d) for d, value in runs[-2:]):
+        return mp.mpf(0)
     return None
 
 
 def evalf(call: Named, bits: int) -> sp.Expr:
     """What SymPy's ``evalf`` gives for a named quantity."""
-    with mpmath.workprec(bits + 30):
+    with mp.workprec(bits + 30):
         (value,) = for_mpmath((), [call])()
-    return sp.Float(value, precision=bits) if mpmath.isfinite(value) else sp.nan
+    return sp.Float(value, precision=bits) if mp.isfinite(value) else sp.nan
 
 
 def call_definition(definition: Definition, args: Sequence[Any]) -> Any:
     """A named quantity at numbers or arrays: in mpmath if any argument is an mpf."""
-    compiler = for_mpmath if any(isinstance(arg, mpmath.mpf) for arg in args) else for_numpy
-    return compiler(definition.parameters, [definition(*definition.parameters)])(*args)[0]
+    formula = definition.parameters, [definition(*definition.parameters)]
+    if any(isinstance(arg, mpmath.mpf) for arg in args):
+        return at_users_precision(lambda: for_mpmath(*formula)(*args)[0])
+    return for_numpy(*formula)(*args)[0]

@@ -3,14 +3,14 @@
 import itertools
 from typing import Any
 
-import mpmath
+from numeric.precision import mp
 
 
 def _place(y: Any, a: Any, b: Any) -> tuple[Any, Any, Any]:
-    if mpmath.isinf(b - a):
-        gap = mpmath.exp(y)
-        return (b, -gap, gap) if mpmath.isinf(a) else (a, gap, gap)
-    grow = mpmath.exp(-abs(y))
+    if mp.isinf(b - a):
+        gap = mp.exp(y)
+        return (b, -gap, gap) if mp.isinf(a) else (a, gap, gap)
+    grow = mp.exp(-abs(y))
     gap = (b - a) * grow / (1 + grow)
     return (a, gap, gap / (1 + grow)) if y < 0 else (b, -gap, gap / (1 + grow))
 
@@ -21,7 +21,7 @@ def _column(integrand: Any, inputs: Any, anchor: Any, offset: Any, weight: Any) 
         height, *kernels = integrand(anchor, offset, *inputs)
     except (ZeroDivisionError, ValueError, OverflowError):
         return None
-    return [mpmath.exp(max(height.real, -(2**40))) * weight, 1, *kernels] if height.real < 2**40 else None
+    return [mp.exp(max(height.real, -(2**40))) * weight, 1, *kernels] if height.real < 2**40 else None
 
 
 def _peak(integrand: Any, inputs: Any, a: Any, b: Any) -> tuple[Any, Any]:
@@ -30,12 +30,12 @@ def _peak(integrand: Any, inputs: Any, a: Any, b: Any) -> tuple[Any, Any]:
     def height(y: Any) -> Any:
         anchor, offset, slope = _place(y, a, b)
         try:
-            value = integrand(anchor, offset, *inputs)[0].real + mpmath.log(slope)
+            value = integrand(anchor, offset, *inputs)[0].real + mp.log(slope)
         except (ZeroDivisionError, ValueError, OverflowError):
-            return mpmath.ninf
-        return value if mpmath.isfinite(value) else mpmath.ninf
+            return mp.ninf
+        return value if mp.isfinite(value) else mp.ninf
 
-    centre, step = mpmath.mpf(0), mpmath.mpf(2)
+    centre, step = mp.mpf(0), mp.mpf(2)
     top = height(centre)
     for _ in range(200):
         beside = [(height(y), y) for y in (centre - step, centre + step)]
@@ -50,15 +50,15 @@ def _peak(integrand: Any, inputs: Any, a: Any, b: Any) -> tuple[Any, Any]:
 
 def _judged(totals: list[Any], settled: list[bool], whole: bool) -> tuple[list[Any], bool]:
     """The results so far, and whether they are final."""
-    short = whole and not abs(totals[0] - 1) < mpmath.eps**0.5
+    short = whole and not abs(totals[0] - 1) < mp.eps**0.5
     good = [settled[0], *(flag and not short for flag in settled[1:])]
-    results = [total if flag else mpmath.nan for total, flag in zip(totals, good, strict=True)]
+    results = [total if flag else mp.nan for total, flag in zip(totals, good, strict=True)]
     return results, all(settled) and not (short and totals[0] < 1)
 
 
 def _tally(columns: list[list[Any]]) -> tuple[list[Any], list[Any]]:
     masses, *rows = zip(*columns, strict=True)
-    return [mpmath.fdot(masses, row) for row in rows], [mpmath.fdot(masses, map(abs, row)) for row in rows]
+    return [mp.fdot(masses, row) for row in rows], [mp.fdot(masses, map(abs, row)) for row in rows]
 
 
 def integrate(integrand: Any, inputs: Any, edges: Any, whole: bool) -> list[Any]:
@@ -67,27 +67,27 @@ def integrate(integrand: Any, inputs: Any, edges: Any, whole: bool) -> list[Any]
     ends = sorted({lower, *(min(max(knot, lower), upper) for knot in knots), upper})
     pieces = [(a, b, *_peak(integrand, inputs, a, b)) for a, b in itertools.pairwise(ends)]
     if not pieces:
-        return [mpmath.mpf(0)] * len(integrand(lower, 0, *inputs))
-    eps, reach = +mpmath.eps, {}
+        return [mp.mpf(0)] * len(integrand(lower, 0, *inputs))
+    eps, reach = +mp.eps, {}
     columns: list[list[Any]] = []
 
     def node(piece: Any, t: Any) -> list[Any] | None:
         a, b, centre, width = piece
-        anchor, offset, slope = _place(centre + width * mpmath.sinh(t), a, b)
-        return _column(integrand, inputs, anchor, offset, slope * width * mpmath.cosh(t))
+        anchor, offset, slope = _place(centre + width * mp.sinh(t), a, b)
+        return _column(integrand, inputs, anchor, offset, slope * width * mp.cosh(t))
 
     tails = []
     for piece, sign in itertools.product(pieces, (-1, 1)):
         largest: Any = itertools.repeat(0)
-        for j in range(sign < 0, int(8 * mpmath.asinh(20 * mpmath.mp.prec / piece[3]))):
-            if (column := node(piece, mpmath.mpf(sign * j) / 8)) is None:
+        for j in range(sign < 0, int(8 * mp.asinh(20 * mp.prec / piece[3]))):
+            if (column := node(piece, mp.mpf(sign * j) / 8)) is None:
                 break
             columns.append(column)
             reach[piece, sign], terms = j, [abs(column[0] * kernel) for kernel in column[1:]]
             largest = list(map(max, largest, terms))
             if j > 8 and all(term <= eps * most for term, most in zip(terms, largest, strict=True)):
                 break
-            if column[0] < mpmath.ldexp(1, -(2**20)):
+            if column[0] < mp.ldexp(1, -(2**20)):
                 break
         if (piece, sign) in reach:
             tails.append(terms)
@@ -96,23 +96,23 @@ def integrate(integrand: Any, inputs: Any, edges: Any, whole: bool) -> list[Any]
     cut = [max(ends) > tolerance * size for ends, size in zip(zip(*tails, strict=True), sizes, strict=True)]
     for level in range(1, 9):
         grid = ((piece, sign * j) for (piece, sign), last in reach.items() for j in range(1, last << level, 2))
-        added, more = _tally([found for piece, j in grid if (found := node(piece, mpmath.ldexp(j, -3 - level)))])
+        added, more = _tally([found for piece, j in grid if (found := node(piece, mp.ldexp(j, -3 - level)))])
         settled = [
             abs(new - old) <= 2 * tolerance * size and abs(other - size) <= size / 50
             for new, old, size, other in zip(added, totals, sizes, more, strict=True)
         ]
         totals, sizes = ([a + b for a, b in zip(*pair, strict=True)] for pair in ((totals, added), (sizes, more)))
         flags = [good or lost for good, lost in zip(settled, cut, strict=True)]
-        results, final = _judged([mpmath.ldexp(total, -3 - level) for total in totals], flags, whole)
+        results, final = _judged([mp.ldexp(total, -3 - level) for total in totals], flags, whole)
         if final or cut[0]:
             break
-    return [mpmath.nan if lost else result for result, lost in zip(results, cut, strict=True)]
+    return [mp.nan if lost else result for result, lost in zip(results, cut, strict=True)]
 
 
 def summate(integrand: Any, inputs: Any, edges: Any, whole: bool) -> list[Any]:
     """Outwards from the mode, in blocks that grow by a quarter, until one adds nothing."""
-    lower, upper = mpmath.ceil(edges[0]), mpmath.floor(edges[1])
-    mode = min(max(mpmath.mpf(0), lower), upper)
+    lower, upper = mp.ceil(edges[0]), mp.floor(edges[1])
+    mode = min(max(mp.mpf(0), lower), upper)
     for power in range(18, -1, -1):
         grid = sorted({min(max(mode + j * 4**power, lower), upper) for j in range(-4, 5)}, key=abs)
         mode = max(grid, key=lambda x: integrand(x, 0, *inputs)[0])
@@ -120,10 +120,10 @@ def summate(integrand: Any, inputs: Any, edges: Any, whole: bool) -> list[Any]:
     totals, sizes, start, stop = [0] * count, [0] * count, 0, 32
     while stop < 2**17:
         nodes = [x for j in range(start, stop) for x in (mode + j, mode - 1 - j) if lower <= x <= upper]
-        columns = [_column(integrand, inputs, x, 0, 1) or [1, *[mpmath.nan] * count] for x in nodes]
+        columns = [_column(integrand, inputs, x, 0, 1) or [1, *[mp.nan] * count] for x in nodes]
         added, more = _tally(columns or [[0] * (count + 1)])
         totals, sizes = ([a + b for a, b in zip(*pair, strict=True)] for pair in ((totals, added), (sizes, more)))
-        settled = [not new > mpmath.eps * size for new, size in zip(more, sizes, strict=True)]
+        settled = [not new > mp.eps * size for new, size in zip(more, sizes, strict=True)]
         results, final = _judged(totals, settled, whole)
         if final or not nodes:
             break

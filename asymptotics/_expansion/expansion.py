@@ -21,6 +21,7 @@ from asymptotics._expansion.subject import Subject
 from asymptotics._expansion.text import definition_text, expansion_text, settings_text, text
 from asymptotics._expansion.truncation import SeriesValue, is_useful, truncation_error
 from numeric.errors import InputError, SeriesRangeError
+from numeric.precision import at_users_precision
 
 _MOST_SHOWN = 40
 
@@ -265,7 +266,7 @@ class Expansion:
                 raise InputError(f"The series takes exactly {', '.join(names)}.")
             values = [*args, *(keywords[name] for name in names[len(args) :])]
             if modules == "mpmath":
-                return np.frompyfunc(lambda *point: inner(*point)[0], len(values), 1)(*values)
+                return np.frompyfunc(lambda *x: at_users_precision(lambda: inner(*x)[0]), len(values), 1)(*values)
             return inner(*values)[0] + np.zeros(np.broadcast_shapes(*map(np.shape, values)))
 
         series.__doc__ = f"{self.title} at ({', '.join(names)})"

@@ -17,6 +17,7 @@ from numeric.errors import InputError
 from numeric.experiments.experiment import ESTIMATE, Experiment
 from numeric.experiments.means import draws_of
 from numeric.experiments.means_laws import NamedLaw
+from numeric.precision import mp
 from numeric.results import Estimate
 from numeric.simulation.sampler import Draws, Sampler
 
@@ -84,26 +85,25 @@ def _laws(definition: VariablesDefinition, n: int) -> list[NamedLaw] | None:
 
 def _leading_terms(definition: VariablesDefinition) -> list[float]:
     """The polynomial in 1/n through Gauss quadratures at a few huge sizes, in high precision."""
-    import mpmath
 
     def mean(n: int) -> Any:
         rules = []
         for name, arguments in zip(definition.names, definition.arguments, strict=True):
             centre, sd, diagonal, beside = _recurrence(name, arguments(n), _NODES)
-            matrix = mpmath.diag(diagonal)
+            matrix = mp.diag(diagonal)
             for k, value in enumerate(beside):
                 matrix[k, k + 1] = matrix[k + 1, k] = value
-            nodes, vectors = mpmath.eigsy(matrix)
+            nodes, vectors = mp.eigsy(matrix)
             rules.append([(centre + sd * nodes[k], vectors[0, k] ** 2) for k in range(len(diagonal))])
         return sum(
             definition.precise(n, *(x for x, _ in point)) * math.prod(weight for _, weight in point)
             for point in itertools.product(*rules)
         )
 
-    with mpmath.workdps(150):
+    with mp.workdps(150):
         sizes = [k * _LARGE * definition.period for k in range(1, _NODES + 1)]
-        powers = mpmath.matrix([[mpmath.mpf(n) ** -k for k in range(_NODES)] for n in sizes])
-        return [float(mpmath.re(c)) for c in mpmath.lu_solve(powers, [mean(n) for n in sizes])]
+        powers = mp.matrix([[mp.mpf(n) ** -k for k in range(_NODES)] for n in sizes])
+        return [float(mp.re(c)) for c in mp.lu_solve(powers, [mean(n) for n in sizes])]
 
 
 def variables_experiment(definition: VariablesDefinition) -> Experiment:

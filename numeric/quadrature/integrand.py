@@ -10,6 +10,7 @@ from scipy.special import ndtr, stdtr
 from numeric.arrays import Array
 from numeric.errors import InputError
 from numeric.estimators import Average
+from numeric.precision import mp
 from numeric.quadrature.fits import INFINITE_SIZE, Fit
 from numeric.quadrature.rules import legendre
 
@@ -36,12 +37,10 @@ class Integrand:
         bad = ~np.isfinite(values)
         if formula.precise is None or not bad.any() or bad.sum() > _MAX_OVERFLOWS:
             return values
-        import mpmath
-
         values, (w, distance) = values.copy(), np.broadcast_arrays(w, distance)
         for index in map(tuple, np.argwhere(bad)):
             try:
-                values[index] = float(formula.precise(*map(mpmath.mpf, (w[index], distance[index], *rest))))
+                values[index] = float(formula.precise(*map(mp.mpf, (w[index], distance[index], *rest))))
             except (ArithmeticError, TypeError, ValueError):  # a pole, or a complex value
                 break
         return values

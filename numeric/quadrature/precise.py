@@ -5,10 +5,9 @@ from functools import cache
 from itertools import pairwise
 from typing import Any
 
-from mpmath import mp
-
 from numeric.errors import ConvergenceError, UnsupportedError, require_count
 from numeric.estimators import Average, Limit, Quantity
+from numeric.precision import exported, mp
 from numeric.quadrature import precise_rules
 from numeric.quadrature.fits import INFINITE_SIZE, Fit, weighted_fits
 from numeric.quadrature.routes import distance_edges
@@ -56,7 +55,7 @@ def precise_quantity(
                 raise ConvergenceError(f"Quadrature for {estimator.name} did not reach {digits} digits; ask for fewer.")
             value += _decimal(weight) * mean
             error += abs(weight) * (miss + tolerance / 10)
-    return value, float(error)
+    return exported(value), float(error)
 
 
 def _decimal(number: float) -> Any:

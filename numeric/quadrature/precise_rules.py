@@ -7,7 +7,7 @@ from functools import cache
 from itertools import pairwise
 from typing import Any
 
-from mpmath import mp
+from numeric.precision import mp
 
 _MAX_PANELS = 1500
 

@@ -1,12 +1,12 @@
 """Integrals and sums against any law, in doubles and in mpmath, against closed forms."""
 
-import mpmath
 import numpy as np
 import pytest
 import sympy as sp
 
 from asymptotics._algebra import compiled
 from asymptotics._algebra.special import phi
+from numeric.precision import mp
 from tests.laws import CASES, DIVERGENT, a, b, mean, x
 
 
@@ -20,7 +20,7 @@ def test_doubles(name):
 @pytest.mark.parametrize("name", CASES)
 def test_mpmath(name):
     integral, truth, points = CASES[name]
-    with mpmath.workdps(25):
+    with mp.workdps(25):
         found, expected = compiled.for_mpmath((a, b), [integral, truth])(*points[0])
         assert abs(found / expected - 1) < 1e-18
 
@@ -29,7 +29,7 @@ def test_mpmath(name):
 def test_what_diverges_is_nan(name):
     assert np.isnan(compiled.for_numpy((a, b), [DIVERGENT[name]])(1, 1)[0])
     if "sum" not in name:
-        assert mpmath.isnan(compiled.for_mpmath((a, b), [DIVERGENT[name]])(1, 1)[0])
+        assert mp.isnan(compiled.for_mpmath((a, b), [DIVERGENT[name]])(1, 1)[0])
 
 
 def test_a_law_that_is_not_whole_gives_only_its_mass():

@@ -2,11 +2,11 @@
 
 from fractions import Fraction
 
-import mpmath
 import numpy as np
 from scipy.special import ndtr
 
 from numeric.estimators import Average, Formula
+from numeric.precision import mp
 from numeric.setting import Setting
 
 
@@ -16,7 +16,7 @@ def at_zero(*_):
 
 COUNT = Formula(
     function=lambda w, *_: np.heaviside(-w, 0.5),
-    precise=lambda w, *_: mpmath.mpf(1 if w < 0 else 0),
+    precise=lambda w, *_: mp.mpf(1 if w < 0 else 0),
     uses=frozenset("w"),
     kinks=at_zero,
     precise_kinks=at_zero,
@@ -24,19 +24,19 @@ COUNT = Formula(
 )
 SMALLER_POSTERIOR = Formula(
     function=lambda w, *_: 1 / (1 + np.exp(np.abs(w))),
-    precise=lambda w, *_: 1 / (1 + mpmath.exp(abs(w))),
+    precise=lambda w, *_: 1 / (1 + mp.exp(abs(w))),
     uses=frozenset("w"),
     kinks=at_zero,
     precise_kinks=at_zero,
 )
 PLUGIN = Formula(
     function=lambda w, D, L, *_: ndtr(-D / 2 - L / D),
-    precise=lambda w, D, L, *_: mpmath.ncdf(-D / 2 - L / D),
+    precise=lambda w, D, L, *_: mp.ncdf(-D / 2 - L / D),
     uses=frozenset("DL"),
 )
 SMOOTHED = Formula(
     function=lambda w, D, *_: ndtr(-w / D),
-    precise=lambda w, D, *_: mpmath.ncdf(-w / D),
+    precise=lambda w, D, *_: mp.ncdf(-w / D),
     uses=frozenset("wD"),
 )
 

@@ -8,11 +8,11 @@ import functools
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import mpmath
 import sympy as sp
 
 from asymptotics._algebra import compiled
 from asymptotics._models.likelihood.density import Density
+from numeric.precision import mp
 
 Point = Mapping[sp.Symbol, sp.Rational]
 
@@ -32,7 +32,7 @@ class Tails:
         self.rises: Any = functools.cache(self._rises)
         self._constant: Any = functools.cache(self._evaluated)
         log_mass = self._compiled(log_density)
-        with mpmath.workdps(70 + self._stations[-1] // 2):
+        with mp.workdps(70 + self._stations[-1] // 2):
             ends = [_number(end.xreplace(point)) for end in (density.lower, density.upper)]
             try:
                 for end, other, way in ((*ends, -1), (*ends[::-1], 1)):
@@ -49,38 +49,38 @@ class Tails:
         return lambda x: inner(x, *self._at, *map(self._constant, slow))[0]
 
     def _evaluated(self, call: sp.Expr) -> Any:
-        with mpmath.workdps(40):
+        with mp.workdps(40):
             return compiled.for_mpmath(self._density.parameters, [call])(*self._at)[0]
 
     def _follow(self, log_mass: Any, end: Any, other: Any, way: int) -> None:
         """Walk towards ``end`` until the density falls steeply, or to the last station."""
         discrete, seen = self._density.discrete, []
         for t in self._stations:
-            if mpmath.isinf(end):
-                x = (0 if mpmath.isinf(other) else other) + way * mpmath.floor(mpmath.exp(t))
+            if mp.isinf(end):
+                x = (0 if mp.isinf(other) else other) + way * mp.floor(mp.exp(t))
             else:
-                x = end - way * (not discrete) * min(abs(end - other), 1) * mpmath.exp(-t)
+                x = end - way * (not discrete) * min(abs(end - other), 1) * mp.exp(-t)
             value = log_mass(x)
-            if not isinstance(value, mpmath.mpf) or mpmath.isnan(value):
+            if not isinstance(value, mp.mpf) or mp.isnan(value):
                 raise ValueError
-            if discrete and not mpmath.isinf(end):
+            if discrete and not mp.isinf(end):
                 return
-            seen.append((x, value + (t if mpmath.isinf(end) else -t)))
+            seen.append((x, value + (t if mp.isinf(end) else -t)))
             if len(seen) > 1 and not seen[-1][1] > seen[-2][1] - _STEEP:
                 break
         (near, before), (far, after) = seen[-2:]
-        self._far.append((near, far, after - before if mpmath.isfinite(after) else -mpmath.inf))
+        self._far.append((near, far, after - before if mp.isfinite(after) else -mp.inf))
 
     def _rises(self, function: sp.Expr) -> list[Any]:
         value = self._compiled(function)
         sizes = [(_size(value, near), _size(value, far)) for near, far, _ in self._far]
-        return [mpmath.log(after / before) if before and after else None for before, after in sizes]
+        return [mp.log(after / before) if before and after else None for before, after in sizes]
 
     def diverges(self, factors: Sequence[sp.Expr]) -> bool:
         """Whether the mean of the product is not absolutely convergent."""
         rising = self._rising(factors, 0)
         if rising and self._further.is_real:  # A slowly varying tail may turn down later.
-            return bool(rising & self._further._rising(factors, mpmath.inf))
+            return bool(rising & self._further._rising(factors, mp.inf))
         return bool(rising)
 
     @functools.cached_property
@@ -97,7 +97,7 @@ def _size(function: Any, x: Any) -> Any:
     """|function(x)|, with digits added until cancellation leaves some. Zero if none are ever left."""
     last = 0
     for digits in (65, 80, 200, 220, 600, 620):
-        with mpmath.workdps(digits):
+        with mp.workdps(digits):
             try:
                 value = abs(function(x))
             except ZeroDivisionError:
@@ -109,4 +109,4 @@ def _size(function: Any, x: Any) -> Any:
 
 
 def _number(x: sp.Expr) -> Any:
-    return mpmath.mpf(float(x) if x.is_infinite else x.evalf(mpmath.mp.dps))
+    return mp.mpf(float(x)) if x.is_infinite else compiled.for_mpmath((), [x])()[0]
