@@ -252,8 +252,7 @@ def _name(q: Ratio, stem: str, body: sp.Expr, law: Normal, reflection: int) -> R
 def _member(
     stem: str, body: sp.Expr, lower: sp.Expr, upper: sp.Expr, others: tuple[sp.Symbol, ...], reflection: int, k: int
 ) -> Integral:
-    taken = {symbol.name for symbol in others}
-    sd, shift = (sp.Symbol(s.name + "0" * (s.name in taken), **s.assumptions0) for s in (_SD, L))
+    sd, shift = (sp.Symbol(f"{s.name}'", **s.assumptions0) if s in others else s for s in (_SD, L))
     return Integral(
         stem=stem,
         index=k,

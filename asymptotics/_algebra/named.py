@@ -73,10 +73,14 @@ class Definition:
         return self.stem if self.index is None else f"{self.stem}_{self.index}"
 
     def __call__(self, *args: sp.Expr) -> sp.Expr:
-        function = _FUNCTIONS.get(self.key)
+        return self.called(self.name)(*args)
+
+    def called(self, label: str) -> Any:
+        """The SymPy function, which prints as ``label``."""
+        function = _FUNCTIONS.get((self.key, label))
         if function is None:
-            function = _FUNCTIONS[self.key] = type(self.name, (Named,), {"definition": self})
-        return function(*args)
+            function = _FUNCTIONS[self.key, label] = type(label, (Named,), {"definition": self})
+        return function
 
     def simplified(self, *args: sp.Expr) -> sp.Expr | None:
         """A simpler form at these arguments, if there is one."""
@@ -154,7 +158,11 @@ class Integral(Definition):
 
 
 class Named(sp.Function):
-    """A call of a `Definition`. Each definition has its own subclass, made on first use."""
+    """A call of a `Definition`. Each definition has its own subclass, made on first use.
+
+    Many definitions share a name, so an expansion hands out calls under the labels of its own text. SymPy takes those
+    for other functions, and whatever computes with them starts from `unlabelled`.
+    """
 
     definition: ClassVar[Definition]
     is_real = True
@@ -169,7 +177,15 @@ class Named(sp.Function):
     def fdiff(self, argindex: int = 1) -> sp.Expr:
         parameters = self.definition.parameters
         slope = _derivative(self.definition, parameters[argindex - 1])
-        return slope.xreplace(dict(zip(parameters, self.args, strict=True)))
+        return self._with_own_stem(slope).xreplace(dict(zip(parameters, self.args, strict=True)))
+
+    def _with_own_stem(self, expression: sp.Expr) -> sp.Expr:
+        """The other members of this call's family, labelled as it is."""
+        own, stem = self.definition, type(self).__name__.rpartition("_")[0]
+        if not isinstance(own, Integral) or own.index is None or stem == own.stem:
+            return expression
+        family = [call for call in calls([expression]) if getattr(call.definition, "family", None) == own.family]
+        return expression.xreplace({f: f.definition.called(f"{stem}_{f.definition.index}")(*f.args) for f in family})
 
     def spelled_out(self) -> sp.Expr:
         """One level of the definition, as an ordinary SymPy expression or integral."""
@@ -196,14 +212,35 @@ class Named(sp.Function):
 
         return evalf(self, prec) if self.is_number else None
 
+    def _name_in(self, printer: Any) -> str:
+        """The label. Where SymPy has mixed expansions that use it for different things, the later ones add _v2, _v3."""
+        label, key = type(self).__name__, self.definition.key
+        seen = _PRINTED.setdefault(printer, {}).setdefault(label, {})
+        place = seen.setdefault(key, len(seen) + 1)
+        return label if place == 1 else f"{label}_v{place}"
+
+    def _sympystr(self, printer: Any) -> str:
+        return f"{self._name_in(printer)}({printer.stringify(self.args, ', ')})"
+
     def _latex(self, printer: Any, exp: str | None = None) -> str:
-        return latex_call(printer, printer._print(sp.Symbol(self.definition.name)), self.args, exp)
+        return latex_call(printer, printer._print(sp.Symbol(self._name_in(printer))), self.args, exp)
 
     def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
-        return self.definition, self.args
+        return _labelled_call, (self.definition, type(self).__name__, self.args)
 
 
-_FUNCTIONS: weakref.WeakValueDictionary[str, Any] = weakref.WeakValueDictionary()
+_FUNCTIONS: weakref.WeakValueDictionary[tuple[str, str], Any] = weakref.WeakValueDictionary()
+_PRINTED: weakref.WeakKeyDictionary[Any, dict[str, dict[str, int]]] = weakref.WeakKeyDictionary()
+
+
+def _labelled_call(definition: Definition, label: str, args: tuple[sp.Expr, ...]) -> sp.Expr:
+    return definition.called(label)(*args)
+
+
+def unlabelled(expression: sp.Expr) -> sp.Expr:
+    """The expression with each named quantity under its definition's own name, so that equal quantities are equal."""
+    labelled = [call for call in expression.atoms(Named) if type(call).__name__ != call.definition.name]
+    return expression.xreplace({call: call.definition(*map(unlabelled, call.args)) for call in labelled})
 
 
 @functools.lru_cache(maxsize=4096)

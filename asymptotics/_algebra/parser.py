@@ -6,15 +6,17 @@ import keyword
 import math
 import operator
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass
 from fractions import Fraction
 from numbers import Rational, Real
 from typing import Any
 
 import sympy as sp
 
-from asymptotics._algebra.named import Named
+from asymptotics._algebra.named import Named, unlabelled
 from asymptotics._algebra.special import SPELLINGS, Phi
+from asymptotics._algebra.symbols import canonical
 from numeric.errors import InputError
 
 MAX_LENGTH = 20_000
@@ -46,7 +48,9 @@ _OPERATORS: dict[type, Callable[..., sp.Expr]] = {
     ast.USub: operator.neg,
     ast.UAdd: operator.pos,
 }
-_TYPOGRAPHY = str.maketrans({"^": "**", "−": "-", "·": "*", "×": "*", "Δ": "delta", "Φ": "Phi", "φ": "phi", "π": "pi"})
+_TYPOGRAPHY = str.maketrans({"^": "**", "−": "-", "·": "*", "×": "*", "∆": "Δ"})
+_SPELLED = {"Δ": "delta", "Φ": "Phi", "φ": "phi", "π": "pi"}
+"""What these letters mean where they are no symbol of the user's."""
 _KEYWORD = re.compile(rf"\b({'|'.join(keyword.kwlist)})\b")
 _ESCAPE = "_keyword_"
 
@@ -80,17 +84,19 @@ def parse(
     symbols: Mapping[str, sp.Expr],
     *,
     new_symbol: Callable[[str], sp.Symbol] | None = None,
+    declared: Collection[str] = (),
 ) -> sp.Expr:
     """Read text, a number or a SymPy expression as an exact expression in ``symbols``, which are matched by name.
 
     Other names are refused, unless ``new_symbol`` is given to make symbols of them. A name is a function only where it
-    is called, so ``gamma``, ``E`` and ``lambda`` are free to be parameters.
+    is called, so ``gamma``, ``E`` and ``lambda`` are free to be parameters. The letter π is the
+    constant, unless it is among ``symbols`` or the names that the user has ``declared``.
     """
-    reader = _Reader(symbols, new_symbol)
+    reader = _Reader(symbols, new_symbol, declared)
     if isinstance(formula, str):
         expression = reader.text(formula)
     elif isinstance(formula, sp.Expr):
-        expression = reader.expression(formula)
+        expression = reader.expression(unlabelled(formula))
     elif isinstance(formula, Real):
         expression = exact_number(formula, "A formula")
     else:
@@ -100,10 +106,11 @@ def parse(
     return expression
 
 
+@dataclass(frozen=True)
 class _Reader:
-    def __init__(self, symbols: Mapping[str, sp.Expr], new_symbol: Callable[[str], sp.Symbol] | None) -> None:
-        self.symbols = symbols
-        self.new_symbol = new_symbol
+    symbols: Mapping[str, sp.Expr]
+    new_symbol: Callable[[str], sp.Symbol] | None
+    declared: Collection[str]
 
     def text(self, text: str) -> sp.Expr:
         if len(text) > MAX_LENGTH:
@@ -124,7 +131,7 @@ class _Reader:
 
     def expression(self, expression: sp.Expr) -> sp.Expr:
         if expression.is_Symbol:
-            return self.symbol(expression.name)
+            return self.symbol(canonical(expression.name))
         if expression.is_Float:
             return exact_number(expression, "A number in a formula")
         if expression.is_Atom:
@@ -159,9 +166,14 @@ class _Reader:
     def symbol(self, name: str) -> sp.Expr:
         if name in self.symbols:
             return self.symbols[name]
-        if name in _CONSTANTS:
-            return _CONSTANTS[name]
+        if name in _CONSTANTS and name in self.declared:
+            raise InputError(f"{name} is a constant; give the parameter another name, such as π or q.")
+        spelled = name if name in self.declared else _SPELLED.get(name, name)
+        if spelled in _CONSTANTS:
+            return _CONSTANTS[spelled]
         if self.new_symbol is None:
+            if spelled in self.symbols:
+                return self.symbols[spelled]
             known = ", ".join(self.symbols) or "numbers only"
             raise InputError(f"Unknown symbol {name!r}{suggestion(name, self.symbols)}; use {known}.")
         return self.new_symbol(name)
@@ -178,6 +190,7 @@ class _Reader:
         raise InputError(f"A power in the formula is too large; keep exponents within ±{MAX_EXPONENT}.")
 
     def call(self, name: str, args: list[sp.Expr]) -> sp.Expr:
+        name = name if name in _FUNCTIONS else _SPELLED.get(name, name)
         if name not in _FUNCTIONS:
             raise InputError(
                 f"Unknown function {name!r}{suggestion(name, _FUNCTIONS)}; use one of {', '.join(_FUNCTIONS)}."

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import sympy as sp
 
-from asymptotics._algebra.named import Integral, Law, Named, calls
+from asymptotics._algebra.named import Integral, Law, Named, calls, unlabelled
 from asymptotics._algebra.stability import differences, landmarks, logarithm, stable
 
 
@@ -88,7 +88,7 @@ def lower(arguments: Sequence[sp.Symbol], expressions: Sequence[sp.Expr], *, sha
         """How many passes of quadrature must come first."""
         return max((depths.get(symbol, 0) for symbol in sp.Tuple(*inside).free_symbols), default=0)
 
-    outputs = [stable(visit(expression)) for expression in expressions]
+    outputs = [stable(visit(unlabelled(expression))) for expression in expressions]
     steps: list[Assignment | Quadrature] = []
     for level in range(max(depths.values(), default=0) + 1):
         steps += [_quadrature(law, members) for law, members in integrals.get(level, {}).items()]

@@ -3,7 +3,7 @@
 import sympy as sp
 
 from asymptotics._algebra.field import Field
-from asymptotics._algebra.named import Named, abbreviation
+from asymptotics._algebra.named import Named, abbreviation, unlabelled
 from asymptotics._algebra.rational import Ratio
 from asymptotics._algebra.special import Phi, phi
 from asymptotics._algebra.symbols import delta, p
@@ -29,7 +29,7 @@ def tidy(x: Ratio) -> sp.Expr:
 
 
 def tidied(expression: sp.Expr) -> sp.Expr:
-    return tidy(Field()(expression))
+    return tidy(Field()(unlabelled(expression)))
 
 
 def _factored(x: Ratio, *beside: sp.Expr) -> sp.Expr:

@@ -27,13 +27,15 @@ def given(options: dict[str, Any]) -> dict[str, Any]:
 
 
 def pairs(option: str, items: tuple[str, ...], example: str) -> dict[str, str]:
+    from asymptotics._algebra.symbols import canonical  # not at the top, so that --help needs no SymPy
+
     if malformed := [item for item in items if "=" not in item]:
         raise InputError(f"Cannot read {option} {malformed[0]!r}; write it as {option} {example}.")
     found: dict[str, str] = {}
     for name, value in (item.split("=", 1) for item in items):
-        if name.strip() in found:
-            raise InputError(f"A value for {name.strip()!r} is given twice; drop one {option}.")
-        found[name.strip()] = value
+        if (name := canonical(name.strip())) in found:
+            raise InputError(f"A value for {name!r} is given twice; drop one {option}.")
+        found[name] = value
     return found
 
 

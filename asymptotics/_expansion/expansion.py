@@ -16,7 +16,7 @@ from asymptotics._algebra.parser import exact_number, parse, suggestion
 from asymptotics._algebra.tidy import tidied
 from asymptotics._expansion.emit import as_json, emit, known_language
 from asymptotics._expansion.latex import expansion_latex
-from asymptotics._expansion.notation import Notation
+from asymptotics._expansion.notation import Notation, notation_of
 from asymptotics._expansion.subject import Subject
 from asymptotics._expansion.text import definition_text, expansion_text, settings_text, text
 from asymptotics._expansion.truncation import SeriesValue, is_useful, truncation_error
@@ -43,12 +43,22 @@ class Expansion:
         whose result has no such definition.
     fixed
         The values that `subs` has put for parameters of the subject.
+    of_error_rate
+        Whether delta is the distance between two classes, which is typeset as Δ.
     """
 
     terms: tuple[sp.Expr, ...]
     parameters: tuple[sp.Symbol, ...]
     subject: Subject | None = None
     fixed: tuple[tuple[sp.Symbol, sp.Expr], ...] = ()
+    of_error_rate: bool = False
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "terms", self.notation().as_calls())
+
+    def notation(self) -> Notation:
+        """The names under which the coefficients' integrals and abbreviations are printed."""
+        return notation_of(self.terms, [*self.parameters, *(symbol for symbol, _ in self.fixed)])
 
     @property
     def order(self) -> int:
@@ -98,7 +108,7 @@ class Expansion:
 
     def __mul__(self, factor: Any) -> Expansion:
         constant = self._constant(factor)
-        return _loose([term * constant for term in self.terms], self.parameters)
+        return self._loose([term * constant for term in self.terms], self.parameters)
 
     def __truediv__(self, divisor: Any) -> Expansion:
         return self.__mul__(1 / self._constant(divisor))
@@ -108,11 +118,12 @@ class Expansion:
 
     def _plus(self, other: Any, sign: int) -> Expansion:
         if not isinstance(other, Expansion):
-            return _loose([self.terms[0] + sign * self._constant(other), *self.terms[1:]], self.parameters)
+            return self._loose([self.terms[0] + sign * self._constant(other), *self.terms[1:]], self.parameters)
         ours = {symbol.name: symbol for symbol in self.parameters}
         same = {symbol: ours[symbol.name] for symbol in other.parameters if ours.get(symbol.name, symbol) != symbol}
         terms = [a + sign * b.xreplace(same) for a, b in zip(self.terms, other.terms, strict=False)]
-        total = _loose(terms, (*self.parameters, *(s for s in other.parameters if s not in same)))
+        total = self._loose(terms, (*self.parameters, *(s for s in other.parameters if s not in same)))
+        total = replace(total, of_error_rate=self.of_error_rate or other.of_error_rate)
         if self.subject and other.subject and self.fixed == other.fixed:
             return replace(total, subject=self.subject.plus(other.subject, sign), fixed=self.fixed)
         return total
@@ -126,8 +137,10 @@ class Expansion:
         return constant
 
     def _read(self, value: Any) -> sp.Expr:
-        own = {symbol.name: symbol for symbol in getattr(value, "free_symbols", ())}
+        own = {symbol.name: symbol for symbol in map(symbols.renamed, getattr(value, "free_symbols", ()))}
         known = {symbol.name: symbol for symbol in (symbols.n, *self.parameters)}
+        if self.of_error_rate:
+            known.setdefault("Δ", known.get("delta", symbols.delta))
         return parse(value, own | known, new_symbol=lambda name: sp.Symbol(name, real=True))
 
     def subs(self, values: Mapping[Any, Any] | Any = (), new: Any = None, /, **keywords: Any) -> Expansion:
@@ -137,13 +150,13 @@ class Expansion:
         """
         if new is None and isinstance(values, str | sp.Expr):
             raise InputError(f"subs needs a value for {values}, as in subs({values}=2).")
-        given = {str(key): value for key, value in (dict(values) if new is None else {values: new}).items()} | keywords
+        given = symbols.by_name(dict(values) if new is None else {values: new}) | symbols.by_name(keywords)
         size = given.pop("n", None)
         changes = {self._parameter(name): self._constant(value) for name, value in given.items()}
         if self.subject:
             self.subject.require({symbol.name: value for symbol, value in changes.items() if value.is_Rational})
         try:
-            result = _loose(
+            result = self._loose(
                 [term.xreplace(changes) for term in self.terms],
                 [symbol for old in self.parameters for symbol in sp.ordered(changes.get(old, old).free_symbols)],
             )
@@ -165,7 +178,13 @@ class Expansion:
             sp.Add(*(self.terms[j] * sp.binomial(-j, k - j) * b ** (k - j) / a**k for j in range(k + 1)))
             for k in range(self.order + 1)
         ]
-        return _loose(terms, self.parameters)
+        return self._loose(terms, self.parameters)
+
+    def _loose(self, terms: list[sp.Expr], parameters: Any) -> Expansion:
+        """An expansion with no subject, from coefficients that are not yet tidy."""
+        tidy = tuple(map(tidied, terms))
+        others = sp.ordered(set().union(*(term.free_symbols for term in tidy)))
+        return Expansion(tidy, tuple(dict.fromkeys([*parameters, *others])), of_error_rate=self.of_error_rate)
 
     def _parameter(self, name: str) -> sp.Symbol:
         known = {symbol.name: symbol for symbol in self.parameters}
@@ -178,7 +197,7 @@ class Expansion:
 
     def point(self, values: Mapping[str, Any]) -> dict[sp.Symbol, sp.Rational]:
         """Exact, validated values for the parameters, with those that `subs` fixed."""
-        point = {self._parameter(name): exact_number(value, name) for name, value in values.items()}
+        point = {self._parameter(name): exact_number(value, name) for name, value in symbols.by_name(values).items()}
         if missing := [symbol.name for symbol in self.parameters if symbol not in point]:
             raise InputError(f"A value is needed for {' and '.join(missing)}; give {missing[0]}=... as well.")
         whole = point | {symbol: exact_number(value.xreplace(point), symbol.name) for symbol, value in self.fixed}
@@ -191,7 +210,7 @@ class Expansion:
         return self._numbers(self.terms, values)
 
     def _numbers(self, terms: tuple[sp.Expr, ...], values: Mapping[str, Any], digits: int = 11) -> list[float]:
-        self.point(values)
+        self.point(values := symbols.by_name(values))
         numbers = compiled.values(terms, {s: exact_number(values[s.name], s.name) for s in self.parameters}, digits)
         if not all(map(math.isfinite, numbers)):
             raise SeriesRangeError(f"A coefficient is not finite at {settings_text(values)}; choose other values.")
@@ -262,6 +281,7 @@ class Expansion:
         inner = (compiled.for_numpy if modules == "numpy" else compiled.for_mpmath)(arguments, [value])
 
         def series(*args: Any, **keywords: Any) -> Any:
+            keywords = symbols.by_name(keywords)
             if len(args) > len(names) or set(keywords) != set(names[len(args) :]):
                 raise InputError(f"The series takes exactly {', '.join(names)}.")
             values = [*args, *(keywords[name] for name in names[len(args) :])]
@@ -274,7 +294,7 @@ class Expansion:
 
     def latex(self) -> str:
         """The formulas and their definitions as an ``aligned`` block, for use in math mode with amsmath."""
-        return expansion_latex(self.title, self.conventions, Notation(self.terms))
+        return expansion_latex(self.title, self.conventions, self.notation(), error_rate=self.of_error_rate)
 
     def code(self, language: str, *, name: str = "f") -> str:
         """The truncated series in "python", "r" or "c", as a self-contained ``name(n, ...)``, or as "latex" or "json".
@@ -292,7 +312,7 @@ class Expansion:
 
     def to_dict(self) -> dict[str, Any]:
         """Plain data, fit for JSON."""
-        notation = Notation(self.terms)
+        notation = self.notation()
         return {
             "quantity": self.title,
             "conventions": self.conventions,
@@ -304,7 +324,7 @@ class Expansion:
         }
 
     def __repr__(self) -> str:
-        return expansion_text(self.title, self.conventions, Notation(self.terms))
+        return expansion_text(self.title, self.conventions, self.notation())
 
     @property
     def is_long(self) -> bool:
@@ -313,10 +333,3 @@ class Expansion:
 
     def _repr_latex_(self) -> str | None:
         return None if self.is_long else f"$${self.latex()}$$"
-
-
-def _loose(terms: list[sp.Expr], parameters: Any) -> Expansion:
-    """An expansion with no subject, from coefficients that are not yet tidy."""
-    tidy = tuple(map(tidied, terms))
-    others = sp.ordered(set().union(*(term.free_symbols for term in tidy)))
-    return Expansion(tidy, tuple(dict.fromkeys([*parameters, *others])))

@@ -1,16 +1,25 @@
-"""Short names for what a printed formula cannot spell out, and the list of definitions that goes below it."""
+"""Short names for what a printed formula cannot spell out, and the list of definitions that goes below it.
+
+The user's symbols keep their names. Every name that we choose gives way to them: the labels of named quantities, the
+index of a family, the variable of an integral, and the letters c, E, N and O.
+"""
 
 from __future__ import annotations
 
+import functools
 import itertools
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import sympy as sp
 
-from asymptotics._algebra.named import Integral, Law, Named, calls
+from asymptotics._algebra.named import Definition, Integral, Law, Named, calls, unlabelled
 from asymptotics._algebra.special import logit
+from asymptotics._algebra.symbols import n
+
+_IN_FULL = {"E": "Expectation", "N": "Normal", "O": "Order"}
 
 
 class Label(sp.Symbol):
@@ -25,40 +34,81 @@ class Label(sp.Symbol):
 class Entry:
     """``label = value``, or ``label = E[value]`` under a law. Unless that is normal, ``density`` names its density.
 
-    The entry that defines a density has the name for its label.
+    The entry that defines a density has the name for its label. ``mean`` and ``normal`` are the words for E and N.
     """
 
     label: sp.Expr
     value: sp.Expr
     law: Law | None = None
     density: sp.Expr | None = None
+    mean: str = "E"
+    normal: str = "N"
 
 
 class Notation:
-    """``expressions`` with labels for named quantities and log-odds. ``meanings`` leads from labels back."""
+    """``expressions`` with labels for named quantities and log-odds. ``meanings`` leads from labels back.
+
+    ``symbols`` are the user's: those of the expressions, and ``others`` that are printed near them.
+
+    Examples
+    --------
+    >>> Notation([logit(sp.Symbol("L"))]).expressions
+    [L2]
+    """
 
     def __init__(self, expressions: Iterable[sp.Expr], others: Iterable[sp.Symbol] = ()) -> None:
-        expressions = list(expressions)
+        self._given = [unlabelled(expression) for expression in expressions]
+        self.symbols = {symbol.name for x in (n, *self._given, *others) for symbol in x.free_symbols}
         self.entries: list[Entry] = []
         self.meanings: dict[str, sp.Expr] = {}
         self._labels: dict[sp.Expr, sp.Symbol] = {}
         self._stems: dict[Any, str] = {}
         self._densities: dict[Law, sp.Expr] = {}
-        self._taken = {"n", "k", "c", "O", "E", "N"} | {s.name for x in (*expressions, *others) for s in x.free_symbols}
-        self.expressions = [self._relabelled(expression) for expression in expressions]
+        self._variables: dict[str, str] = {}
+        self._counts: dict[str, Iterator[int]] = {}
+        self._families: set[str] = set()
+        self._taken = {"c", *_IN_FULL, *map(_look, self.symbols)}
+        self._index = sp.Symbol(self._first_free(_candidates("k", "jim")))
+        for expression in self._given:
+            # A whole series is read from its first coefficient on, and so gets the labels that its coefficients do.
+            terms = sp.Add.make_args(expression)
+            for _, group in itertools.groupby(sorted(terms, key=_order), _order):
+                self._define_all(group)
+        self.expressions = [self._relabelled(expression) for expression in self._given]
 
-    def _relabelled(self, expression: sp.Expr) -> sp.Expr:
-        found = calls([expression])
-        for call in found:
+    def as_calls(self) -> tuple[sp.Expr, ...]:
+        """The expressions as they were given, with each named quantity a function that prints under its label."""
+
+        def named(x: sp.Expr) -> sp.Expr:
+            found = calls([x])
+            return x.xreplace({f: f.definition.called(self._labels[f].name)(*map(named, f.args)) for f in found})
+
+        return tuple(map(named, self._given))
+
+    def word(self, letter: str) -> str:
+        """The letter E, N or O, or the word that it stands for where the user has a symbol of that name."""
+        return self._unused([letter, _IN_FULL[letter], f"{_IN_FULL[letter]}_"])
+
+    def has_numbered(self, stem: str) -> bool:
+        """Whether the user has a symbol such as c1 or c_1, for the stem c."""
+        return any(re.fullmatch(rf"{stem}\d+", _look(name)) for name in self.symbols)
+
+    def _unused(self, names: Iterable[str]) -> str:
+        return next(name for name in names if name not in self.symbols)
+
+    def _define_all(self, expressions: Iterable[sp.Expr]) -> None:
+        expressions = list(expressions)
+        for call in calls(expressions):
             if call not in self._labels:
                 self._define(call)
-        expression = expression.xreplace({call: self._labels[call] for call in found})
-        odds = sorted(expression.atoms(logit), key=str)
-        for atom in odds:
+        for atom in sorted(sp.Tuple(*expressions).atoms(logit), key=str):
             if atom not in self._labels:
-                label = self._label(atom, sp.Symbol(self._fresh("L"), real=True))
+                label = self._label(atom, sp.Symbol(self._first_free(_candidates("L")), real=True))
                 self.entries.append(Entry(label, sp.log(atom.args[0] / (1 - atom.args[0]), evaluate=False)))
-        return expression.xreplace({atom: self._labels[atom] for atom in odds})
+
+    def _relabelled(self, expression: sp.Expr) -> sp.Expr:
+        self._define_all([expression])
+        return expression.xreplace({atom: self._labels[atom] for atom in expression.atoms(Named, logit)})
 
     def _label(self, meaning: sp.Expr, label: sp.Symbol) -> sp.Symbol:
         self._labels[meaning] = label
@@ -67,40 +117,81 @@ class Notation:
 
     def _define(self, call: Named) -> None:
         definition = call.definition
-        values = {old: new for old, new in zip(definition.parameters, call.args, strict=True) if old != new}
+        values = dict(zip(definition.parameters, call.args, strict=True))
+        if isinstance(definition, Integral):
+            values[definition.law.variable] = self._variable(definition.law.variable)
+        values = {old: new for old, new in values.items() if old != new}
         body = self._relabelled(definition.body.xreplace(values))
         if not isinstance(definition, Integral):
-            self.entries.append(Entry(self._label(call, Label(self._numbered(definition.stem))), body))
+            self.entries.append(Entry(self._label(call, self._numbered(definition)), body))
             return
         law = definition.law.at(values)
-        law = law.at({inner: self._relabelled(inner) for inner in sorted(law.density.atoms(Named, logit), key=str)})
+        printed = sp.Tuple(law.density, law.lower, law.upper)
+        law = law.at({inner: self._relabelled(inner) for inner in sorted(printed.atoms(Named, logit), key=str)})
         if not law.normal and law not in self._densities:
-            self._taken.add(law.variable.name)
             name = self._first_free(itertools.chain("fgh", (f"f_{i}" for i in itertools.count(1))))
             self._densities[law] = sp.Function(name)(law.variable)
             self.entries.append(Entry(self._densities[law], law.density))
-        density = self._densities.get(law)
+        under = (law, self._densities.get(law), self.word("E"), self.word("N"))
         if definition.index is None:
-            self.entries.append(Entry(self._label(call, Label(self._numbered(definition.stem))), body, law, density))
+            self.entries.append(Entry(self._label(call, self._numbered(definition)), body, *under))
             return
         family = (definition.family, call.args)
         if family not in self._stems:
-            stem = self._stems[family] = self._fresh(definition.stem)
-            power = sp.Pow(self._relabelled(definition.factor.xreplace(values)), sp.Symbol("k"), evaluate=False)
-            self.entries.append(Entry(Label(f"{stem}_k"), power * body, law, density))
+            stem = self._stems[family] = self._family(definition.stem)
+            power = sp.Pow(self._relabelled(definition.factor.xreplace(values)), self._index, evaluate=False)
+            self.entries.append(Entry(Label(f"{stem}_{self._index}"), power * body, *under))
         self._label(call, Label(f"{self._stems[family]}_{definition.index}"))
 
-    def _fresh(self, stem: str) -> str:
-        spare = "MRSTUVWXYZ" if stem != "L" else ""
-        return self._first_free(itertools.chain([stem], spare, (f"{stem}{i}" for i in itertools.count(2))))
+    def _variable(self, own: sp.Symbol) -> sp.Symbol:
+        """The variable of an integral, under its own name if that is free."""
+        if own.name not in self._variables:
+            self._variables[own.name] = self._first_free(_candidates(own.name, "uvzyx"))
+        return sp.Symbol(self._variables[own.name], **own.assumptions0)
 
-    def _numbered(self, stem: str) -> str:
-        return self._first_free(f"{stem}_{i}" for i in itertools.count(1))
+    def _family(self, stem: str) -> str:
+        """A stem that is free with every subscript."""
 
-    def _first_free(self, names: Iterator[str]) -> str:
-        name = next(name for name in names if name not in self._taken)
-        self._taken.add(name)
+        def is_free(name: str) -> bool:
+            return not any(re.fullmatch(rf"{name}(\d+|{self._index})", taken) for taken in self._taken)
+
+        stem = self._first_free(filter(is_free, _candidates(stem, "MRSTUVWXYZ")))
+        self._families.add(stem)
+        return stem
+
+    def _numbered(self, definition: Definition) -> Label:
+        stem = next(name for name in _candidates(definition.stem, "ABGHPQ") if name not in self._families)
+        return Label(self._first_free(f"{stem}_{i}" for i in self._counts.setdefault(stem, itertools.count(1))))
+
+    def _first_free(self, names: Iterable[str]) -> str:
+        name = next(name for name in names if _look(name) not in self._taken)
+        self._taken.add(_look(name))
         return name
+
+
+@functools.lru_cache(maxsize=16)
+def _kept(expressions: tuple[sp.Expr, ...], others: frozenset[sp.Symbol]) -> Notation:
+    return Notation(expressions, others)
+
+
+def notation_of(expressions: Iterable[sp.Expr], others: Iterable[sp.Symbol]) -> Notation:
+    """The `Notation`, kept for a while, since that of a long expansion is slow to make and needed at every step."""
+    return _kept(tuple(map(unlabelled, expressions)), frozenset(others))
+
+
+def _candidates(stem: str, spare: str = "") -> Iterator[str]:
+    return itertools.chain([stem], spare, (f"{stem}{i}" for i in itertools.count(2)))
+
+
+def _look(name: str) -> str:
+    """What J1 and J_1 have in common, since they are typeset alike."""
+    return name.replace("_", "")
+
+
+def _order(term: sp.Expr) -> int:
+    """The power of 1/n that multiplies a term."""
+    powers = (factor.as_base_exp() for factor in sp.Mul.make_args(term))
+    return sum(-int(k) for base, k in powers if base == n and k.is_Integer)
 
 
 def ordered_terms(total: sp.Expr) -> list[sp.Expr]:

@@ -34,21 +34,28 @@ def definition_text(entry: Entry) -> str:
             text(law.lower), text(law.upper)
         )
         where = f"{x} with {'probabilities' if law.discrete else 'density'} {entry.density} on {support}"
-        return f"{entry.label} = E[{text(entry.value)}],  {where}"
+        return f"{entry.label} = {entry.mean}[{text(entry.value)}],  {where}"
     ends = [text(end) for end in (law.lower, law.variable, law.upper) if not end.is_infinite]
     region = f"; {' < '.join(ends)}" if len(ends) > 1 else ""
-    return f"{entry.label} = E[{text(entry.value)}{region}],  {x} ~ N({', '.join(map(text, law.normal))})"
+    normal = f"{entry.normal}({', '.join(map(text, law.normal))})"
+    return f"{entry.label} = {entry.mean}[{text(entry.value)}{region}],  {x} ~ {normal}"
 
 
 def settings_text(settings: Mapping[str, Any]) -> str:
     return ", ".join(f"{key}={value}" for key, value in settings.items())
 
 
+def coefficient_names(stem: str, count: int, notation: Notation) -> list[str]:
+    """c0, c1, ..., or c[0], c[1], ... where the user has such a symbol."""
+    return [f"{stem}[{k}]" if notation.has_numbered(stem) else f"{stem}{k}" for k in range(count)]
+
+
 def expansion_text(title: str, conventions: Mapping[str, str], notation: Notation) -> str:
     count = len(notation.expressions)
-    series = " + ".join(f"c{k}" + {0: "", 1: "/n"}.get(k, f"/n^{k}") for k in range(count))
-    lines = [f"{title} = {series} + O(n^-{count})", ""]
-    lines += [f"  c{k} = {text(coefficient)}" for k, coefficient in enumerate(notation.expressions)]
+    names = coefficient_names("c", count, notation)
+    series = " + ".join(name + {0: "", 1: "/n"}.get(k, f"/n^{k}") for k, name in enumerate(names))
+    lines = [f"{title} = {series} + {notation.word('O')}(n^-{count})", ""]
+    lines += [f"  {name} = {text(value)}" for name, value in zip(names, notation.expressions, strict=True)]
     if notation.entries:
         lines += ["", "where", *(f"  {definition_text(entry)}" for entry in notation.entries)]
     if conventions:

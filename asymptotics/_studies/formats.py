@@ -10,7 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from asymptotics._expansion.latex import words
+from asymptotics._expansion.lettering import words
 from asymptotics._studies.table import Row
 
 _WHOLE = ("n", "p", "order", "replicates", "seed", "format_version")

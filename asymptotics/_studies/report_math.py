@@ -8,7 +8,6 @@ from latex2mathml.converter import convert_to_element
 
 from asymptotics._expansion.expansion import Expansion
 from asymptotics._expansion.latex import expansion_latex
-from asymptotics._expansion.notation import Notation
 from asymptotics._expansion.text import settings_text
 
 _MOST_LINES = 30
@@ -43,7 +42,7 @@ def formula(expansion: Expansion) -> Formula:
 
 def _lines(expansion: Expansion) -> list[str]:
     """The lines of the aligned block, less their alignment. The first is "= c0 + c1/n + ...", with no title."""
-    block = expansion_latex("", {}, Notation(expansion.terms)).splitlines()[1:-1]
+    block = expansion_latex("", {}, expansion.notation(), error_rate=expansion.of_error_rate).splitlines()[1:-1]
     return [line.removesuffix(r" \\").replace("&", "", 1).removeprefix(r"\mathrel{\phantom{=}}") for line in block]
 
 
@@ -55,6 +54,6 @@ def _mathml(line: str) -> str:
         element.text = element.text and html.unescape(element.text)
         if element.text == "~":  # how it writes \sim
             element.tag, element.text = "mo", "∼"
-        elif element.tag == "mi" and element.text in ("Δ", "Φ", "Γ"):
+        elif element.tag == "mi" and element.text in list("ΓΔΘΛΞΠΣΥΦΨΩ"):
             element.set("mathvariant", "normal")
     return tostring(root, encoding="unicode", short_empty_elements=False)

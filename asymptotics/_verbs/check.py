@@ -16,7 +16,6 @@ from asymptotics._algebra.special import logit
 from asymptotics._derive.error_rate import ErrorRateQuantity
 from asymptotics._derive.parametric import ParametricQuantity
 from asymptotics._expansion.expansion import Expansion
-from asymptotics._expansion.notation import Notation
 from asymptotics._expansion.text import settings_text
 from asymptotics._models.statistic import Statistic
 from asymptotics._verbs import witness
@@ -156,6 +155,7 @@ def check(
         own = ("order",) if isinstance(expansion, Statistic) else (*Settings.__annotations__, "order", "target", "on")
         keywords = {key: values.pop(key) for key in own if key in values}
         expansion = bias(expansion, **keywords)
+    values = symbols.by_name(values)
     if "seed" in values:
         raise InputError("The seed is called rng in Python; give rng=... instead.")
     subject = expansion.subject
@@ -227,7 +227,7 @@ def _with_claims(expansion: Expansion, claims: Mapping[int, Any], extra: Mapping
     if not isinstance(claims, Mapping):
         raise InputError('claim must give a formula for each order that it covers, as in claim={1: "p/delta"}.')
     fixed = dict(expansion.fixed)
-    names = {name: value.xreplace(fixed) for name, value in extra.items()} | Notation(expansion.terms).meanings
+    names = {name: value.xreplace(fixed) for name, value in extra.items()} | expansion.notation().meanings
     names |= {symbol.name: fixed.get(symbol, symbol) for symbol in (*fixed, *expansion.parameters)}
     terms = list(expansion.terms)
     for order, formula in claims.items():

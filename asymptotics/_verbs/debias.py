@@ -15,12 +15,12 @@ from asymptotics._derive.error_rate import describe
 from asymptotics._derive.recipes import Recipe
 from asymptotics._expansion.emit import emit
 from asymptotics._expansion.notation import Notation
-from asymptotics._expansion.text import definition_text, settings_text, text
+from asymptotics._expansion.text import coefficient_names, definition_text, settings_text, text
 from asymptotics._models.error_rates.conventions import own
 from asymptotics._models.error_rates.estimator import Estimator
 from asymptotics._models.statistic import Statistic
 from asymptotics._verbs.derive import refuse_settings, target_term
-from asymptotics._verbs.settings import Settings, resolve_settings, whole_number
+from asymptotics._verbs.settings import Settings, require_free, resolve_settings, whole_number
 from numeric.errors import InputError
 
 _ESTIMATE = sp.Symbol("estimate", real=True)
@@ -38,6 +38,8 @@ class Debiased(Recipe):
         """The estimator, its value before the clip in terms of the whole sample, and the conventions."""
         settings: Any = dict(self.settings)
         model, conventions = resolve_settings(settings)
+        own_symbols = [value for value in vars(conventions).values() if isinstance(value, sp.Symbol)]
+        require_free(own_symbols, [_ESTIMATE.name, _SHARE.name])
         found = self.bound(model, conventions)
         averaged, rest = self.plain.split()
         seen_as_first = replace(conventions, population=conventions.population and 1)
@@ -54,7 +56,7 @@ class Debiased(Recipe):
 
         The part that is an average over points appears as the symbol ``estimate``.
         """
-        return self._view()[1]
+        return Notation([self._view()[1]]).as_calls()[0]
 
     def _notes(self) -> list[str]:
         found, value, conventions = self._view()
@@ -76,13 +78,14 @@ class Debiased(Recipe):
         return emit(language, name, arguments, clipped, [self.name, *self._notes()])
 
     def __repr__(self) -> str:
-        value = self.expr
+        value = self._view()[1]
         orders = [value.coeff(n, -k) for k in range(1, self.order + 1)]
         lead = value - sp.Add(*(term / n**k for k, term in enumerate(orders, 1)))
         notation = Notation([lead, *orders])
         first, *rest = map(text, notation.expressions)
-        lines = [f"{self.name} = {first}" + "".join(f" + b{k}/n" + f"^{k}" * (k > 1) for k in range(1, self.order + 1))]
-        lines += ["", *(f"  b{k} = {term}" for k, term in enumerate(rest, 1))]
+        names = coefficient_names("b", self.order + 1, notation)[1:]
+        lines = [f"{self.name} = {first}" + "".join(f" + {b}/n" + f"^{k}" * (k > 1) for k, b in enumerate(names, 1))]
+        lines += ["", *(f"  {b} = {term}" for b, term in zip(names, rest, strict=True))]
         if notation.entries:
             lines += ["", "where", *(f"  {definition_text(entry)}" for entry in notation.entries)]
         return "\n".join([*lines, "", *self._notes()])

@@ -86,7 +86,7 @@ def expand(what: Subject, order: int | None) -> Expansion:
     terms, parameters = what.derive(count), what.parameters
     if isinstance(what, ParametricQuantity) and not what.statistic.has_law:
         parameters = tuple(symbol for symbol in parameters if sp.Tuple(*terms).has(symbol))
-    return Expansion(terms, parameters, what)
+    return Expansion(terms, parameters, what, of_error_rate=isinstance(what, ErrorRateQuantity))
 
 
 def subject(kind: Kind, estimator: Any, **keywords: Any) -> Subject:

@@ -12,7 +12,7 @@ from asymptotics._expansion.expansion import Expansion
 from asymptotics._expansion.text import text
 from asymptotics._models.error_rates.conventions import own
 from asymptotics._verbs.derive import variance
-from asymptotics._verbs.settings import Settings, resolve_settings
+from asymptotics._verbs.settings import Settings, require_free, resolve_settings
 from numeric.errors import UnsupportedError
 
 _TEST_SIZES = {1: sp.Symbol("m1", positive=True), 2: sp.Symbol("m2", positive=True)}
@@ -63,6 +63,7 @@ def holdout_variance(*, order: int | None = None, **settings: Unpack[Settings]) 
     if conventions.mixed:
         raise UnsupportedError("The exact form is for fixed class sizes; use sampling='separate'.")
     design = variance("actual", order=order, **fixed)
+    require_free(design.parameters, ["m1", "m2", "E1", "E2", "V1", "V2", "V"])
     exact = sp.Symbol("V", positive=True)
     count = min(design.order, model.max_variance_order([], replace(conventions, population=1)))
     parts = []
@@ -72,4 +73,5 @@ def holdout_variance(*, order: int | None = None, **settings: Unpack[Settings]) 
         exact += weight**2 / _TEST_SIZES[i] * (mean * (1 - mean) - spread)
         parts.append(scaled([tidied(c) for c in Splits(model, conventions).test_set(i, count)], 1 / _TEST_SIZES[i]))
     sizes = tuple(_TEST_SIZES[i] for i in conventions.classes)
-    return HoldoutVariance(exact, Expansion(tuple(total(count, *parts)), (*design.parameters, *sizes)), design)
+    test_set = Expansion(tuple(total(count, *parts)), (*design.parameters, *sizes), of_error_rate=True)
+    return HoldoutVariance(exact, test_set, design)

@@ -9,7 +9,7 @@ from typing import Any
 import sympy as sp
 
 from asymptotics._algebra.parser import RESERVED, parse, suggestion
-from asymptotics._algebra.symbols import n
+from asymptotics._algebra.symbols import by_name, canonical, n
 from asymptotics._models.likelihood.density import Density, Fit
 from asymptotics._models.likelihood.fitted import FittedFunction
 from asymptotics._models.likelihood.regularity import require_regular, require_smooth
@@ -151,13 +151,13 @@ def _counted(unknowns: tuple[sp.Symbol, ...]) -> tuple[sp.Symbol, ...]:
 def _mapping(given: Any, keyword: str, example: str) -> dict[str, Any]:
     if not isinstance(given, Mapping | None):
         raise InputError(f"{keyword} must be a mapping, such as {example}.")
-    return {str(key): value for key, value in (given or {}).items()}
+    return by_name(given or {})
 
 
 def _listed(given: Any) -> list[str]:
     """Names from a collection, or from one text such as "a, s"."""
     many = isinstance(given, Iterable) and not isinstance(given, str)
-    return [name for item in (given if many else [given]) for name in re.findall(r"[^\s,]+", str(item))]
+    return [canonical(name) for item in (given if many else [given]) for name in re.findall(r"[^\s,]+", str(item))]
 
 
 def _ends(pair: Any, what: str, symbols: Mapping[str, sp.Symbol]) -> tuple[sp.Expr, sp.Expr]:
@@ -176,18 +176,18 @@ def _density(logpdf: Any, support: Any, positive: Any, ranges: Any, known: Any, 
     def note(key: str) -> sp.Symbol:
         return found.setdefault(key, sp.Symbol(key))
 
+    name, given = canonical(name), _mapping(ranges, "ranges", '{"q": (0, 1)}')
+    positive, known = _listed(positive), _listed(known)
+    declared = (name, *positive, *given, *known)
     for formula in (logpdf, *(support if isinstance(support, list | tuple) else ())):
         if str(formula) not in ("inf", "-inf"):
-            parse(formula, {}, new_symbol=note)
-    name = str(name)
+            parse(formula, {}, new_symbol=note, declared=declared)
     if found.pop(name, None) is None:
         raise InputError(f"The log-density does not hold the variable {name}; name yours with variable=.")
     if "n" in (*found, name):
         raise InputError("n is the sample size; give that symbol of the density another name.")
     if len(found) > MAX_PARAMETERS:
         raise InputError(f"The density has {len(found)} parameters, past the limit of {MAX_PARAMETERS}; fix some.")
-    given = _mapping(ranges, "ranges", '{"q": (0, 1)}')
-    positive, known = _listed(positive), _listed(known)
     for key in (*positive, *given, *known):
         if key not in found:
             raise InputError(f"{key!r} is not a parameter{suggestion(key, found)}; the density has {', '.join(found)}.")

@@ -9,7 +9,7 @@ import sympy as sp
 from asymptotics._algebra.parser import parse
 from asymptotics._algebra.piecewise import kinks
 from asymptotics._algebra.special import logit
-from asymptotics._algebra.symbols import delta, w
+from asymptotics._algebra.symbols import by_name, delta, w
 from asymptotics._models.error_rates.builtin import MODELS, LinearModel
 from asymptotics._models.error_rates.model import Model
 from asymptotics._models.error_rates.rule import LABEL, TRUE_SHARE, RuleEquations, Scalar
@@ -47,7 +47,8 @@ def linear_rule(
         raise InputError(f"There is a {name} model already; give yours another name.")
     if fitter is not None and not callable(fitter):
         raise InputError("fitter must be a function of (x, y) that returns (intercept, slope).")
-    own = {key: sp.Dummy(key, real=True) for key in scalars or {}}
+    scalars = by_name(scalars or {})
+    own = {key: sp.Dummy(key, real=True) for key in scalars}
     if clash := own.keys() & {"w", "y"}:
         raise InputError(f"The name {clash.pop()} has another meaning; call the scalar something else.")
 
@@ -58,8 +59,6 @@ def linear_rule(
         return expression
 
     limits = {"delta": delta, "share": TRUE_SHARE, "L": logit(TRUE_SHARE)}
-    added = [
-        Scalar(own[key], smooth(equation), parse(limit, limits)) for key, (equation, limit) in (scalars or {}).items()
-    ]
+    added = [Scalar(own[key], smooth(equation), parse(limit, limits)) for key, (equation, limit) in scalars.items()]
     rule = RuleEquations(residual=smooth(residual))
     return LinearModel(name, replace(rule, scalars=(*rule.scalars, *added)), fitter=fitter)

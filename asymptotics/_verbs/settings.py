@@ -1,13 +1,13 @@
 """From the keywords that users give to validated settings."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 from numbers import Real
 from typing import Any, TypedDict
 
 import sympy as sp
 
 from asymptotics._algebra.parser import RESERVED, exact_number, suggestion
-from asymptotics._algebra.symbols import FORMULA_SYMBOLS
+from asymptotics._algebra.symbols import FORMULA_SYMBOLS, renamed
 from asymptotics._models.error_rates.builtin import MODELS
 from asymptotics._models.error_rates.conventions import Conventions
 from asymptotics._models.error_rates.model import Model
@@ -61,9 +61,15 @@ def _symbol(name: str, value: Any) -> sp.Symbol | None:
         value = sp.Symbol(value, positive=True)
     if not isinstance(value, sp.Symbol):
         return None
-    if value.name in {"delta", "ratio", *FORMULA_SYMBOLS, *RESERVED}:
-        raise InputError(f"The symbol {value.name} has another meaning; call the {name} something else.")
+    require_free([value := renamed(value)], {"delta", "ratio", *FORMULA_SYMBOLS, *RESERVED}, name)
     return value
+
+
+def require_free(given: Iterable[sp.Symbol], taken: Collection[str], role: str = "setting") -> None:
+    """Refuse a user's symbol whose name the result uses for something else."""
+    for symbol in given:
+        if symbol.name in taken:
+            raise InputError(f"The symbol {symbol.name} has another meaning; call the {role} something else.")
 
 
 def _share(name: str, value: Any, *, closed: bool = False) -> sp.Expr:

@@ -94,7 +94,7 @@ def _error_rates(
 def _own(
     statistic: Statistic, size: int, values: dict[str, Any], how: dict[str, Any], stated: dict[str, Any]
 ) -> Simulation:
-    names = [symbol.name for symbol in statistic.parameters]
+    names, values = [symbol.name for symbol in statistic.parameters], symbols.by_name(values)
     if set(values) != set(names):
         raise InputError(f"{statistic.name} needs a value for exactly these parameters: {', '.join(names) or 'none'}.")
     point = {symbol: exact_number(values[symbol.name], symbol.name) for symbol in statistic.parameters}

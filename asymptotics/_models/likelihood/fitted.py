@@ -31,7 +31,7 @@ from numeric.errors import InputError, NoExpansionError, UnsupportedError
 Series = tuple[sp.Expr, ...]
 _SHORT = 100
 _MOST_WITH_INTEGRALS = 3
-_STEP = sp.Symbol("_h", positive=True)
+_STEP = sp.Symbol("_h'", positive=True)
 
 
 @dataclass(frozen=True)

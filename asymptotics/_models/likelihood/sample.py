@@ -20,7 +20,7 @@ from asymptotics._models.likelihood.expectations.tails import Tails
 from asymptotics._models.likelihood.expectations.trials import described
 from numeric.errors import NoExpansionError
 
-TRUE_VALUE = sp.Symbol("_true", real=True)
+TRUE_VALUE = sp.Symbol("_true'", real=True)
 """Stands for the true value in a statistic, where it must not be differentiated."""
 
 

@@ -29,19 +29,21 @@ class _Names:
         self.known: dict[str, sp.Expr] = {}
         self.positive = set(positive)
         for source in sources:
-            for symbol in sp.ordered(source.atoms(sp.Symbol)) if isinstance(source, sp.Expr) else ():
+            own = sp.ordered(source.atoms(sp.Symbol)) if isinstance(source, sp.Expr) else ()
+            for symbol in map(symbols.renamed, own):
                 if self.known.setdefault(symbol.name, symbol) != symbol and symbol.name != "n":
                     raise InputError(f"Two different symbols are called {symbol.name}; use one, or rename the other.")
         self.known["n"] = symbols.n
 
     def read(self, formula: Any) -> sp.Expr:
-        return parse(formula, self.known, new_symbol=self._new)
+        return parse(formula, self.known, new_symbol=self._new, declared=self.positive)
 
     def _new(self, name: str) -> sp.Symbol:
         symbol = sp.Symbol(name, positive=True) if name in self.positive else sp.Symbol(name, real=True)
         return self.known.setdefault(name, symbol)
 
     def variable(self, name: str, *, positive: bool) -> sp.Symbol:
+        name = symbols.canonical(name)
         if not name.isidentifier() or name in {*RESERVED, "n"}:
             raise InputError(f"{name!r} cannot name a variable; use a plain name such as x.")
         self.known[name] = sp.Symbol(name, real=True, positive=positive or None)
@@ -54,7 +56,7 @@ def _laws(given: Mapping[str, Any], formula: Any, positive: Iterable[str]) -> tu
     names = _Names([formula, *(x for _, arguments in written.values() for x in arguments)], positive)
     for name, arguments in written.values():
         for kind, argument in zip(SIGNATURES[name].values(), arguments, strict=True):
-            value = _Names((), ()).read(argument)
+            value = _Names((), positive).read(argument)
             if kind in POSITIVE_KINDS:
                 names.positive |= {x.name for x in value.free_symbols if (value / x).is_positive}
     return names, {key: Law(name, tuple(map(names.read, arguments))) for key, (name, arguments) in written.items()}
@@ -63,7 +65,8 @@ def _laws(given: Mapping[str, Any], formula: Any, positive: Iterable[str]) -> tu
 def _mapping(given: Any, keyword: str) -> dict[str, Any]:
     if given is not None and not isinstance(given, Mapping):
         raise InputError(f"{keyword} must map each variable to its law, as in {{'x': 'gamma(a, s)'}}.")
-    return {", ".join(map(str, key)) if isinstance(key, tuple) else str(key): law for key, law in (given or {}).items()}
+    laws = (given or {}).items()
+    return symbols.by_name({", ".join(map(str, key)) if isinstance(key, tuple) else key: law for key, law in laws})
 
 
 def _constants(laws: Iterable[Law], parts: Iterable[sp.Expr], random: Iterable[sp.Symbol]) -> tuple[sp.Symbol, ...]:
@@ -145,7 +148,7 @@ class _Averages:
 
 
 def read_means(formula: Any, distribution: Any, positive: Iterable[Any]) -> OfMeans:
-    wanted = {positive} if isinstance(positive, str) else set(map(str, positive))
+    wanted = set(map(symbols.canonical, [positive] if isinstance(positive, str) else positive))
     names, laws = _laws(_mapping(distribution, "distribution"), formula, wanted)
     groups = []
     for key, law in laws.items():

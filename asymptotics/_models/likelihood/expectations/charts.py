@@ -14,9 +14,9 @@ from asymptotics._algebra.rational import Ratio
 from asymptotics._models.likelihood.density import Density
 from asymptotics._models.likelihood.expectations.logs import LogField, with_powers
 
-HALF = sp.Symbol("_t", positive=True)
-WHOLE = sp.Symbol("_z", real=True)
-_Y = sp.Symbol("_y", real=True)
+HALF = sp.Symbol("_t'", positive=True)
+WHOLE = sp.Symbol("_z'", real=True)
+_Y = sp.Symbol("_y'", real=True)
 
 
 @dataclass(frozen=True)

@@ -70,7 +70,7 @@ def _statistics(scores: list[dict[Powers, Ratio]]) -> list[Powers]:
     return list(dict.fromkeys(monomial for score in scores for monomial in score if monomial))
 
 
-_A, _B = sp.Symbol("_a", real=True), sp.Symbol("_b", real=True)
+_A, _B = sp.Symbol("_a'", real=True), sp.Symbol("_b'", real=True)
 
 
 @dataclass(frozen=True)

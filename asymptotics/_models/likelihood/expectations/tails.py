@@ -44,7 +44,7 @@ class Tails:
         """The function of the observation. Its polygamma constants are slow at high precision, and are found once."""
         variable = self._density.variable
         slow = [call for call in sp.ordered(function.atoms(sp.polygamma)) if not call.has(variable)]
-        names = {call: sp.Symbol(f"_constant{place}") for place, call in enumerate(slow)}
+        names = {call: sp.Symbol(f"_constant{place}'") for place, call in enumerate(slow)}
         inner = compiled.for_mpmath((variable, *self._density.parameters, *names.values()), [function.xreplace(names)])
         return lambda x: inner(x, *self._at, *map(self._constant, slow))[0]
 
