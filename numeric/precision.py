@@ -9,13 +9,22 @@ packages compute with `mp` from here, which has the same functions and stands fo
 
 A number belongs to the context that made it, and arithmetic on it takes that context's precision. Bring one in from the
 user, or from a cache that threads share, with ``mp.convert``. Hand one to the user with `exported`.
+
+SymPy cannot be given a context. To sort a sum or to find the sign of a number such as exp(1) - 2, it sets the precision
+of ``mpmath.mp`` and then puts back what it found, and two threads that overlap in this get each other's. So symbolic
+work runs `in_turn`.
 """
 
+import inspect
 import threading
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar
 
 import mpmath
+
+_Class = TypeVar("_Class", bound=type)
+_TURN = threading.RLock()
 
 
 class _Thread(threading.local):
@@ -48,5 +57,22 @@ def exported(number: Any) -> Any:
 
 def at_users_precision(function: Callable[[], Any]) -> Any:
     """The number that ``function`` computes with `mp`, to as many digits as ``mpmath.mp`` asks for."""
-    with mp.workprec(mpmath.mp.prec):
+    with in_turn():
+        bits = mpmath.mp.prec
+    with mp.workprec(bits):
         return exported(function())
+
+
+@contextmanager
+def in_turn() -> Iterator[None]:
+    """A ``with`` block or a decorator that one thread is in at a time. Nothing in it may wait for another thread."""
+    with _TURN:
+        yield
+
+
+def methods_in_turn(cls: _Class) -> _Class:
+    """A class decorator that puts `in_turn` on each method."""
+    for name, method in list(vars(cls).items()):
+        if inspect.isfunction(method):
+            setattr(cls, name, in_turn()(method))
+    return cls

@@ -15,7 +15,7 @@ from asymptotics._algebra.named import Definition, Named
 from asymptotics._algebra.program import lower
 from asymptotics._algebra.python_source import PythonWriter
 from numeric.errors import ConvergenceError, InputError
-from numeric.precision import at_users_precision, mp
+from numeric.precision import at_users_precision, in_turn, mp
 
 Backend = Literal["numpy", "mpmath"]
 _MAX_DIGITS = 2000
@@ -23,6 +23,7 @@ _MAX_INTEGRAL_DIGITS = 200
 
 
 @functools.lru_cache(maxsize=256)
+@in_turn()
 def _code(arguments: tuple[sp.Symbol, ...], expressions: tuple[sp.Expr, ...], backend: Backend) -> Any:
     # No name of the user's reaches the source: arguments and temporaries are numbered.
     program = lower(arguments, expressions, share=backend == "numpy")

@@ -18,6 +18,7 @@ from asymptotics._algebra.named import Named, unlabelled
 from asymptotics._algebra.special import SPELLINGS, Phi
 from asymptotics._algebra.symbols import canonical
 from numeric.errors import InputError
+from numeric.precision import in_turn
 
 MAX_LENGTH = 20_000
 MAX_EXPONENT = 64
@@ -79,6 +80,7 @@ def suggestion(name: str, known: Iterable[str]) -> str:
     return f" (did you mean {folded[close[0]]!r}?)" if close else ""
 
 
+@in_turn()
 def parse(
     formula: Any,
     symbols: Mapping[str, sp.Expr],

@@ -21,12 +21,13 @@ from asymptotics._expansion.subject import Subject
 from asymptotics._expansion.text import definition_text, expansion_text, settings_text, text
 from asymptotics._expansion.truncation import SeriesValue, is_useful, truncation_error
 from numeric.errors import InputError, SeriesRangeError
-from numeric.precision import at_users_precision
+from numeric.precision import at_users_precision, methods_in_turn
 
 _MOST_SHOWN = 40
 
 
 @dataclass(frozen=True, repr=False)
+@methods_in_turn
 class Expansion:
     """c0 + c1/n + ... + ck/n^k + O(n^-(k+1)), with exact SymPy coefficients.
 

@@ -3,14 +3,11 @@
 import hashlib
 import json
 import math
-import threading
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass, replace
 from fractions import Fraction
 from itertools import product
 from typing import Any, Literal
-
-from threadpoolctl import threadpool_limits
 
 from asymptotics._catalogue import has_own_points
 from asymptotics._expansion.expansion import Expansion
@@ -21,13 +18,12 @@ from asymptotics._verbs import derive
 from asymptotics._verbs.exact import exact
 from asymptotics._verbs.result import Result
 from asymptotics._verbs.simulate import simulate
+from numeric.blas import one_blas_thread
 from numeric.errors import AsymptoticsError, SeriesRangeError
 
 _PART_REPLICATES = 250_000
 _MOST_PARTS = 32
 _AGAINST_TARGET = ("bias", "mse")
-# mpmath's precision and the number of BLAS threads belong to the process, so its threads take turns.
-_TURN = threading.Lock()
 
 Point = tuple[int, int, float]
 """n, p and delta."""
@@ -96,10 +92,10 @@ def cells(plan: StudyPlan) -> Iterator[Cell]:
                 yield replace(whole, points=(point,), part=part, replicates=(plan.replicates + part) // parts)
 
 
+@one_blas_thread()
 def compute(cell: Cell) -> Outcome:
     """The cell's rows. A refusal becomes a row with a note."""
-    with _TURN, threadpool_limits(1):
-        return {"series": _series, "quadrature": _quadrature, "simulation": _simulation}[cell.method](cell)
+    return {"series": _series, "quadrature": _quadrature, "simulation": _simulation}[cell.method](cell)
 
 
 def _keywords(cell: Cell, quantity: str | None = None) -> dict[str, Any]:

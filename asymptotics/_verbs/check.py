@@ -26,7 +26,9 @@ from asymptotics._verbs.remainders import Ladder
 from asymptotics._verbs.settings import Settings, choice, whole_number
 from asymptotics._verbs.table import table
 from numeric import experiments
+from numeric.blas import one_blas_thread
 from numeric.errors import InputError, UnsupportedError
+from numeric.precision import in_turn
 from numeric.quadrature import recover_by_quadrature
 from numeric.quadrature.proportional import recover_in_proportion
 from numeric.results import Progress, Recovery
@@ -123,6 +125,7 @@ class Check:
         return "\n".join([*lines, f"verdict: {self.verdict}" + (f" ({', '.join(unsettled)})" if unsettled else "")])
 
 
+@one_blas_thread()
 def check(
     expansion: Any,
     *,
@@ -223,6 +226,7 @@ def _own(
     return [experiments.recover_experiment(trial, subject.kind, claimed, **how)], abs(trial.truth.value) or 1.0
 
 
+@in_turn()
 def _with_claims(expansion: Expansion, claims: Mapping[int, Any], extra: Mapping[str, sp.Expr]) -> Expansion:
     if not isinstance(claims, Mapping):
         raise InputError('claim must give a formula for each order that it covers, as in claim={1: "p/delta"}.')

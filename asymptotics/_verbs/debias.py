@@ -22,12 +22,14 @@ from asymptotics._models.statistic import Statistic
 from asymptotics._verbs.derive import refuse_settings, target_term
 from asymptotics._verbs.settings import Settings, require_free, resolve_settings, whole_number
 from numeric.errors import InputError
+from numeric.precision import in_turn, methods_in_turn
 
 _ESTIMATE = sp.Symbol("estimate", real=True)
 _SHARE = sp.Symbol("share", positive=True)
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
+@methods_in_turn
 class Debiased(Recipe):
     """An error-rate estimator less its estimated bias. It is accepted wherever a name is.
 
@@ -91,6 +93,7 @@ class Debiased(Recipe):
         return "\n".join([*lines, "", *self._notes()])
 
 
+@in_turn()
 def debias(
     estimator: Any, *, order: int = 1, target: str | None = None, on: str | None = None, **settings: Unpack[Settings]
 ) -> Any:

@@ -18,6 +18,7 @@ from asymptotics._models.error_rates.model import Model
 from asymptotics._models.statistic import Statistic
 from asymptotics._verbs.settings import Settings, choice, resolve_settings, whole_number
 from numeric.errors import InputError, UnsupportedError
+from numeric.precision import in_turn
 
 TARGETS = ("actual", "bayes", "limit")
 
@@ -81,6 +82,7 @@ def mse(
     return expand(subject("mse", estimator, target=target, on=on, **settings), order)
 
 
+@in_turn()
 def expand(what: Subject, order: int | None) -> Expansion:
     count = min(what.max_order, 2) if order is None else whole_number("order", order, 0)
     terms, parameters = what.derive(count), what.parameters
@@ -89,6 +91,7 @@ def expand(what: Subject, order: int | None) -> Expansion:
     return Expansion(terms, parameters, what, of_error_rate=isinstance(what, ErrorRateQuantity))
 
 
+@in_turn()
 def subject(kind: Kind, estimator: Any, **keywords: Any) -> Subject:
     if not isinstance(estimator, Statistic):
         return quantity(kind, estimator, **keywords)
@@ -125,6 +128,7 @@ def target_term(estimator: Estimator, target: str | None) -> Term:
     return Term(-1, estimator if target == "limit" else ACTUAL, at_limit=target != "actual")
 
 
+@in_turn()
 def quantity(
     kind: str, estimator: Any, *, target: str | None = None, on: str | None = None, **settings: Unpack[Settings]
 ) -> ErrorRateQuantity:

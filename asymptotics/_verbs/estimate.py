@@ -18,6 +18,7 @@ from asymptotics._verbs.datasets import dataset
 from asymptotics._verbs.derive import inherited_settings
 from asymptotics._verbs.estimates import Estimated, Estimates, Origin, Theory
 from asymptotics._verbs.settings import Settings, resolve_settings
+from numeric.blas import one_blas_thread
 from numeric.errors import AsymptoticsError, InputError
 from numeric.observed import Assessment, Data, assess, cost
 
@@ -37,6 +38,7 @@ _FROM_THE_DATA = (
 )
 
 
+@one_blas_thread()
 def estimate(
     X: Any,
     y: Any = None,

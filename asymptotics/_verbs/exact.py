@@ -8,12 +8,14 @@ from asymptotics._derive import clip
 from asymptotics._verbs import derive, witness
 from asymptotics._verbs.result import Result
 from asymptotics._verbs.settings import Settings, whole_number
+from numeric.blas import one_blas_thread
 from numeric.errors import UnsupportedError
 from numeric.quadrature import exact_mean, exact_quantity
 
 _NEGLIGIBLE = 1e-7
 
 
+@one_blas_thread()
 def exact(
     estimator: Any,
     *,

@@ -8,8 +8,10 @@ import sympy as sp
 from asymptotics._models.statistic import Statistic
 from numeric.errors import UnsupportedError
 from numeric.experiments.experiment import Experiment
+from numeric.precision import in_turn
 
 
+@in_turn()
 def experiment(statistic: Statistic, point: Mapping[sp.Symbol, sp.Rational]) -> Experiment:
     """The estimator's definition at the given parameters, with nothing of a derivation in it."""
     from asymptotics._verbs import experiment_fit, experiment_means  # noqa: F401  (they register themselves)

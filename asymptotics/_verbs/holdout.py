@@ -14,6 +14,7 @@ from asymptotics._models.error_rates.conventions import own
 from asymptotics._verbs.derive import variance
 from asymptotics._verbs.settings import Settings, require_free, resolve_settings
 from numeric.errors import UnsupportedError
+from numeric.precision import in_turn
 
 _TEST_SIZES = {1: sp.Symbol("m1", positive=True), 2: sp.Symbol("m2", positive=True)}
 
@@ -52,6 +53,7 @@ class HoldoutVariance:
         )
 
 
+@in_turn()
 def holdout_variance(*, order: int | None = None, **settings: Unpack[Settings]) -> HoldoutVariance:
     """The holdout estimate's variance, split into its test-set and design-set parts, with the test sizes symbolic.
 

@@ -14,11 +14,13 @@ from asymptotics._models.likelihood.density import Density, Fit
 from asymptotics._models.likelihood.fitted import FittedFunction
 from asymptotics._models.likelihood.regularity import require_regular, require_smooth
 from numeric.errors import InputError
+from numeric.precision import methods_in_turn
 
 MAX_UNKNOWNS = 4
 MAX_PARAMETERS = 8
 
 
+@methods_in_turn
 class _Fitted:
     """What the two kinds of fit share."""
 
@@ -38,6 +40,7 @@ class _Fitted:
         return f"{type(self).__name__} of {_names(self.fit.unknowns)}{stated}"
 
 
+@methods_in_turn
 class MLE(_Fitted):
     """The maximum likelihood estimate from n independent observations. `of` picks what is estimated.
 
@@ -82,6 +85,7 @@ class MLE(_Fitted):
         require_regular(self.fit)
 
 
+@methods_in_turn
 class EstimatingEquations(_Fitted):
     """The estimate that makes the sample mean of each of ``equations`` zero, on a sample from ``logpdf``.
 

@@ -8,8 +8,10 @@ from asymptotics._expansion.expansion import Expansion
 from asymptotics._models.means.formulas import read_means, read_variables
 from asymptotics._models.statistic import Statistic
 from asymptotics._verbs.derive import expand
+from numeric.precision import in_turn
 
 
+@in_turn()
 def of_means(formula: Any, distribution: Mapping[Any, Any] | None = None, *, positive: Iterable[Any] = ()) -> Statistic:
     """A smooth function of sample means, for `mean`, `bias`, `variance`, `mse` and `simulate`.
 
@@ -33,6 +35,7 @@ def of_means(formula: Any, distribution: Mapping[Any, Any] | None = None, *, pos
     return read_means(formula, distribution, positive)
 
 
+@in_turn()
 def of_variables(expr: Any, variables: Mapping[Any, Any] | None = None) -> Statistic:
     """An expression in independent variables whose laws depend on n, for `variance`, `bias` and `mse`.
 

@@ -8,12 +8,14 @@ from asymptotics._verbs import witness
 from asymptotics._verbs.planner import Plan, Planner
 from asymptotics._verbs.progress import reporter
 from asymptotics._verbs.settings import choice, whole_number
+from numeric.blas import one_blas_thread
 from numeric.errors import InputError, UnsupportedError
 from numeric.results import Progress
 
 GOALS = ("size", "split", "crossover")
 
 
+@one_blas_thread()
 def plan(
     *,
     excess: float | None = None,

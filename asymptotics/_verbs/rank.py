@@ -14,6 +14,7 @@ from asymptotics._verbs.derive import mse
 from asymptotics._verbs.settings import Settings, resolve_settings, whole_number
 from asymptotics._verbs.simulate import simulate
 from asymptotics._verbs.table import table
+from numeric.blas import one_blas_thread
 from numeric.errors import AsymptoticsError
 
 _LEAST_TO_SPLIT = 30
@@ -56,6 +57,7 @@ class Ranking:
         return f"{table([header, *rows])}\n\nagainst actual, with {settings_text(self.conventions)}"
 
 
+@one_blas_thread()
 def rank(estimators: Sequence[Any] | None = None, *, n: int, replicates: int | None = None, **keywords: Any) -> Ranking:
     """Rank estimators by their mean squared distance from the actual error, all simulated on the same samples.
 

@@ -14,8 +14,10 @@ from asymptotics._models.error_rates.builtin import MODELS, LinearModel
 from asymptotics._models.error_rates.model import Model
 from asymptotics._models.error_rates.rule import LABEL, TRUE_SHARE, RuleEquations, Scalar
 from numeric.errors import InputError, UnsupportedError
+from numeric.precision import in_turn
 
 
+@in_turn()
 def linear_rule(
     name: str,
     residual: Any,

@@ -17,6 +17,7 @@ from asymptotics._verbs.progress import reporter
 from asymptotics._verbs.settings import choice, whole_number
 from asymptotics._verbs.simulation import Contrasts, Simulation
 from numeric import experiments, simulation
+from numeric.blas import one_blas_thread
 from numeric.errors import InputError
 from numeric.experiments.experiment import ESTIMATE
 from numeric.quadrature import limit
@@ -24,6 +25,7 @@ from numeric.results import Progress
 from numeric.setting import Setting
 
 
+@one_blas_thread()
 def simulate(
     estimators: Any,
     *,

@@ -23,6 +23,7 @@ from asymptotics._models.error_rates.model import Model
 from asymptotics._verbs.settings import whole_number
 from numeric.errors import InputError
 from numeric.estimators import Average, Formula, Limit, Quantity
+from numeric.precision import in_turn
 from numeric.quadrature import limit
 from numeric.setting import Setting
 from numeric.tabulated import tabulated
@@ -96,6 +97,7 @@ def _formula(expression: sp.Expr) -> Formula:
 
 
 @functools.lru_cache(maxsize=256)
+@in_turn()
 def average(estimator: Estimator) -> Average:
     formula = _formula(estimator.formula)
     details: dict[str, Any] = {}
@@ -109,6 +111,7 @@ def average(estimator: Estimator) -> Average:
     )
 
 
+@in_turn()
 def quantity(
     definition: ErrorRateQuantity, point: Mapping[sp.Symbol, Any], *, for_quadrature: bool = False
 ) -> Quantity:

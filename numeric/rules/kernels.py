@@ -7,9 +7,9 @@ Numba renews a cached function only when that function's own file changes. After
 import math
 
 import numpy as np
-from numba import njit
 
 from numeric.arrays import Array
+from numeric.jit import jit
 
 FAST = {"reassoc", "contract", "nsz", "arcp"}
 # Beyond this, exp(-t) is taken to be zero.
@@ -17,10 +17,10 @@ WEIGHTLESS = 700.0
 _SMALLEST_PIVOT = 1e-12
 _TAYLOR = tuple(1 / math.factorial(k) for k in range(12, -1, -1))
 
-kernel = njit(cache=True, nogil=True, fastmath=FAST, error_model="numpy")
+kernel = jit(nogil=True, fastmath=FAST, error_model="numpy")
 
 
-@njit(cache=True, fastmath={"contract"}, error_model="numpy")
+@jit(fastmath={"contract"}, error_model="numpy")
 def decay(t: float) -> float:
     """exp(-t) for t ≥ 0, as 2⁻ᵏ times a Taylor polynomial. Unlike the C library's, it can be vectorised."""
     capped = min(t, WEIGHTLESS)
@@ -31,7 +31,7 @@ def decay(t: float) -> float:
     return 0.0 if t > WEIGHTLESS else value * np.int64((1023 - k) << 52).view(np.float64)
 
 
-@njit(cache=True, fastmath={"contract"}, error_model="numpy")
+@jit(fastmath={"contract"}, error_model="numpy")
 def cholesky_step(system: Array, step: Array) -> bool:
     """The Newton step by Cholesky's method, unless the information is singular to working precision."""
     q = len(step)

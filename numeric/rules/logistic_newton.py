@@ -13,10 +13,10 @@ Anything else, quasi-separation included, is left undecided.
 import math
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from numeric.arrays import Array, Mask
+from numeric.jit import jit
 from numeric.rules.kernels import FAST, WEIGHTLESS, cholesky_step, decay, kernel
 
 FITTED, SEPARATED, UNDECIDED = 0, 1, 2
@@ -64,7 +64,7 @@ def newton_on_blocks(z: Array, n: int) -> tuple[int, Array]:
     return _climb(z, n, vectors, np.empty((q + 1, q)), np.empty((blocks, width)), np.empty((3, width))), vectors[0]
 
 
-@njit(cache=True, forceinline=True, fastmath=FAST, error_model="numpy")
+@jit(forceinline=True, fastmath=FAST, error_model="numpy")
 def _standardise(x: Array, first: Mask, centred: bool, z: Array, centre: Array, factor: Array) -> None:
     p, n = x.shape
     width = z.shape[2]
@@ -86,7 +86,7 @@ def _standardise(x: Array, first: Mask, centred: bool, z: Array, centre: Array, 
                 z[b, j + 1, i] = z[b, 0, i] * scale * (column[i] - mean)
 
 
-@njit(cache=True, forceinline=True, fastmath=FAST, error_model="numpy")
+@jit(forceinline=True, fastmath=FAST, error_model="numpy")
 def _climb(z: Array, n: int, vectors: Array, system: Array, margins: Array, work: Array) -> int:
     point, origin, step = vectors[0], vectors[1], vectors[2]
     margins[:] = 0.0
@@ -116,7 +116,7 @@ def _climb(z: Array, n: int, vectors: Array, system: Array, margins: Array, work
     return UNDECIDED
 
 
-@njit(cache=True, forceinline=True, fastmath=FAST, error_model="numpy")
+@jit(forceinline=True, fastmath=FAST, error_model="numpy")
 def _move(z: Array, step: Array, margins: Array, work: Array) -> float:
     """Add the step to the margins. Returns the largest change among the points that have any weight."""
     blocks, q, width = z.shape
@@ -137,7 +137,7 @@ def _move(z: Array, step: Array, margins: Array, work: Array) -> float:
     return np.int64(largest).view(np.float64)
 
 
-@njit(cache=True, forceinline=True, fastmath=FAST, error_model="numpy")
+@jit(forceinline=True, fastmath=FAST, error_model="numpy")
 def _expand(z: Array, margins: Array, system: Array, work: Array) -> tuple[float, int]:
     """Fill ``system`` with the information's lower triangle above the score. Returns the loss and the points right."""
     blocks, q, width = z.shape

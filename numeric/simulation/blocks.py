@@ -10,6 +10,7 @@ from functools import partial, reduce
 import numpy as np
 
 from numeric.arrays import Array, Mask
+from numeric.blas import one_blas_thread
 from numeric.errors import InputError, require_count
 from numeric.estimators import Average
 from numeric.results import Progress
@@ -116,6 +117,7 @@ def _draw(sampler: Sampler, entropy: list[int], stream: int, count: int) -> tupl
     return draws, kept
 
 
+@one_blas_thread()
 def _block(sampler: Sampler, shift: Array, entropy: list[int], stream: int, count: int) -> _Tally:
     draws, kept = _draw(sampler, entropy, stream, count)
     rows = features(draws, kept, shift)

@@ -3,10 +3,10 @@
 import math
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from numeric.arrays import Array, Mask
+from numeric.jit import jit
 
 State = tuple[np.uint64, np.uint64, np.uint64, np.uint64]
 
@@ -39,7 +39,7 @@ def standard_normals(generator: np.random.Generator, shape: tuple[int, ...]) -> 
     return out
 
 
-@njit(cache=True, nogil=True)
+@jit(nogil=True)
 def _ziggurat(seed: NDArray[np.uint64], out: Array) -> None:
     state = (seed[0], seed[1], seed[2], seed[3])
     for i in range(len(out)):
@@ -64,7 +64,7 @@ def _ziggurat(seed: NDArray[np.uint64], out: Array) -> None:
         out[i] = x
 
 
-@njit(cache=True)
+@jit()
 def next_word(state: State) -> tuple[np.uint64, State]:
     """One step of SFC64."""
     a, b, c, counter = state
@@ -73,13 +73,13 @@ def next_word(state: State) -> tuple[np.uint64, State]:
     return word, (b ^ (b >> np.uint64(11)), c + (c << np.uint64(3)), rotated + word, counter + np.uint64(1))
 
 
-@njit(cache=True)
+@jit()
 def _uniform(state: State) -> tuple[float, State]:
     word, state = next_word(state)
     return (float(word >> np.uint64(12)) + 0.5) * 2.0**-52, state
 
 
-@njit(cache=True, nogil=True)
+@jit(nogil=True)
 def separate_classes(x: Array, n1: Array, delta: float) -> Mask:
     """Move the first n1 points of each sample by Δe₁/2 and the others by -Δe₁/2. Returns which points are the first."""
     batch, _, n = x.shape
@@ -92,7 +92,7 @@ def separate_classes(x: Array, n1: Array, delta: float) -> Mask:
     return first
 
 
-@njit(cache=True, nogil=True)
+@jit(nogil=True)
 def by_class(first: Mask, values: Array, total: float) -> Array:
     """The values in class 1, and ``total`` less the values in class 2. One column of values serves for all points."""
     batch, n = first.shape
@@ -109,7 +109,7 @@ def by_class(first: Mask, values: Array, total: float) -> Array:
     return out
 
 
-@njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
+@jit(nogil=True, fastmath={"reassoc", "contract"})
 def table_sums(
     x: Array, first: Mask, seen: Mask, lows: Array, width: float, scalars: Array, vectors: Array, cubic: bool
 ) -> tuple[Array, Array, Array]:

@@ -9,6 +9,7 @@ from asymptotics._algebra.symbols import L, n, n1, n2, w
 from asymptotics._expansion.notation import Notation
 from asymptotics._expansion.text import text
 from asymptotics._models.error_rates.conventions import Conventions
+from numeric.precision import in_turn
 
 Points = Literal["training", "new", "left_out", "holdout", "kfold", "bootstrap", "b632", "b632plus"]
 BOOTSTRAPS = {
@@ -38,6 +39,7 @@ class Estimator:
     detail: sp.Expr | None = None
 
     @property
+    @in_turn()
     def definition(self) -> str:
         if self.on in BOOTSTRAPS:
             return BOOTSTRAPS[self.on]

@@ -27,6 +27,7 @@ from asymptotics._models.likelihood.regularity import has_closed_slopes, require
 from asymptotics._models.likelihood.sample import TRUE_VALUE, Sample
 from asymptotics._models.statistic import Statistic
 from numeric.errors import InputError, NoExpansionError, UnsupportedError
+from numeric.precision import in_turn
 
 Series = tuple[sp.Expr, ...]
 _SHORT = 100
@@ -57,6 +58,7 @@ class FittedFunction(Statistic):
             return MAX_ORDER
         return MAX_ORDER if has_closed_slopes(Sample(self.fit)) else 1
 
+    @in_turn()
     def __repr__(self) -> str:
         stated = "".join(f"\n  {key}: {value}" for key, value in self.describe().items())
         formula = "" if self.function.has(Named) or str(self.function) == self.label else f" = {self.function}"

@@ -13,10 +13,10 @@ rule, and a length that is limited by f', by f'' and by the distance to the near
 import math
 
 import numpy as np
-from numba import njit
 
 from numeric.arrays import Array
 from numeric.errors import ConvergenceError
+from numeric.jit import jit
 
 ACCURACY = 1e-10
 """An allowance for the absolute error of one probability. The tests hold the rule to it on hard forms."""
@@ -34,7 +34,7 @@ def chance_negative(squares: Array, slopes: Array, constants: Array) -> Array:
     return found
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@jit(nogil=True, error_model="numpy")
 def _chances(squares: Array, slopes: Array, constants: Array) -> Array:
     count, p = squares.shape
     out, a, b2 = np.empty(count), np.empty(p), np.empty(p)
@@ -55,7 +55,7 @@ def _chances(squares: Array, slopes: Array, constants: Array) -> Array:
     return out
 
 
-@njit(cache=True, error_model="numpy")
+@jit(error_model="numpy")
 def _saddle(a: Array, b2: Array, c: float) -> float:
     """Roughly the root of f', by Newton's method in a bracket. Infinite if Q is as good as never positive."""
     low, high = 0.0, 0.5 / a.max() if a.max() > 0 else math.inf
@@ -77,7 +77,7 @@ def _saddle(a: Array, b2: Array, c: float) -> float:
     return math.inf
 
 
-@njit(cache=True, error_model="numpy", fastmath={"contract"})
+@jit(error_model="numpy", fastmath={"contract"})
 def _integrand(a: Array, b2: Array, c: float, s: complex) -> complex:
     """The value of exp f(s). The root of Π(1 - 2aⱼs) changes sign whenever the product crosses the negative axis."""
     total, product, sign, logs = 0j, 1 + 0j, 1.0, 0.0
@@ -101,7 +101,7 @@ def _integrand(a: Array, b2: Array, c: float, s: complex) -> complex:
     return complex(length * math.cos(exponent.imag), length * math.sin(exponent.imag)) * below.conjugate()
 
 
-@njit(cache=True, error_model="numpy")
+@jit(error_model="numpy")
 def _survey(a: Array, b2: Array, c: float, s: complex) -> tuple[complex, float, float]:
     """The slope f'(s), the length of a side from s, and the log of a bound on |exp K| straight above s."""
     nearest = s.real**2 + s.imag**2
@@ -119,7 +119,7 @@ def _survey(a: Array, b2: Array, c: float, s: complex) -> tuple[complex, float, 
     return first, min(0.9 * math.sqrt(nearest), 12 / abs(first), 3.5 / math.sqrt(second)), bound
 
 
-@njit(cache=True, error_model="numpy")
+@jit(error_model="numpy")
 def _upper_tail(a: Array, b2: Array, c: float) -> float:
     start = _saddle(a, b2, c)
     if start == math.inf:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import itertools
 import math
+import threading
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -181,6 +182,11 @@ class Means:
         return str(with_powers(sp.Mul(*(self.written[i] for i in features))))
 
 
-@functools.lru_cache(maxsize=32)
 def means(density: Density) -> Means:
+    """The means found so far under this density. They are added to as they are used, so each thread has its own."""
+    return _means(density, threading.get_ident())
+
+
+@functools.lru_cache(maxsize=32)
+def _means(density: Density, thread: int) -> Means:
     return Means(density)
