@@ -22,7 +22,6 @@ _OWN_LETTERS = {
     phi: r"\varphi",
     sp.gamma: r"\Gamma",
     sp.zeta: r"\zeta",
-    sp.pi: r"\pi",
     sp.EulerGamma: r"\gamma_{\mathrm{E}}",
 }
 
@@ -38,8 +37,17 @@ class _Printer(LatexPrinter):
         names = {*notation.symbols, *others, *(symbol.name for symbol in shown.free_symbols)}
         fixed = {"n": "n"} | (ERROR_RATE_LETTERS if error_rate else {})
         self.letters = lettering(names, fixed, reserved)
+        self.letters.setdefault("pi", r"\mathrm{pi}" if r"\pi" in self.letters.values() else r"\pi")
         has_words = any(re.search(r"^\{?\\(math|text)", letter) for letter in self.letters.values())
         super().__init__({"mul_symbol": r"\,"} if has_words else {})
+
+    def _print(self, expr: Any, **options: Any) -> str:
+        """The constants are caught here, since they print themselves before any method of a printer is tried."""
+        if expr is sp.pi:
+            return self.letters["pi"]
+        if expr is sp.E and "e" in self.letters:
+            return r"\exp(1)"
+        return _OWN_LETTERS[expr] if expr is sp.EulerGamma else str(super()._print(expr, **options))
 
     def _as_ordered_terms(self, expr: sp.Expr, order: Any = None) -> list[sp.Expr]:
         return ordered_terms(expr)
@@ -74,14 +82,8 @@ class _Printer(LatexPrinter):
             return latex_call(self, r"\exp", expr.args, exp)
         return str(super()._print_ExpBase(expr, exp))
 
-    def _print_Exp1(self, expr: sp.Expr, exp: str | None = None) -> str:
-        return r"\exp(1)" if "e" in self.letters else "e"
-
     def _print_polygamma(self, expr: sp.Expr, exp: str | None = None) -> str:
         return latex_call(self, _psi(self._print(expr.args[0])), expr.args[1:], exp)
-
-    def _print_EulerGamma(self, expr: sp.Expr) -> str:
-        return _OWN_LETTERS[sp.EulerGamma]
 
     def _print_Heaviside(self, expr: sp.Expr, exp: str | None = None) -> str:
         return rf"\mathbf{{1}}\{{{self._print(expr.args[0])} > 0\}}"

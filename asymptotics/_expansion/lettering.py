@@ -25,17 +25,26 @@ _GREEK |= {letter: _GREEK[name] for letter, name in _SPELLED.items()} | {"ε": r
 
 _IN_MATH = {"\\": r"\backslash", "^": r"\wedge", "~": r"\sim", "<": "<", ">": ">", "|": "|"}
 _IN_MATH |= {character: "\\" + character for character in "#$%&_{}"}
-_IN_MATH |= {letter: _GREEK[canonical(letter)] for letter in (*_SPELLED, *"µϐϑϕϖϰϱϵϴϒ\u2126")}
+_IN_MATH |= {letter: _GREEK[canonical(letter)] for letter in (*_SPELLED, *"µϐϑϕϖϰϱϵϴϒ")}
+_IN_MATH |= {"−": "-", "·": r"\cdot", "×": r"\times", "∆": r"\Delta", "±": r"\pm", "≤": r"\le", "≥": r"\ge"}
+# The Latin letters that LaTeX sets in its default fonts: those with any accent but the ogonek, and a few of their own.
+_ACCENTED = {c for c in map(chr, range(0xC0, 0x180)) if re.fullmatch(r"\w[^\u0328]", unicodedata.normalize("NFD", c))}
+_ACCENTED |= set("ßÆæŒœØøŁłı")
 _NAME_IN_TEXT = re.compile(r"(\b[^\W\d]\w*\b)(?!\()")
 
 
 def words(content: str) -> str:
     """Any text, for use in math mode. It stays text in LaTeX, MathJax and KaTeX alike."""
-    return _verbatim(" ".join(content.split()))
+    return _verbatim(_tidy(content))
+
+
+def _tidy(content: str) -> str:
+    """The text on one line, with each accent joined to its letter."""
+    return unicodedata.normalize("NFC", " ".join(content.split()))
 
 
 def _verbatim(content: str) -> str:
-    plain = "".join(c if c in _IN_MATH else c.encode("ascii", "backslashreplace").decode() for c in content)
+    plain = "".join(c if c.isascii() or c in _IN_MATH or c in _ACCENTED else ascii(c)[1:-1] for c in content)
     pieces = re.split(f"([{re.escape(''.join(_IN_MATH))}])", plain)
     return "".join(f"{{{_IN_MATH[piece]}}}" if piece in _IN_MATH else rf"\text{{{piece}}}" for piece in pieces if piece)
 
@@ -43,7 +52,7 @@ def _verbatim(content: str) -> str:
 def sentence(content: str, letters: Mapping[str, str]) -> str:
     """`words`, except that a symbol of ``letters`` which is no plain Latin name looks as it does in the formulas."""
     parts = [""]
-    pieces = _NAME_IN_TEXT.split(" ".join(content.split()))
+    pieces = _NAME_IN_TEXT.split(_tidy(content))
     for piece, after in zip(pieces, [*pieces[1:], ""], strict=True):
         letter = letters.get(canonical(piece), piece)
         is_keyword = piece in ("prior", "fraction") and after.startswith("=")
@@ -55,8 +64,9 @@ def sentence(content: str, letters: Mapping[str, str]) -> str:
 
 
 def greek_names(content: str) -> set[str]:
-    """The names in a text that are Greek letters, with or without a subscript. A function's name is none."""
-    return {canonical(name) for name in _NAME_IN_TEXT.findall(content) if _parts(canonical(name))[0] in _GREEK}
+    """The names of symbols in a text that are Greek letters, with or without a subscript."""
+    names = set(map(canonical, _NAME_IN_TEXT.findall(content))) - {"pi"}
+    return {name for name in names if _parts(name)[0] in _GREEK}
 
 
 def lettering(names: Iterable[str], fixed: Mapping[str, str], reserved: Iterable[str] = ()) -> dict[str, str]:
@@ -84,6 +94,8 @@ def _choices(name: str) -> Iterator[str]:
     base, *subscripts = parts = _parts(name)
     if all(part in _GREEK or (part and all(map(_is_known, part))) for part in parts) and not base[0].isdigit():
         yield _part(base) + (f"_{{{','.join(map(_part, subscripts))}}}" if subscripts else "")
+    if name == "φ":  # beside the normal density
+        yield r"\phi"
     spelled = "".join(_SPELLED.get(letter, letter) for letter in name)
     plain = re.fullmatch(r"\w+", spelled, re.ASCII)
     typed = r"\mathtt{" + spelled.replace("_", r"\_") + "}" if plain else f"{{{words(name)}}}"

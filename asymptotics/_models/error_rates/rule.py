@@ -11,7 +11,7 @@ import sympy as sp
 from asymptotics._algebra.special import logit
 from asymptotics._algebra.symbols import delta, w
 
-LABEL = sp.Dummy("y", real=True)
+LABEL = sp.Symbol("y'", real=True)  # a name that no user can type
 """1 for a point of class 1, and 0 for one of class 2."""
 SEEN = sp.Dummy("seen", real=True)
 """1 where the fit is told a point's label."""
