@@ -27,7 +27,7 @@ MARKED = re.compile(r"[+-]?\d*([.,])\d+(?:[eE][+-]?\d+)?")
 THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 
 
-def _note(text: str) -> None:
+def note(text: str) -> None:
     click.echo(f"note: {text}", err=True)
 
 
@@ -53,7 +53,7 @@ def _copy(source: Any, path: Path, encoding: str, skip: int) -> Sequence[int]:
     if not lines:
         raise InputError("The file has no rows" + (" after those skipped; lower --skip." if skip else "; check it."))
     if blank := number - skip - len(lines):
-        _note(f"Blank lines passed over: {blank}.")
+        note(f"Blank lines passed over: {blank}.")
     return lines
 
 
@@ -100,7 +100,7 @@ def _names(head: list[list[str]], lines: Sequence[int], label: str | None, heade
             )
     if header:
         return top
-    _note(f"Line {lines[0]} is read as data, and the columns are called column1 to column{len(top)}.")
+    note(f"Line {lines[0]} is read as data, and the columns are called column1 to column{len(top)}.")
     return [f"column{j + 1}" for j in range(len(top))]
 
 
@@ -174,7 +174,7 @@ def read_delimited(
         if label is not None and skip is None and header is not False and (title := _padded_title(head, label)):
             above, head, has_header = above + title, head[title:], True
         if above:
-            _note(f"The table starts on line {lines[above]}, and the lines above it are passed over.")
+            note(f"The table starts on line {lines[above]}, and the lines above it are passed over.")
         names = _names(head, lines[above:], label, has_header, sure=header is not None)
         start = above + has_header
         mark = decimal or _decimal_mark(head[has_header:], delimiter, lines[start:])
@@ -197,7 +197,7 @@ def read_delimited(
 
     kept = [j for j, name in enumerate(names) if name or len(text.filter(f"trim(c{j}) != ''").limit(1))]
     if len(kept) < width:
-        _note(f"Columns with no name and no values passed over: {width - len(kept)}.")
+        note(f"Columns with no name and no values passed over: {width - len(kept)}.")
     rows = len(numbers)
     table = Columns(
         names=tuple(names[j] for j in kept),

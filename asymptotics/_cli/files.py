@@ -11,7 +11,8 @@ from typing import Any, BinaryIO
 import duckdb
 
 from asymptotics._cli.delimited import read_delimited
-from asymptotics._verbs.columns import Columns, as_array
+from asymptotics._cli.parquet import read_parquet
+from asymptotics._verbs.columns import Columns
 from numeric.errors import InputError
 
 OFFLINE = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
@@ -33,20 +34,9 @@ def opened(source: BinaryIO, *, label: str | None, **layout: Any) -> Iterator[Co
                     raise InputError(f"A Parquet file states its own layout; drop --{next(iter(layout))}.")
                 with copy.open("wb") as target:
                     shutil.copyfileobj(stream, target)
-                yield _parquet(database, copy)
+                yield read_parquet(database, copy)
             else:
                 yield read_delimited(database, stream, copy, label=label, **layout)
         except (duckdb.Error, OSError) as error:
             cause = str(error).splitlines()[0].replace(str(copy), "FILE").rstrip(".")
             raise InputError(f"Cannot read the file ({cause}); save it again as CSV or Parquet.") from None
-
-
-def _parquet(database: duckdb.DuckDBPyConnection, path: Path) -> Columns:
-    table = database.read_parquet(str(path), hive_partitioning=False)
-    return Columns(
-        names=tuple(table.columns),
-        rows=len(table),
-        column=lambda j: as_array(table.project(f"#{j + 1} AS cell").fetchnumpy()["cell"], "FILE"),
-        row=lambda i: f"row {i + 1}",
-        option="--{}".format,
-    )

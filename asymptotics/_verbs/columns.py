@@ -59,6 +59,8 @@ class Columns:
         text = str(wanted)
         found = [j for j, name in enumerate(self.names) if name == text]
         found = found or [j for j, name in enumerate(self.names) if fold(name) == fold(text)]
+        if len(spellings := sorted({self.names[j] for j in found})) > 1:
+            raise InputError(f"{text!r} may be any of {listed(spellings)}; spell it exactly in {self.option(setting)}.")
         if len(found) > 1:
             raise InputError(f"{len(found)} columns are called {text!r}; give each a name of its own.")
         if found:
