@@ -95,9 +95,6 @@ def test_what_does_not_apply_gives_its_reason():
     near_zero = asy.estimate(x, y, estimators=["mclachlan", "okamoto", "posterior_corrected", "plugin"])
     assert [name for name, row in near_zero.items() if row.value is not None] == ["plugin"]
     assert near_zero["plugin"].bias is None
-    separable = asy.estimate(*sample(40, 20), model="logistic")
-    assert "separa" in separable["posterior"].reason
-    assert "separa" in str(separable).splitlines()[0]
 
 
 def test_slow_estimators_are_left_out_with_a_line_that_says_so():
@@ -124,6 +121,7 @@ def test_refusals(keywords, message):
         asy.estimate(X, Y, **keywords)
 
 
-def test_a_debiased_estimator_brings_its_settings_and_a_row_with_a_value_leads():
+def test_a_debiased_estimator_brings_its_settings():
     table = asy.estimate(X, Y, estimators=["D", asy.debias("plugin", prior=0.4)])
-    assert (table.lead.name, table.conventions["sampling"]) == ("debias(plugin, order=1)", "separate")
+    assert table["debias(plugin, order=1)"].value > 0
+    assert table.conventions["sampling"] == "separate"

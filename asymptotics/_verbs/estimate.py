@@ -1,6 +1,7 @@
 """A classifier's error rate, estimated on a user's own data."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from typing import Any, Unpack
@@ -17,13 +18,12 @@ from asymptotics._verbs import witness
 from asymptotics._verbs.datasets import dataset
 from asymptotics._verbs.derive import inherited_settings
 from asymptotics._verbs.estimates import Estimated, Estimates, Origin, Theory
+from asymptotics._verbs.headline import headline
 from asymptotics._verbs.settings import Settings, resolve_settings
 from numeric.blas import one_blas_thread
 from numeric.errors import AsymptoticsError, InputError
-from numeric.observed import Assessment, Data, assess, cost
+from numeric.observed import Assessment, Data, assess
 
-_LEADS = ("b632plus", "leave_one_out", "kfold", "holdout", "apparent", "posterior_corrected", "posterior")
-"""The first of these that has a value leads the table."""
 _SLOW_SECONDS = 5.0
 _FROM_THE_DATA = (
     "fraction",
@@ -75,36 +75,45 @@ def estimate(
     model, conventions, size = _settings(data, usable | given)
     chosen = chosen or _applicable(model)
     bound = {entry.name: bind(entry, model, conventions) for entry in chosen if _computable(entry, model)}
-    averages = {name: witness.average(estimator) for name, estimator in bound.items()}
     p = data.x.shape[1]
-    slow = [name for name, a in averages.items() if estimators is None and cost(a, model.name, size, p) > _SLOW_SECONDS]
     found = assess(
         data,
-        [average for name, average in averages.items() if name not in slow],
+        [witness.average(estimator) for estimator in bound.values()],
         model=model.name,
         fitter=model.fitter,
         prior=None if conventions.mixed else float(conventions.prior),
         divisor=conventions.divisor,
         population=conventions.population,
         rng=witness.generator(rng)[0],
+        seconds=_SLOW_SECONDS if estimators is None else math.inf,
     )
     if model.name == "mixture" and found.distance is not None:
         share = sp.Rational(Fraction(min(max(found.share, 0.001), 0.999)).limit_denominator(1000))
         conventions = replace(conventions, prior=share, fraction=share)
     theory = None if found.distance is None else Theory(model, conventions, size, p, found.distance)
     extra = len(data.x) - size
-    rows = [_row(entry, bound.get(entry.name), found, theory, extra) for entry in chosen if entry.name not in slow]
-    leads = [row for name in _LEADS for row in rows if row.name == name and row.value is not None]
-    leads += [row for row in rows if row.value is not None]
-    notes = [*data.notes, *found.notes]
-    if estimators is None and leads and leads[0].name == "apparent":
-        notes.append("only apparent could be counted, and it is optimistic: it tests the rule on the rows that it fits")
-    if slow:
-        notes.append(f"left out as slow at this size: {', '.join(slow)}; name them in estimators to have them")
+    rows = [_row(e, bound.get(e.name), found, theory, extra) for e in chosen if e.name not in found.slow]
+    lead = headline(rows, bound, found, labelled=bool(data.labelled.any()), mixture=model.name == "mixture")
     stated = {"n": size, "unlabelled": len(data.x) - int(np.count_nonzero(data.labelled)), "p": p}
     origin = Origin(model, conventions, tuple(bound.values()), data.classes, stated)
-    ordered = {row.name: row for row in [*leads[:1], *rows]}
-    return Estimates(rows=ordered, distance=found.distance, _origin=origin, notes=tuple(notes))
+    ordered = {row.name: row for row in sorted(rows, key=lambda row: row is not lead)}
+    notes = (*data.notes, *_notes(found, ordered))
+    return Estimates(rows=ordered, lead=lead, distance=found.distance, _origin=origin, notes=notes)
+
+
+def _notes(found: Assessment, rows: Mapping[str, Estimated]) -> Iterator[str]:
+    yield from found.notes
+    limits: dict[tuple[int, int], list[str]] = {}
+    for name, row in rows.items():
+        if row.refits_at_limit:
+            limits.setdefault(found.at_limit[name], []).append(name)
+    if limits:
+        counts = "; ".join(f"{k} of {total} for {', '.join(names)}" for (k, total), names in limits.items())
+        yield f"Separable or singular refits take the limit of a vanishing ridge penalty: {counts}."
+    if counted := [name for name, row in rows.items() if name in found.on_labelled and row.value is not None]:
+        yield f"Taken over the labelled rows, with any unlabelled ones in every fit: {', '.join(counted)}."
+    if found.slow:
+        yield f"left out as slow at this size: {', '.join(found.slow)}; name them in estimators to have them"
 
 
 def _settings(data: Data, given: Any) -> tuple[Model, Conventions, int]:
@@ -169,6 +178,8 @@ def _row(
         value=outcome.value,
         _sampling_error=outcome.error,
         _estimator=plain if corrected else estimator,
-        _theory=theory,
+        refits_at_limit=found.at_limit.get(entry.name, (0, 0))[0],
+        # The mixture's series are for averages over all rows.
+        _theory=None if entry.name in found.on_labelled else theory,
         _is_corrected=corrected,
     )

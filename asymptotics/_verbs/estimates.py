@@ -53,13 +53,15 @@ class Estimated:
     """One estimate of the error rate. Where there is none, ``value`` is None and ``reason`` says why.
 
     An estimate that ``rests_on_model`` is right only if the model is. `bias`, and the standard `error` of such an
-    estimate, are derived when first asked for.
+    estimate, are derived when first asked for. ``refits_at_limit`` counts the refits behind the value that were
+    separable or singular, and took the limit of a vanishing ridge penalty.
     """
 
     name: str
     value: float | None = None
     reason: str | None = None
     rests_on_model: bool
+    refits_at_limit: int = 0
     _sampling_error: float | None = None
     _estimator: Estimator | None = None
     _theory: Theory | None = None
@@ -91,7 +93,8 @@ class Estimated:
 
     def to_dict(self) -> dict[str, Any]:
         """Plain data, fit for JSON."""
-        return {key: getattr(self, key) for key in ("value", "error", "bias", "rests_on_model", "reason")}
+        keys = ("value", "error", "bias", "rests_on_model", "refits_at_limit", "reason")
+        return {key: getattr(self, key) for key in keys}
 
     def __repr__(self) -> str:
         if self.value is None:
@@ -120,10 +123,12 @@ class Origin:
 class Estimates(Mapping[str, Estimated]):
     """The outcome of `estimate`: each `Estimated` by name, with the one to quote first.
 
-    ``distance`` is the fitted D, where the model has one. ``notes`` says what was left out, and why.
+    ``lead`` is that row. Where no row is fit to quote, it has no value and its ``reason`` says why. ``distance`` is the
+    fitted D, where the rule has a finite one. ``notes`` says what was left out, and why.
     """
 
     rows: Mapping[str, Estimated]
+    lead: Estimated
     distance: float | None
     notes: tuple[str, ...]
     _origin: Origin
@@ -143,15 +148,11 @@ class Estimates(Mapping[str, Estimated]):
     def __len__(self) -> int:
         return len(self.rows)
 
-    @property
-    def lead(self) -> Estimated:
-        """The estimate to quote."""
-        return next(iter(self.rows.values()))
-
     def to_dict(self) -> dict[str, Any]:
         """Plain data, fit for JSON."""
         return {
-            "lead": self.lead.name,
+            "lead": None if self.lead.value is None else self.lead.name,
+            "reason": self.lead.reason,
             "distance": self.distance,
             "estimates": {name: row.to_dict() for name, row in self.rows.items()},
             "conventions": dict(self.conventions),
@@ -172,8 +173,9 @@ class Estimates(Mapping[str, Estimated]):
             ]
             for name, row in self.rows.items()
         ]
+        caveat = ", which rests on the mixture model, since no row has a label"
         lines = [
-            f"error rate: {self.lead!r}",
+            f"error rate: {self.lead!r}" + caveat * self.lead.rests_on_model,
             "",
             table([["estimator", "estimate", "std. error", "bias", ""], *rows]),
             "",

@@ -6,10 +6,12 @@ from numeric.arrays import Array
 from numeric.errors import InputError
 from numeric.observed.columns import checked_whitener, class_masks, is_doubtful, pooled_whitener, require_rows
 from numeric.observed.data import Data
-from numeric.observed.fits import Fit, InapplicableError, Points, Training, class_sizes, labelled_points, signed
-from numeric.resampling import Needs, Refit, normal_refit
+from numeric.observed.fits import Fit, Points, Shortcut, Training, class_sizes, labelled_points, signed
+from numeric.observed.refits import Refits
+from numeric.observed.ridge import normal_limit, quadratic_limit
+from numeric.resampling import normal_refit
 from numeric.resampling.quadratic import quadratic_needs, quadratic_refit
-from numeric.rules.normal import EssentialRowError, SingularError, fit_normal
+from numeric.rules.normal import SingularError, fit_normal
 from numeric.rules.quadratic import fit_quadratic
 
 _EXTREME = "The columns are too nearly dependent, or too extreme in size, for a fit; rescale them or use fewer."
@@ -29,16 +31,20 @@ def normal_fit(data: Data, training: Training) -> Fit:
         pooled_whitener(data)
     distance, log_odds = float(rule.distance), float(rule.log_odds)
 
-    def left_out() -> Points:
-        try:
-            found = rule.leave_one_out()
-        except EssentialRowError as error:
-            raise _essential(data, error.args[0]) from None
-        return Points(found.margins, found.distances, found.log_odds)
+    def left_out() -> Shortcut:
+        found = rule.leave_one_out(strict=False)
+        return Shortcut(Points(found.margins, found.distances, found.log_odds), found.essential)
 
-    def refit() -> tuple[Refit, Needs]:
-        points = labelled_points(data)[None]
-        return normal_refit(points, first[None], divisor=training.divisor, log_odds=training.log_odds), Needs.linear(p)
+    def refits() -> Refits:
+        points, divisor, odds = labelled_points(data), training.divisor, training.log_odds
+        ordinary = normal_refit(points[None], first[None], divisor=divisor, log_odds=odds)
+        return Refits(
+            x=data.x,
+            among=data.labelled,
+            ordinary=ordinary,
+            limit=lambda rows: normal_limit(points[rows], first[rows], divisor=divisor, log_odds=odds),
+            on_counts=ordinary.weighted,
+        )
 
     def influence() -> Array:
         # The slope maximises the standardised gap, so to first order only the means and spread along it count.
@@ -53,7 +59,7 @@ def normal_fit(data: Data, training: Training) -> Fit:
         training=lambda: Points(rule.margins(), distance, signed(first, log_odds)),
         left_out=left_out,
         scores=lambda points: rule.intercept + points @ rule.slope,
-        refit=refit,
+        refits=refits,
         influence=influence,
     )
 
@@ -71,11 +77,9 @@ def quadratic_fit(data: Data, training: Training) -> Fit:
         raise InputError(_EXTREME)
     log_odds = float(rule.log_odds)
 
-    def left_out() -> Points:
+    def left_out() -> Shortcut:
         found = rule.leave_one_out()
-        if found.singular:
-            raise _essential(data, int(found.essential.argmax()))
-        return Points(found.margins, 1.0, found.log_odds)
+        return Shortcut(Points(found.margins, 1.0, found.log_odds), found.essential)
 
     return Fit(
         first=first,
@@ -85,9 +89,10 @@ def quadratic_fit(data: Data, training: Training) -> Fit:
         training=lambda: Points(rule.margins(), 1.0, signed(first, log_odds)),
         left_out=left_out,
         scores=rule.scores,
-        refit=lambda: (quadratic_refit(x[None], first[None], log_odds=training.log_odds), needs),
+        refits=lambda: Refits(
+            x=data.x,
+            among=data.labelled,
+            ordinary=quadratic_refit(x[None], first[None], log_odds=training.log_odds),
+            limit=lambda rows: quadratic_limit(x[rows], first[rows], log_odds=training.log_odds),
+        ),
     )
-
-
-def _essential(data: Data, index: int) -> InapplicableError:
-    return InapplicableError(f"the covariance is singular without row {np.flatnonzero(data.labelled)[index] + 1}")

@@ -9,7 +9,7 @@ import numpy as np
 
 from numeric.arrays import Array, Mask
 from numeric.observed.data import Data
-from numeric.resampling import Needs, Refit
+from numeric.observed.refits import Refits
 from numeric.rules.normal import Divisor
 from numeric.setting import Setting
 
@@ -62,6 +62,19 @@ class Points:
     log_odds: Array | float
 
 
+@dataclass(frozen=True)
+class Shortcut:
+    """Each row's `Points` under the rule without it, as far as a formula gives them. ``pending`` rows need a refit."""
+
+    points: Points
+    pending: Mask
+
+    @classmethod
+    def none(cls, n: int) -> "Shortcut":
+        """Every one of n rows needs a refit."""
+        return cls(Points(np.zeros(n), 1.0, 0.0), np.ones(n, dtype=bool))
+
+
 @dataclass(frozen=True, kw_only=True)
 class Fit:
     """A fitted rule. Whatever takes a pass over the data is computed when called for.
@@ -72,12 +85,20 @@ class Fit:
         Which of the fitted rows are of class 1, or None where that is not known for all.
     sizes, log_odds
         What a formula takes for n1, n2 and L in class 1.
+    distance
+        D. It is None for the quadratic rule, and infinite for a rule that separates the classes.
+    left_out, left_out_signs
+        What is known of leaving each row out without refitting. In the second, only the margins' signs are right.
     scores
         The log-odds of class 1 at any points.
-    refit
-        The rule on chosen rows, and the least that it needs.
+    refits, effort
+        The rule on chosen rows, and about how many ordinary fits one such refit costs.
     influence
         Each fitted row's first-order part in the sampling error of D, where that is known.
+    labelled
+        Where ``first`` is None, the same rule as seen from the rows that have a label, if any has.
+    doubt
+        Why the data may not hold two classes at all.
     """
 
     first: Mask | None
@@ -85,10 +106,14 @@ class Fit:
     distance: float | None
     log_odds: float
     training: Callable[[], Points]
-    left_out: Callable[[], Points]
+    left_out: Callable[[], Shortcut]
+    left_out_signs: Callable[[], Shortcut] | None = None
     scores: Callable[[Array], Array]
-    refit: Callable[[], tuple[Refit, Needs]] | None = None
+    refits: Callable[[], Refits]
+    effort: int = 1
     influence: Callable[[], Array] | None = None
+    labelled: "Fit | None" = None
+    doubt: str | None = None
     notes: tuple[str, ...] = ()
 
     @property

@@ -10,18 +10,18 @@ from numeric.arrays import Array, Mask
 from numeric.errors import InputError
 from numeric.observed.columns import checked_whitener, class_masks
 from numeric.observed.data import Data
-from numeric.observed.fits import Fit, NoFit, Points, Training, failure
-from numeric.observed.linear import refitted_points
+from numeric.observed.fits import Fit, NoFit, Points, Shortcut, class_sizes, failure, signed
+from numeric.observed.mixture_refits import NO_MAXIMUM, mixture_refits
+from numeric.observed.second_component import doubt
 from numeric.rules.mixture import fit_mixture
 from numeric.rules.row_blocks import row_blocks
-from numeric.simulation.linear.rules import Samples
 
 _AXES, _RANDOM_SPLITS = 3, 12
 # Two fits count as one maximum when their log-likelihoods per row are this close.
 _SAME = 1e-8
 
 
-def mixture_fit(data: Data, training: Training) -> Fit | NoFit:
+def mixture_fit(data: Data) -> Fit | NoFit:
     """The highest of the maxima reached. With no label at all, the larger component is class 1."""
     (n, p), seen = data.x.shape, data.labelled
     if n < p + 3:
@@ -37,23 +37,41 @@ def mixture_fit(data: Data, training: Training) -> Fit | NoFit:
     heights = np.array([-np.inf if cause else f.log_likelihood[0] for f, cause in zip(fits, causes, strict=True)])
     if all(causes):
         share = float(data.first[seen].mean()) if seen.any() else 0.5
-        return NoFit(f"the mixture has no fit: {max(causes, key=causes.count)}", share)
-    best = int(heights.argmax())
-    rule, start = fits[best], starts[best]
+        return NoFit(f"{NO_MAXIMUM}: {max(causes, key=causes.count)}", share)
+    order = np.argsort(-heights, kind="stable")
+    rule = fits[order[0]]
     if not seen.any() and rule.log_odds[0] < 0:
-        rule, start = replace(rule, intercept=-rule.intercept, slope=-rule.slope, log_odds=-rule.log_odds), ~start
+        rule = replace(rule, intercept=-rule.intercept, slope=-rule.slope, log_odds=-rule.log_odds)
     distance, log_odds = float(rule.distance[0]), float(rule.log_odds[0])
-    setting = replace(training.setting(p), labelled=float(seen.mean()))
-    return Fit(
+    scores = rule.intercept[0] + z @ rule.slope[0]
+    # A refit starts from each maximum, since another may be the highest once some labels are held out.
+    lower = order[1:][(-np.diff(heights[order]) > _SAME * n) & np.isfinite(heights[order[1:]]) & seen.any()]
+    maxima = [rule, *(fits[k] for k in lower)]
+    splits = [np.where(seen, data.first, found.intercept[0] + z @ found.slope[0] > 0) for found in maxima]
+    whole = Fit(
         first=None,
         sizes=(n * float(expit(log_odds)), n * float(expit(-log_odds))),
         distance=distance,
         log_odds=log_odds,
-        training=lambda: Points(rule.intercept[0] + z @ rule.slope[0], distance, log_odds),
-        left_out=lambda: refitted_points(Samples(z.T[None], start[None], seen[None]), rule, setting),
+        training=lambda: Points(scores, distance, log_odds),
+        left_out=lambda: Shortcut.none(n),
         scores=lambda points: rule.intercept[0] + (points - centre) @ (whitener @ rule.slope[0]),
+        refits=lambda: mixture_refits(data, np.ones(n, dtype=bool), splits),
+        effort=len(splits),
         notes=_disagreement(heights, n),
     )
+    if not seen.any():
+        return replace(whole, doubt=doubt(scores, distance, log_odds, float(heights.max()), p))
+    first = data.first[seen]
+    labelled = replace(
+        whole,
+        first=first,
+        sizes=class_sizes(first),
+        training=lambda: Points(signed(first, scores[seen]), distance, signed(first, log_odds)),
+        left_out=lambda: Shortcut.none(len(first)),
+        refits=lambda: mixture_refits(data, seen, splits),
+    )
+    return replace(whole, labelled=labelled)
 
 
 def _starts(z: Array, data: Data) -> Iterator[Mask]:
@@ -64,6 +82,9 @@ def _starts(z: Array, data: Data) -> Iterator[Mask]:
     A random direction is a random combination of rows. Each split comes with its mirror image if any label is seen.
     """
     n, seen = len(z), data.labelled
+    if seen.all():
+        yield data.first
+        return
     one, two = class_masks(data)
     if one.any() and two.any():
         means = np.array([one / one.sum(), two / two.sum()]) @ z

@@ -48,18 +48,37 @@ def over_labelled(estimator: Average, points: Points, fit: Fit, training: Traini
     return sum(w * mean for w, mean, _ in parts), math.sqrt(variance)
 
 
-def over_unlabelled(estimator: Average, points: Points, fit: Fit, training: Training, p: int) -> tuple[float, float]:
-    """The same over rows of unknown class, where the formula must give each row one value whichever its class is."""
-    w, distance, odds = points.margins, points.distance, points.log_odds
-    one = _values(estimator, w, distance, odds, *fit.sizes, p)
-    two = _values(estimator, -w, distance, -odds, *fit.sizes[::-1], p)
+def is_count(estimator: Average) -> bool:
+    """Whether the formula depends on nothing but the sign of the margin, whatever the sizes."""
+    formula, sizes = estimator.formula, (math.pi, math.e, math.sqrt(2))
+    plain = formula.stepwise and formula.uses == {"w"} and not estimator.normal_tail
+    return plain and not np.any(formula.kinks(1.0, 0.0, *sizes))
+
+
+def needs_classes(estimator: Average, points: Points, fit: Fit, training: Training, p: int) -> bool:
+    """Whether a row's value would change with its class."""
     if "w" not in estimator.formula.uses and not estimator.normal_tail:
-        return float(_weighted(training.weight(fit.share), one.mean(), two.mean())), math.nan
+        return False
+    one, two = _as_each_class(estimator, points, fit, p)
     even = np.allclose(one, two, rtol=1e-9, atol=1e-12 * float(np.abs(one).mean()), equal_nan=True)
-    if training.population or estimator.normal_tail or not even:
+    return bool(training.population or estimator.normal_tail or not even)
+
+
+def over_unlabelled(estimator: Average, points: Points, fit: Fit, training: Training, p: int) -> tuple[float, float]:
+    """`over_labelled` for rows of unknown class. The formula must give each one value whichever its class is."""
+    if needs_classes(estimator, points, fit, training, p):
         raise InapplicableError(NEEDS_CLASSES)
+    one, two = _as_each_class(estimator, points, fit, p)
+    if "w" not in estimator.formula.uses:
+        return float(_weighted(training.weight(fit.share), one.mean(), two.mean())), math.nan
     mean, variance = _summarised(estimator, one)
     return mean, math.sqrt(variance)
+
+
+def _as_each_class(estimator: Average, points: Points, fit: Fit, p: int) -> tuple[Array, Array]:
+    w, distance, odds = points.margins, points.distance, points.log_odds
+    one = _values(estimator, w, distance, odds, *fit.sizes, p)
+    return one, _values(estimator, -w, distance, -odds, *fit.sizes[::-1], p)
 
 
 def of_fit(estimator: Average, fit: Fit, training: Training, p: int, influence: Array | None) -> tuple[float, float]:

@@ -7,7 +7,6 @@ import numpy as np
 
 from numeric.arrays import Array, Indices, Mask
 from numeric.estimators import Average, Formula
-from numeric.resampling.normal import NormalRefit
 from numeric.resampling.refits import Refit, Refitted, first_causes, refit_on
 from numeric.resampling.sizes import Needs
 from numeric.setting import Setting
@@ -126,8 +125,8 @@ class _Sample:
         """The rule of each resample. One that has none is marked under a single cause."""
         batch, resamples, n = counts.shape
         wanted = (counts @ self.members).min(2) >= self.needs.each
-        if isinstance(self.refit, NormalRefit):
-            found = self.refit.weighted(counts, wanted)
+        if weighted := getattr(self.refit, "weighted", None):
+            found = weighted(counts, wanted)
         else:
             rows = counts.reshape(-1, n).astype(np.intp)
             found = refit_on(lambda which, taken: self.refit(which // resamples, taken), rows, wanted.ravel())

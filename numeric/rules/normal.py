@@ -33,11 +33,15 @@ def covariance_divisor(n: int, divisor: Divisor) -> int:
 
 @dataclass(frozen=True, kw_only=True)
 class LeftOut:
-    """For each point, under the rule fitted without it: its margin, the distance D and its class's log odds L."""
+    """For each point, under the rule fitted without it: its margin, the distance D and its class's log odds L.
+
+    ``essential`` marks the points without which the covariance is singular, or too nearly so for an update.
+    """
 
     margins: Array
     distances: Array
     log_odds: Array
+    essential: Mask
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,8 +65,8 @@ class NormalRule:
         """The fitted log-odds of each training point's own class."""
         return self.distance[..., None] ** 2 / 2 + np.where(self.first, 1, -1) * self.log_odds[..., None] + self._lead()
 
-    def leave_one_out(self) -> LeftOut:
-        """Refit without each point in turn, by rank-one updates.
+    def leave_one_out(self, *, strict: bool = True) -> LeftOut:
+        """Refit without each point in turn, by rank-one updates. Unless ``strict``, an essential point is only marked.
 
         Let e be the point's residual, m the size of its class, d its class's mean less the other's, b = 1/(m-1), and
         let <,> be the inner product of the inverse scatter. Without the point the scatter loses (1+b)ee', the mean
@@ -84,8 +88,10 @@ class NormalRule:
         de = self._lead() / full
         b = 1 / (own - 1)
         remaining = 1 - (1 + b) * ee
-        if remaining.min() < _DEPENDENT:
-            raise EssentialRowError(int(np.argwhere(remaining < _DEPENDENT)[0, -1]))
+        essential = remaining < _DEPENDENT
+        if strict and essential.any():
+            raise EssentialRowError(int(np.argwhere(essential)[0, -1]))
+        remaining[essential] = 1
         dd = self.distance[..., None] ** 2 / full - 2 * b * de + b**2 * ee
         de = de - b * ee
         k = (1 + b) * de / remaining
@@ -94,7 +100,8 @@ class NormalRule:
             log_odds = np.log((own - 1) / (n - own))
         else:
             log_odds = np.where(self.first, 1, -1) * self.log_odds[..., None]
-        return LeftOut(margins=squared / 2 + reduced * k + log_odds, distances=np.sqrt(squared), log_odds=log_odds)
+        margins = squared / 2 + reduced * k + log_odds
+        return LeftOut(margins=margins, distances=np.sqrt(squared), log_odds=log_odds, essential=essential)
 
     def _lead(self) -> Array:
         """How far each point's margin exceeds that of its class's mean."""

@@ -82,13 +82,13 @@ def joined(fits: Sequence[LinearFit]) -> LinearFit:
     )
 
 
-def linear_refit(samples: Samples, setting: Setting) -> Refit:
-    """The model's rule on chosen rows of the samples."""
+def linear_refit(samples: Samples, setting: Setting, near: LinearFit | None = None) -> Refit:
+    """The model's rule on chosen rows of the samples. ``near`` is one rule that every refit may start from."""
 
     def refit(which: Indices, rows: Indices) -> Refitted:
         x, chosen = samples.x[which], (which[:, None], rows)
         part = Samples(np.take_along_axis(x, rows[:, None], 2), samples.first[chosen], samples.seen[chosen])
-        return linear_refitted(fit(part, setting), x.mT)
+        return linear_refitted(fit(part, setting, near), x.mT)
 
     return refit
 
