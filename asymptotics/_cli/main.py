@@ -1,18 +1,42 @@
 """The ``asymptotics`` command. Each verb imports what it needs when it runs, so that --help is quick."""
 
-import sys
-from collections.abc import Sequence
+import traceback
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
 
 import click
 
-from asymptotics._cli import derive, estimate, listing, numbers, planning, study
+from asymptotics._cli import derive, estimate, listing, numbers, output, planning, study
 from numeric.errors import AsymptoticsError
 
 BAD_INPUT = 2
+CRASHED = 70
 INTERRUPTED = 130
 
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@contextmanager
+def _refusing_system_errors() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        what = f"use {error.filename}" if error.filename else "write the output"
+        raise AsymptoticsError(f"Cannot {what} ({error.strerror or error}); mend that and run it again.") from None
+
+
+class _Verbs(click.Group):
+    """Meets a full disk or a closed pipe before Click does, which would exit with the status of a failed check."""
+
+    @_refusing_system_errors()
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        return super().parse_args(ctx, args or ["--help"])
+
+    @_refusing_system_errors()
+    def invoke(self, ctx: click.Context) -> Any:
+        return super().invoke(ctx)
+
+
+@click.group(cls=_Verbs, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
 @click.version_option(package_name="bias-asymptotics")
 def cli() -> None:
     """Derive the 1/n and 1/n^2 bias of an estimator, print it, and check it numerically.
@@ -23,7 +47,7 @@ def cli() -> None:
       asymptotics derive "Phi(-w/D)" --prior 0.3 --format latex
       asymptotics exact actual --n 40 --p 4 --delta 2
 
-    Exit status: 0 done, 1 check failed, 2 bad input, 3 check inconclusive.
+    Exit status: 0 done, 1 check failed, 2 bad input or no output, 3 check inconclusive.
     """
 
 
@@ -51,15 +75,17 @@ def _usage_sentence(error: click.ClickException) -> str:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command and return its exit status."""
+    output.escape_what_cannot_be_encoded()
     try:
-        return int(cli.main(arguments, prog_name="asymptotics", standalone_mode=False) or 0)
-    except click.exceptions.NoArgsIsHelpError as error:
-        click.echo(error.format_message())
-        return 0
+        # On Windows, Click would take a formula such as r*x for a pattern of file names.
+        return int(cli.main(arguments, prog_name="asymptotics", standalone_mode=False, windows_expand_args=False) or 0)
     except click.ClickException as error:
-        print(f"error: {_usage_sentence(error)}", file=sys.stderr)
+        output.last_words(f"error: {_usage_sentence(error)}")
     except AsymptoticsError as error:
-        print(f"error: {error}", file=sys.stderr)
+        output.last_words(f"error: {error}")
     except click.Abort:
         return INTERRUPTED
+    except Exception:  # Python's own status would be 1, which says that a check failed.
+        output.last_words(traceback.format_exc().rstrip())
+        return CRASHED
     return BAD_INPUT

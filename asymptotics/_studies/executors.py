@@ -6,8 +6,10 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future, as_completed
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
+from asymptotics._studies import remote
 from asymptotics._studies.cells import Cell, Outcome, compute
 from asymptotics._verbs.settings import whole_number
 from numeric.errors import AsymptoticsError, InputError, require_count
@@ -29,8 +31,8 @@ def runner(workers: Any, executor: Any, scheduler: Any) -> Iterator[Runner]:
     if sum(given is not None for given in (workers, executor, scheduler)) > 1:
         raise InputError("Give only one of workers, executor and scheduler.")
     if scheduler is not None:
-        with _cluster(scheduler) as remote:
-            yield lambda cells, finish: _on_executor(remote, cells, finish)
+        with _cluster(scheduler) as cluster:
+            yield lambda cells, finish: _on_executor(cluster, cells, finish)
     elif executor is not None:
         if not isinstance(executor, Executor):
             raise InputError("executor must be a concurrent.futures executor; for Dask give client.get_executor().")
@@ -43,10 +45,15 @@ def runner(workers: Any, executor: Any, scheduler: Any) -> Iterator[Runner]:
         yield lambda cells, finish: _locally(count, cells, finish)
 
 
-def _drain(executor: Executor, left: dict[int, Cell], finish: Finish, futures: dict[Future[Outcome], int]) -> None:
+def _drain(
+    submit: Callable[[Cell], Future[Outcome]],
+    left: dict[int, Cell],
+    finish: Finish,
+    futures: dict[Future[Outcome], int],
+) -> None:
     """Run the cells, taking each out of ``left`` and ``futures`` when it is finished. A failure is raised last."""
     for index, cell in left.items():
-        futures[executor.submit(compute, cell)] = index
+        futures[submit(cell)] = index
     for future in as_completed(futures):
         if not future.cancelled() and not future.exception():
             finish(futures[future], future.result())
@@ -62,7 +69,12 @@ def _lost(cause: str) -> AsymptoticsError:
 def _on_executor(executor: Executor, cells: Mapping[int, Cell], finish: Finish) -> None:
     futures: dict[Future[Outcome], int] = {}
     try:
-        _drain(executor, dict(cells), finish, futures)
+        _drain(
+            lambda cell: executor.submit(remote.guarded(partial(compute, cell))),
+            dict(cells),
+            lambda index, result: finish(index, remote.accepted(result)),
+            futures,
+        )
     except (BrokenExecutor, CancelledError):
         raise _lost("The executor stopped before the study was done") from None
     finally:
@@ -83,7 +95,7 @@ def _locally(workers: int, cells: Mapping[int, Cell], finish: Finish) -> None:
         before = len(left)
         pool = ProcessPoolExecutor(min(workers, before), env=_ONE_THREAD, initializer=_follow, initargs=(os.getpid(),))
         try:
-            _drain(pool, left, finish, {})
+            _drain(partial(pool.submit, compute), left, finish, {})
         except BrokenExecutor:
             failures = failures + 1 if len(left) == before else 1
             if failures == _ATTEMPTS:
@@ -118,6 +130,7 @@ def _cluster(address: Any) -> Iterator[Executor]:
     except (OSError, ValueError):
         raise InputError(f"No Dask scheduler answers at {address}; check the address and that it runs.") from None
     with client:
+        remote.require_alike(client)
         try:
             yield client.get_executor(pure=False)
         except KilledWorker:

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 from asymptotics._studies.cells import Cell, digest
 from asymptotics._studies.plan import StudyPlan
@@ -46,11 +47,10 @@ class Folder:
                 raise InputError(
                     f"{self.path} holds {(taken or [_CELLS])[0]}, which is not from a study; choose another folder."
                 )
-            if (cells / _PLAN).read_bytes() != ours:
-                raise InputError(
-                    f"{self.path} holds the results of a different plan or version of the package; "
-                    "choose another folder."
-                )
+            theirs = _without_version((cells / _PLAN).read_bytes())
+        if theirs != _without_version(ours):
+            what = "a different plan" if theirs.get("format_version") == FORMAT_VERSION else "a study in another format"
+            raise InputError(f"{self.path} holds the results of {what}; choose another folder.")
 
     def load(self, cell: Cell) -> tuple[Row, ...] | None:
         """The cell's saved rows, unless they are missing or damaged."""
@@ -82,6 +82,14 @@ class Folder:
             yield
         except OSError as error:
             raise InputError(f"Cannot write in {self.path} ({error.strerror}); mend that or choose another.") from None
+
+
+def _without_version(stamp: bytes) -> dict[str, Any]:
+    """The package's version is a record of who began the study. Any version that knows the format may go on with it."""
+    try:
+        return {**json.loads(stamp), "version": None}
+    except (ValueError, TypeError):
+        return {}
 
 
 def _scratch_name() -> str:

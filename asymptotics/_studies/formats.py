@@ -10,7 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from asymptotics._expansion.lettering import words
+from asymptotics._studies.latex_text import text
 from asymptotics._studies.table import Row
 
 _WHOLE = ("n", "p", "order", "replicates", "seed", "format_version")
@@ -19,14 +19,13 @@ _COLUMNS = {
     field.name: "BIGINT" if field.name in _WHOLE else "DOUBLE" if field.name in _REAL else "VARCHAR"
     for field in fields(Row)
 }
-_LONGEST_WORD = 40
 _ORDERS_ACROSS = 2
 
 
 def as_csv(rows: Sequence[Row]) -> bytes:
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows([_COLUMNS, *(map(_inert, astuple(row)) for row in rows)])
-    return text.getvalue().encode()
+    lines = io.StringIO()
+    csv.writer(lines, lineterminator="\n").writerows([_COLUMNS, *(map(_inert, astuple(row)) for row in rows)])
+    return lines.getvalue().encode()
 
 
 def _inert(cell: Any) -> Any:
@@ -51,9 +50,9 @@ def as_latex(title: str, rows: Sequence[Row]) -> str:
     across = min(len(orders), _ORDERS_ACROSS)
     heads = [", ".join(map(str, orders[start::across])) for start in range(across)]
 
-    def spanning(text: str) -> str:
+    def spanning(content: str) -> str:
         """A paragraph across the page, in a box of no width so that it stretches no column."""
-        paragraph = rf"\parbox[b]{{\linewidth}}{{\raggedright\strut {text}\strut}}"
+        paragraph = rf"\parbox[b]{{\linewidth}}{{\raggedright\strut {content}\strut}}"
         return rf"\multicolumn{{{across + 4}}}{{@{{}}l@{{}}}}{{\makebox[0pt][l]{{{paragraph}}}}}"
 
     header = " & ".join(["$n$", *(f"order {head}" for head in heads), "quadrature", "simulation", "left out"])
@@ -65,15 +64,17 @@ def as_latex(title: str, rows: Sequence[Row]) -> str:
         r"% Needs \usepackage{amsmath,longtable}.",
         r"\begingroup\footnotesize\setlength{\tabcolsep}{3pt}\setlength{\LTleft}{0pt}\setlength{\LTright}{0pt}",
         rf"\begin{{longtable}}{{@{{\extracolsep{{\fill}}}}{'r' * (across + 4)}@{{}}}}",
-        rf"\caption{{{_text(title)}}}\\",
+        rf"\caption{{{text(title)}}}\\",
         rf"\hline {header} \\ \hline \endfirsthead",
         rf"\hline {header} \\ \hline \endhead",
         rf"\hline {spanning(legend)} \\ \endfoot",
     ]
-    for (quantity, estimator, p, delta, conventions), block in groupby(
-        rows, lambda row: (row.quantity, row.estimator, row.p, row.delta, row.conventions)
+    # Not by the conventions: cells that another version finished may put the same ones in other words.
+    for (quantity, estimator, _, _, p, delta), group in groupby(
+        rows, lambda row: (row.quantity, row.estimator, row.model, row.prior, row.p, row.delta)
     ):
-        heading = _text(f"{quantity}({estimator}) at p={p}, delta={delta:g}; {conventions}")
+        block = list(group)
+        heading = text(f"{quantity}({estimator}) at p={p}, delta={delta:g}; {block[0].conventions}")
         lines.append(rf"\noalign{{\smallskip}}{spanning(heading)} \\*")
         for n, point in groupby(block, lambda row: row.n):
             *series, quadrature, simulation = point
@@ -82,16 +83,6 @@ def as_latex(title: str, rows: Sequence[Row]) -> str:
             later = [["", *map(_figure, series[k : k + across])] for k in range(across, len(series), across)]
             lines += [" & ".join(line) + r" \\" for line in (first, *later)]
     return "\n".join([*lines, r"\end{longtable}", r"\endgroup", ""])
-
-
-def _text(content: str) -> str:
-    """Any text, in pieces that a line may break between."""
-    printable = "".join(character if character.isprintable() else " " for character in content)
-    return " ".join(
-        rf"\mbox{{${words(word[start : start + _LONGEST_WORD])}$}}"
-        for word in printable.split()
-        for start in range(0, len(word), _LONGEST_WORD)
-    )
 
 
 def _number(value: float, digits: int) -> str:

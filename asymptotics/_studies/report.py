@@ -183,8 +183,9 @@ def _point(case: Case) -> str:
 def _image(draw: Callable[..., None], *what: Any) -> str:
     from asymptotics._verbs import plots
 
-    figure, axes = plots.panel()
-    draw(axes, *what)
+    with plots.own_style():
+        figure, axes = plots.panel()
+        draw(axes, *what)
     return "data:image/svg+xml;base64," + base64.b64encode(plots.encoded(figure, "svg")).decode()
 
 

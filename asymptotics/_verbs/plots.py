@@ -4,11 +4,13 @@ import io
 import itertools
 import math
 import textwrap
-from collections.abc import Iterable, Mapping
+import threading
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
-import matplotlib as mpl
+import matplotlib.style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
@@ -22,6 +24,17 @@ _DASHES = ("-.", "--", "-", ":")
 _MARKERS = "vosD^P"
 _GREY = "#666666"
 _PANEL = (4.8, 4.3)
+_STYLE_TURN = threading.RLock()
+
+
+@contextmanager
+def own_style() -> Iterator[None]:
+    """Matplotlib's defaults in place of the user's, which may ask for a LaTeX or a font that is missing.
+
+    The style belongs to the process, so threads take turns.
+    """
+    with _STYLE_TURN, matplotlib.style.context(["default", {"svg.hashsalt": "asymptotics", "svg.fonttype": "none"}]):
+        yield
 
 
 class Plot(Figure):
@@ -35,7 +48,7 @@ def encoded(figure: Figure, form: str) -> bytes:
     """The figure as "png", "pdf" or "svg": the same bytes on every run."""
     undated: dict[str, Any] = {"svg": {"Date": None, "Creator": None}, "pdf": {"CreationDate": None}}
     stream = io.BytesIO()
-    with mpl.rc_context({"svg.hashsalt": "asymptotics", "svg.fonttype": "none"}):
+    with own_style():
         figure.savefig(stream, format=form, dpi=150, metadata=undated.get(form))
     return stream.getvalue()
 
@@ -45,6 +58,7 @@ def panel() -> tuple[Plot, Axes]:
     return figure, figure.add_subplot()
 
 
+@own_style()
 def pair(ladder: Ladder, quantity: str, heading: Iterable[str]) -> Plot:
     """The values beside the remainders, which are those of quadrature alone if it has a ladder of its own."""
     figure = Plot(figsize=(2 * _PANEL[0], _PANEL[1] + 0.6), layout="constrained")
