@@ -88,23 +88,27 @@ def append(place):
         file.write("changed = True\n")
 
 
-INSTALLATIONS = {
-    "has version 0.0.1": lambda place: install(place, number="0.0.1"),
-    "has other code": lambda place: install(place, edit=append),
-    "has other code under": lambda place: install(place, edit=lambda p: (p / "asymptotics/_studies/build.py").unlink()),
-    "does not have": lambda place: None,
-    "cannot import all": install,
-}
+def forget_build(place):
+    (place / "asymptotics/_studies/build.py").unlink()
 
 
-@pytest.mark.parametrize("fault", INSTALLATIONS)
-def test_a_worker_says_how_it_differs(fault, tmp_path):
-    """Python's -S leaves out every installed library, so even the faithful copy gets no further than its imports."""
-    INSTALLATIONS[fault](tmp_path)
-    code = "import pickle, sys; print(pickle.load(sys.stdin.buffer)())"
-    task = pickle.dumps(remote.guarded(asy.estimators))
-    said = subprocess.check_output([sys.executable, "-S", "-E", "-c", code], input=task, cwd=tmp_path)
-    assert re.search(rf"\(process \d+\)': .{fault}", said.decode())
+@pytest.mark.parametrize(
+    ("copy", "flags", "answer"),
+    [
+        ({}, "-E", "^done$"),
+        ({"number": "0.0.1"}, "-E", "has version 0.0.1"),
+        ({"edit": append}, "-E", "has other code"),
+        ({"edit": forget_build}, "-E", "has other code"),
+        ({}, "-ES", "cannot import all"),  # -S leaves out every installed library.
+        (None, "-ES", "does not have"),
+    ],
+)
+def test_a_worker_says_how_it_differs(copy, flags, answer, tmp_path):
+    if copy is not None:
+        install(tmp_path, **copy)
+    command = [sys.executable, flags, "-c", "import pickle, sys; print(pickle.load(sys.stdin.buffer)())"]
+    said = subprocess.check_output(command, input=pickle.dumps(remote.guarded("DONE".lower)), cwd=tmp_path)
+    assert re.search(answer, said.decode().strip())
 
 
 def test_an_executor_with_other_code_is_refused(tmp_path):
