@@ -116,7 +116,7 @@ def test_geometric_against_exact_sums():
 )
 def test_named_integrals_agree_with_closed_forms(logpdf, keywords, function, at, monkeypatch):
     def derived():
-        means.means.cache_clear()
+        means._means.cache_clear()
         fitted._coefficient.cache_clear()
         statistic = asy.MLE(logpdf, **keywords).of(function)
         return asy.Expansion(statistic.mean(2), statistic.parameters)
