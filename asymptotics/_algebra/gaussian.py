@@ -17,10 +17,11 @@ from dataclasses import dataclass, replace
 
 import sympy as sp
 
-from asymptotics._algebra.named import Integral, Law
+from asymptotics._algebra.named import Integral, Law, calls
 from asymptotics._algebra.rational import Ratio, product
 from asymptotics._algebra.special import Phi, phi
 from asymptotics._algebra.symbols import L, w
+from asymptotics._algebra.tidy import tidied
 from numeric.errors import NoExpansionError
 
 _SD = sp.Symbol("s", positive=True)
@@ -246,6 +247,28 @@ def _name(q: Ratio, stem: str, body: sp.Expr, law: Normal, reflection: int) -> R
     return field.sum(
         c * _member(stem, body, law.lower, law.upper, tuple(others), reflection, k)(*args) for k, c in parts.items()
     )
+
+
+def recentred(formula: sp.Expr) -> sp.Expr:
+    """The formula with each family E[body x^k] in terms of E[body (1 + z)^k], for the standardised margin z.
+
+    As x = z + s/2, the first form cancels to many digits where s is large. The second is longer, and does not.
+    """
+    z, moved = sp.Dummy("z", real=True), {}
+    for call in calls([formula]):
+        old = call.definition
+        if isinstance(old, Integral) and old.law.normal and old.index is not None:
+            sd, mean = old.parameters[0], old.law.normal[0]
+            lower, upper, cut = (
+                end if end.is_infinite else (end - mean) / sd for end in (old.law.lower, old.law.upper, sp.S.Zero)
+            )
+            law = Law(variable=z, density=phi(z), lower=lower, upper=upper, knots=(sp.S.Zero, cut))
+            new = replace(old, law=law, body=old.body.xreplace({w: mean + sd * z}), factor=1 + z, reflection=0)
+            terms = (
+                sp.binomial(old.index, j) * (call.args[0] / 2 - 1) ** (old.index - j) for j in range(old.index + 1)
+            )
+            moved[call] = sp.Add(*(term * new.member(j)(*call.args) for j, term in enumerate(terms)))
+    return tidied(formula.xreplace(moved)) if moved else formula
 
 
 @functools.lru_cache(maxsize=4096)

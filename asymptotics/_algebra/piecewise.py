@@ -11,7 +11,7 @@ from asymptotics._algebra.symbols import w
 from numeric.errors import InputError, NoExpansionError, UnsupportedError
 
 MAX_KINKS = 8
-_ROUGH = (sp.Abs, sp.sign, sp.Heaviside, sp.Min, sp.Max)
+ROUGH = (sp.Abs, sp.sign, sp.Heaviside, sp.Min, sp.Max)
 
 
 @dataclass(frozen=True)
@@ -28,11 +28,11 @@ class _Switch:
 
 
 def _innermost(expression: sp.Expr) -> _Switch | None:
-    nodes = expression.atoms(*_ROUGH)
+    nodes = expression.atoms(*ROUGH)
     if len(nodes) > MAX_KINKS:
         raise InputError(f"The formula has {len(nodes)} steps and kinks; the limit is {MAX_KINKS}.")
     for node in sorted(nodes, key=sp.default_sort_key):
-        if not any(arg.has(*_ROUGH) for arg in node.args):
+        if not any(arg.has(*ROUGH) for arg in node.args):
             x = node.args[0]
             if isinstance(node, sp.Min | sp.Max):
                 y, others = node.args[1], node.args[2:]

@@ -36,8 +36,11 @@ def parts(estimator: Estimator, conventions: Conventions) -> list[Estimator]:
         )
     rest = _whole_sample(estimator, rest, conventions)
     if averaged == 0:
-        return [Estimator(estimator.name, held(rest, 0, 1))]
-    return [Estimator(estimator.name, averaged, estimator.on), Estimator(estimator.name, held(rest, -1, 1))]
+        return [Estimator(estimator.name, held(rest, 0, 1), is_rate=True)]
+    return [
+        Estimator(estimator.name, averaged, estimator.on),
+        Estimator(estimator.name, held(rest, -1, 1), is_rate=True),
+    ]
 
 
 def neglected(estimator: Estimator, conventions: Conventions) -> Estimator | None:
@@ -62,6 +65,5 @@ def neglected(estimator: Estimator, conventions: Conventions) -> Estimator | Non
     points = n if conventions.symmetric and not conventions.population else n1 * n2 / n
     down, up = held(-c, 0, 1), held(c, 0, 1)
     sides = [(down, m - down), (up, 1 - up - m)]
-    return Estimator(
-        estimator.name, sp.Add(*(size * sp.exp(-2 * points * held(gap, 0, 1) ** 2) for size, gap in sides))
-    )
+    bound = sp.Add(*(size * sp.exp(-2 * points * held(gap, 0, 1) ** 2) for size, gap in sides))
+    return Estimator(estimator.name, bound, is_rate=True)

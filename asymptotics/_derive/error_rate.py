@@ -4,19 +4,22 @@ from __future__ import annotations
 
 import functools
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
 import sympy as sp
 
 from asymptotics._algebra import compiled
+from asymptotics._algebra.growth import formality
 from asymptotics._algebra.named import Integral, calls
 from asymptotics._algebra.symbols import delta, n, p, ratio
+from asymptotics._derive import unseen
 from asymptotics._derive.splits import design_share
 from asymptotics._derive.statistics import Statistics
 from asymptotics._expansion.subject import Subject
 from asymptotics._expansion.text import text
+from asymptotics._expansion.truncation import Unseen
 from asymptotics._models.error_rates.conventions import Conventions
 from asymptotics._models.error_rates.estimator import DETAILS, Estimator, Term
 from asymptotics._models.error_rates.model import Model
@@ -49,7 +52,9 @@ class ErrorRateQuantity(Subject):
         return self.limits
 
     def describe(self) -> dict[str, str]:
-        return dict(self.notes) | describe(self.model, self.conventions, self.estimators)
+        unclipped = sp.Add(*(estimator.formula for estimator in self.estimators if not estimator.clipped))
+        stated = dict(self.notes) | describe(self.model, self.conventions, self.estimators)
+        return stated | formality(unclipped, self.model.tails)
 
     @property
     def parameters(self) -> tuple[sp.Symbol, ...]:
@@ -164,7 +169,22 @@ class ErrorRateQuantity(Subject):
         values = {symbol: point[symbol.name] for symbol in (*self._shares, *self._counts)}
         return min((float(design_share(e).xreplace(values)) for e in self.estimators if e.is_split), default=1.0)
 
-    def beyond_all_orders(self, point: Mapping[str, sp.Rational]) -> float:
+    def unseen(self, point: Mapping[str, sp.Rational], terms: Sequence[float]) -> Iterator[Unseen]:
+        model, conventions, degree = self.model, self.conventions, 1 if self.statistic == "mean" else 2
+        size = self._wrong_way(point) * max(1, abs(terms[0]))
+        yield Unseen(size, "the fitted rule too often points the wrong way, which no power of 1/n shows")
+
+        def again(rounded: Conventions, order: int) -> tuple[sp.Expr, ...]:
+            return _coefficients(replace(self, conventions=rounded), order)
+
+        yield from unseen.rounded_classes(again, conventions, point, terms)
+        for term in (term for term in self.terms if not term.at_limit):
+            if term.estimator.is_split:
+                yield from unseen.rounded_split(term, model, conventions, point, terms, degree)
+            slack = sum(map(abs, terms)) ** (1 / degree)
+            yield from unseen.kinks_in_reach(term, model, conventions, point, degree, slack)
+
+    def _wrong_way(self, point: Mapping[str, sp.Rational]) -> float:
         """The chance that the difference of the sample means points the wrong way, or that a curve bends back."""
         share = point.get(str(self.conventions.fraction), self.conventions.fraction)
         size = point["n"] * self._design_share(point)
@@ -177,19 +197,6 @@ class ErrorRateQuantity(Subject):
         ways = "use exact or simulate" if self.is_integrable else "use simulate"
         crowded = "regime" in self.model.keywords and point.get("p", 0) * 20 >= point["n"] and point.get("p", 0) >= 4
         return f"{ways}, or, as p/n is not small, regime='proportional'" if crowded else ways
-
-    def plus(self, other: Subject, sign: int) -> Subject | None:
-        if not isinstance(other, ErrorRateQuantity) or {self.statistic, other.statistic} != {"mean"}:
-            return None
-        if (self.model, self.conventions) != (other.model, other.conventions):
-            return None
-        second = f"({other.name})" if sign < 0 and (") + " in other.name or ") - " in other.name) else other.name
-        return ErrorRateQuantity(
-            name=f"{self.name} {'+' if sign > 0 else '-'} {second}",
-            terms=(*self.terms, *(replace(term, weight=sign * term.weight) for term in other.terms)),
-            model=self.model,
-            conventions=self.conventions,
-        )
 
 
 def describe(model: Model, conventions: Conventions, estimators: Iterable[Estimator] = ()) -> dict[str, str]:

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import functools
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 import sympy as sp
 
 from asymptotics._expansion.subject import Subject
+from asymptotics._expansion.truncation import Unseen
 from asymptotics._models.statistic import Statistic
 from numeric.errors import InputError
 
@@ -42,6 +43,18 @@ class ParametricQuantity(Subject):
     @property
     def cheap_order(self) -> int:
         return min(self.statistic.max_order, 3) if self.statistic.has_law else 0
+
+    @property
+    def _degree(self) -> int:
+        return 1 if self.kind in ("mean", "bias") else 2
+
+    @property
+    def last_order(self) -> int | None:
+        return None if self.statistic.last_order is None else self._degree * self.statistic.last_order
+
+    def unseen(self, point: Mapping[str, sp.Rational], terms: Sequence[float]) -> Iterator[Unseen]:
+        for size in self.statistic.kinks_in_reach(point, self._degree, sum(map(abs, terms)) ** (1 / self._degree)):
+            yield Unseen(size, f"a kink of {self.statistic.name} is within reach")
 
     @property
     def bounds(self) -> tuple[float, float]:

@@ -14,16 +14,18 @@ import sympy as sp
 from asymptotics._algebra import compiled, named, symbols
 from asymptotics._algebra.parser import exact_number, parse, suggestion
 from asymptotics._algebra.tidy import tidied
+from asymptotics._expansion.composed import Bare, Composed, Part, require_free_of, with_values
 from asymptotics._expansion.emit import as_json, emit, known_language
 from asymptotics._expansion.latex import expansion_latex
 from asymptotics._expansion.notation import Notation, notation_of
 from asymptotics._expansion.subject import Subject
 from asymptotics._expansion.text import definition_text, expansion_text, settings_text, text
-from asymptotics._expansion.truncation import SeriesValue, is_useful, truncation_error
+from asymptotics._expansion.truncation import OfNoUse, SeriesValue
 from numeric.errors import InputError, SeriesRangeError
 from numeric.precision import at_users_precision, methods_in_turn
 
 _MOST_SHOWN = 40
+_ROUNDING, _ROUNDING_OF_INTEGRALS = 1e-15, 1e-11
 
 
 @dataclass(frozen=True, repr=False)
@@ -40,8 +42,7 @@ class Expansion:
     parameters
         The symbols, other than n, that need a value.
     subject
-        The definition of the quantity, which `check` tests the coefficients against. It is None after an operation
-        whose result has no such definition.
+        The definition of the quantity, which `evaluate` judges a point by and `check` tests the coefficients against.
     fixed
         The values that `subs` has put for parameters of the subject.
     of_error_rate
@@ -67,15 +68,17 @@ class Expansion:
         return len(self.terms) - 1
 
     @property
+    def _subject(self) -> Subject:
+        return self.subject or Bare(self.parameters)
+
+    @property
     def title(self) -> str:
-        return self.subject.title if self.subject else "series"
+        return self._subject.title
 
     @property
     def conventions(self) -> dict[str, str]:
         """The settings under which the coefficients hold."""
-        stated = self.subject.describe() if self.subject else {}
-        values = {symbol.name: text(value) for symbol, value in self.fixed}
-        return {key: values.get(value, value) for key, value in stated.items()} | values
+        return with_values(self._subject.describe(), self.fixed)
 
     def coefficient(self, k: int) -> sp.Expr:
         """The coefficient of n^-k."""
@@ -109,25 +112,45 @@ class Expansion:
 
     def __mul__(self, factor: Any) -> Expansion:
         constant = self._constant(factor)
-        return self._loose([term * constant for term in self.terms], self.parameters)
+        return self._composed([term * constant for term in self.terms], self.parameters, *self._parts(constant))
 
     def __truediv__(self, divisor: Any) -> Expansion:
-        return self.__mul__(1 / self._constant(divisor))
+        if (constant := self._constant(divisor)) == 0:
+            raise InputError("An expansion cannot be divided by zero.")
+        return self.__mul__(1 / constant)
 
     __radd__ = __add__
     __rmul__ = __mul__
 
     def _plus(self, other: Any, sign: int) -> Expansion:
+        parts, constant = self._parts(sp.S.One)
         if not isinstance(other, Expansion):
-            return self._loose([self.terms[0] + sign * self._constant(other), *self.terms[1:]], self.parameters)
+            added = sign * self._constant(other)
+            return self._composed([self.terms[0] + added, *self.terms[1:]], self.parameters, parts, constant + added)
         ours = {symbol.name: symbol for symbol in self.parameters}
         same = {symbol: ours[symbol.name] for symbol in other.parameters if ours.get(symbol.name, symbol) != symbol}
         terms = [a + sign * b.xreplace(same) for a, b in zip(self.terms, other.terms, strict=False)]
-        total = self._loose(terms, (*self.parameters, *(s for s in other.parameters if s not in same)))
-        total = replace(total, of_error_rate=self.of_error_rate or other.of_error_rate)
-        if self.subject and other.subject and self.fixed == other.fixed:
-            return replace(total, subject=self.subject.plus(other.subject, sign), fixed=self.fixed)
-        return total
+        theirs, added = other._parts(sp.S(sign))
+        parts += tuple(replace(part, weight=part.weight.xreplace(same)) for part in theirs)
+        parameters = (*self.parameters, *(s for s in other.parameters if s not in same))
+        total = self._composed(terms, parameters, parts, constant + added.xreplace(same))
+        return replace(total, of_error_rate=self.of_error_rate or other.of_error_rate)
+
+    def _parts(self, factor: sp.Expr) -> tuple[tuple[Part, ...], sp.Expr]:
+        """``factor`` times this series, as the parts and the constant of a `Composed`."""
+        if isinstance(self.subject, Composed) and not self.fixed:
+            return self.subject.scaled(factor)
+        return (self._part(factor),), sp.S.Zero
+
+    def _part(self, weight: sp.Expr, size: sp.Expr = symbols.n) -> Part:
+        return Part(weight, self._subject, self.terms, self.parameters, self.fixed, size)
+
+    def _composed(self, terms: list[sp.Expr], parameters: Any, parts: tuple[Part, ...], constant: sp.Expr) -> Expansion:
+        """The series of a sum of parts, from coefficients that are not yet tidy."""
+        others = sp.Tuple(constant, *(x for part in parts for x in (part.weight, part.size))).free_symbols
+        known = tuple(dict.fromkeys([*parameters, *sp.ordered(others - {symbols.n})]))
+        subject = Composed(parts, constant, known)
+        return Expansion(tuple(map(tidied, terms)), known, subject, of_error_rate=self.of_error_rate)
 
     def _constant(self, value: Any) -> sp.Expr:
         if isinstance(value, Expansion):
@@ -154,21 +177,18 @@ class Expansion:
         given = symbols.by_name(dict(values) if new is None else {values: new}) | symbols.by_name(keywords)
         size = given.pop("n", None)
         changes = {self._parameter(name): self._constant(value) for name, value in given.items()}
-        if self.subject:
-            self.subject.require({symbol.name: value for symbol, value in changes.items() if value.is_Rational})
+        subject = self._subject
+        subject.require({symbol.name: value for symbol, value in changes.items() if value.is_Rational})
+        parameters = [symbol for old in self.parameters for symbol in sp.ordered(changes.get(old, old).free_symbols)]
+        require_free_of(subject.in_sizes, parameters)
         try:
-            result = self._loose(
-                [term.xreplace(changes) for term in self.terms],
-                [symbol for old in self.parameters for symbol in sp.ordered(changes.get(old, old).free_symbols)],
-            )
+            terms = tuple(tidied(term.xreplace(changes)) for term in self.terms) if changes else self.terms
         except ZeroDivisionError:
             raise InputError(f"The expansion has a pole at {settings_text(given)}; choose other values.") from None
-        if size is not None:
-            return result._resized(self._read(size))
         earlier = {symbol: value.xreplace(changes) for symbol, value in self.fixed}
-        original = self.subject.parameters if self.subject else ()
-        fixed = {symbol: value for symbol, value in (changes | earlier).items() if symbol in original}
-        return replace(result, subject=self.subject, fixed=tuple(sorted(fixed.items(), key=str)))
+        fixed = sorted(((s, value) for s, value in (changes | earlier).items() if s in subject.parameters), key=str)
+        result = Expansion(terms, tuple(dict.fromkeys(parameters)), subject, tuple(fixed), self.of_error_rate)
+        return result if size is None else result._resized(result._read(size))
 
     def _resized(self, size: sp.Expr) -> Expansion:
         """Re-expand in 1/n, by (a n + b)^-j = Σ_i C(-j, i) b^i (a n)^(-j-i)."""
@@ -179,13 +199,7 @@ class Expansion:
             sp.Add(*(self.terms[j] * sp.binomial(-j, k - j) * b ** (k - j) / a**k for j in range(k + 1)))
             for k in range(self.order + 1)
         ]
-        return self._loose(terms, self.parameters)
-
-    def _loose(self, terms: list[sp.Expr], parameters: Any) -> Expansion:
-        """An expansion with no subject, from coefficients that are not yet tidy."""
-        tidy = tuple(map(tidied, terms))
-        others = sp.ordered(set().union(*(term.free_symbols for term in tidy)))
-        return Expansion(tidy, tuple(dict.fromkeys([*parameters, *others])), of_error_rate=self.of_error_rate)
+        return self._composed(terms, self.parameters, (self._part(sp.S.One, size),), sp.S.Zero)
 
     def _parameter(self, name: str) -> sp.Symbol:
         known = {symbol.name: symbol for symbol in self.parameters}
@@ -202,23 +216,19 @@ class Expansion:
         if missing := [symbol.name for symbol in self.parameters if symbol not in point]:
             raise InputError(f"A value is needed for {' and '.join(missing)}; give {missing[0]}=... as well.")
         whole = point | {symbol: exact_number(value.xreplace(point), symbol.name) for symbol, value in self.fixed}
-        if self.subject:
-            self.subject.require({symbol.name: value for symbol, value in whole.items()})
+        self._subject.require({symbol.name: value for symbol, value in whole.items()})
         return whole
 
     def coefficients(self, **values: Any) -> list[float]:
         """[c0, c1, ...] as floats, computed with as many digits as cancellation calls for."""
-        return self._numbers(self.terms, values)
-
-    def _numbers(self, terms: tuple[sp.Expr, ...], values: Mapping[str, Any], digits: int = 11) -> list[float]:
         self.point(values := symbols.by_name(values))
-        numbers = compiled.values(terms, {s: exact_number(values[s.name], s.name) for s in self.parameters}, digits)
+        numbers = compiled.values(self.terms, {s: exact_number(values[s.name], s.name) for s in self.parameters})
         if not all(map(math.isfinite, numbers)):
             raise SeriesRangeError(f"A coefficient is not finite at {settings_text(values)}; choose other values.")
         return numbers
 
     def evaluate(self, *, n: Any, **values: Any) -> SeriesValue:
-        """The truncated series at a point, with an estimate of its truncation error.
+        """The truncated series at a point, with an estimate of its distance from the quantity at that n.
 
         Raises
         ------
@@ -234,35 +244,28 @@ class Expansion:
         size = exact_number(n, "n")
         if not size.is_Integer or size < 1:
             raise InputError(f"n must be a whole number of at least 1, not {n}.")
-        if "p" in values and symbols.ratio in self._in_sizes and "ratio" not in values:
-            values["ratio"] = exact_number(values.pop("p"), "p") / size
-        point = {symbol.name: value for symbol, value in self.point(values).items()} | {"n": size}
-        numbers, unseen, growth = self.coefficients(**values), 0.0, 1.0
-        if self.subject:
-            self.subject.require(point)
-            growth = self.subject.growth(point)
-            unseen = self.subject.beyond_all_orders(point) * max(1, abs(numbers[0]))
-            if (further := min(self.order + ahead, self.subject.cheap_order)) > self.order:
-                later = self.subject.derive(further)[self.order + 1 :]
-                numbers += self._numbers(tuple(term.xreplace(dict(self.fixed)) for term in later), values, digits=2)
-        terms = [c * float(size**-k) for k, c in enumerate(numbers)]
-        value = math.fsum(terms[: self.order + 1])
-        error = truncation_error(terms, self.order, growth / float(size)) + unseen
-        low, high = self.subject.bounds if self.subject else (-math.inf, math.inf)
-        if not is_useful(terms, self.order, error) or not low <= value <= high:
-            cause = "its error may exceed half its largest correction"
-            if not low <= value <= high:
-                cause = f"it gives {value:.3g}, outside [{low:g}, {high:g}]"
-            remedy = self.subject.remedy(point) if self.subject else "raise n"
-            raise SeriesRangeError(
-                f"The series is of no use at {settings_text({'n': n, **values})}: {cause}; {remedy}."
+        if "p" in values and "ratio" not in values and (ratio := self._in_sizes.get(symbols.ratio)) is not None:
+            at = {symbols.p: exact_number(values.pop("p"), "p"), symbols.n: size}
+            values["ratio"] = ratio.xreplace(
+                {s: exact_number(values.get(s.name, 1), s.name) for s in ratio.free_symbols} | at
             )
+        point = {symbol.name: value for symbol, value in self.point(values).items()} | {"n": size}
+        self._subject.require(point)
+        terms = [c * float(size**-k) for k, c in enumerate(self.coefficients(**values))]
+        try:
+            error = self._subject.error(terms, point, ahead)
+        except OfNoUse as refusal:
+            cause, remedy = refusal.args
+            where = settings_text({"n": n, **values})
+            raise SeriesRangeError(f"The series is of no use at {where}: {cause}; {remedy}.") from None
+        rounding = _ROUNDING_OF_INTEGRALS if any(term.has(named.Named) for term in self.terms) else _ROUNDING
+        error += rounding * math.fsum(map(abs, terms))
         stated = self.conventions | {name: str(value) for name, value in {"n": n, **values}.items()}
-        return SeriesValue(value=value, error=error, terms=tuple(terms[: self.order + 1]), conventions=stated)
+        return SeriesValue(value=math.fsum(terms), error=error, terms=tuple(terms), conventions=stated)
 
     @property
     def _in_sizes(self) -> dict[sp.Symbol, sp.Expr]:
-        return {s: value for s, value in self.subject.in_sizes.items() if s in self.parameters} if self.subject else {}
+        return {s: value for s, value in self._subject.in_sizes.items() if s in self.parameters}
 
     def _as_function(self) -> tuple[tuple[sp.Symbol, ...], sp.Expr]:
         """Arguments and value of the truncated series. It takes p, and not p/n, in either regime."""

@@ -1,11 +1,18 @@
-"""What an expansion needs to know of the quantity that it expands."""
+"""What an expansion needs to know of the quantity that it expands, above all to judge its value at a finite n."""
 
 from __future__ import annotations
 
+import math
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 import sympy as sp
+
+from asymptotics._algebra import compiled
+from asymptotics._expansion.truncation import OfNoUse, Unseen, has_ended, is_useful, truncation_error
+
+Point = Mapping[str, sp.Rational]
+"""Values of the parameters, and of n, by name."""
 
 
 class Subject(ABC):
@@ -16,36 +23,40 @@ class Subject(ABC):
     def title(self) -> str:
         """The quantity in a few characters, such as ``bias(posterior)``."""
 
-    @abstractmethod
-    def describe(self) -> dict[str, str]:
-        """The conventions, by keyword."""
-
     @property
     @abstractmethod
     def parameters(self) -> tuple[sp.Symbol, ...]:
         """The symbols, other than n, that the quantity is a function of."""
 
-    @abstractmethod
+    def describe(self) -> dict[str, str]:
+        """The conventions, by keyword. A series that is only formal says so under "series"."""
+        return {}
+
     def derive(self, order: int) -> tuple[sp.Expr, ...]:
-        """The coefficients of 1, 1/n, ..., 1/n^order."""
+        """The coefficients of 1, 1/n, ..., 1/n^order. No order beyond `max_order` is asked for."""
+        raise NotImplementedError
 
     @property
-    @abstractmethod
     def max_order(self) -> int:
         """The highest order that is derived."""
+        return 0
 
     @property
-    @abstractmethod
     def cheap_order(self) -> int:
         """The highest order that is derived just to judge the truncation error of a lower one."""
+        return 0
 
     @property
-    @abstractmethod
+    def last_order(self) -> int | None:
+        """An order by which the series has ended if its terms then vanish, as that of a polynomial in means does."""
+        return None
+
+    @property
     def bounds(self) -> tuple[float, float]:
         """The range in which the quantity must lie."""
+        return -math.inf, math.inf
 
-    @abstractmethod
-    def require(self, point: Mapping[str, sp.Rational]) -> None:
+    def require(self, point: Point) -> None:  # noqa: B027  (by default every point is allowed)
         """Refuse values of the parameters, and of n, at which the expansion does not hold. Any may be absent."""
 
     @property
@@ -53,18 +64,52 @@ class Subject(ABC):
         """Parameters that are ratios of sizes, as those ratios. Functions of n take the sizes in their place."""
         return {}
 
-    def growth(self, point: Mapping[str, sp.Rational]) -> float:
+    def growth(self, point: Point) -> float:
         """The least that the ratio of successive coefficients should be taken to be, beyond those that are known."""
         return 1.0
 
-    def beyond_all_orders(self, point: Mapping[str, sp.Rational]) -> float:
-        """The size of any error that falls faster than every power of 1/n, and so shows in no term."""
-        return 0.0
+    def unseen(self, point: Point, terms: Sequence[float]) -> Iterator[Unseen]:
+        """The errors that show in no term of the series, such as that of a kink beside the limit point."""
+        yield from ()
 
-    def plus(self, other: Subject, sign: int) -> Subject | None:
-        """The definition of ``self + sign * other``, if it has one."""
-        return None
-
-    def remedy(self, point: Mapping[str, sp.Rational]) -> str:
+    def remedy(self, point: Point) -> str:
         """What to do where the series is of no use."""
-        return "use exact or simulate"
+        return "raise n"
+
+    def error(self, terms: Sequence[float], point: Point, ahead: int) -> float:
+        """How far the sum of ``terms`` may be from the quantity. About ``ahead`` further terms are derived to tell.
+
+        Raises `OfNoUse` where that exceeds half the largest correction, or the sum is outside the quantity's range.
+        """
+        order, size, (low, high) = len(terms) - 1, point["n"], self.bounds
+        if not low <= (value := math.fsum(terms)) <= high:
+            raise OfNoUse(f"it gives {value:.3g}, outside [{low:g}, {high:g}]", self.remedy(point))
+
+        def through(further: int) -> list[float]:
+            later = numbers(self.derive(further)[order + 1 :], self.parameters, point, 2) if further > order else []
+            return [*terms, *(c * float(size**-k) for k, c in enumerate(later, order + 1))]
+
+        known, ends = through(min(order + ahead, self.cheap_order)), False
+        if has_ended(known) and self.last_order is not None:
+            known = through(min(max(self.last_order, len(known) - 1), self.max_order))
+            ends = has_ended(known) and len(known) > self.last_order
+        rest = truncation_error(known, order, self.growth(point) / float(size), ends=ends)
+        cause = "its error may exceed half its largest correction"
+        if not any(known[1:]):
+            cause = "every correction at hand is zero, so nothing shows the size of what is left out"
+        errors = [Unseen(rest, cause)]
+        errors += self.unseen(point, terms) if is_useful(known, order, rest) else ()
+        total = math.fsum(error.size for error in errors)
+        if not is_useful(known, order, total):
+            raise OfNoUse(max(errors).cause, self.remedy(point))
+        return total
+
+
+def numbers(
+    expressions: Sequence[sp.Expr], symbols: Sequence[sp.Symbol], point: Point, digits: int = 11
+) -> list[float]:
+    """Expressions in ``symbols``, at a point."""
+    found = compiled.values(expressions, {s: point[s.name] for s in symbols if s.name in point}, digits)
+    if not all(map(math.isfinite, found)):
+        raise OfNoUse("a coefficient is not finite", "choose other values")
+    return found

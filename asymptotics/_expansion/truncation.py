@@ -3,8 +3,11 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from asymptotics._expansion.text import settings_text
+
+_NEGLIGIBLE = 1e-9
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,16 +28,34 @@ class SeriesValue:
         return f"{self.value:.8g} ± {self.error:.2g}  (series; {settings_text(self.conventions)})"
 
 
-def truncation_error(terms: Sequence[float], order: int, growth: float) -> float:
-    """A heuristic for the error of stopping after ``terms[order]``.
+class Unseen(NamedTuple):
+    """An allowance for one source of error, and the words for it if it makes the series useless."""
+
+    size: float
+    cause: str
+
+
+class OfNoUse(Exception):
+    """Carries the cause and the remedy to `Expansion.evaluate`, which adds the point as the user gave it."""
+
+
+def has_ended(terms: Sequence[float]) -> bool:
+    """Whether the last two corrections, or the only one, are zero."""
+    return not any(terms[1:][-2:])
+
+
+def truncation_error(terms: Sequence[float], order: int, growth: float, *, ends: bool = False) -> float:
+    """A heuristic for the error of stopping after ``terms[order]``. With ``ends``, no term lies beyond ``terms``.
 
     It is 5/4 of the later terms that are at hand plus twice a geometric tail beyond them. The tail's ratio is the
     largest that the corrections show, and at least ``growth``. The ratios of an asymptotic series rise, so the first
     one, if it is the only one, is tripled. The last term may be small by accident, so the one before it counts too.
     """
     sizes = [abs(term) for term in terms]
+    if ends:
+        return 1.25 * sum(sizes[order + 1 :])
     if not any(sizes[1:]):
-        return 0.0 if len(sizes) > order + 1 else math.inf
+        return math.inf
     last = len(sizes) - 1
     peak = max(range(1, last + 1), key=sizes.__getitem__)
     ratios = [(sizes[k] / sizes[peak]) ** (1 / (k - peak)) for k in range(peak + 1, last + 1)]
@@ -44,13 +65,16 @@ def truncation_error(terms: Sequence[float], order: int, growth: float) -> float
     if ratio >= 1:
         return math.inf
     start = max(sizes[last], sizes[last - 1] * ratio / (4 if last <= 2 else 1) * (peak < last))
+    start = start or max(sizes[k] * ratio ** (last - k) for k in range(1, last))
     return 1.25 * (sum(sizes[order + 1 :]) + 2 * start * ratio / (1 - ratio))
 
 
 def is_useful(terms: Sequence[float], order: int, error: float) -> bool:
-    """Whether the error is within half the largest correction; where the series has none, of the first left out."""
-    kept = max((abs(term) for term in terms[1 : order + 1]), default=0.0)
-    if kept or not error:
+    """Whether the error is within half the largest correction; where the series has none, of the first left out.
+
+    Where there is no correction at all, the error must be negligible.
+    """
+    if kept := max((abs(term) for term in terms[1 : order + 1]), default=0.0):
         return error <= kept / 2
     first = next((abs(term) for term in terms[order + 1 :] if term), 0.0)
-    return error - first <= first / 2
+    return error <= (1.5 * first or _NEGLIGIBLE * max(abs(terms[0]), 1))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 import sympy as sp
 
@@ -51,6 +51,15 @@ class Statistic(ABC):
     def has_law(self) -> bool:
         """False where the law is left general, so that each order brings in further parameters."""
         return True
+
+    @property
+    def last_order(self) -> int | None:
+        """See `Subject.last_order`."""
+        return None
+
+    def kinks_in_reach(self, point: Mapping[str, sp.Rational], degree: int, slack: float) -> Iterator[float]:
+        """What the series of a moment misses beyond each kink; see `missed`."""
+        yield from ()
 
     def debiased(self, order: int) -> Statistic:
         """An estimator of the same thing whose bias is of order n^-(order + 1)."""

@@ -102,6 +102,8 @@ def _keywords(cell: Cell, quantity: str | None = None) -> dict[str, Any]:
     keywords = cell.settings | {"model": cell.model, "prior": cell.prior, "target": _target(cell, quantity)}
     if has_own_points(cell.estimator):
         keywords["on"] = None
+    if cell.estimator == "actual":  # the settings are shared with the estimators that do take it
+        keywords["additional"] = None
     return {name: value for name, value in keywords.items() if value is not None}
 
 

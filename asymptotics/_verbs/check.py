@@ -15,7 +15,9 @@ from asymptotics._algebra.parser import parse
 from asymptotics._algebra.special import logit
 from asymptotics._derive.error_rate import ErrorRateQuantity
 from asymptotics._derive.parametric import ParametricQuantity
+from asymptotics._expansion.composed import Composed
 from asymptotics._expansion.expansion import Expansion
+from asymptotics._expansion.subject import Subject
 from asymptotics._expansion.text import settings_text
 from asymptotics._models.statistic import Statistic
 from asymptotics._verbs import witness
@@ -161,7 +163,7 @@ def check(
     values = symbols.by_name(values)
     if "seed" in values:
         raise InputError("The seed is called rng in Python; give rng=... instead.")
-    subject = expansion.subject
+    subject = _as_one(expansion.subject)
     if not isinstance(subject, ErrorRateQuantity | ParametricQuantity):
         raise UnsupportedError(
             "This expansion has no definition to check it against; check its parts, which must share their settings."
@@ -191,6 +193,28 @@ def check(
     rows = sorted((row for found in recoveries for row in compare(claimed, found, scale)), key=lambda row: row.order)
     stated = values | ({} if method == "quadrature" else seed) | expansion.conventions
     return Check(expansion=expansion, rows=tuple(rows), recoveries=tuple(recoveries), conventions=stated)
+
+
+def _as_one(subject: Subject | None) -> Subject | None:
+    """A sum of means under the same settings is the mean of a sum."""
+    if not isinstance(subject, Composed) or subject.constant != 0:
+        return subject
+    first, terms = subject.parts[0].subject, []
+    for part in subject.parts:
+        one = part.subject
+        if not (isinstance(first, ErrorRateQuantity) and isinstance(one, ErrorRateQuantity) and part.weight.is_Integer):
+            return None
+        if (one.statistic, one.model, one.conventions, part.size) != (
+            "mean",
+            first.model,
+            first.conventions,
+            symbols.n,
+        ):
+            return None
+        if part.fixed:
+            return None
+        terms += [replace(term, weight=term.weight * int(part.weight)) for term in one.terms]
+    return replace(first, name=subject.title, terms=tuple(terms))  # type: ignore[type-var]
 
 
 def _error_rate(

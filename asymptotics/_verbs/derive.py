@@ -1,7 +1,7 @@
 """The verbs that derive an expansion."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Unpack
 
 import sympy as sp
@@ -122,6 +122,15 @@ def inherited_settings(estimators: Iterable[Estimator | Recipe], settings: Mappi
     return merged, given
 
 
+def require_used(estimators: Sequence[Estimator], conventions: Conventions) -> None:
+    """Refuse ``additional`` where it could only be meant for the actual error, which is over all new points."""
+    if conventions.additional is not None and {e.name for e in estimators if e.on == "new"} == {ACTUAL.name}:
+        raise InputError(
+            "actual is the error on all new points, so additional does not apply to it; "
+            'for a count on that many, use the formula "Heaviside(-w)" with on="new".'
+        )
+
+
 def target_term(estimator: Estimator, target: str | None) -> Term:
     """What is subtracted from an estimator to give its error."""
     target = choice("target", target, TARGETS)
@@ -138,6 +147,9 @@ def quantity(
     chosen = resolve(estimator, on)
     model, conventions = settings_for([chosen], settings)
     found = bind(chosen, model, conventions)
+    require_used([found], conventions)
+    if target is not None and kind in ("mean", "variance"):
+        raise InputError(f"A {kind} has no target; drop it, or ask for the {'bias' if kind == 'mean' else 'mse'}.")
     terms = [Term(1, found)]
     notes: dict[str, str] = {} if found.name in CATALOGUE else {"on": found.on}
     if target == "limit" and conventions.regime != "fixed":

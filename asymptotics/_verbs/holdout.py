@@ -8,6 +8,7 @@ import sympy as sp
 from asymptotics._algebra.tidy import tidied
 from asymptotics._derive.coefficients import scaled, total
 from asymptotics._derive.splits import Splits
+from asymptotics._expansion.composed import Bare
 from asymptotics._expansion.expansion import Expansion
 from asymptotics._expansion.text import text
 from asymptotics._models.error_rates.conventions import own
@@ -75,5 +76,7 @@ def holdout_variance(*, order: int | None = None, **settings: Unpack[Settings]) 
         exact += weight**2 / _TEST_SIZES[i] * (mean * (1 - mean) - spread)
         parts.append(scaled([tidied(c) for c in Splits(model, conventions).test_set(i, count)], 1 / _TEST_SIZES[i]))
     sizes = tuple(_TEST_SIZES[i] for i in conventions.classes)
-    test_set = Expansion(tuple(total(count, *parts)), (*design.parameters, *sizes), of_error_rate=True)
+    parameters = (*design.parameters, *sizes)
+    subject = Bare(parameters, "the test set's part", design.subject)
+    test_set = Expansion(tuple(total(count, *parts)), parameters, subject, of_error_rate=True)
     return HoldoutVariance(exact, test_set, design)

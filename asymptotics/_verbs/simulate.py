@@ -11,7 +11,7 @@ from asymptotics._derive.recipes import bind
 from asymptotics._models.error_rates.estimator import ACTUAL, Estimator, Term
 from asymptotics._models.statistic import Statistic
 from asymptotics._verbs import witness
-from asymptotics._verbs.derive import refuse_settings, settings_for, target_term
+from asymptotics._verbs.derive import refuse_settings, require_used, settings_for, target_term
 from asymptotics._verbs.experiments import experiment
 from asymptotics._verbs.progress import reporter
 from asymptotics._verbs.settings import choice, whole_number
@@ -81,6 +81,7 @@ def _error_rates(
     chosen = resolve_all(given, on)
     model, conventions = settings_for(chosen, values)
     found = [bind(estimator, model, conventions) for estimator in chosen]
+    require_used(found, conventions)
     distinct = tuple(dict.fromkeys([ACTUAL, *found]))
     require_distinct_names(distinct)
     model.require("simulate", distinct)

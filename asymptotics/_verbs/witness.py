@@ -11,6 +11,7 @@ import numpy as np
 import sympy as sp
 
 from asymptotics._algebra import compiled
+from asymptotics._algebra.gaussian import recentred
 from asymptotics._algebra.named import Integral, calls
 from asymptotics._algebra.parser import exact_number
 from asymptotics._algebra.piecewise import kinks
@@ -29,7 +30,7 @@ from numeric.setting import Setting
 from numeric.tabulated import tabulated
 
 _DISTANCES = (1e-5, 60.0)
-"""Beyond these a correction with integrals has long been clipped or has vanished, and its quadrature is lost."""
+"""Beyond these the correction of a clipped rate has long been clipped or has vanished, and need not be followed."""
 _ARGUMENTS = (w, D, L, n1, n2, p)
 
 
@@ -40,7 +41,7 @@ def _precise(formula: sp.Expr) -> Callable[..., Any]:
     return lambda *args: function()(*(args[place] for place in places))[0]
 
 
-def _fast(formula: sp.Expr) -> Callable[..., Any]:
+def _fast(formula: sp.Expr, *, clipped: bool = False) -> Callable[..., Any]:
     """Only the arguments that the formula has are passed on. Named integrals of D and L are interpolated."""
     places = [place for place, symbol in enumerate(_ARGUMENTS) if formula.has(symbol)]
     costly = [c for c in calls([formula]) if isinstance(c.definition, Integral) and D in c.free_symbols <= {D, L}]
@@ -57,7 +58,7 @@ def _fast(formula: sp.Expr) -> Callable[..., Any]:
     table = tabulated(compiled.for_numpy(axes, moved))
 
     def interpolated(*args: Any) -> Any:
-        distance = np.clip(args[1], *_DISTANCES)
+        distance = np.clip(args[1], *_DISTANCES) if clipped else args[1]
         args = (args[0], distance, *args[2:])
         integrals = table(np.log(distance), *([args[2] / distance] if len(axes) > 1 else []))
         return function(*(args[place] for place in places), *integrals)[0]
@@ -65,12 +66,12 @@ def _fast(formula: sp.Expr) -> Callable[..., Any]:
     return interpolated
 
 
-def _by_fit(formula: sp.Expr) -> Callable[..., Any]:
+def _by_fit(formula: sp.Expr, *, clipped: bool) -> Callable[..., Any]:
     """A correction that is added to a function of w is computed once for each fit, and not for each point."""
     rest, averaged = formula.as_independent(w, as_Add=True)
     if averaged == 0 or not rest.has(D):
-        return _fast(formula)
-    per_point, per_fit = _fast(averaged), _fast(rest)
+        return _fast(formula, clipped=clipped)
+    per_point, per_fit = _fast(averaged), _fast(rest if clipped else recentred(rest), clipped=clipped)
 
     def function(margin: Any, *fit: Any) -> Any:
         arrays = np.broadcast_arrays(*fit[:-1])
@@ -82,12 +83,12 @@ def _by_fit(formula: sp.Expr) -> Callable[..., Any]:
     return function
 
 
-def _formula(expression: sp.Expr) -> Formula:
+def _formula(expression: sp.Expr, *, clipped: bool) -> Formula:
     expression = expression.xreplace({n: n1 + n2})
     places, stepwise = kinks(expression)
     fast, precise = ([compiler(place) for place in sp.ordered(places)] for compiler in (_fast, _precise))
     return Formula(
-        function=_by_fit(expression),
+        function=_by_fit(expression, clipped=clipped),
         precise=_precise(expression),
         kinks=lambda *fit: [place(None, *fit) for place in fast],
         precise_kinks=lambda *fit: [place(None, *fit) for place in precise],
@@ -99,7 +100,7 @@ def _formula(expression: sp.Expr) -> Formula:
 @functools.lru_cache(maxsize=256)
 @in_turn()
 def average(estimator: Estimator) -> Average:
-    formula = _formula(estimator.formula)
+    formula = _formula(estimator.formula, clipped=estimator.clipped or estimator.is_rate)
     details: dict[str, Any] = {}
     if (detail := estimator.detail) is not None:
         keyword = DETAILS[estimator.on]

@@ -7,6 +7,7 @@ from typing import Any
 
 import sympy as sp
 
+from asymptotics._algebra.growth import Growth, Level
 from asymptotics._algebra.piecewise import kinks
 from asymptotics._algebra.symbols import D, w
 from asymptotics._engines.two_point import MAX_ORDER
@@ -49,6 +50,11 @@ class NormalModel(Model):
         extras += 2 * (formula.has(w) and formula.has(D))
         return (10 if formula.has(w) else 12) - extras - bool(extras)
 
+    @property
+    def tails(self) -> dict[sp.Expr, Growth]:
+        """D² has an F law, whose upper tail gains moments with n. Its density near zero goes as a power set by p."""
+        return {w: Growth.of(w, Level.TAME), D: Growth.of(D, Level.TAME, Level.WILD, 1)}
+
     def cheap_order(self, estimator: Estimator, conventions: Conventions) -> int:
         highest = self.max_order(estimator, conventions)
         return 4 if highest > 7 else min(highest, 3)
@@ -81,6 +87,11 @@ class LinearModel(Model):
 
     def max_order(self, estimator: Estimator, conventions: Conventions) -> int:
         return MAX_ORDER
+
+    @property
+    def tails(self) -> dict[sp.Expr, Growth]:
+        """Where the labels are seen, each class has at least two of them."""
+        return {x: tail for x, tail in super().tails.items() if x in (w, D) or "labelled" in self.keywords}
 
     def growth(self, p: int, delta: float, share: float) -> float:
         """Only the points near the boundary inform such a fit, and their share is about the error rate."""

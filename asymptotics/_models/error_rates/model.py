@@ -6,7 +6,8 @@ from typing import Any
 
 import sympy as sp
 
-from asymptotics._algebra.symbols import delta, p, ratio
+from asymptotics._algebra.growth import Growth, Level
+from asymptotics._algebra.symbols import D, L, delta, n1, n2, p, ratio, w
 from asymptotics._models.error_rates.conventions import Conventions, Sampling
 from asymptotics._models.error_rates.estimator import Estimator, Term
 from numeric.errors import UnsupportedError
@@ -60,6 +61,12 @@ class Model(ABC):
     def growth(self, p: int, delta: float, share: float) -> float:
         """The least that the ratio of successive coefficients should be taken to be."""
         return p + 1
+
+    @property
+    def tails(self) -> dict[sp.Expr, Growth]:
+        """What is known of the tails of a formula's arguments. Of a rule that is found by iteration, nothing is."""
+        sizes = {size: Growth.of(size, Level.BOUNDED, sign=1) for size in (n1, n2)}
+        return sizes | {x: Growth.of(x, Level.UNKNOWN, sign=int(x == D)) for x in (w, D, L)}
 
     @abstractmethod
     def verbs(self, estimator: Estimator) -> tuple[str, ...]:

@@ -20,6 +20,7 @@ from asymptotics._algebra.symbols import n
 from asymptotics._algebra.tidy import tidy
 from asymptotics._engines.two_point import MAX_ORDER
 from asymptotics._models.likelihood.density import Fit
+from asymptotics._models.likelihood.escapes import formality_of
 from asymptotics._models.likelihood.expectations.logs import with_powers
 from asymptotics._models.likelihood.expectations.means import means
 from asymptotics._models.likelihood.expectations.trials import described
@@ -65,7 +66,7 @@ class FittedFunction(Statistic):
         return f"{self.label}{formula}, at the fitted values{stated}"
 
     def describe(self) -> dict[str, str]:
-        return self.fit.describe()
+        return self.fit.describe() | formality_of(self.fit, self.function)
 
     def formula(self) -> sp.Expr:
         return self.function

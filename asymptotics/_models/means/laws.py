@@ -44,11 +44,15 @@ class Condition:
     must_be: str
     message: str
 
-    def require(self, point: Mapping[str, sp.Rational], error: type[InputError] = InputError) -> None:
+    def holds(self, point: Mapping[str, sp.Rational]) -> bool:
+        """False only where the values at hand show that it fails."""
         given = {symbol: point[symbol.name] for symbol in self.value.free_symbols if symbol.name in point}
         value = self.value.xreplace(given) if self.value.is_rational_function() else self.value.evalf(30, subs=given)
         holds = {"positive": value.is_positive, "nonzero": value.is_nonzero, _WHOLE: value.is_integer}[self.must_be]
-        if holds is False or value is sp.nan:
+        return holds is not False and value is not sp.nan
+
+    def require(self, point: Mapping[str, sp.Rational], error: type[InputError] = InputError) -> None:
+        if not self.holds(point):
             raise error(self.message)
 
 

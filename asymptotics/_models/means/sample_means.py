@@ -10,17 +10,20 @@ from __future__ import annotations
 import functools
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 import sympy as sp
 
 from asymptotics._algebra.field import Field
+from asymptotics._algebra.growth import Growth, Level, formality
 from asymptotics._algebra.rational import Ratio
+from asymptotics._algebra.reach import Spread
 from asymptotics._algebra.series import Series
 from asymptotics._engines.delta import DeltaMethod
+from asymptotics._expansion.subject import numbers
 from asymptotics._models.means.laws import Condition, Law, Moments, Powers, no_closed_mean, splits
-from asymptotics._models.means.smooth import EPSILON, Germ, SmoothStatistic, existence, fast_growing, marked
+from asymptotics._models.means.smooth import EPSILON, Germ, SmoothStatistic, central_radius
 from numeric.errors import NoExpansionError, TooLargeError
 
 MAX_ORDER = 8
@@ -110,21 +113,46 @@ class OfMeans(SmoothStatistic):
         if not self.laws:
             names = ", ".join(map(str, self.variables))
             return {"k": f"cumulants of ({names})", **stated, "series": "formal (the moments are taken to exist)"}
-        signs = {x: marked(x, positive=law.is_positive) for variables, law in self.laws for x in variables}
-        stand_ins = {
-            symbol: marked(
-                symbol,
-                positive=summands[0].xreplace(signs).is_positive if len(summands) == 1 else len(set(summands)) == 1,
-            )
-            for symbol, summands in self.averages
-        }
-        light = self.degree == 1 and all(law.name != "lognormal" for _, law in self.laws)
-        heavy = [node for node, mild in fast_growing(self.expression, list(stand_ins)) if not (mild and light)]
-        if any(self._divergences(1)):
-            heavy.append(self.expression)
-        discrete = any(law.is_discrete for _, law in self.laws)
-        typical = self.expression.xreplace(stand_ins)
-        return stated | existence(self.expression, typical, discrete=discrete, unbounded=heavy)
+        return stated | formality(
+            self.expression, {symbol: self._growth(symbol, pair) for symbol, pair in self.averages}
+        )
+
+    def _growth(self, symbol: sp.Symbol, summands: tuple[sp.Expr, ...]) -> Growth:
+        """A mean of positive values of a continuous law comes near zero only if they all do."""
+        signs = {x: sp.Dummy(real=True, positive=law.is_positive or None) for xs, law in self.laws for x in xs}
+        positive = summands[0].xreplace(signs).is_positive if len(summands) == 1 else len(set(summands)) == 1
+        laws = [law for variables, law in self.laws if sp.Tuple(*summands).has(*variables)]
+        light = self.degree == 1 and all(law.name != "lognormal" for law in laws)
+        above = Level.UNKNOWN if any(self._divergences(1)) else Level.LIGHT if light else Level.TAME
+        if all(law.name in ("beta", "uniform", "bernoulli", "binomial") for law in laws) and self.degree:
+            above = Level.BOUNDED
+        below = Level.TAME if positive and not all(law.is_discrete for law in laws) else Level.UNKNOWN
+        return Growth.of(symbol, above, below, int(bool(positive)))
+
+    @property
+    def degrees(self) -> dict[sp.Symbol, int | None]:
+        return {symbol: len(summands) if self.laws else None for symbol, summands in self.averages}
+
+    def spread(self, argument: sp.Symbol, point: Mapping[str, sp.Rational]) -> Spread:
+        """A covariance is the mean of the centred product, less the product of two centred means."""
+        summands, law = dict(self.averages)[argument], _Summands(self, Field())
+        if not self.laws:
+            return Spread(0.0, math.inf)
+        power = next((m for m in (8, 4) if all(c.holds(point) for c in self._divergences(m - 1))), 2)
+
+        def value(x: Ratio) -> float:
+            return numbers([x.expr], self.constants, point)[0]
+
+        def radius(product: tuple[sp.Expr, ...]) -> float:
+            def cumulant(j: int) -> float:
+                return value(law.cumulant(tuple(j * (x == product) for x in self.products))) / float(point["n"]) ** (
+                    j - 1
+                )
+
+            return central_radius(cumulant, power)
+
+        centring = radius(summands[:1]) * radius(summands[1:]) if len(summands) == 2 else 0
+        return Spread(value(law.limit(summands)), radius(summands) + centring, power)
 
     def germ(self) -> Germ:
         law = _Summands(self, Field())

@@ -16,17 +16,21 @@ from sympy.core.assumptions import failing_assumptions
 
 from asymptotics._algebra import symbols
 from asymptotics._algebra.field import Field
-from asymptotics._algebra.piecewise import with_steps
+from asymptotics._algebra.piecewise import ROUGH, with_steps
 from asymptotics._algebra.rational import Ratio
+from asymptotics._algebra.reach import Branch, Spread, branches, missed
 from asymptotics._algebra.special import logit
 from asymptotics._algebra.tidy import tidy
-from asymptotics._models.means.laws import Condition
+from asymptotics._models.means.laws import Condition, Moments
 from asymptotics._models.statistic import Statistic
 from numeric.errors import InputError, NoExpansionError
 
 EPSILON = sp.Symbol("n^(-1/2)", positive=True)
 LOG_SIZE = sp.Symbol("log(n)", positive=True)
 _MAX_POLE = 4
+# `with_steps` gives the symbol w a meaning of its own, so a user's w is set aside.
+_ASIDE = {symbols.w: sp.Dummy("w", real=True)}
+_BACK = {aside: w for w, aside in _ASIDE.items()}
 _GAMMAS = (sp.gamma, sp.loggamma, sp.polygamma)
 
 
@@ -63,19 +67,6 @@ def hazards(formula: sp.Expr) -> Iterator[tuple[sp.Expr, sp.Expr, str]]:
             yield node, sp.cos(node.args[0]), "nonzero"
 
 
-def fast_growing(formula: sp.Expr, arguments: Sequence[sp.Symbol]) -> Iterator[tuple[sp.Expr, bool]]:
-    """Each part that may outgrow every power, and whether it is no more than the exponential of a linear function."""
-    for node in sp.postorder_traversal(formula):
-        if isinstance(node, sp.exp | sp.sinh | sp.cosh | sp.gamma) or node.is_Pow:
-            inner = node.args[-1]
-            if inner.has(*arguments) and not inner.is_nonpositive:
-                linear = not any(inner.diff(x).has(*arguments) for x in arguments)
-                yield (
-                    node,
-                    linear and not isinstance(node, sp.gamma) and not (node.is_Pow and node.base.has(*arguments)),
-                )
-
-
 class Germ:
     """A formula near the limits of its arguments. ``scaled`` puts growing variables in terms of the arguments."""
 
@@ -87,11 +78,9 @@ class Germ:
         self._limits = {**limits, EPSILON: field(0)}
         self.conditions: list[Condition] = []
         self._formula = formula
-        aside = sp.Dummy(real=True)  # `with_steps` gives the symbol w a meaning of its own.
         try:
-            smooth = with_steps(
-                formula.xreplace({symbols.w: aside}), lambda x: self._leading(x.xreplace({aside: symbols.w}))
-            ).xreplace({aside: symbols.w})
+            smooth = with_steps(formula.xreplace(_ASIDE), self._leading).xreplace(_BACK)
+            self.smooth = smooth
             for node, inner, must_be in hazards(smooth):
                 message = (
                     f"{node} is not smooth at the limit point unless the limit of {inner} is {must_be}, so there is "
@@ -111,8 +100,13 @@ class Germ:
 
     def _leading(self, x: sp.Expr) -> sp.Expr:
         """The limit of x over its own power of n."""
-        value = in_epsilon(self.field, x.xreplace(self._scaled))
+        value = in_epsilon(self.field, x.xreplace(_BACK).xreplace(self._scaled))
         return self.field.reduced((value / self.field(EPSILON) ** valuation(value)).subs(self._limits)).expr
+
+    def branches(self) -> list[Branch]:
+        """The formula beyond each of its kinks."""
+        found = branches(self._formula.xreplace(_ASIDE), self._leading)
+        return [Branch(*(x.xreplace(_BACK) for x in (b.test, b.expanded, b.beyond))) for b in found]
 
     def _singular(self) -> NoExpansionError:
         return NoExpansionError(
@@ -162,6 +156,33 @@ class SmoothStatistic(Statistic):
     @abstractmethod
     def expected(self, germ: Germ, power: int, degree: int) -> list[Ratio]:
         """The coefficients of 1, ε, ..., ε^degree in the mean of a power of the germ's smooth part."""
+
+    @property
+    @abstractmethod
+    def degrees(self) -> dict[sp.Symbol, int | None]:
+        """The random arguments. Each has the number of powers of 1/n that it adds to a mean, if that is finite."""
+
+    @abstractmethod
+    def spread(self, argument: sp.Symbol, point: Mapping[str, sp.Rational]) -> Spread:
+        """How far a random argument strays at the point's n."""
+
+    @property
+    def last_order(self) -> int | None:
+        degrees, pieces = self.degrees, sp.fraction(sp.together(self.germ().smooth))
+        if (
+            None in degrees.values()
+            or pieces[1].has(*degrees)
+            or not all(x.is_polynomial(*degrees, symbols.n) for x in pieces)
+        ):
+            return None
+        weighted = pieces[0].xreplace({x: x**degree for x, degree in degrees.items()})
+        return int(sp.total_degree(weighted, *degrees) + 2 * sp.degree(pieces[1], symbols.n))
+
+    def kinks_in_reach(self, point: Mapping[str, sp.Rational], degree: int, slack: float) -> Iterator[float]:
+        if self.expression.has(*ROUGH):
+            spreads = {argument: self.spread(argument, point) for argument in self.degrees}
+            constants = {x: point[x.name] for x in self.expression.free_symbols - set(spreads)}
+            yield from (missed(branch, spreads, constants, degree, slack) for branch in self.germ().branches())
 
     def require(self, point: Mapping[str, sp.Rational]) -> None:
         for condition in self.conditions():
@@ -213,23 +234,7 @@ def _smoothness(statistic: SmoothStatistic) -> tuple[Condition, ...]:
     return tuple(statistic.germ().conditions)
 
 
-def existence(formula: sp.Expr, typical: sp.Expr, *, discrete: bool, unbounded: Sequence[sp.Expr]) -> dict[str, str]:
-    """What `describe` says where the moments are not known to exist. The test is sufficient, not necessary.
-
-    ``typical`` is the formula in symbols that are positive where the law keeps them so, and ``unbounded`` lists the
-    parts whose tails may be too heavy.
-    """
-    doubtful = [
-        f"{inner} can {'come near zero' if must_be == 'nonzero' else 'be zero or negative'}"
-        for _, inner, must_be in hazards(typical)
-        if inner.free_symbols - formula.free_symbols and not (inner.is_positive or inner.is_negative)
-    ] + [f"{part} may have heavy tails" for part in unbounded]
-    if doubtful:
-        return {"series": f"formal ({doubtful[0]}, so the moment need not exist)".replace("_·", "")}
-    singular = any(inner.free_symbols - formula.free_symbols for _, inner, _ in hazards(typical))
-    return {"series": "formal (conditional on the samples where it is defined)"} if discrete and singular else {}
-
-
-def marked(symbol: sp.Symbol, *, positive: bool) -> sp.Symbol:
-    """A stand-in for a random argument in `existence`."""
-    return sp.Dummy(f"·{symbol.name}", real=True, positive=positive or None)
+def central_radius(cumulant: Callable[[int], float], power: int) -> float:
+    """The root of an even central moment, from the cumulants."""
+    moment = Moments(lambda powers: cumulant(powers[0]) * (powers[0] > 1), 1.0).moment((power,))
+    return float(max(moment, 0) ** (1 / power))

@@ -9,25 +9,26 @@ from __future__ import annotations
 
 import functools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import sympy as sp
 
 from asymptotics._algebra import symbols
 from asymptotics._algebra.field import Field
+from asymptotics._algebra.growth import Growth, Level, formality
 from asymptotics._algebra.rational import Ratio, product
+from asymptotics._algebra.reach import Spread
 from asymptotics._engines.delta import DeltaMethod
+from asymptotics._expansion.subject import numbers
 from asymptotics._models.means.laws import Condition, Law, Moments, Powers
 from asymptotics._models.means.smooth import (
     EPSILON,
     LOG_SIZE,
     Germ,
     SmoothStatistic,
-    existence,
-    fast_growing,
+    central_radius,
     in_epsilon,
-    marked,
     valuation,
 )
 from numeric.errors import NoExpansionError, UnsupportedError
@@ -101,15 +102,26 @@ class OfVariables(SmoothStatistic):
                         yield Condition(leading.expr, "positive", condition.message)
 
     def describe(self) -> dict[str, str]:
-        stand_ins = {x: marked(x, positive=law.is_positive) for x, law in self.laws}
-        field = Field()
-        loose = [x for x, law in self.laws if not _Scaled(field, x, law).settles]
-        heavy = [node for node, mild in fast_growing(self.expression, list(stand_ins)) if not mild]
-        heavy += [x for x in self.expression.atoms(sp.Pow) if x.exp.is_negative and x.base in loose]
-        discrete = any(law.is_discrete for _, law in self.laws)
-        typical = self.expression.xreplace(stand_ins)
+        def tails(x: sp.Symbol, law: Law) -> Growth:
+            away = law.is_positive and not law.is_discrete and _Scaled(Field(), x, law).settles
+            return Growth.of(x, Level.LIGHT, Level.TAME if away else Level.UNKNOWN, int(law.is_positive))
+
         stated = {x.name: str(law) for x, law in self.laws}
-        return stated | existence(self.expression, typical, discrete=discrete, unbounded=heavy)
+        return stated | formality(self.expression, {x: tails(x, law) for x, law in self.laws})
+
+    @property
+    def degrees(self) -> dict[sp.Symbol, int | None]:
+        def degree(law: Law) -> int | None:
+            low = [law.cumulant((j,)) for j in (1, 2)]
+            return 1 if all(x.is_polynomial(symbols.n) and sp.degree(x, symbols.n) <= 1 for x in low) else None
+
+        return {x: degree(law) for x, law in self.laws}
+
+    def spread(self, argument: sp.Symbol, point: Mapping[str, sp.Rational]) -> Spread:
+        def cumulant(j: int) -> float:
+            return numbers([sp.S(dict(self.laws)[argument].cumulant((j,)))], [*self.constants, symbols.n], point)[0]
+
+        return Spread(cumulant(1), central_radius(cumulant, 8))
 
     def germ(self) -> Germ:
         field = Field()
