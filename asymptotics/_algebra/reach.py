@@ -6,7 +6,7 @@ chance of at most z^-m. That chance is weighed with the gap between the branches
 """
 
 import itertools
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -57,7 +57,7 @@ def missed(
     constants: Mapping[sp.Symbol, Any],
     degree: int,
     slack: float,
-    averaged: Mapping[sp.Symbol, Sequence[float]] | None = None,
+    averaged: Mapping[sp.Symbol, Any] | None = None,
 ) -> float:
     """A generous estimate of what the branch beyond the kink adds to a moment of the given ``degree``.
 

@@ -25,8 +25,8 @@ _PLACES = np.array([-1.7, -0.6, 0.2, 0.9, 1.3, 2.1, 2.6])
 
 def formality_of(fit: Fit, function: sp.Expr) -> dict[str, str]:
     """The mark of a formal series, for a function of the unknowns."""
-    arguments, ends = {}, _ranges(fit)
-    for unknown, (lower, upper) in ends.items():
+    arguments: dict[sp.Expr, Growth] = {}
+    for unknown, (lower, upper) in _ranges(fit).items():
         low, high = (Level.UNKNOWN if (unknown, way) in _escapes(fit) else Level.TAME for way in (-1, 1))
         above = max(low if lower.is_infinite else Level.BOUNDED, high if upper.is_infinite else Level.BOUNDED)
         for end, level, sign in ((lower, low, 1), (upper, high, -1), (sp.S.Zero, Level.UNKNOWN, 0)):
