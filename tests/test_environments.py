@@ -47,7 +47,13 @@ def test_output_under_a_code_page(encoding, shown, monkeypatch):
     assert shown in printed.getvalue().decode(encoding)
 
 
-@pytest.mark.parametrize("form", ["latex", "json", "python", "r", "c"])
+def test_latex_is_utf8_under_a_code_page(monkeypatch):
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(printed := io.BytesIO(), encoding="cp1252"))
+    assert main(["derive", "łó", *(part.replace("θ", "łó") for part in RATE), "--format", "latex"]) == 0
+    assert "łó" in printed.getvalue().decode("utf-8")
+
+
+@pytest.mark.parametrize("form", ["json", "python", "r", "c"])
 def test_output_for_other_programs_is_the_same_under_any_code_page(form, capsys):
     assert main(["derive", "θ", *RATE, "--format", form]) == 0
     assert capsys.readouterr().out.isascii()
@@ -107,7 +113,7 @@ def test_a_users_matplotlib_settings_change_no_file(tmp_path, monkeypatch):
         ("ệ", r"{\d{\relax{\^{e}}}}"),
         ("θ\u0302", r"{$\hat{\text{{${\theta}$}}}$}"),
         ("Δ²", r"{${\Delta}$}\textsuperscript{2}"),
-        ("n≥5", r"n{$\geq$}5"),
+        ("n≥5", r"n{${\ge}$}5"),
         ("Ж", "[U+0416]"),
     ],
 )

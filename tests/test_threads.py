@@ -3,7 +3,9 @@
 import pickle
 import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 
 import matplotlib as mpl
 import mpmath
@@ -70,8 +72,20 @@ def test_derivations_from_one_density():
     assert np.allclose(found, [job(i, "v") for i in range(4)], rtol=1e-10, atol=0)
 
 
-def test_printing_numbers_leaves_the_precision_alone():
-    """SymPy sorts such terms by their values, which it finds in mpmath."""
+def test_printing_numbers_leaves_the_precision_alone(monkeypatch):
+    """SymPy sorts such terms by their values, which it finds in mpmath. A pause there lets any other thread in."""
+    usual, inside, crowds = mpmath.workprec, set(), set()
+
+    @contextmanager
+    def slow(bits):
+        with usual(bits):
+            inside.add(threading.get_ident())
+            time.sleep(0.01)
+            crowds.add(len(inside))
+            yield
+            inside.discard(threading.get_ident())
+
+    monkeypatch.setattr(mpmath, "workprec", slow)
     series = asy.bias("Phi(-D/2) + gamma(1/3)/D", order=1, prior=0.3)
 
     def job(i):
@@ -79,7 +93,7 @@ def test_printing_numbers_leaves_the_precision_alone():
         return repr(fixed), fixed.latex(), fixed.code("c")
 
     assert together(job) == [job(i) for i in range(4)]
-    assert mpmath.mp.prec == 53
+    assert (crowds, mpmath.mp.prec) == ({1}, 53)
 
 
 def test_figures():

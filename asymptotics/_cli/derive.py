@@ -125,8 +125,10 @@ def derive(n: str | None, form: str, name: str, as_json: bool, **derivation: Any
         return
     if form in _CODE:
         click.echo(expansion.code(form, name=name))
+    elif form == "latex":  # LaTeX reads UTF-8, whatever the code page of the output.
+        click.echo(f"\\begin{{equation*}}\n{expansion.latex()}\n\\end{{equation*}}".encode())
     else:
-        click.echo(expansion if form == "text" else f"\\begin{{equation*}}\n{expansion.latex()}\n\\end{{equation*}}")
+        click.echo(expansion)
     if numbers is not None:
         lines = [f"at {', '.join(map('='.join, point.items()))}"] + [
             f"  c{k} = {c:.12g}" for k, c in enumerate(numbers)

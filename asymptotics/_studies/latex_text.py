@@ -25,9 +25,9 @@ _SIGNS = {
     **_commands("«»‹›", "guillemotleft guillemotright guilsinglleft guilsinglright", _T1 + "\\"),
     **_commands("–—‘’“”", "endash emdash quoteleft quoteright quotedblleft quotedblright", r"\text"),
     **_commands("¡¿€¥°‰•®", "exclamdown questiondown euro yen degree perthousand bullet registered", r"\text"),
-    **_commands("±∓×÷·≤≥≠≈≡∼∝∞", "pm mp times div cdot leq geq neq approx equiv sim propto infty", "$\\", "$"),
-    **_commands("→←⇒∈∑∏∫√∂∇ℓ∆", "to gets Rightarrow in sum prod int surd partial nabla ell Delta", "$\\", "$"),
-    **_commands("−′″", "- ' ''", "$", "$"),
+    **_commands("∓÷≠≈≡∼∝∞", "mp div neq approx equiv sim propto infty", "$\\", "$"),
+    **_commands("→←⇒∈∑∏∫√∂∇ℓ", "to gets Rightarrow in sum prod int surd partial nabla ell", "$\\", "$"),
+    **_commands("′″", "' ''", "$", "$"),
     **_commands("¼½¾", "onequarter onehalf threequarters", r"\text"),
     "‐": "-",
 }
@@ -81,7 +81,7 @@ def _letter(letter: str) -> str | None:
 def _unaccented(character: str) -> str | None:
     if character.isascii() and (character.isalnum() or character in "()+,-./:;=!?'*@"):
         return character
-    if character.isascii() or r"\text" not in words(character):  # The others that `words` knows are Greek.
+    if character.isascii() or r"\text" not in words(character):  # Greek and the signs that formulas have.
         return f"{{${words(character)}$}}"
     # Such as a superscript or a ligature, which Unicode spells out in plainer characters.
     plainer = unicodedata.normalize("NFKC", character)
