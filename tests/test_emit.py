@@ -1,8 +1,7 @@
 """Emitted functions run in Python, R and C, and agree with mpmath."""
 
+import functools
 import json
-import shutil
-import subprocess
 
 import mpmath
 import numpy as np
@@ -15,48 +14,18 @@ from asymptotics._algebra.special import Phi, logit
 from asymptotics._expansion.emit import emit
 from numeric.errors import InputError
 from numeric.precision import mp
+from tests import emitted
 from tests.laws import CASES, DIVERGENT, a, b
-
-STRICT = ["gcc", "-std=c99", "-pedantic", "-Wall", "-Wextra", "-Werror"]
-
-
-def output(command, folder):
-    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
-    assert (done.returncode, done.stderr) == (0, "")
-    return [[float(word.replace("NA", "nan")) for word in line.split()] for line in done.stdout.splitlines()]
 
 
 @pytest.fixture(params=["python", "r", "c"])
 def language(request):
-    program = {"r": "Rscript", "c": "gcc"}.get(request.param)
-    if program and not shutil.which(program):
-        pytest.skip(f"{program} is not installed")
     return request.param
 
 
 @pytest.fixture
 def run(language, tmp_path):
-    """The values of the functions f0, f1, ... at their points. The sources are loaded together."""
-
-    def values(jobs):
-        source = "".join(code for code, _ in jobs)
-        if language == "python":
-            exec(source, scope := {})
-            return [list(scope[f"f{i}"](*np.transpose(points))) for i, (_, points) in enumerate(jobs)]
-        for i, (_, points) in enumerate(jobs):
-            if language == "r":
-                columns = ", ".join(f"c({', '.join(map(str, column))})" for column in zip(*points, strict=True))
-                source += f'cat(sprintf("%.17g", f{i}({columns})), "\\n")\n'
-            else:
-                calls = "".join(f'printf("%.17g ", f{i}({", ".join(map(str, point))}));' for point in points)
-                source += "#include <stdio.h>\nint main(void) {\n" * (i == 0) + calls + 'puts("");\n'
-        (tmp_path / f"a.{language}").write_text(source + "}\n" * (language == "c"))
-        if language == "r":
-            return output(["Rscript", "a.r"], tmp_path)
-        output([*STRICT, "a.c", "-lm"], tmp_path)
-        return output(["./a.out"], tmp_path)
-
-    return values
+    return functools.partial(emitted.values, language, tmp_path)
 
 
 def agree(language, run, cases, rel):
@@ -99,8 +68,9 @@ def test_expansions(language, run, estimator, settings, points):
     code = series.code(language.upper(), name="f0")
     assert max(map(len, code.splitlines())) <= 130
     assert "doubles" in code
-    with mpmath.workdps(20):
-        expected = [float(series.lambdify("mpmath")(*point)) for point in points]
+    arguments, formula = series._as_function()
+    with mp.workdps(20):
+        expected = [float(compiled.for_mpmath(arguments, [formula])(*point)[0]) for point in points]
     assert run([(code, points)]) == [pytest.approx(expected, rel=1e-8, abs=0)]
 
 

@@ -1,35 +1,49 @@
 """Expressions as Python functions, and their values to a known number of digits."""
 
 import functools
-import math
 import random
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any, Literal
 
-import mpmath
 import numpy as np
 import sympy as sp
 
 from asymptotics._algebra import precise, runtime
-from asymptotics._algebra.named import Definition, Named
-from asymptotics._algebra.program import lower
-from asymptotics._algebra.python_source import PythonWriter
+from asymptotics._algebra.named import Integral, Named, definitions
+from asymptotics._algebra.program import Program, lower, needed
+from asymptotics._algebra.python_source import PythonWriter, QuickWriter
+from asymptotics._algebra.rounding import bounded
 from numeric.errors import ConvergenceError, InputError
-from numeric.precision import at_users_precision, in_turn, mp
+from numeric.precision import in_turn, mp
 
 Backend = Literal["numpy", "mpmath"]
 _MAX_DIGITS = 2000
 _MAX_INTEGRAL_DIGITS = 200
+_TYPICAL = 0.03
+"""The usual error of an integral in doubles, as a share of its bound."""
 
 
 @functools.lru_cache(maxsize=256)
 @in_turn()
 def _code(arguments: tuple[sp.Symbol, ...], expressions: tuple[sp.Expr, ...], backend: Backend) -> Any:
+    return as_code(lower(arguments, expressions, share=backend == "numpy"), backend)
+
+
+@functools.lru_cache(maxsize=256)
+@in_turn()
+def _code_of_integrals(arguments: tuple[sp.Symbol, ...], expressions: tuple[sp.Expr, ...]) -> Any:
+    """Only the passes of quadrature, with their errors."""
+    program = lower(arguments, expressions, share=False)
+    return as_code(bounded(replace(program, steps=needed(program.steps, (), program.aliases), outputs=())), "numpy")
+
+
+def as_code(program: Program, backend: Backend, *, quick: bool = False) -> Any:
     # No name of the user's reaches the source: arguments and temporaries are numbered.
-    program = lower(arguments, expressions, share=backend == "numpy")
-    names = {argument: f"a{place}" for place, argument in enumerate(arguments)}
-    writer = PythonWriter(backend, names, program.aliases)
+    names = {argument: f"a{place}" for place, argument in enumerate(program.arguments)}
+    writer = (QuickWriter if quick else PythonWriter)(backend, names, program.aliases)
     lines = [*writer.steps(program.steps), f"return [{writer.listing(program.outputs)}]"]
+    lines = QuickWriter.freeing(lines) if quick else lines
     return compile("\n    ".join([f"def formula({', '.join(names.values())}):", *lines]), "<formula>", "exec")
 
 
@@ -39,20 +53,27 @@ def _link(code: Any, **namespace: Any) -> Callable[..., list[Any]]:
     return function
 
 
-def for_numpy(arguments: Sequence[sp.Symbol], expressions: Sequence[sp.Expr]) -> Callable[..., list[Any]]:
-    """A function of arrays, in doubles. Each result has the shape of the arguments that it uses."""
+def in_numpy(code: Any, integrate: Any = runtime.integrate, summate: Any = runtime.summate) -> Callable[..., list[Any]]:
+    """The function that ``code`` defines. It takes NumPy's doubles or arrays of them."""
     from scipy import special
 
-    code = _code(tuple(arguments), tuple(expressions), "numpy")
-    formula = _link(code, np=np, special=special, _integrate=runtime.integrate, _summate=runtime.summate)
+    return _link(code, np=np, special=special, _integrate=integrate, _summate=summate)
+
+
+def as_arrays(values: Sequence[Any]) -> list[Any]:
+    try:
+        return [np.asarray(value, dtype=float) for value in values]
+    except (TypeError, ValueError):
+        raise InputError("A formula takes numbers or arrays of numbers; check each argument.") from None
+
+
+def for_numpy(arguments: Sequence[sp.Symbol], expressions: Sequence[sp.Expr]) -> Callable[..., list[Any]]:
+    """A function of arrays, in doubles and nothing more. Each result has the shape of the arguments that it uses."""
+    formula = in_numpy(_code(tuple(arguments), tuple(expressions), "numpy"))
 
     def function(*values: Any) -> list[Any]:
-        try:
-            arrays = [np.asarray(value, dtype=float) for value in values]
-        except (TypeError, ValueError):
-            raise InputError("A formula takes numbers or arrays of numbers; check each argument.") from None
         with np.errstate(all="ignore"):
-            return formula(*arrays)
+            return formula(*as_arrays(values))
 
     return function
 
@@ -79,49 +100,54 @@ def values(expressions: Sequence[sp.Expr], point: dict[sp.Symbol, sp.Rational], 
     """
     wanted = [expression for expression in expressions if expression != 0]
     arguments, at = tuple(point), list(point.values())
-    has_integrals = any(expression.has(Named) for expression in wanted)
-    found = _if_well_conditioned(arguments, wanted, at, digits) if has_integrals else None
-    if found is None:
-        # Terms that differ by more than the working precision would hide one another in every run alike.
-        degree = max((abs(x.exp) for x in sp.Tuple(*wanted).atoms(sp.Pow) if x.exp.is_Integer), default=1)
-        span = max((abs(math.log10(abs(value.p)) - math.log10(value.q)) for value in at if value), default=0)
-        most = _MAX_INTEGRAL_DIGITS if has_integrals else _MAX_DIGITS
-        found = _settled(for_mpmath(arguments, wanted), at, digits + 4, int(degree * span), most)
-    results = iter(found)
+    found = _if_well_conditioned(arguments, wanted, at, digits) if _has_integrals(tuple(wanted)) else None
+    results = iter(found or _settled(arguments, wanted, at, digits + 4))
     return [float(next(results)) if expression != 0 else 0.0 for expression in expressions]
+
+
+def to_working_precision(arguments: Sequence[sp.Symbol], expression: sp.Expr, at: Sequence[Any]) -> Any:
+    """The expression at a point, with all the digits of `numeric.precision.mp` right, or NaN."""
+    # The later of two runs has at least eight digits more than they agree to.
+    return +_settled(tuple(arguments), [expression], at, max(mp.dps - 6, 4))[0]
+
+
+@functools.lru_cache(maxsize=256)
+def _has_integrals(expressions: tuple[sp.Expr, ...]) -> bool:
+    return any(isinstance(definition, Integral) for definition in definitions(expressions))
+
+
+@functools.lru_cache(maxsize=256)
+def _degree(expressions: tuple[sp.Expr, ...]) -> int:
+    powers = sp.Tuple(*expressions).atoms(sp.Pow)
+    return max((abs(int(x.exp)) for x in powers if x.exp.is_Integer), default=1)
 
 
 def _if_well_conditioned(
     arguments: tuple[sp.Symbol, ...], expressions: Sequence[sp.Expr], at: list[sp.Rational], digits: int
 ) -> list[float] | None:
     """Integrals in doubles and the algebra in mpmath, if disturbing the integrals' last digits changes little."""
-    from scipy import special
-
     found: list[Any] = []
 
-    def recorded(routine: Any, integrand: Any, inputs: Any, edges: Any, whole: bool) -> Any:
-        results = routine(integrand, inputs, edges, whole)
-        # How far a whole law's mass is from one shows the rounding error in its density.
-        found.append((results, 1e-15 + (abs(float(results[0]) - 1) if whole and len(results) > 1 else 0)))
-        return results
+    def recorded(routine: Any, *problem: Any, **settings: bool) -> Any:
+        found.append(routine(*problem, **settings))
+        return found[-1]
 
     with np.errstate(all="ignore"):
-        code = _code(arguments, tuple(expressions), "numpy")
-        routines = {f"_{f.__name__}": functools.partial(recorded, f) for f in (runtime.integrate, runtime.summate)}
-        _link(code, np=np, special=special, **routines)(*(np.float64(value) for value in at))
+        routines = (functools.partial(recorded, routine) for routine in (runtime.integrate, runtime.summate))
+        in_numpy(_code_of_integrals(arguments, tuple(expressions)), *routines)(*map(np.float64, at))
     noise = random.Random(0)
 
     def run(size: float) -> list[Any]:
         passes = iter(found)
 
         def replay(*_: Any, whole: bool) -> list[Any]:
-            results, error = next(passes)
-            return [mp.mpf(float(value)) * (1 + mp.mpf(noise.gauss(0, size * error))) for value in results]
+            pairs = next(passes).reshape(2, -1).T.tolist()
+            return [mp.mpf(value) + (noise.gauss(0, size * error) if size else 0) for value, error in pairs]
 
         return _real(for_mpmath(arguments, expressions, replay), at)
 
     with mp.workdps(60):
-        first, *others = (run(size) for size in (0, 1, 1))
+        first, *others = (run(size) for size in (0, _TYPICAL, _TYPICAL))
         if all(abs(a - b) <= 10.0**-digits * abs(a) for other in others for a, b in zip(first, other, strict=True)):
             return [float(value) for value in first]
         return [float(value) for value in first] if any(map(mp.isnan, first)) else None
@@ -135,40 +161,41 @@ def _real(function: Callable[..., list[Any]], at: Sequence[Any]) -> list[Any]:
     return [value if isinstance(value, mp.mpf) and mp.isfinite(value) else mp.nan for value in results]
 
 
-def _settled(function: Callable[..., list[Any]], at: Sequence[Any], digits: int, spare: int, most: int) -> list[Any]:
+def _settled(
+    arguments: tuple[sp.Symbol, ...], expressions: Sequence[sp.Expr], at: Sequence[Any], digits: int
+) -> list[Any]:
     """Raise the precision until two runs agree. A value that shrinks with every digit added is a zero."""
-    working, history = digits + 6 + spare, []
-    while working <= most:
+    function = for_mpmath(arguments, expressions)
+    limit, patience = (_MAX_INTEGRAL_DIGITS, 4) if _has_integrals(tuple(expressions)) else (_MAX_DIGITS, 6)
+    # Terms that differ by more than the working precision would hide one another in every run alike.
+    span = max((abs(mp.log10(abs(x))) for x in map(_to_mpf, at) if x and mp.isfinite(x)), default=0)
+    working, history = digits + 6 + int(_degree(tuple(expressions)) * span), []
+    while working <= digits + limit:
         with mp.workdps(working):
             history.append((working, _real(function, at)))
             if len(history) > 1:
-                results = [_verdict([(d, run[i]) for d, run in history], digits) for i in range(len(history[0][1]))]
+                each = ([(d, run[i]) for d, run in history] for i in range(len(expressions)))
+                results = [_verdict(runs, digits, patience) for runs in each]
                 if None not in results:
                     return results
         working += 8 * 2 ** (len(history) - 1)
     raise ConvergenceError("The formula loses too many digits at this point; move away from its singularity.")
 
 
-def _verdict(runs: list[tuple[int, Any]], digits: int) -> Any:
+def _verdict(runs: list[tuple[int, Any]], digits: int, patience: int) -> Any:
+    """The value, or None while it is in doubt. It takes ``patience`` runs to call it zero."""
     (_, before), (_, last) = runs[-2:]
     if mp.isnan(last) or (last and abs(last - before) <= abs(last) * mp.mpf(10) ** -digits):
         return last
     noise = max((abs(value) * mp.mpf(10) ** working for working, value in runs[:-2]), default=0)
-    if len(runs) > 3 and all(abs(value) <= (noise or 1) * mp.mpf(10) ** (8 - d) for d, value in runs[-2:]):
+    if len(runs) >= patience and all(abs(value) <= (noise or 1) * mp.mpf(10) ** (8 - d) for d, value in runs[-2:]):
         return mp.mpf(0)
     return None
 
 
+@functools.lru_cache(maxsize=256)
 def evalf(call: Named, bits: int) -> sp.Expr:
     """What SymPy's ``evalf`` gives for a named quantity."""
-    with mp.workprec(bits + 30):
-        (value,) = for_mpmath((), [call])()
+    with mp.workprec(bits + 10):
+        value = to_working_precision((), call, ())
     return sp.Float(value, precision=bits) if mp.isfinite(value) else sp.nan
-
-
-def call_definition(definition: Definition, args: Sequence[Any]) -> Any:
-    """A named quantity at numbers or arrays: in mpmath if any argument is an mpf."""
-    formula = definition.parameters, [definition(*definition.parameters)]
-    if any(isinstance(arg, mpmath.mpf) for arg in args):
-        return at_users_precision(lambda: for_mpmath(*formula)(*args)[0])
-    return for_numpy(*formula)(*args)[0]

@@ -203,7 +203,7 @@ class Named(sp.Function):
     @classmethod
     def _imp_(cls, *args: Any) -> Any:
         """What `sympy.lambdify` calls."""
-        from asymptotics._algebra.compiled import call_definition
+        from asymptotics._algebra.guarded import call_definition
 
         return call_definition(cls.definition, args)
 

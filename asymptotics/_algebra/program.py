@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 import sympy as sp
 
@@ -24,6 +25,9 @@ class Quadrature:
 
     The integrand takes ``inputs``: a node as anchor + offset, then what it needs from outside. After its ``steps``,
     its ``values`` are the log-density and the kernels. ``edges`` are the lower end, the knots and the upper end.
+
+    If there are ``errors``, they receive an estimate of each target's error. The ``values`` then go on with a bound on
+    the rounding error of each target's terms, per unit of mass.
     """
 
     targets: tuple[sp.Symbol, ...]
@@ -33,6 +37,10 @@ class Quadrature:
     edges: tuple[sp.Expr, ...]
     discrete: bool
     whole: bool
+    errors: tuple[sp.Symbol, ...] = ()
+
+
+Step = TypeVar("Step", bound=Assignment | Quadrature)
 
 
 @dataclass(frozen=True)
@@ -46,6 +54,12 @@ class Program:
     steps: tuple[Assignment | Quadrature, ...]
     outputs: tuple[sp.Expr, ...]
     aliases: dict[Named, sp.Symbol]
+
+    @property
+    def errors(self) -> dict[sp.Symbol, sp.Symbol]:
+        """The temporary that holds the error of each integral, where that is estimated."""
+        passes = (step for step in self.steps if isinstance(step, Quadrature))
+        return {x: error for step in passes for x, error in zip(step.targets, step.errors, strict=False)}
 
 
 def lower(arguments: Sequence[sp.Symbol], expressions: Sequence[sp.Expr], *, share: bool = True) -> Program:
@@ -111,19 +125,45 @@ def _quadrature(law: Law, members: list[tuple[sp.Symbol, sp.Expr]]) -> Quadratur
     density, *others = (kernel.xreplace(exact) for kernel in kernels)
     shared, values = _shared([stable(logarithm(density)), *map(stable, others)])
     steps += shared
-    needed = set().union(*(value.free_symbols for value in values))
-    for step in steps[::-1]:
-        needed |= step.value.free_symbols if step.target in needed else set()
-    outer = needed - {anchor, offset, *(step.target for step in steps)}
+    kept = needed(steps, values)
+    used = sp.Tuple(*values, *(step.value for step in kept)).free_symbols
+    outer = used - {anchor, offset, *(step.target for step in kept)}
     return Quadrature(
         targets=targets,
-        inputs=(anchor, offset, *sorted(outer, key=lambda s: (getattr(s, "dummy_index", 0), s.name))),
-        steps=tuple(step for step in steps if step.target in needed),
+        inputs=(anchor, offset, *sorted(outer, key=age)),
+        steps=kept,
         values=tuple(values),
         edges=tuple(map(stable, (law.lower, *([] if law.discrete else knots), law.upper))),
         discrete=law.discrete,
         whole=not law.knots,
     )
+
+
+def age(symbol: sp.Symbol) -> tuple[int, str]:
+    """A key that sorts symbols in the same way in every run."""
+    return getattr(symbol, "dummy_index", 0), symbol.name
+
+
+def needed(
+    steps: Sequence[Step], outputs: Iterable[sp.Expr], aliases: Mapping[Named, sp.Symbol] | None = None
+) -> tuple[Step, ...]:
+    """The steps without the assignments that no output rests on."""
+    wanted: set[sp.Expr] = set()
+
+    def want(x: sp.Expr) -> None:
+        x = aliases.get(x, x) if aliases else x
+        if x not in wanted:
+            wanted.add(x)
+            for arg in x.args:
+                want(arg)
+
+    want(sp.Tuple(*outputs))
+    kept = []
+    for step in steps[::-1]:
+        if isinstance(step, Quadrature) or step.target in wanted:
+            want(step.value if isinstance(step, Assignment) else sp.Tuple(*step.inputs, *step.edges))
+            kept.append(step)
+    return tuple(kept[::-1])
 
 
 def _shared(expressions: list[sp.Expr]) -> tuple[list[Assignment], list[sp.Expr]]:

@@ -1,9 +1,15 @@
 """The steps of a `Program` as Python source, for NumPy or for mpmath."""
 
+import re
 from collections.abc import Iterable, Iterator
+
+import sympy as sp
 
 from asymptotics._algebra.program import Assignment, Quadrature
 from asymptotics._algebra.source import Writer
+
+_MOST_FACTORS = 16
+"""The highest power that is quicker by multiplication."""
 
 
 class PythonWriter(Writer):
@@ -17,5 +23,30 @@ class PythonWriter(Writer):
             yield from (f"    {line}" for line in self.steps(step.steps))
             yield f"    return [{self.listing(step.values)}]"
             where = f"[{self.listing(step.inputs[2:])}], [{self.listing(step.edges)}], whole={step.whole}"
+            where += ", bounded=True" * bool(step.errors)
             routine = self.routine("summate" if step.discrete else "integrate")
-            yield f"[{self.listing(step.targets)}] = {routine}(_integrand, {where})"
+            yield f"[{self.listing(step.targets + step.errors)}] = {routine}(_integrand, {where})"
+
+
+class QuickWriter(PythonWriter):
+    """NumPy source that nobody reads, written for speed on arrays."""
+
+    def expression(self, x: sp.Expr) -> str:
+        if x.is_Pow and x.base.is_Symbol and x.exp.is_Integer and 2 <= x.exp <= _MOST_FACTORS:
+            return f"({'*'.join([self.expression(x.base)] * int(x.exp))})"
+        return super().expression(x)
+
+    @staticmethod
+    def freeing(lines: list[str]) -> list[str]:
+        """The lines, with each temporary deleted after its last use, so that its memory is reused while in cache."""
+        last: dict[tuple[int, str], int] = {}
+        integrand = 0
+        for place, line in enumerate(lines):
+            integrand += line.startswith("def ")
+            scope = integrand if line.startswith(("def ", " ")) else 0
+            last |= {(scope, name): place for name in re.findall(r"\b_\d+\b", line)}
+        freed = list(lines)
+        for (_, name), place in last.items():
+            if not lines[place].lstrip().startswith(("def ", "return ")):
+                freed[place] += f"; del {name}"
+        return freed

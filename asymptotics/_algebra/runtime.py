@@ -3,6 +3,9 @@
 ``integrand(anchor, offset, *inputs)`` gives the log-density and the kernels at the node anchor + offset. The results
 are the mass and then the integral of each kernel. One that diverges or does not settle is NaN, and so are the
 kernels' if the law is ``whole`` and its mass is not one.
+
+A ``bounded`` integrand goes on to give a bound on the rounding error of the terms of each result, per unit of mass. The
+results then go on with an estimate of each one's error: from rounding, from the fringe, and from the step.
 """
 
 from typing import Any
@@ -19,22 +22,24 @@ def flatten(inputs: Any, edges: Any) -> Any:
 
 def tally(values: Any, mass: Any, fringe: Any) -> Any:
     """For each kernel: the sum of its terms, of their sizes, and of the sizes on the fringe of what doubles reach."""
-    sums = []
-    for kernel in [1.0, *values[1:]]:
-        terms = kernel * mass
-        terms[~np.isfinite(terms) & (mass < 1e-17)] = 0.0  # an overflow where the law has no mass
-        sizes = np.abs(terms)
-        sums.append([terms.sum(axis=0), sizes.sum(axis=0), sizes.sum(axis=0, where=fringe)])
-    return np.swapaxes(sums, 0, 1)
+    terms = np.empty((len(values), *mass.shape))
+    for row, kernel in enumerate([1.0, *values[1:]]):
+        np.multiply(kernel, mass, out=terms[row])
+    terms[~np.isfinite(terms) & (mass < 1e-17)] = 0.0  # an overflow where the law has no mass
+    sizes = np.abs(terms)
+    return np.array([terms.sum(axis=1), sizes.sum(axis=1), np.einsum("kij,ij->kj", sizes, 1.0 * fringe)])
 
 
-def judge(sums: Any, settled: Any, whole: bool) -> Any:
+def judge(sums: Any, settled: Any, drift: Any, whole: bool, bounded: bool) -> Any:
     """The results so far, and the points at which more nodes may change them."""
-    total, size, fringe = sums
+    count = len(settled) // (1 + bounded)
+    (total, size, fringe), settled = sums[:, :count], settled[:count]
     hopeless = ~np.isfinite(size) | (fringe > 1e-10 * size)
     short = whole & ~(np.abs(total[0] - 1) < 1e-7)
     results = np.where(settled & ~hopeless, total, np.nan)
     results[1:, short] = np.nan
+    if bounded:
+        results = np.concatenate([results, sums[1, count:] + fringe + drift[:count]])
     return results, ~(settled | hopeless).all(axis=0) | (short & (total[0] < 1))
 
 
@@ -65,7 +70,7 @@ def peak(integrand: Any, inputs: Any, a: Any, b: Any) -> Any:
     return centre, np.minimum(4 * step, 1.5)
 
 
-def integrate(integrand: Any, inputs: Any, edges: Any, whole: bool) -> Any:
+def integrate(integrand: Any, inputs: Any, edges: Any, whole: bool, bounded: bool = False) -> Any:
     """The trapezoid rule in t, for y = centre + width sinh(t) on each piece, with the step halved until it settles."""
     shape, inputs, edges = flatten(inputs, edges)
     edges[1:-1] = np.sort(np.clip(np.nan_to_num(edges[1:-1], posinf=0, neginf=0), edges[0], edges[-1]), axis=0)
@@ -94,12 +99,12 @@ def integrate(integrand: Any, inputs: Any, edges: Any, whole: bool) -> Any:
         rounding = np.minimum(10 * np.abs(now[0, 0] - 1), 1e-8) * whole * (level > 9)
         change = np.abs(now - before)
         settled = (change[0] <= (1e-10 + rounding) * now[1]) & (change[1] <= 0.01 * now[1])
-        results[:, todo], unsettled = judge(now, settled, whole)
+        results[:, todo], unsettled = judge(now, settled, change[0] * (1 if level > 9 else 1e-4), whole, bounded)
         todo = todo if level == 5 else todo[unsettled]
     return results.reshape(count, *shape)
 
 
-def summate(integrand: Any, inputs: Any, edges: Any, whole: bool) -> Any:
+def summate(integrand: Any, inputs: Any, edges: Any, whole: bool, bounded: bool = False) -> Any:
     """A sum over integers, outwards from the mode. The range doubles until what that adds is negligible."""
     shape, inputs, (lower, upper) = flatten(inputs, edges)
     lower, upper, todo = np.ceil(lower), np.floor(upper), np.arange(lower.size)
@@ -123,7 +128,8 @@ def summate(integrand: Any, inputs: Any, edges: Any, whole: bool) -> Any:
                 mass = np.where(x == inside, np.exp(values[0]), 0.0)
                 sums[:, :, part] += tally(values, mass, (mass < 1e-100) & (np.abs(block) > 32))
         now = sums[:, :, todo]
-        results[:, todo], unsettled = judge(now, now[1] - before <= 1e-13 * now[1], whole)
+        added = now[1] - before
+        results[:, todo], unsettled = judge(now, added <= 1e-13 * now[1], added, whole, bounded)
         covered = (mode - 2**level < lower) & (mode + 2**level > upper + 1)
-        todo = todo[(unsettled | (level == 5)) & ~(covered[todo] & (now[1] == before).all(axis=0))]
+        todo = todo[(unsettled | (level == 5)) & ~(covered[todo] & ~(added > 0).any(axis=0))]
     return results.reshape(count, *shape)

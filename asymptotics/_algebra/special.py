@@ -1,6 +1,6 @@
 """The functions that formulas may contain, with their spelling in each output language."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import sympy as sp
@@ -96,7 +96,7 @@ def latex_call(printer: Any, name: str, args: tuple[sp.Expr, ...], exp: str | No
 
 
 class log1p(sp.Function):
-    """log(1 + x), as it is computed. Like the next two, it stands only in programs, never in formulas."""
+    """log(1 + x), as it is computed. Like the next three, it stands only in programs, never in formulas."""
 
 
 class expm1(sp.Function):
@@ -105,6 +105,14 @@ class expm1(sp.Function):
 
 class logaddexp(sp.Function):
     """log(exp(x) + exp(y))."""
+
+
+class magnitude(sp.Function):
+    """|x|, which SymPy leaves alone."""
+
+    @classmethod
+    def eval(cls, x: sp.Expr) -> sp.Expr | None:
+        return abs(x) if x.is_Number else None
 
 
 @dataclass(frozen=True)
@@ -144,6 +152,7 @@ SPELLINGS: dict[Any, Spelling] = {
 
 # Everything that code can be written for.
 TABLE: dict[Any, Spelling] = SPELLINGS | {
+    magnitude: replace(SPELLINGS[sp.Abs], numpy="abs({0})"),
     log1p: _common("log1p"),
     expm1: _common("expm1"),
     logaddexp: Spelling(

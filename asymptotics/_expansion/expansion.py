@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
-from asymptotics._algebra import compiled, named, symbols
+from asymptotics._algebra import compiled, guarded, named, symbols
 from asymptotics._algebra.parser import exact_number, parse, suggestion
 from asymptotics._algebra.tidy import tidied
 from asymptotics._expansion.composed import Bare, Composed, Part, require_free_of, with_values
@@ -22,7 +22,7 @@ from asymptotics._expansion.subject import Subject
 from asymptotics._expansion.text import definition_text, expansion_text, settings_text, text
 from asymptotics._expansion.truncation import OfNoUse, SeriesValue
 from numeric.errors import InputError, SeriesRangeError
-from numeric.precision import at_users_precision, methods_in_turn
+from numeric.precision import methods_in_turn
 
 _MOST_SHOWN = 40
 _ROUNDING, _ROUNDING_OF_INTEGRALS = 1e-15, 1e-11
@@ -275,23 +275,20 @@ class Expansion:
     def lambdify(self, modules: compiled.Backend = "numpy") -> Callable[..., Any]:
         """The truncated series as a function of n and the parameters, in that order or by name.
 
-        It broadcasts over arrays, in doubles or in mpmath's working precision. Unlike `evaluate`, it neither judges
-        the point nor adds digits against cancellation.
+        It broadcasts over arrays, and is right to six digits with "numpy" and to the working precision with "mpmath".
+        Points at which terms cancel are computed with more digits. Unlike `evaluate`, it does not judge the point.
         """
         if modules not in ("numpy", "mpmath"):
             raise InputError(f"lambdify takes 'numpy' or 'mpmath', not {modules!r}.")
         arguments, value = self._as_function()
         names = [symbol.name for symbol in arguments]
-        inner = (compiled.for_numpy if modules == "numpy" else compiled.for_mpmath)(arguments, [value])
+        inner = (guarded.in_doubles if modules == "numpy" else guarded.in_mpmath)(arguments, value)
 
         def series(*args: Any, **keywords: Any) -> Any:
             keywords = symbols.by_name(keywords)
             if len(args) > len(names) or set(keywords) != set(names[len(args) :]):
                 raise InputError(f"The series takes exactly {', '.join(names)}.")
-            values = [*args, *(keywords[name] for name in names[len(args) :])]
-            if modules == "mpmath":
-                return np.frompyfunc(lambda *x: at_users_precision(lambda: inner(*x)[0]), len(values), 1)(*values)
-            return inner(*values)[0] + np.zeros(np.broadcast_shapes(*map(np.shape, values)))
+            return inner(*args, *(keywords[name] for name in names[len(args) :]))
 
         series.__doc__ = f"{self.title} at ({', '.join(names)})"
         return series
@@ -303,7 +300,7 @@ class Expansion:
     def code(self, language: str, *, name: str = "f") -> str:
         """The truncated series in "python", "r" or "c", as a self-contained ``name(n, ...)``, or as "latex" or "json".
 
-        Like `lambdify`, the function computes in doubles and does not judge the point.
+        The function is right to six digits or gives NaN. Like `lambdify`, it does not judge the point.
         """
         language = known_language(language)
         if language == "latex":

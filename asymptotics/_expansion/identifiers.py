@@ -7,7 +7,7 @@ import re
 import unicodedata
 from collections.abc import Callable
 
-_PYTHON = {*keyword.kwlist, "np", "special", "float"}
+_PYTHON = {*keyword.kwlist, "np", "special", "float", "abs"}
 _R = "if else repeat while function for in next break TRUE FALSE NULL Inf NaN NA NA_[a-z]+_ pi"
 _C_WORDS = """auto break case char const continue default do double else enum extern float for goto if inline int long
 register restrict return short signed sizeof static struct switch typedef union unsigned void volatile while asm typeof

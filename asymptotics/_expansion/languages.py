@@ -1,5 +1,10 @@
-"""A `Program` as a self-contained function in Python, R or C."""
+"""A `Program` as a self-contained function in Python, R or C.
 
+The function computes its value in doubles, and beside it a bound on the rounding error. Where that leaves fewer than
+six digits, it calls a second form of the formula in wide numbers, which stands after it with its routines.
+"""
+
+import ast
 import inspect
 import itertools
 import re
@@ -8,26 +13,36 @@ from importlib import resources
 
 import sympy as sp
 
-from asymptotics._algebra import runtime
+from asymptotics._algebra import runtime, wide, wide_functions
+from asymptotics._algebra.careful import careful
 from asymptotics._algebra.program import Assignment, Program, Quadrature
 from asymptotics._algebra.python_source import PythonWriter
+from asymptotics._algebra.rounding import TOLERANCE
 from asymptotics._algebra.source import Writer
 from asymptotics._expansion.identifiers import identifier, is_free
+from asymptotics._expansion.translation import C_SYNTAX, R_SYNTAX, Syntax, translated
 
 _WIDTH = 100
 _LONGEST_COMPILED = 3000
+_AGAIN = "Where doubles leave fewer than six digits, compute again in wide numbers."
 
 
 class Emitter(Writer):
-    """Writes one function. ``labels`` are the names that the header gives to temporaries."""
+    """Writes one function, from its program and the `bounded` form of that.
+
+    ``labels`` are the names that the header gives to temporaries.
+    """
 
     dialect: str
     title: str
+    stem = ""
+    """What sets the names of the formula's wide form apart from another formula's, if the prefix does not."""
 
-    def __init__(self, name: str, program: Program, labels: Mapping[sp.Symbol, str]) -> None:
+    def __init__(self, name: str, program: Program, bounded: Program, labels: Mapping[sp.Symbol, str]) -> None:
         super().__init__(self.dialect, {}, program.aliases)
-        self.name, self.program = name, program
-        self._taken, self._numbers = {name}, itertools.count(1)
+        self.name, self.program = name, bounded
+        self.careful, self.careful_inputs = careful(program, self.program.errors, self.stem.format(name))
+        self._taken, self._numbers, self._sizes = {name}, itertools.count(1), itertools.count(1)
         # Names that can be kept are claimed first, so that no renamed argument takes one.
         for symbol in sorted(program.arguments, key=lambda symbol: not self._usable(symbol.name)):
             self.names[symbol] = self._claim(symbol.name)
@@ -41,7 +56,9 @@ class Emitter(Writer):
         return name
 
     def temporary(self, symbol: sp.Symbol) -> str:
-        return self._claim(f"t{next(self._numbers)}" if symbol.name.startswith("Dummy") else symbol.name)
+        if symbol.name.startswith("Dummy"):
+            return self._claim(f"t{next(self._numbers)}")
+        return self._claim(f"size{next(self._sizes)}" if symbol.name == "size" else symbol.name)
 
     def source(self, header: Sequence[str]) -> str:
         """The whole file. The lines of ``header`` are printable ASCII."""
@@ -49,25 +66,47 @@ class Emitter(Writer):
 
     def _support(self, blocks: Mapping[str, str], mention: str) -> list[str]:
         """The blocks of the routines that are called, and of those that they call, in their own order."""
-        for name in reversed(list(blocks)):
-            if name in self.routines:
-                self.routines |= set(re.findall(mention, blocks[name]))
-        return [block for name, block in blocks.items() if name in self.routines]
+        used: set[str] = set()
+        while fresh := (self.routines & set(blocks)) - used:
+            used |= fresh
+            self.routines |= {called for name in fresh for called in re.findall(mention, blocks[name])}
+        return [block for name, block in blocks.items() if name in used]
+
+    def _wide_support(self, file: str, syntax: Syntax, mention: str) -> list[str]:
+        """The wide form of the formula, after all that it calls."""
+        functions = translated(f"{inspect.getsource(wide_functions)}\n{self.careful}", syntax)
+        folded = {name: "\n".join(_folded(block.split("\n"), "")) for name, block in functions.items()}
+        return self._support(_blocks(file, mention) | folded, mention)
+
+    def _sum_of_arguments(self) -> str:
+        """Finite if they all are. Where one is not, the value in doubles stands."""
+        return " + ".join(self.names[symbol] for symbol in self.program.arguments) or "0.0"
 
 
 def _blocks(file: str, mention: str) -> dict[str, str]:
-    """The routines of a support file, each under the first name that it mentions."""
+    """The routines of a support file, each under the first name that it mentions, other than its type."""
     text = resources.files(__package__).joinpath("support", file).read_text(encoding="ascii")
-    return {re.findall(mention, block)[0]: block for block in text.strip().split("\n\n")}
+    return {re.findall(mention, re.sub(r"static \w+", "", block))[0]: block for block in text.strip().split("\n\n")}
+
+
+def _python_blocks(source: str) -> dict[str, str]:
+    """The functions, classes and constants of Python source, without their annotations."""
+    lines, blocks = source.split("\n"), {}
+    for node in ast.parse(source).body:
+        if isinstance(node, ast.FunctionDef | ast.ClassDef | ast.Assign):
+            name = ast.unparse(node.targets[0]) if isinstance(node, ast.Assign) else node.name
+            block = "\n".join(lines[node.lineno - 1 : node.end_lineno])
+            blocks[name] = re.sub(r"(:| ->) (Wide \| float|Wide|Any|bool|int|float|None)\b(?!\()", "", block)
+    return blocks
 
 
 def _folded(lines: Iterable[str], indent: str) -> Iterator[str]:
-    """Long lines broken after an operator or a comma, where R too reads on."""
+    """Long lines broken after an operator, a comma or the bracket of a call, where R too reads on."""
     for line in lines:
         line = indent + line
         margin = " " * (len(line) - len(line.lstrip()) + 4)
-        while len(line) > _WIDTH:
-            weak = [found.end() for found in re.finditer(r"(?<!\*)[*/](?!\*)", line[:_WIDTH])]
+        while len(line) > _WIDTH and not line.lstrip().startswith(("#", "/*")):
+            weak = [found.end() for found in re.finditer(r"(?<!\*)[*/](?!\*)|(?<=\w)\((?!\))", line[:_WIDTH])]
             strong = [found.end() for found in re.finditer(r" [+-] |, ", line[:_WIDTH]) if found.end() > _WIDTH // 2]
             if not (cuts := strong or weak):
                 break
@@ -77,23 +116,33 @@ def _folded(lines: Iterable[str], indent: str) -> Iterator[str]:
 
 
 class Python(Emitter, PythonWriter):
-    dialect, title = "numpy", "Python"
+    dialect, title, stem = "numpy", "Python", "{0}__"
 
     def source(self, header: Sequence[str]) -> str:
         arguments = self.listing(self.program.arguments)
-        body = [*self.steps(self.program.steps), f"_value = {self.expression(self.program.outputs[0])}"]
-        body = [re.sub(r"^( *\w+ = )(.*)", r"\1(\2)", line) if len(line) > _WIDTH - 8 else line for line in body]
+        value, error = self.program.outputs
+        body = [*self.steps(self.program.steps), f"_value = {self.expression(value)}"]
+        body += [f"_error = {self.expression(error)}", f"# {_AGAIN}"]
+        body += [f"_sure = np.isfinite(_value) & (_error <= {TOLERANCE}*np.abs(_value))"]
+        body += [f"_doubtful = ~_sure & np.isfinite({self._sum_of_arguments()})"]
+        again = f"{self.routine(self.stem.format(self.name) + 'careful')}, _value, _doubtful"
+        body += [f"_value = {self.routine('redo')}({again}, [{self.listing(self.careful_inputs)}])"]
         lines = [f"[{arguments}] = [np.asarray(_a, dtype=float) for _a in [{arguments}]]"]
-        lines += ['with np.errstate(all="ignore"):', *(f"    {line}" for line in body)]
-        lines += [f"return _value + np.zeros(np.broadcast_shapes(*[_a.shape for _a in [{arguments}]]))"]
-        function = "\n".join([f"def {self.name}({arguments}):", *_folded(lines, "    ")])
-        own = [f for f in vars(runtime).values() if inspect.isfunction(f)]
-        called = rf"\b({'|'.join(f.__name__ for f in own)})\("
-        plain = {f.__name__: re.sub(r"(:| ->) (Any|bool)\b", "", inspect.getsource(f).strip()) for f in own}
-        support = [re.sub(called, r"_\1(", block) for block in self._support(plain, called)]
+        lines += ['with np.errstate(all="ignore"):', *(f"    {line}" for line in body), "return _value[()]"]
+        function = self._foldable([f"def {self.name}({arguments}):", *(f"    {line}" for line in lines)])
+        modules = (runtime, wide, wide_functions)
+        blocks = _python_blocks("\n".join([self._foldable(self.careful.split("\n")), *map(inspect.getsource, modules)]))
+        called = rf"(?<![\w.])({'|'.join(blocks)})(?=[(\[)]|:\n)"
+        support = [re.sub(rf"{called}|^([A-Z]+)(?= =)", r"_\1\2", block) for block in self._support(blocks, called)]
         imports = ["import numpy as np", *["from scipy import special"] * ("special." in function)]
         top = "\n".join([*(f"# {line}".rstrip() for line in header), "", *imports])
         return "\n\n\n".join([top, function, *support]) + "\n"
+
+    @staticmethod
+    def _foldable(lines: Iterable[str]) -> str:
+        """Python reads on to the next line only inside brackets."""
+        statement = r"^( *(?:\w+ = |return ))(.*)"
+        return "\n".join(_folded((re.sub(statement, r"\1(\2)", x) if len(x) > _WIDTH else x for x in lines), ""))
 
 
 class R(Emitter):
@@ -110,22 +159,31 @@ class R(Emitter):
             routine = self.routine("summate" if step.discrete else "integrate")
             where = f"list({self.listing(step.inputs[2:])}), list({self.listing(step.edges)})"
             yield f".sums <- {self.routine('pointwise')}({routine}, .integrand, {where}, {str(step.whole).upper()})"
-            yield from (f"{self.expression(target)} <- .sums[, {k}]" for k, target in enumerate(step.targets, 1))
+            results = enumerate(step.targets + step.errors, 1)
+            yield from (f"{self.expression(target)} <- .sums[, {k}]" for k, target in results)
 
     def source(self, header: Sequence[str]) -> str:
         names = [self.names[symbol] for symbol in self.program.arguments]
         lines = [f".sizes <- c({', '.join(['1', *(f'length({name})' for name in names)])})"]
         lines += ["if (min(.sizes) == 0) return(numeric(0))"]
         lines += [f"{name} <- rep_len(as.double({name}), max(.sizes))" for name in names]
-        body = [*self._steps(self.program.steps), f".value <- {self.expression(self.program.outputs[0])}"]
+        value, error = self.program.outputs
+        body = [*self._steps(self.program.steps), f".value <- rep_len({self.expression(value)}, max(.sizes))"]
+        body += [f".error <- {self.expression(error)}"]
         if sum(map(len, body)) > _LONGEST_COMPILED:
             note = "# Quoted so that R runs it without first compiling it, which would take far longer."
             body = [note, "eval(quote({", *(f"  {line}" for line in body), "}))"]
-        lines += body
-        mention = r"(?<![\w.])\.([a-z]+)\b"
+        lines += [*body, f".sure <- is.finite(.value) & .error <= {TOLERANCE}*abs(.value)"]
+        lines += [f".doubtful <- which(!(.sure %in% TRUE) & is.finite({self._sum_of_arguments()}))"]
+        lines += ["if (!length(.doubtful)) return(.value)", "", f"# {_AGAIN}"]
+        lines += ["# Quoted so that R spends no time on these routines until they are needed.", "eval(quote({"]
+        again = f"{self.routine('careful')}({', '.join(f'{self.expression(x)}[.i]' for x in self.careful_inputs)})"
+        mention = r"(?<![\w.])\.([a-z_][a-z_0-9]*)\b"
+        wide_support = "\n\n".join(self._wide_support("wide.R", R_SYNTAX, mention)).split("\n")
         support = self._support(_blocks("routines.R", mention), mention)
         inside = [f"  {line}".rstrip() for block in support for line in [*block.split("\n"), ""]]
-        inside += _folded([*lines, "rep_len(.value, max(.sizes))"], "  ")
+        inside += [*map(str.rstrip, _folded(lines, "  ")), *(f"    {line}".rstrip() for line in wide_support)]
+        inside += _folded(["}))", f"for (.i in .doubtful) .value[.i] <- {again}", ".value"], "  ")
         top = [f"# {line}".rstrip() for line in header]
         return "\n".join([*top, f"{self.name} <- function({', '.join(names)}) {{", *inside, "}", ""])
 
@@ -163,21 +221,28 @@ class C(Emitter):
                 continue
             name, sums = (f"{self.prefix}{stem}{len(integrands) + 1}" for stem in ("integrand", "sums"))
             integrands.append(self._integrand(name, step))
-            routine, count = self.routine("summate" if step.discrete else "integrate"), len(step.targets)
+            routine, count = self.routine("summate" if step.discrete else "integrate"), len(step.values)
             inputs, edges = (f"(double[]){{{self.listing(part) or 0}}}" for part in (step.inputs[2:], step.edges))
             lines.append(f"double {sums}[{count}];")
             lines.append(
                 f"{routine}({name}, {inputs}, {len(step.edges) - 1}, {edges}, {step.whole:d}, {count}, {sums});"
             )
-            lines += [self._define(target, f"{sums}[{k}]") for k, target in enumerate(step.targets)]
-            variables += step.targets
-        lines.append(f"return {self.expression(self.program.outputs[0])};")
+            lines += [self._define(target, f"{sums}[{k}]") for k, target in enumerate(step.targets + step.errors)]
+            variables += step.targets + step.errors
+        value, error = map(self.expression, self.program.outputs)
+        sure = f"isfinite({value}) && {error} <= {TOLERANCE}*fabs({value})"
+        lines.append(f"if (({sure}) || !isfinite({self._sum_of_arguments()})) return {value};")
+        lines.append(f"return {self.routine('careful')}({self.listing(self.careful_inputs)});")
+        again = f"static double aux_careful({', '.join(['double'] * len(self.careful_inputs)) or 'void'});"
+        declaration = "\n".join([f"/* {_AGAIN} */", *_folded([again], "")])
         arguments = ", ".join(f"double {self.names[symbol]}" for symbol in self.program.arguments) or "void"
         function = self._function(f"double {self.name}({arguments})", map(self.expression, variables), lines)
         support = self._support(_blocks("routines.c", r"aux_(\w+)"), r"aux_(\w+)")
         # A space defuses what would open or close a comment, or be read as a trigraph.
         safe = (re.sub(r"(?<=\*)(?=/)|(?<=/)(?=\*)|(?<=\?)(?=\?)", " ", line) for line in header)
         top = "\n".join(["/*", *(f" * {line}".rstrip() for line in safe), " */", "#include <math.h>"])
-        return (
-            "\n\n".join([top, *(block.replace("aux_", self.prefix) for block in support), *integrands, function]) + "\n"
+        before, after = (
+            [block.replace("aux_", self.prefix) for block in blocks]
+            for blocks in ([*support, declaration], self._wide_support("wide.c", C_SYNTAX, r"aux_(\w+)"))
         )
+        return "\n\n".join([top, *before, *integrands, function, *after]) + "\n"

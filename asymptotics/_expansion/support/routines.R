@@ -34,13 +34,17 @@
   }, numeric(3))
 }
 
-# The results so far, and whether more nodes may change them.
-.judge <- function(sums, settled, whole) {
+# The results so far and then their errors, and whether more nodes may change them.
+.judge <- function(sums, settled, drift, whole) {
+  own <- seq_len(ncol(sums)/2)
+  errors <- sums[2, -own] + sums[3, own] + drift[own]
+  sums <- sums[, own, drop = FALSE]
+  settled <- settled[own]
   hopeless <- !is.finite(sums[2, ]) | sums[3, ] > 1e-10*sums[2, ]
   short <- whole && !isTRUE(abs(sums[1, 1] - 1) < 1e-7)
   results <- ifelse(settled & !hopeless, sums[1, ], NaN)
   if (short) results[-1] <- NaN
-  list(results = results, more = !all(settled | hopeless) || (short && isTRUE(sums[1, 1] < 1)))
+  list(results = c(results, errors), more = !all(settled | hopeless) || (short && isTRUE(sums[1, 1] < 1)))
 }
 
 # The map from the line onto (a, b), exponential or logistic: the nearer end, the offset from it, and dx/dy.
@@ -88,7 +92,8 @@
     }
     rounding <- min(10*abs(sums[1, 1] - 1), 1e-8)*whole*(level > 9)
     change <- abs(sums - before)
-    verdict <- .judge(sums, change[1, ] <= (1e-10 + rounding)*sums[2, ] & change[2, ] <= 0.01*sums[2, ], whole)
+    settled <- change[1, ] <= (1e-10 + rounding)*sums[2, ] & change[2, ] <= 0.01*sums[2, ]
+    verdict <- .judge(sums, settled, change[1, ]*(if (level > 9) 1 else 1e-4), whole)
     if (level > 5 && !isTRUE(verdict$more)) break
   }
   verdict$results
@@ -112,7 +117,7 @@
     mass <- exp(values[[1]]) + 0*x
     before <- sums[2, ]
     if (length(x)) sums <- sums + .tally(values, mass, mass < 1e-100 & abs(x - mode) > 32)
-    verdict <- .judge(sums, sums[2, ] - before <= 1e-13*sums[2, ], whole)
+    verdict <- .judge(sums, sums[2, ] - before <= 1e-13*sums[2, ], sums[2, ] - before, whole)
     if (level > 5 && (!isTRUE(verdict$more) || !length(x))) break
   }
   verdict$results

@@ -42,7 +42,7 @@ static double aux_polygamma(double order, double x)
     return total + log(x) - aux_corrections(1, x);
 }
 
-/* The log-density and the kernels at the node anchor + offset. */
+/* At the node anchor + offset: the log-density, the kernels, and then bounds on the rounding error of the terms. */
 typedef void aux_integrand(double anchor, double offset, const double *inputs, double *values);
 
 /* For each kernel: the sum of its terms, of their sizes, and of the sizes on the fringe of what doubles reach. */
@@ -57,14 +57,15 @@ static void aux_tally(int count, double sums[][3], const double *values, double 
     }
 }
 
-/* Writes the results so far, and returns whether more nodes may change them. */
-static int aux_judge(int count, double sums[][3], const int *settled, int whole, double *results)
+/* Writes the results so far and then their errors, and returns whether more nodes may change them. */
+static int aux_judge(int count, double sums[][3], const int *settled, const double *drift, int whole, double *results)
 {
     const int lacking = whole && !(fabs(sums[0][0] - 1) < 1e-7);
     int more = lacking && sums[0][0] < 1;
-    for (int k = 0; k < count; k++) {
+    for (int k = 0; k < count/2; k++) {
         const int hopeless = !isfinite(sums[k][1]) || sums[k][2] > 1e-10*sums[k][1];
         results[k] = settled[k] && !hopeless && !(k && lacking) ? sums[k][0] : NAN;
+        results[count/2 + k] = sums[count/2 + k][1] + sums[k][2] + drift[k];
         more = more || !(settled[k] || hopeless);
     }
     return more;
@@ -102,7 +103,7 @@ static double aux_peak(aux_integrand *f, const double *inputs, double a, double 
 static void aux_integrate(aux_integrand *f, const double *inputs, int last, double *edges, int whole,
                           int count, double *results)
 {
-    double values[count], sums[count][3], before[count][3], centre[last], width[last];
+    double values[count], sums[count][3], before[count][3], drift[count], centre[last], width[last];
     int settled[count];
     for (int k = 0; k < 3*count; k++) sums[k/3][k%3] = 0;
     for (int i = 1; i < last; i++) {
@@ -125,10 +126,12 @@ static void aux_integrate(aux_integrand *f, const double *inputs, int last, doub
             }
         }
         const double tolerance = 1e-10 + (whole && level > 9 ? fmin(10*fabs(sums[0][0] - 1), 1e-8) : 0);
-        for (int k = 0; k < count; k++)
-            settled[k] = fabs(sums[k][0] - before[k][0]) <= tolerance*sums[k][1]
-                && fabs(sums[k][1] - before[k][1]) <= 0.01*sums[k][1];
-        if (!aux_judge(count, sums, settled, whole, results) && finer) break;
+        for (int k = 0; k < count; k++) {
+            const double change = fabs(sums[k][0] - before[k][0]);
+            settled[k] = change <= tolerance*sums[k][1] && fabs(sums[k][1] - before[k][1]) <= 0.01*sums[k][1];
+            drift[k] = change*(level > 9 ? 1 : 1e-4);
+        }
+        if (!aux_judge(count, sums, settled, drift, whole, results) && finer) break;
     }
 }
 
@@ -137,7 +140,7 @@ static void aux_summate(aux_integrand *f, const double *inputs, int last, double
                         int count, double *results)
 {
     const double lower = ceil(edges[0]), upper = floor(edges[last]);
-    double values[count], sums[count][3], before[count], mode = fmin(fmax(0, lower), upper), top = -INFINITY;
+    double values[count], sums[count][3], added[count], mode = fmin(fmax(0, lower), upper), top = -INFINITY;
     int settled[count];
     for (int k = 0; k < 3*count; k++) sums[k/3][k%3] = 0;
     for (int power = 18; power >= 0; power--) {
@@ -149,14 +152,14 @@ static void aux_summate(aux_integrand *f, const double *inputs, int last, double
         }
     }
     for (int level = 5; level <= 22; level++) {
-        for (int k = 0; k < count; k++) before[k] = sums[k][1];
+        for (int k = 0; k < count; k++) added[k] = -sums[k][1];
         for (long j = level > 5 ? 1L << level : 0; j < 2L << level; j++) {
             const double x = j%2 ? mode - 1 - j/2 : mode + j/2;
             if (x < lower || x > upper) continue;
             f(x, 0, inputs, values);
             aux_tally(count, sums, values, exp(values[0]), exp(values[0]) < 1e-100 && j > 64);
         }
-        for (int k = 0; k < count; k++) settled[k] = sums[k][1] - before[k] <= 1e-13*sums[k][1];
-        if (!aux_judge(count, sums, settled, whole, results) && level > 5) break;
+        for (int k = 0; k < count; k++) settled[k] = (added[k] += sums[k][1]) <= 1e-13*sums[k][1];
+        if (!aux_judge(count, sums, settled, added, whole, results) && level > 5) break;
     }
 }

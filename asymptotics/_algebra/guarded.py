@@ -1,0 +1,120 @@
+"""A formula as a Python function that is right however its terms cancel: what `Expansion.lambdify` returns."""
+
+import contextlib
+import functools
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import mpmath
+import numpy as np
+import sympy as sp
+
+from asymptotics._algebra import compiled, wide, wide_functions
+from asymptotics._algebra.careful import careful
+from asymptotics._algebra.named import Definition
+from asymptotics._algebra.rounding import TOLERANCE, programs
+from numeric.errors import ConvergenceError, InputError
+from numeric.precision import at_users_precision, in_turn
+
+_BLOCK = 2**13
+"""How many points are computed at once. A step's result then stays in the processor's cache for the next."""
+
+
+class _Formula:
+    """Three ways to compute one expression, each slower and surer than the last."""
+
+    def __init__(self, arguments: tuple[sp.Symbol, ...], expression: sp.Expr) -> None:
+        self._expression = expression
+        self._lowest = [0.0 if symbol.is_positive else -math.inf for symbol in arguments]
+        self._program, program = programs(arguments, expression)
+        self._errors = program.errors
+        integrals = (*self._errors, *self._errors.values())
+        self._columns = (*arguments, *integrals)
+        program = replace(program, outputs=program.outputs + integrals)
+        self.rough = compiled.in_numpy(compiled.as_code(program, "numpy", quick=True))
+        """From the arguments: the value in doubles, a bound on its error, the integrals, and their errors."""
+
+    @functools.cached_property
+    @in_turn()
+    def _careful(self) -> tuple[Callable[..., float], list[int]]:
+        source, inputs = careful(self._program, self._errors, "")
+        exec(source, namespace := vars(wide) | vars(wide_functions))
+        return namespace["careful"], [self._columns.index(symbol) for symbol in inputs]
+
+    def again(self, rough: float, *row: float) -> float:
+        """The value at a doubtful point. The ``row`` has the arguments, the integrals, and their errors."""
+        point = row[: len(self._lowest)]
+        if not all(math.isfinite(x) and x >= low for x, low in zip(point, self._lowest, strict=True)):
+            return rough
+        function, places = self._careful
+        with contextlib.suppress(ArithmeticError, ValueError):
+            if value := function(*(row[place] for place in places)):  # A zero may stand for a number that was lost.
+                return value
+        with contextlib.suppress(InputError, ConvergenceError):
+            exact = dict(zip(self._program.arguments, (sp.Rational(repr(x)) for x in point), strict=True))
+            return compiled.values([self._expression], exact, digits=9)[0]
+        return math.nan
+
+
+_formula = functools.lru_cache(maxsize=256)(in_turn()(_Formula))
+
+
+def in_doubles(arguments: Sequence[sp.Symbol], expression: sp.Expr) -> Callable[..., Any]:
+    """A function of arrays, right to six digits.
+
+    A point at which doubles may not give six is computed in wide numbers and, failing that, in mpmath. The value is NaN
+    where mpmath finds none. It is left as doubles gave it where an argument is not finite, or is negative and declared
+    positive.
+    """
+    formula = _formula(tuple(arguments), expression)
+
+    def block(arrays: Sequence[Any]) -> Any:
+        value, error, *integrals = formula.rough(*arrays)
+        excess = error - TOLERANCE * np.abs(value)  # NaN if the value is not finite
+        if np.max(excess, initial=0) <= 0:
+            return value
+        return wide.redo(formula.again, value, ~(excess <= 0), [value, *arrays, *integrals])
+
+    def function(*values: Any) -> Any:
+        arrays = compiled.as_arrays(values)
+        with np.errstate(all="ignore"):
+            if not any(array.ndim for array in arrays):
+                point = [array[()] for array in arrays]
+                value, error, *integrals = formula.rough(*point)
+                if not error <= TOLERANCE * abs(value) < math.inf:
+                    value = formula.again(*map(float, (value, *point, *integrals)))
+                return np.float64(value)
+            result = np.empty(np.broadcast_shapes(*(array.shape for array in arrays)))
+            if result.size <= _BLOCK or any(1 < array.size < result.size for array in arrays):
+                # On a grid, what depends on one axis alone is computed once.
+                result[...] = block(arrays)
+                return result
+            flat = [array.reshape(-1) for array in arrays]
+            for start in range(0, result.size, _BLOCK):
+                part = slice(start, start + _BLOCK)
+                result.reshape(-1)[part] = block([x[part] if x.size > 1 else x[0] for x in flat])
+            return result
+
+    return function
+
+
+def in_mpmath(arguments: Sequence[sp.Symbol], expression: sp.Expr) -> Callable[..., Any]:
+    """A function of arrays, to mpmath's working precision. It works with as many more digits as cancellation takes."""
+
+    def at_point(*point: Any) -> Any:
+        return at_users_precision(lambda: compiled.to_working_precision(arguments, expression, point))
+
+    function: Callable[..., Any] = np.frompyfunc(at_point, len(arguments), 1)
+    return function
+
+
+@functools.lru_cache(maxsize=256)
+def _definition(definition: Definition, precise: bool) -> Callable[..., Any]:
+    return (in_mpmath if precise else in_doubles)(definition.parameters, definition(*definition.parameters))
+
+
+def call_definition(definition: Definition, args: Sequence[Any]) -> Any:
+    """A named quantity at numbers or arrays: in mpmath if any argument is an mpf."""
+    return _definition(definition, any(isinstance(arg, mpmath.mpf) for arg in args))(*args)

@@ -1,0 +1,277 @@
+"""A `Program` that also computes a bound on its own rounding error in doubles.
+
+Each quantity t has a *size* m >= |t|, computed beside it, and a count k that is known beforehand. Its error is at most
+k u m to first order in u = 2^-53. The size of a sum is the sum of its terms' sizes, so m/|t| is the factor by which the
+terms cancel. Where nothing can cancel, as in a product or a sum of positive terms, m is |t| and costs nothing.
+
+The bound assumes that a symbol which is declared positive is so, and that a library's special function is right to a
+few units in the last place, of its value or of its argument.
+"""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import sympy as sp
+
+from asymptotics._algebra.program import Assignment, Program, Quadrature, age, lower, needed
+from asymptotics._algebra.special import Phi, expm1, log1p, logaddexp, logit, magnitude, phi
+from numeric.precision import in_turn
+
+TOLERANCE = 5e-7
+"""The relative error up to which a value is right to six digits."""
+_UNIT = 2.0**-53
+_LIBRARY = 4
+"""The count of a special function's own error."""
+_ALWAYS_POSITIVE = (sp.exp, sp.cosh, phi, Phi)
+
+# The derivatives of f(x), or something cheaper that is no smaller.
+_SLOPES: dict[Any, Callable[[sp.Expr, sp.Expr], sp.Expr]] = {
+    sp.exp: lambda f, x: f,
+    expm1: lambda f, x: f + 1,
+    log1p: lambda f, x: 1 / magnitude(1 + x),
+    phi: lambda f, x: f * magnitude(x),
+    Phi: lambda f, x: f * (1 + magnitude(x)),
+    logit: lambda f, x: 1 / magnitude(x * (1 - x)),
+    **dict.fromkeys((sp.sin, sp.cos, sp.tanh, sp.atan), lambda f, x: 1),
+    **dict.fromkeys((sp.sign, sp.Heaviside), lambda f, x: 1 / magnitude(x)),
+}
+_SLOPES_IF_POSITIVE: dict[Any, Callable[[sp.Expr, sp.Expr], sp.Expr]] = {
+    sp.loggamma: lambda f, x: 1 + (1 + magnitude(f)) / x,
+    sp.gamma: lambda f, x: f * (magnitude(sp.log(x)) + 1 / x),
+}
+
+
+@dataclass(frozen=True)
+class _Bounded:
+    """A value, its absolute value, its count, and its size if that may exceed the absolute value."""
+
+    value: sp.Expr
+    absolute: sp.Expr
+    count: float
+    inflated: sp.Expr | None = None
+
+    @property
+    def size(self) -> sp.Expr:
+        return self.absolute if self.inflated is None else self.inflated
+
+    @property
+    def error(self) -> sp.Expr:
+        return sp.Float(float(f"{self.count * _UNIT:.2g}")) * self.size
+
+    @property
+    def positive(self) -> bool:
+        return bool(self.value == self.absolute)
+
+
+@functools.lru_cache(maxsize=64)
+@in_turn()
+def programs(arguments: tuple[sp.Symbol, ...], expression: sp.Expr) -> tuple[Program, Program]:
+    """The program of one expression, plain and `bounded`."""
+    program = lower(arguments, [expression])
+    return program, bounded(program)
+
+
+def bounded(program: Program) -> Program:
+    """The same program with twice the outputs: the values, and then a bound on the error of each."""
+    tracker = _Tracker(program.aliases, {}, floor=1e-290)
+    for step in program.steps:
+        tracker.take(step)
+    outputs = [tracker.named(tracker.visit(output)) for output in program.outputs]
+    risk = tracker.risk()
+    values = (*(x.value for x in outputs), *(x.error + risk * x.absolute for x in outputs))
+    return replace(program, steps=needed([*tracker.steps, *tracker.sizes], values), outputs=values)
+
+
+def _is_power_of_two(x: sp.Expr) -> bool:
+    return bool(x.is_Rational and (x.p * x.q).bit_count() == 1)
+
+
+class _Tracker:
+    """Rewrites steps so that every value which a size needs has a name. The sizes' own steps are kept apart.
+
+    ``floor`` is added to the size of each sum, for the terms that underflow.
+    """
+
+    def __init__(self, aliases: dict[sp.Expr, sp.Symbol], known: dict[sp.Expr, _Bounded], floor: float) -> None:
+        self.aliases, self.known, self.floor = aliases, known, floor
+        self.steps: list[Assignment | Quadrature] = []
+        self.sizes: list[Assignment] = []
+        self._names: dict[sp.Expr, sp.Symbol] = {}
+        self._extremes: dict[sp.Expr, tuple[sp.Expr, sp.Expr]] = {}
+        self._mosts: dict[sp.Expr, sp.Expr] = {}
+        self._divisors: dict[sp.Expr, sp.Expr] = {}
+
+    def risk(self) -> sp.Expr:
+        """A relative error that is negligible unless the first-order bound fails, and then passes the tolerance.
+
+        That is where a factor is beyond 1e±100, so that a product may leave the range of doubles, and where a
+        divisor has fewer than two right digits.
+        """
+        extremes = sp.Add(*(x + 1 / x for _, x in self._extremes.values()))
+        return self._size(1e-106 * self._size(extremes) + 1e-4 * sp.Add(*set(self._divisors.values())))
+
+    def take(self, step: Assignment | Quadrature) -> None:
+        if isinstance(step, Assignment):
+            found = self.visit(step.value)
+            spare = found.value.is_Symbol and step.target.name.startswith("Dummy")
+            self.known[step.target] = self.named(found, None if spare else step.target)
+            return
+        outer = {symbol: self.visit(symbol) for symbol in step.inputs[2:]}
+        inner = _Tracker(self.aliases, dict(outer), floor=0)
+        for assignment in step.steps:
+            inner.take(assignment)
+            if assignment.value == sum(step.inputs[:2]) and step.edges[0].is_nonnegative:
+                inner.known[assignment.target] = _Bounded(assignment.target, assignment.target, 1)
+        height, *kernels = (inner.named(inner.visit(value)) for value in step.values)
+        # An error in the log-density is a relative error in the weight of the node.
+        weight = inner._size(height.error + _LIBRARY * _UNIT)
+        values = (height.value, *(x.value for x in kernels), weight, *(x.error + weight * x.absolute for x in kernels))
+        steps = needed([x for x in (*inner.steps, *inner.sizes) if isinstance(x, Assignment)], values)
+        used = sp.Tuple(*values, *(inside.value for inside in steps)).free_symbols
+        offered = (sp.Tuple(x.value, x.absolute, x.size).free_symbols for x in outer.values())
+        inputs = dict.fromkeys(symbol for symbols in offered for symbol in sorted(symbols & used, key=age))
+        edges = tuple(self.visit(edge).value for edge in step.edges)
+        errors = tuple(sp.Dummy() for _ in step.targets)
+        self.steps += self.sizes
+        self.sizes = []
+        self.steps.append(
+            replace(step, errors=errors, inputs=(*step.inputs[:2], *inputs), steps=steps, values=values, edges=edges)
+        )
+        for target, error in zip(step.targets, errors, strict=True):
+            # The count is typical of a product, so that it neither swamps its neighbours' nor is swamped.
+            absolute = self._size(magnitude(target))
+            self.known[target] = _Bounded(target, absolute, 16, self._size(absolute + error * (1 / (16 * _UNIT))))
+
+    def named(self, x: _Bounded, target: sp.Symbol | None = None) -> _Bounded:
+        """The same quantity, with a symbol for each of its parts."""
+        if target is not None:
+            self.steps.append(Assignment(target, x.value))
+        value = self._name(x.value, self.steps) if target is None else target
+        absolute = value if x.positive else self._size(magnitude(value))
+        return _Bounded(value, absolute, x.count, None if x.inflated is None else self._size(x.inflated))
+
+    def _size(self, x: sp.Expr) -> sp.Expr:
+        return self._name(x, self.sizes)
+
+    def _name(self, x: sp.Expr, steps: list[Any]) -> sp.Expr:
+        if not x.is_Atom and x not in self._names:
+            self._names[x] = sp.Dummy("size" if steps is self.sizes else None)
+            steps.append(Assignment(self._names[x], x))
+        return self._names.get(x, x)
+
+    def visit(self, x: sp.Expr) -> _Bounded:
+        x = self.aliases.get(x, x)
+        if x not in self.known:
+            self.known[x] = self._bound(x)
+        return self.known[x]
+
+    def _bound(self, x: sp.Expr) -> _Bounded:
+        if x.is_Symbol:
+            return _Bounded(x, x if x.is_positive else self._size(magnitude(x)), 0)
+        if x.is_Atom:
+            return _Bounded(x, abs(x), 0 if x.is_Rational and x.q.bit_count() == 1 and abs(x.p) < 2**53 else 1)
+        if x.is_Add:
+            return self._sum([self.visit(term) for term in x.args])
+        if x.is_Mul:
+            return self._product([self._factor(factor) for factor in x.args])
+        if x.is_Pow and x.exp.is_Rational:
+            return self._power(self.named(self.visit(x.base)), x.exp)
+        return self._call(x.func, [self.named(self.visit(arg)) for arg in x.args])
+
+    def _factor(self, x: sp.Expr) -> _Bounded:
+        return self.visit(x) if x.is_Pow else self.named(self.visit(x))
+
+    def _sum(self, terms: list[_Bounded]) -> _Bounded:
+        value = sp.Add(*(term.value for term in terms))
+        count = max(term.count for term in terms) + (len(terms) - 1).bit_length()
+        positive = all(term.positive for term in terms)
+        absolute = value if positive else magnitude(value)
+        if (positive or count == 1) and all(term.inflated is None for term in terms):
+            return _Bounded(value, absolute, count)
+        return _Bounded(value, absolute, count, sp.Add(*(term.size for term in terms), self.floor))
+
+    def _product(self, factors: list[_Bounded]) -> _Bounded:
+        plain, loose = ([x for x in factors if (x.inflated is None) == wanted] for wanted in (True, False))
+        value, absolute = sp.Mul(*(x.value for x in factors)), sp.Mul(*(x.absolute for x in factors))
+        count = sum(x.count for x in plain) + max((x.count for x in loose), default=0)
+        count += max(sum(not _is_power_of_two(x.value) for x in factors) - 1, 0)
+        if not loose:
+            return _Bounded(value, absolute, count)
+        size = loose[0].size
+        for k, x in enumerate(loose[1:], 1):  # the product rule, one factor at a time
+            size = self._size(size * self._most(x) + sp.Mul(x.size, *map(self._most, loose[:k])))
+        return _Bounded(value, absolute, count, sp.Mul(size, *(x.absolute for x in plain)))
+
+    def _most(self, x: _Bounded) -> sp.Expr:
+        """What the true absolute value cannot exceed, even where the computed one is all error."""
+        if x.value not in self._mosts:
+            guarded = x.value in self._extremes or 1 / x.value in self._divisors
+            self._mosts[x.value] = x.absolute if guarded else self._size(x.absolute + x.error)
+        return self._mosts[x.value]
+
+    def _power(self, base: _Bounded, exponent: sp.Rational) -> _Bounded:
+        degree = abs(exponent)
+        even = base.positive or exponent.p % 2 == 0 or not exponent.is_Integer
+        raised = base
+        if degree != 1:
+            value = base.value**degree
+            raised = self.named(_Bounded(value, value if even else magnitude(value), 0))
+        if exponent < 0 or (base.positive and base.inflated is None):
+            self._watch(base.value, degree, raised.absolute)
+        value, absolute = (part ** sp.sign(exponent) for part in (raised.value, raised.absolute))
+        count = max(float(degree), 1) * base.count + (max(float(degree) / 2, 1) if exponent.q <= 2 else 2 * _LIBRARY)
+        if base.inflated is None:
+            return _Bounded(value, absolute, count)
+        if exponent > 1:
+            return _Bounded(value, absolute, count, self._size(base.size * self._most(base) ** (exponent - 1)))
+        if exponent < 0:
+            self._divisors[raised.value] = base.error / base.absolute
+        return _Bounded(value, absolute, count, self._size(base.size / base.absolute * absolute))
+
+    def _watch(self, key: sp.Expr, degree: sp.Expr, absolute: sp.Expr) -> None:
+        if degree > self._extremes.get(key, (0,))[0] and not key.is_number:
+            self._extremes[key] = (degree, absolute)
+
+    def _call(self, function: type[sp.Expr], args: list[_Bounded]) -> _Bounded:
+        x, count = args[-1], max(arg.count for arg in args) + _LIBRARY
+        if function is sp.Heaviside:
+            x = args[0]
+        call = function(*(arg.value for arg in args), evaluate=False)
+        if function is sp.Abs:
+            return self.named(_Bounded(call, call, x.count, x.inflated))
+        positive = function in _ALWAYS_POSITIVE or (function is sp.gamma and x.positive)
+        positive |= function is sp.Pow and args[0].positive
+        f = self.named(_Bounded(call, call if positive else magnitude(call), count))
+        if positive or function is sp.gamma:
+            self._watch(f.value, sp.S.One, f.absolute)
+        if x.inflated is None and function in (sp.sign, sp.Heaviside):
+            return replace(f, count=0)
+        if x.inflated is None and x.positive and function is sp.polygamma and args[0].value.is_positive:
+            return replace(f, count=2 * _LIBRARY + float(args[0].value + 1) * x.count)
+        if call.is_number and count == _LIBRARY:
+            return f
+        return replace(f, inflated=self._size(sp.Add(f.absolute, *self._inherited(function, f, args))))
+
+    def _inherited(self, function: type[sp.Expr], f: _Bounded, args: list[_Bounded]) -> Iterable[sp.Expr]:
+        """The size of each argument, times the slope in it."""
+        x = args[0]
+        if function in (sp.Min, sp.Max):  # An argument counts only if it is within its error of being the one chosen.
+            return (y.size * sp.Heaviside(2 * y.error - magnitude(y.value - f.value), evaluate=False) for y in args)
+        if function is logaddexp:
+            return (y.size * sp.exp(y.value - f.value) for y in args)
+        if function is sp.log:
+            return [x.size / x.absolute]
+        if function is sp.Pow:
+            y = args[1]
+            return [f.absolute * (y.absolute * x.size / x.absolute + magnitude(sp.log(x.absolute)) * y.size)]
+        if function is sp.polygamma and x.value == 0 and args[1].positive:
+            return [(1 + 1 / args[1].value) * args[1].size / args[1].value]
+        if slope := _SLOPES.get(function) or (x.positive and _SLOPES_IF_POSITIVE.get(function)):
+            return [slope(f.value, x.value) * x.size]
+        # Any other slope is a difference quotient.
+        moved = ([y.value + 1e-9 * y.size if y is z else y.value for y in args] for z in args if not z.value.is_Integer)
+        return (1e9 * magnitude(function(*point, evaluate=False) - f.value) for point in moved)
