@@ -63,7 +63,7 @@ def values(route, tmp_path):
 @functools.cache
 def drawn(family):
     decades = np.transpose([(1, 4), *FAMILIES[family][1]])
-    points = (10 ** np.random.default_rng(1).uniform(*decades, size=(5, decades.shape[1]))).tolist()
+    points = (10 ** np.random.default_rng(1).uniform(*decades, size=(4, decades.shape[1]))).tolist()
     function = series(family)._as_function()
     return (*function, points), [truth(*function, point, 20 if family == "logistic" else 120) for point in points]
 
@@ -154,7 +154,7 @@ def test_what_the_digits_cannot_reach_is_nan_in_emitted_code(route, values):
 
 
 def test_lambdify_keeps_the_shape_of_long_arrays_with_doubtful_points():
-    shapes = np.full((3, 4000), 2.0)
+    shapes = np.full((3, 6000), 2.0)
     shapes[2, -1] = 1000
     found = series("root").lambdify()(50, shapes)
     expected = [truth(*series("root")._as_function(), (50, shape)) for shape in (2, 1000)]

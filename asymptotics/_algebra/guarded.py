@@ -18,7 +18,7 @@ from asymptotics._algebra.rounding import TOLERANCE, programs
 from numeric.errors import ConvergenceError, InputError
 from numeric.precision import at_users_precision, in_turn
 
-_BLOCK = 2**13
+_BLOCK = 16000
 """How many points are computed at once. A step's result then stays in the processor's cache for the next."""
 
 

@@ -41,7 +41,7 @@ _SLOPES: dict[Any, Callable[[sp.Expr, sp.Expr], sp.Expr]] = {
 }
 _SLOPES_IF_POSITIVE: dict[Any, Callable[[sp.Expr, sp.Expr], sp.Expr]] = {
     sp.loggamma: lambda f, x: 1 + (1 + magnitude(f)) / x,
-    sp.gamma: lambda f, x: f * (magnitude(sp.log(x)) + 1 / x),
+    sp.gamma: lambda f, x: f * (6 + 1 / x),  # It overflows before log(x) reaches 6.
 }
 
 
@@ -101,17 +101,17 @@ class _Tracker:
         self.steps: list[Assignment | Quadrature] = []
         self.sizes: list[Assignment] = []
         self._names: dict[sp.Expr, sp.Symbol] = {}
-        self._extremes: dict[sp.Expr, tuple[sp.Expr, sp.Expr]] = {}
+        self._extremes: dict[tuple[sp.Expr, int], tuple[sp.Expr, sp.Expr]] = {}
         self._mosts: dict[sp.Expr, sp.Expr] = {}
         self._divisors: dict[sp.Expr, sp.Expr] = {}
 
     def risk(self) -> sp.Expr:
         """A relative error that is negligible unless the first-order bound fails, and then passes the tolerance.
 
-        That is where a factor is beyond 1e±100, so that a product may leave the range of doubles, and where a
-        divisor has fewer than two right digits.
+        That is where a factor is under 1e-100 or a divisor over 1e100, so that a product may underflow, and where a
+        divisor has fewer than two right digits. A product that overflows shows it by itself.
         """
-        extremes = sp.Add(*(x + 1 / x for _, x in self._extremes.values()))
+        extremes = sp.Add(*(x**-side for (_, side), (_, x) in self._extremes.items()))
         return self._size(1e-106 * self._size(extremes) + 1e-4 * sp.Add(*set(self._divisors.values())))
 
     def take(self, step: Assignment | Quadrature) -> None:
@@ -209,7 +209,7 @@ class _Tracker:
     def _most(self, x: _Bounded) -> sp.Expr:
         """What the true absolute value cannot exceed, even where the computed one is all error."""
         if x.value not in self._mosts:
-            guarded = x.value in self._extremes or 1 / x.value in self._divisors
+            guarded = (x.value, 1) in self._extremes or 1 / x.value in self._divisors
             self._mosts[x.value] = x.absolute if guarded else self._size(x.absolute + x.error)
         return self._mosts[x.value]
 
@@ -221,7 +221,7 @@ class _Tracker:
             value = base.value**degree
             raised = self.named(_Bounded(value, value if even else magnitude(value), 0))
         if exponent < 0 or (base.positive and base.inflated is None):
-            self._watch(base.value, degree, raised.absolute)
+            self._watch(base.value, exponent, raised.absolute)
         value, absolute = (part ** sp.sign(exponent) for part in (raised.value, raised.absolute))
         count = max(float(degree), 1) * base.count + (max(float(degree) / 2, 1) if exponent.q <= 2 else 2 * _LIBRARY)
         if base.inflated is None:
@@ -232,9 +232,11 @@ class _Tracker:
             self._divisors[raised.value] = base.error / base.absolute
         return _Bounded(value, absolute, count, self._size(base.size / base.absolute * absolute))
 
-    def _watch(self, key: sp.Expr, degree: sp.Expr, absolute: sp.Expr) -> None:
-        if degree > self._extremes.get(key, (0,))[0] and not key.is_number:
-            self._extremes[key] = (degree, absolute)
+    def _watch(self, base: sp.Expr, exponent: sp.Expr, absolute: sp.Expr) -> None:
+        """Keep the highest power of the base among factors, and the highest among divisors."""
+        key = (base, 1 if exponent > 0 else -1)
+        if abs(exponent) > self._extremes.get(key, (0,))[0] and not base.is_number:
+            self._extremes[key] = (abs(exponent), absolute)
 
     def _call(self, function: type[sp.Expr], args: list[_Bounded]) -> _Bounded:
         x, count = args[-1], max(arg.count for arg in args) + _LIBRARY

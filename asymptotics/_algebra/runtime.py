@@ -22,12 +22,13 @@ def flatten(inputs: Any, edges: Any) -> Any:
 
 def tally(values: Any, mass: Any, fringe: Any) -> Any:
     """For each kernel: the sum of its terms, of their sizes, and of the sizes on the fringe of what doubles reach."""
-    terms = np.empty((len(values), *mass.shape))
-    for row, kernel in enumerate([1.0, *values[1:]]):
-        np.multiply(kernel, mass, out=terms[row])
-    terms[~np.isfinite(terms) & (mass < 1e-17)] = 0.0  # an overflow where the law has no mass
-    sizes = np.abs(terms)
-    return np.array([terms.sum(axis=1), sizes.sum(axis=1), np.einsum("kij,ij->kj", sizes, 1.0 * fringe)])
+    sums, slight, fringe = [], mass < 1e-17, 1.0 * fringe
+    for kernel in [1.0, *values[1:]]:
+        terms = kernel * mass
+        np.putmask(terms, slight & ~np.isfinite(terms), 0.0)  # an overflow where the law has no mass
+        sizes = np.abs(terms)
+        sums.append([terms.sum(axis=0), sizes.sum(axis=0), np.einsum("ij,ij->j", sizes, fringe)])
+    return np.swapaxes(sums, 0, 1)
 
 
 def judge(sums: Any, settled: Any, drift: Any, whole: bool, bounded: bool) -> Any:
