@@ -15,6 +15,7 @@ from threadpoolctl import ThreadpoolController
 
 import asymptotics as asy
 from asymptotics._verbs import plots
+from numeric import precision
 from numeric.blas import one_blas_thread
 from numeric.precision import mp
 
@@ -94,6 +95,24 @@ def test_printing_numbers_leaves_the_precision_alone(monkeypatch):
 
     assert together(job) == [job(i) for i in range(4)]
     assert (crowds, mpmath.mp.prec) == ({1}, 53)
+
+
+@pytest.mark.parametrize(
+    ("subject", "point"),
+    [
+        (lambda: asy.formula("Phi(-D/2) + Phi(1/7) - gamma(1/7)/D"), POINT),
+        (lambda: asy.MLE("log(r) - r*x", support=(0, "oo"), positive=["r"]).of("r + Phi(1/9)*gamma(1/9)*r"), {"r": 2}),
+        (lambda: asy.of_means("mean(sqrt(x))^2 + exp(1/3)", {"x": "gamma(7/3, 1)"}), {}),
+    ],
+)
+def test_sympy_moves_the_precision_only_in_turn(subject, point, monkeypatch):
+    usual, held = mpmath.workprec, set()
+    monkeypatch.setattr(mpmath, "workprec", lambda bits: held.add(precision._TURN._is_owned()) or usual(bits))
+    checked = asy.check(subject(), order=1, replicates=2000, rng=0, **point)
+    checked.expansion.evaluate(n=500, **point)
+    for result in (checked, asy.simulate(subject(), n=30, replicates=50, **point)):
+        assert repr(result) and result.to_dict()
+    assert held == {True}
 
 
 def test_figures():

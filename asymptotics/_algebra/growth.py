@@ -15,6 +15,7 @@ import sympy as sp
 
 from asymptotics._algebra.named import Integral, Named
 from asymptotics._algebra.special import Phi, logit, phi
+from numeric.precision import in_turn
 
 
 class Level(IntEnum):
@@ -61,6 +62,7 @@ def formality(formula: sp.Expr, arguments: Mapping[sp.Expr, Growth]) -> dict[str
     return {} if tail.level <= Level.TAME else {"series": f"formal ({tail.cause}, so the moment need not exist)"}
 
 
+@in_turn()
 def growth(formula: sp.Expr, arguments: Mapping[sp.Expr, Growth]) -> Growth:
     """The growth of a formula, from that of its random ``arguments``. Symbols that none of them holds are constants."""
     random = sp.Tuple(*arguments).free_symbols

@@ -17,12 +17,14 @@ from asymptotics._algebra import compiled
 from asymptotics._algebra.growth import Growth, Level, formality
 from asymptotics._models.likelihood.density import Fit
 from asymptotics._models.likelihood.expectations.means import means
+from numeric.precision import in_turn
 
 _STATIONS = np.array([8.0, 14.0])
 _SPEEDS = (0, -1, 1, -2, 2)
 _PLACES = np.array([-1.7, -0.6, 0.2, 0.9, 1.3, 2.1, 2.6])
 
 
+@in_turn()
 def formality_of(fit: Fit, function: sp.Expr) -> dict[str, str]:
     """The mark of a formal series, for a function of the unknowns."""
     arguments: dict[sp.Expr, Growth] = {}
