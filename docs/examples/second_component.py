@@ -4,7 +4,7 @@ import numpy as np
 
 import asymptotics as asy
 
-SAMPLES = 200
+SAMPLES = 100
 SIZES = [(20, 1), (300, 1), (30, 2), (100, 2), (1000, 2), (12, 4), (100, 4), (300, 4), (20, 10), (200, 10), (100, 20)]
 
 
@@ -34,4 +34,4 @@ if __name__ == "__main__":
     print("| n | p |", " | ".join(CASES), "|\n" + "|---" * (2 + len(CASES)) + "|")
     for n, p in SIZES:
         rates = [np.mean([has_headline(case(rng, n, p)) for _ in range(SAMPLES)]) for case in CASES.values()]
-        print(f"| {n} | {p} |", " | ".join(f"{rate:.1%}" for rate in rates), "|", flush=True)
+        print(f"| {n} | {p} |", " | ".join(f"{rate:.0%}" for rate in rates), "|", flush=True)

@@ -6,8 +6,6 @@ from numeric.resampling import is_bootstrap
 # The seconds of one fit: a fixed part, and a part for each of the n(p + 1)(p + 30) units of its work.
 _FITS = {"normal": (1e-4, 3e-10), "quadratic": (2e-4, 7e-10), "logistic": (1e-4, 5e-10), "mixture": (2e-4, 5e-9)}
 _USER_FIT = (1e-3, 2e-9)
-# A refit also copies its rows and scores every row. These are the seconds for each number in them.
-_COPYING = {"left_out": 1e-8}
 
 
 def refit_count(estimator: Average, n: int) -> int:
@@ -20,4 +18,5 @@ def refit_count(estimator: Average, n: int) -> int:
 def refit_seconds(estimator: Average, model: str, n: int, p: int) -> float:
     """Rough seconds of one of the estimator's refits on n rows. Any other model counts as a user's fitter."""
     fixed, unit = _FITS.get(model, _USER_FIT)
-    return fixed + unit * n * (p + 1) * (p + 30) + _COPYING.get(estimator.on, 1e-7) * n * p
+    # A refit also copies its rows and scores every row, and those of a split or a bootstrap are first gathered.
+    return fixed + unit * n * (p + 1) * (p + 30) + (1e-8 if estimator.on == "left_out" else 1e-7) * n * p

@@ -9,7 +9,7 @@ with n unless n is near p, so neither the usual test nor BIC holds its level. Th
 simulated 99th percentiles.
 
 The second is one cloud that is skewed, or has heavy or light tails. The mixture is normal in all directions but that of
-its score, so the two are compared on the scores alone, where each has four parameters.
+its score, so the two are compared on the scores, where neither has more than four parameters.
 """
 
 import math
@@ -40,9 +40,10 @@ def doubt(scores: Array, distance: float, log_odds: float, log_likelihood: float
 
 
 def _one_cloud_is_likelier(u: Array, distance: float, log_odds: float) -> bool:
-    """Whether a sinh-arcsinh law fits u better than the mixture, which has it as N(±D/2, 1).
+    """Whether a uniform or a sinh-arcsinh law fits u better than the mixture, which has it as N(±D/2, 1).
 
-    Under that law sinh(δ·asinh((u - μ)/σ) - ε) is standard normal, where ε sets the skew and δ the tails.
+    Under the second, sinh(δ·asinh((u - μ)/σ) - ε) is standard normal, where ε sets the skew and δ the tails. All three
+    densities are multiplied by √(2π).
     """
     from scipy.optimize import minimize
 
@@ -57,4 +58,5 @@ def _one_cloud_is_likelier(u: Array, distance: float, log_odds: float) -> bool:
         angle = np.exp(log_tails) * np.arcsinh(v) - skew
         return float((np.sinh(angle) ** 2 / 2 - np.log(np.cosh(angle) / np.hypot(1, v))).mean() + log_scale - log_tails)
 
-    return bool(-minimize(loss, [np.median(u), np.log(u.std()), 0, 0], method="Nelder-Mead").fun > mixture)
+    shaped = -minimize(loss, [np.median(u), np.log(u.std()), 0, 0], method="Nelder-Mead").fun
+    return bool(max(shaped, math.log(math.sqrt(2 * math.pi) / np.ptp(u))) > mixture)
