@@ -24,6 +24,8 @@ from asymptotics._expansion.translation import C_SYNTAX, R_SYNTAX, Syntax, trans
 
 _WIDTH = 100
 _LONGEST_COMPILED = 3000
+_LONGEST_PART = 200
+"""R's console and C compilers take a time that grows with the square of a function's lines, so long ones are cut up."""
 _AGAIN = "Where doubles leave fewer than six digits, compute again in wide numbers."
 
 
@@ -115,6 +117,23 @@ def _folded(lines: Iterable[str], indent: str) -> Iterator[str]:
         yield line
 
 
+def _parts(lines: Sequence[str]) -> list[list[str]]:
+    """The lines in runs of whole statements. A statement goes on while its lines are indented, or close a brace."""
+    parts: list[list[str]] = [[]]
+    for line in lines:
+        if len(parts[-1]) >= _LONGEST_PART and line[0] not in " }":
+            parts.append([])
+        parts[-1].append(line)
+    return parts
+
+
+def _body(function: str, indent: int) -> tuple[list[str], list[str]]:
+    """A function's lines up to its opening brace, and those within the braces without their indent."""
+    lines = function.split("\n")
+    start = next(place for place, line in enumerate(lines, 1) if line.endswith("{"))
+    return lines[:start], [line[indent:] for line in lines[start:-1]]
+
+
 class Python(Emitter, PythonWriter):
     dialect, title, stem = "numpy", "Python", "{0}__"
 
@@ -162,6 +181,19 @@ class R(Emitter):
             results = enumerate(step.targets + step.errors, 1)
             yield from (f"{self.expression(target)} <- .sums[, {k}]" for k, target in results)
 
+    def _quoted(self, body: list[str], rest: list[str], outside: list[str]) -> list[str]:
+        """Statements that run ``body`` and then ``rest``. A very long body is moved, in parts, to ``outside``."""
+        if sum(map(len, body)) <= _LONGEST_COMPILED:
+            return body + rest
+        if len(body) > 5 * _LONGEST_PART:
+            parts, body = _parts(body), []
+            for part in parts:
+                name = f".{self.name}.part{next(self._numbers)}"
+                outside += [f"{name} <- quote({{", *(f"  {line}" for line in part), "})"]
+                body.append(f"eval({name})")
+        note = "# Quoted so that R runs it without first compiling it, which would take far longer."
+        return [note, "eval(quote({", *(f"  {line}" for line in body + rest), "}), new.env())"]
+
     def source(self, header: Sequence[str]) -> str:
         names = [self.names[symbol] for symbol in self.program.arguments]
         lines = [f".sizes <- c({', '.join(['1', *(f'length({name})' for name in names)])})"]
@@ -170,22 +202,23 @@ class R(Emitter):
         value, error = self.program.outputs
         body = [*self._steps(self.program.steps), f".value <- rep_len({self.expression(value)}, max(.sizes))"]
         body += [f".error <- {self.expression(error)}"]
-        if sum(map(len, body)) > _LONGEST_COMPILED:
-            note = "# Quoted so that R runs it without first compiling it, which would take far longer."
-            body = [note, "eval(quote({", *(f"  {line}" for line in body), "}))"]
-        lines += [*body, f".sure <- is.finite(.value) & .error <= {TOLERANCE}*abs(.value)"]
-        lines += [f".doubtful <- which(!(.sure %in% TRUE) & is.finite({self._sum_of_arguments()}))"]
-        lines += ["if (!length(.doubtful)) return(.value)", "", f"# {_AGAIN}"]
-        lines += ["# Quoted so that R spends no time on these routines until they are needed.", "eval(quote({"]
         again = f"{self.routine('careful')}({', '.join(f'{self.expression(x)}[.i]' for x in self.careful_inputs)})"
         mention = r"(?<![\w.])\.([a-z_][a-z_0-9]*)\b"
-        wide_support = "\n\n".join(self._wide_support("wide.R", R_SYNTAX, mention)).split("\n")
+        *routines, formula, verdict = self._wide_support("wide.R", R_SYNTAX, mention)
+        outside: list[str] = []
+        head, steps = _body(formula, 2)
+        formula = "\n".join([*head, *(f"  {line}" for line in self._quoted(steps, [], outside)), "}"])
+        rest = [f".sure <- is.finite(.value) & .error <= {TOLERANCE}*abs(.value)"]
+        rest += [f".doubtful <- which(!(.sure %in% TRUE) & is.finite({self._sum_of_arguments()}))"]
+        rest += ["if (!length(.doubtful)) return(.value)", "", f"# {_AGAIN}"]
+        rest += ["# Quoted so that R spends no time on these routines until they are needed.", "eval(quote({"]
+        rest = [*_folded(rest, ""), *(f"  {line}" for line in "\n\n".join([*routines, formula, verdict]).split("\n"))]
+        rest += _folded(["}))", f"for (.i in .doubtful) .value[.i] <- {again}", ".value"], "")
         support = self._support(_blocks("routines.R", mention), mention)
-        inside = [f"  {line}".rstrip() for block in support for line in [*block.split("\n"), ""]]
-        inside += [*map(str.rstrip, _folded(lines, "  ")), *(f"    {line}".rstrip() for line in wide_support)]
-        inside += _folded(["}))", f"for (.i in .doubtful) .value[.i] <- {again}", ".value"], "  ")
+        lines = [*(line for block in support for line in [*block.split("\n"), ""]), *_folded(lines, "")]
+        inside = [f"  {line}".rstrip() for line in lines + self._quoted([*_folded(body, "")], rest, outside)]
         top = [f"# {line}".rstrip() for line in header]
-        return "\n".join([*top, f"{self.name} <- function({', '.join(names)}) {{", *inside, "}", ""])
+        return "\n".join([*top, f"{self.name} <- function({', '.join(names)}) {{", *inside, "}", *outside, ""])
 
 
 class C(Emitter):
@@ -208,6 +241,19 @@ class C(Emitter):
         anchor, offset = map(self.expression, step.inputs[:2])
         signature = f"static void {name}(double {anchor}, double {offset}, const double *{inputs}, double *{values})"
         return self._function(signature, [anchor, offset, inputs], lines)
+
+    @staticmethod
+    def _cut_up(formula: str) -> list[str]:
+        """The wide form of a very long formula as several functions, which share its variables in an array."""
+        head, steps = _body(formula, 4)
+        if len(steps) <= 5 * _LONGEST_PART:
+            return [formula]
+        count = 1 + max(map(int, re.findall(r"\bx(\d+)", formula)))
+        parts = _parts([re.sub(r"(?:aux_Wide )?\bx(\d+)", r"x[\1]", line) for line in steps])
+        lines = [f"aux_Wide x[{count}];", *(f"x[{k}] = x{k};" for k in re.findall(r"\bx(\d+)", " ".join(head)))]
+        lines += [*(f"aux_part{k}(x);" for k in range(len(parts) - 1)), *parts.pop()]
+        functions = [([f"static void aux_part{k}(aux_Wide *x)", "{"], part) for k, part in enumerate(parts)]
+        return ["\n".join([*top, *(f"    {line}" for line in body), "}"]) for top, body in [*functions, (head, lines)]]
 
     def source(self, header: Sequence[str]) -> str:
         self.prefix = f"{self.name}__"
@@ -241,8 +287,9 @@ class C(Emitter):
         # A space defuses what would open or close a comment, or be read as a trigraph.
         safe = (re.sub(r"(?<=\*)(?=/)|(?<=/)(?=\*)|(?<=\?)(?=\?)", " ", line) for line in header)
         top = "\n".join(["/*", *(f" * {line}".rstrip() for line in safe), " */", "#include <math.h>"])
+        *routines, formula, verdict = self._wide_support("wide.c", C_SYNTAX, r"aux_(\w+)")
         before, after = (
             [block.replace("aux_", self.prefix) for block in blocks]
-            for blocks in ([*support, declaration], self._wide_support("wide.c", C_SYNTAX, r"aux_(\w+)"))
+            for blocks in ([*support, declaration], [*routines, *self._cut_up(formula), verdict])
         )
         return "\n\n".join([top, *before, *integrands, function, *after]) + "\n"
