@@ -70,12 +70,5 @@ class Limit:
     estimator: Average
 
 
-@dataclass(frozen=True)
-class Quantity:
-    """A statistic, over training samples, of the weighted sum of ``terms``.
-
-    A bias is the "mean" of an estimator minus its target; a mean squared error is the "mean_square" of that.
-    """
-
-    terms: tuple[tuple[float, Average | Limit], ...]
-    statistic: Literal["mean", "variance", "mean_square"] = "mean"
+Terms = Sequence[tuple[float, Average | Limit]]
+"""A weighted sum of means and limits, as quadrature takes it."""

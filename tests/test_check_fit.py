@@ -10,7 +10,7 @@ from asymptotics._algebra.symbols import n
 from asymptotics._models.likelihood.fitted import FittedFunction
 from asymptotics._verbs.experiments import experiment
 from asymptotics._verbs.likelihood import MLE, EstimatingEquations
-from numeric.experiments import ESTIMATE, recover_experiment, simulate_experiment
+from numeric.experiment import Quantity
 
 HALF_LINE = {"support": (0, "oo")}
 GAMMA = "(a-1)*log(x) - x/s - a*log(s) - loggamma(a)"
@@ -24,9 +24,10 @@ def at(statistic, **values):
 
 
 def assert_mean(trial, size, value):
-    run = simulate_experiment(trial, size, replicates=6000, rng=1)
+    run = trial.simulate(size, replicates=6000, rng=1)
+    found = run.mean(*run.names)
     assert not run.failures
-    assert abs(run.mean(ESTIMATE).value - value) <= 4 * run.mean(ESTIMATE).error < 0.02 * abs(value)
+    assert abs(found.value - value) <= 4 * found.error < 0.02 * abs(value)
 
 
 @pytest.mark.parametrize(
@@ -39,14 +40,16 @@ def assert_mean(trial, size, value):
     ],
 )
 def test_known_biases_are_recovered(logpdf, keywords, name, point, bias):
-    found = recover_experiment(at(MLE(logpdf, **keywords).of(name), **point), "bias", bias, rng=2, replicates=50_000)
+    statistic = MLE(logpdf, **keywords).of(name)
+    quantity = Quantity((((1, statistic.name),),), limits=((-1, statistic.name),))
+    found = at(statistic, **point).by_simulation(quantity, bias, rng=2, replicates=50_000)
     assert (np.abs(np.subtract(found.values, bias)) <= found.resolutions).all()
     assert found.resolutions[1] < 0.01 * abs(bias[1])
 
 
 def test_a_function_may_hold_n_and_known_parameters():
     trial = at(MLE(GAMMA, **HALF_LINE, positive="a s", known="a").of("(1 - 1/(a*n))/s"), a=0.5, s=2)
-    assert trial.truth.value == 0.5
+    assert [limit.value for limit in trial.limits.values()] == [0.5]
     assert_mean(trial, 30, 0.5)
 
 

@@ -27,15 +27,12 @@ from asymptotics._verbs.progress import reporter
 from asymptotics._verbs.remainders import Ladder
 from asymptotics._verbs.settings import Settings, choice, whole_number
 from asymptotics._verbs.table import table
-from numeric import experiments
 from numeric.blas import one_blas_thread
 from numeric.errors import InputError, UnsupportedError
+from numeric.experiment import Quantity
 from numeric.precision import in_turn
-from numeric.quadrature import recover_by_quadrature
-from numeric.quadrature.proportional import recover_in_proportion
+from numeric.recovery import Comparison, Verdict, coefficient_verdict, compare, worst
 from numeric.results import Progress, Recovery
-from numeric.simulation import recover_by_simulation
-from numeric.verdicts import Comparison, Verdict, coefficient_verdict, compare, worst
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -225,20 +222,21 @@ def _error_rate(
         if method == "simulation":
             raise UnsupportedError("The proportional regime is checked by quadrature only; drop method='simulation'.")
         where = witness.setting(subject.model, subject.conventions, {**point, symbols.p: 1})
-        integrand, ratio = witness.quantity(subject, point), Fraction(point[symbols.ratio].p, point[symbols.ratio].q)
-        return [recover_in_proportion(integrand, where, ratio, len(claimed) - 1, progress=how["progress"])], 1.0
+        rates, quantity = witness.quantity(subject, point, where)
+        rates = replace(rates, ratio=Fraction(point[symbols.ratio].p, point[symbols.ratio].q))
+        return [rates.by_quadrature(quantity, len(claimed) - 1, progress=how["progress"])], 1.0
     subject.require_verb("exact" if method == "quadrature" else "simulate")
     where, recoveries = witness.setting(subject.model, subject.conventions, point), []
     if method != "simulation" and subject.is_integrable:
         with contextlib.suppress(*([UnsupportedError] if method == "both" else [])):  # some clips defeat quadrature
-            integrand = witness.quantity(subject, point, for_quadrature=True)
-            recoveries.append(recover_by_quadrature(integrand, where, len(claimed) - 1, progress=how["progress"]))
-    quantity = witness.quantity(subject, point)
+            rates, quantity = witness.quantity(subject, point, where, for_quadrature=True)
+            recoveries.append(rates.by_quadrature(quantity, len(claimed) - 1, progress=how["progress"]))
+    rates, quantity = witness.quantity(subject, point, where)
     if how["replicates"] is None and len(definitions(e.formula for e in subject.estimators)) > _LONG_FORMULA:
         how = how | {"replicates": _REPLICATES_IF_LONG}  # the cost model does not know how dear such a formula is
     if method != "quadrature":
-        recoveries.append(recover_by_simulation(quantity, where, claimed, **how))
-    return recoveries, 0.0 if any(claimed) else witness.typical_size(quantity, where)
+        recoveries.append(rates.by_simulation(quantity, claimed, **how))
+    return recoveries, 0.0 if any(claimed) else rates.scale(quantity)
 
 
 def _own(
@@ -247,7 +245,10 @@ def _own(
     if method == "quadrature":
         raise UnsupportedError(f"{subject.title} is checked by simulation only; drop method='quadrature'.")
     trial = experiment(subject.statistic, point)
-    return [experiments.recover_experiment(trial, subject.kind, claimed, **how)], abs(trial.truth.value) or 1.0
+    name, kind = subject.statistic.name, subject.kind
+    limits = ((-1.0, name),) if kind in ("bias", "mse") else ()
+    quantity = Quantity((((1.0, name),),) * (1 + (kind == "variance")), limits, squared=kind == "mse")
+    return [trial.by_simulation(quantity, claimed, **how)], trial.scale(quantity)
 
 
 @in_turn()

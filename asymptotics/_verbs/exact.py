@@ -10,7 +10,7 @@ from asymptotics._verbs.result import Result
 from asymptotics._verbs.settings import Settings, whole_number
 from numeric.blas import one_blas_thread
 from numeric.errors import UnsupportedError
-from numeric.quadrature import exact_mean, exact_quantity
+from numeric.quadrature import exact_mean
 
 _NEGLIGIBLE = 1e-7
 
@@ -42,7 +42,8 @@ def exact(
     where = witness.setting(definition.model, definition.conventions, {symbols.p: p, symbols.delta: delta})
     size = whole_number("n", n, 1)
     precision = {} if digits is None else {"digits": whole_number("digits", digits, 1)}
-    estimate = exact_quantity(witness.quantity(definition, {}, for_quadrature=True), where, size, **precision)
+    rates, quantity = witness.quantity(definition, {}, where, for_quadrature=True)
+    estimate = rates.exact(quantity, size, **precision)
     found = definition.terms[0].estimator
     if found.clipped and (bound := clip.neglected(found, definition.conventions)):
         missed = exact_mean(witness.average(bound), where, size).value
@@ -52,4 +53,4 @@ def exact(
                 "use simulate."
             )
         estimate = replace(estimate, error=estimate.error + missed)
-    return Result.of(definition.title, estimate, witness.located(where, size) | definition.describe() | precision)
+    return Result.of(definition.title, estimate, rates.located(size) | definition.describe() | precision)

@@ -11,11 +11,8 @@ from asymptotics._algebra.symbols import n
 from asymptotics._models.likelihood.density import Fit
 from asymptotics._models.likelihood.fitted import FittedFunction
 from asymptotics._verbs.experiments import translate
-from numeric.experiments.equations import Equations, Separated
-from numeric.experiments.experiment import Experiment
-from numeric.experiments.function import Function, Parts
-from numeric.experiments.law import law_of
-from numeric.experiments.refit import refit_experiment
+from numeric.experiment import Experiment
+from numeric.experiments import Equations, Function, Parts, Separated, law_of, refit_experiment
 
 Point = Mapping[sp.Symbol, sp.Rational]
 
@@ -32,7 +29,7 @@ def _(statistic: FittedFunction, point: Mapping[sp.Symbol, sp.Rational]) -> Expe
     return refit_experiment(
         law_of(lambda x: log_density(x)[0], lower, upper, discrete=density.discrete),
         _equations(statistic.fit, point, known),
-        _function(statistic.function.xreplace(known), statistic.fit.unknowns),
+        {statistic.name: _function(statistic.function.xreplace(known), statistic.fit.unknowns)},
     )
 
 

@@ -12,7 +12,8 @@ from asymptotics._models.means.sample_means import OfMeans
 from asymptotics._models.means.variables import OfVariables
 from asymptotics._verbs.experiments import translate
 from numeric.errors import UnsupportedError
-from numeric.experiments.experiment import Experiment
+from numeric.experiment import Experiment
+from numeric.experiments import MeansDefinition, NamedLaw, VariablesDefinition, means_experiment, variables_experiment
 
 Point = Mapping[sp.Symbol, sp.Rational]
 
@@ -30,9 +31,6 @@ def _single(function: Callable[..., Any]) -> Callable[..., Any]:
 
 @translate.register
 def _of_means(statistic: OfMeans, point: Point) -> Experiment:
-    from numeric.experiments.means import MeansDefinition, means_experiment
-    from numeric.experiments.means_laws import NamedLaw
-
     if not statistic.laws:
         raise UnsupportedError(
             f"Cumulants give no law to draw samples from; give {statistic.name} a named distribution to check it."
@@ -45,7 +43,7 @@ def _of_means(statistic: OfMeans, point: Point) -> Experiment:
             laws=tuple(NamedLaw(law.name, tuple(compiled.values(law.arguments, dict(point), 15))) for law in laws),
             summands=_bound(compiled.for_numpy, statistic.variables, summands, point),
             averages=tuple(tuple(map(summands.index, pair)) for _, pair in statistic.averages),
-            function=_single(_bound(compiled.for_numpy, arguments, [statistic.expression], point)),
+            functions={statistic.name: _single(_bound(compiled.for_numpy, arguments, [statistic.expression], point))},
             degree=statistic.degree,
         )
     )
@@ -53,8 +51,6 @@ def _of_means(statistic: OfMeans, point: Point) -> Experiment:
 
 @translate.register
 def _of_variables(statistic: OfVariables, point: Point) -> Experiment:
-    from numeric.experiments.means_variables import VariablesDefinition, variables_experiment
-
     laws = [law.basic for _, law in statistic.laws]
     arguments = [n, *(x for x, _ in statistic.laws)]
     period = 1
@@ -67,8 +63,8 @@ def _of_variables(statistic: OfVariables, point: Point) -> Experiment:
         VariablesDefinition(
             names=tuple(law.name for law in laws),
             arguments=tuple(_bound(compiled.for_mpmath, [n], law.arguments, point) for law in laws),
-            function=_single(_bound(compiled.for_numpy, arguments, [statistic.expression], point)),
-            precise=_single(_bound(compiled.for_mpmath, arguments, [statistic.expression], point)),
+            functions={statistic.name: _single(_bound(compiled.for_numpy, arguments, [statistic.expression], point))},
+            precise={statistic.name: _single(_bound(compiled.for_mpmath, arguments, [statistic.expression], point))},
             period=period,
         )
     )

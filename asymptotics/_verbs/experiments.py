@@ -7,7 +7,7 @@ import sympy as sp
 
 from asymptotics._models.statistic import Statistic
 from numeric.errors import UnsupportedError
-from numeric.experiments.experiment import Experiment
+from numeric.experiment import Experiment
 from numeric.precision import in_turn
 
 

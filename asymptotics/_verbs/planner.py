@@ -19,8 +19,8 @@ from asymptotics._verbs import witness
 from asymptotics._verbs.derive import mean
 from asymptotics._verbs.settings import resolve_settings
 from asymptotics._verbs.simulate import simulate
-from numeric import simulation
 from numeric.errors import InputError, UnsupportedError
+from numeric.experiments import ErrorRates
 from numeric.quadrature import exact_mean
 from numeric.results import Estimate
 from numeric.search import first_crossing
@@ -171,7 +171,7 @@ class Planner:
         if exact:
             return exact_mean(actual, where, size)
         count = self.replicates or int(np.clip(_NUMBERS_A_TRIAL / (size * where.p * (1 + where.p / 10)), 100, 50_000))
-        return simulation.simulate([actual], where, size, replicates=count, **self.how).mean(actual.name)
+        return ErrorRates((actual,), where).simulate(size, replicates=count, **self.how).mean(actual.name)
 
     def _out_of_reach(self, goal: str, method: str, reason: str) -> Plan:
         return Plan(goal=goal, summary=f"out of reach: {reason}", method=method, conventions=self.stated)
@@ -220,7 +220,7 @@ def _has_common_covariance(where: Setting) -> bool:
 
 
 def _limit(where: Setting) -> float:
-    return simulation.limiting_error(where).value
+    return ErrorRates((witness.average(ACTUAL),), where).limit(ACTUAL.name).value
 
 
 def _least_size(where: Setting) -> int:

@@ -16,10 +16,9 @@ from asymptotics._verbs.experiments import experiment
 from asymptotics._verbs.progress import reporter
 from asymptotics._verbs.settings import choice, whole_number
 from asymptotics._verbs.simulation import Contrasts, Simulation
-from numeric import experiments, simulation
 from numeric.blas import one_blas_thread
 from numeric.errors import InputError
-from numeric.experiments.experiment import ESTIMATE
+from numeric.experiments import ErrorRates
 from numeric.quadrature import limit
 from numeric.results import Progress
 from numeric.setting import Setting
@@ -89,8 +88,9 @@ def _error_rates(
     for estimator in distinct:
         if where.delta and estimator.formula.has(symbols.w) and not estimator.is_rate:
             limit(witness.average(estimator), where)  # refuses a formula with no mean, which replicates would hide
-    run = simulation.simulate([witness.average(estimator) for estimator in distinct], where, size, **how)
-    stated = witness.located(where, size) | describe(model, conventions, found) | ({"on": on} if on else {}) | stated
+    rates = ErrorRates(tuple(map(witness.average, distinct)), where)
+    run = rates.simulate(size, **how)
+    stated = rates.located(size) | describe(model, conventions, found) | ({"on": on} if on else {}) | stated
     return Simulation(tuple(dict.fromkeys(e.name for e in found)), stated, run, _ErrorRates(distinct, where))
 
 
@@ -102,9 +102,9 @@ def _own(
         raise InputError(f"{statistic.name} needs a value for exactly these parameters: {', '.join(names) or 'none'}.")
     point = {symbol: exact_number(values[symbol.name], symbol.name) for symbol in statistic.parameters}
     trial = experiment(statistic, point)
-    run = experiments.simulate_experiment(trial, size, **how)
+    run = trial.simulate(size, **how)
     stated = {"n": size} | values | statistic.describe() | stated
-    return Simulation((statistic.name,), stated, run, _TrueValue(statistic.name, trial.truth.value))
+    return Simulation((statistic.name,), stated, run, _TrueValue(statistic.name, trial.limit(statistic.name).value))
 
 
 @dataclass(frozen=True)
@@ -144,4 +144,4 @@ class _TrueValue(Contrasts):
 
     def weights(self, name: str, target: str | None) -> tuple[dict[str, float], float]:
         choice("target", target, (self.default_target,))
-        return {ESTIMATE: 1.0}, -self.truth if target else 0.0
+        return {self.label: 1.0}, -self.truth if target else 0.0

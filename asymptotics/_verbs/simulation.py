@@ -75,7 +75,7 @@ class Simulation:
         name = estimator or self.names[0]
         name = name if isinstance(name, str) and name in self.names else self._contrasts.name(name)
         weights, constant = self._contrasts.weights(name, target)
-        estimate = self._run.statistic(weights, constant=constant, statistic=STATISTICS[kind])
+        estimate = self._run.value([weights] * (1 + (kind == "variance")), constant=constant, squared=kind == "mse")
         return Result.of(f"{kind}({name})", estimate, {**self.conventions, **({"target": target} if target else {})})
 
     def _rows(self) -> dict[str, list[Result]]:

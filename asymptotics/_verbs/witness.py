@@ -23,9 +23,10 @@ from asymptotics._models.error_rates.estimator import DETAILS, Estimator
 from asymptotics._models.error_rates.model import Model
 from asymptotics._verbs.settings import whole_number
 from numeric.errors import InputError
-from numeric.estimators import Average, Formula, Limit, Quantity
+from numeric.estimators import Average, Formula
+from numeric.experiment import Quantity
+from numeric.experiments import ErrorRates
 from numeric.precision import in_turn
-from numeric.quadrature import limit
 from numeric.setting import Setting
 from numeric.tabulated import tabulated
 
@@ -114,11 +115,13 @@ def average(estimator: Estimator) -> Average:
 
 @in_turn()
 def quantity(
-    definition: ErrorRateQuantity, point: Mapping[sp.Symbol, Any], *, for_quadrature: bool = False
-) -> Quantity:
+    definition: ErrorRateQuantity, point: Mapping[sp.Symbol, Any], where: Setting, *, for_quadrature: bool = False
+) -> tuple[ErrorRates, Quantity]:
     """``point`` has values for any symbolic shares. For quadrature, a clipped estimator is taken apart."""
     shares = {symbol: value for symbol, value in point.items() if symbol not in (p, delta)}
-    terms: list[tuple[float, Average | Limit]] = []
+    names: dict[Average, str] = {}
+    terms: list[tuple[float, str]] = []
+    limits: list[tuple[float, str]] = []
     for term in definition.terms:
         estimator = replace(term.estimator, formula=term.estimator.formula.xreplace(shares))
         if estimator.detail is not None:
@@ -128,8 +131,14 @@ def quantity(
             parts = clip.parts(
                 estimator, replace(definition.conventions, prior=definition.conventions.prior.xreplace(shares))
             )
-        terms += [(float(term.weight), Limit(average(part)) if term.at_limit else average(part)) for part in parts]
-    return Quantity(tuple(terms), definition.statistic)
+        for found in map(average, parts):
+            name = names.setdefault(
+                found, f"{found.name} ({len(names)})" if found.name in names.values() else found.name
+            )
+            (limits if term.at_limit else terms).append((float(term.weight), name))
+    rates = ErrorRates(tuple(replace(found, name=name) for found, name in names.items()), where)
+    sums = (tuple(terms),) * (2 if definition.statistic == "variance" else 1)
+    return rates, Quantity(sums, tuple(limits), squared=definition.statistic == "mean_square")
 
 
 def _populations(conventions: Conventions, point: Mapping[sp.Symbol, Any]) -> dict[str, Any]:
@@ -172,14 +181,6 @@ def setting(model: Model, conventions: Conventions, point: Mapping[sp.Symbol, An
     )
 
 
-def located(where: Setting, size: int) -> dict[str, Any]:
-    """The point of a result, with the class sizes that were used."""
-    stated = {"n": size, "p": where.p} | ({"delta": where.delta} if where.shift is None else {})
-    if where.sampling == "separate":
-        stated |= dict(zip(("n1", "n2"), where.class_sizes(size), strict=True))
-    return stated
-
-
 def generator(rng: Any) -> tuple[np.random.Generator, dict[str, Any]]:
     """A generator, and the seed to report. Without one from the user, a fresh seed is drawn and reported."""
     if rng is None:
@@ -188,9 +189,3 @@ def generator(rng: Any) -> tuple[np.random.Generator, dict[str, Any]]:
         return np.random.default_rng(rng), {"seed": int(rng)} if isinstance(rng, int | np.integer) else {}
     except (TypeError, ValueError):
         raise InputError(f"The seed must be a whole number of at least 0 or a NumPy generator, not {rng!r}.") from None
-
-
-def typical_size(what: Quantity, where: Setting) -> float:
-    """The size of the estimators themselves: the yardstick for a claim whose coefficients are all zero."""
-    size = max(abs(limit(term, where).value) for _, term in what.terms if isinstance(term, Average)) or 1.0
-    return size if what.statistic == "mean" else size**2

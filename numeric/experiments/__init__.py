@@ -1,7 +1,36 @@
-"""Simulation of estimators that users bring, on samples from a law of their own."""
+"""The kinds of `numeric.experiment.Experiment`.
 
-from numeric.experiments.experiment import ESTIMATE, Experiment
-from numeric.experiments.recover import recover_experiment
-from numeric.experiments.simulate import simulate_experiment
+``error_rates`` is the kind for classification rules. ``own`` is the kind for estimators that users bring, and three
+files build one from a definition:
 
-__all__ = ["ESTIMATE", "Experiment", "recover_experiment", "simulate_experiment"]
+- ``refit``: functions of the root of estimating equations, with ``law``, ``equations`` and ``function``;
+- ``means``: functions of sample means and covariances, with ``means_laws``;
+- ``means_variables``: expressions in independent variables whose laws depend on n.
+
+``average_controls`` gives the first two their control variates.
+"""
+
+from numeric.experiments.equations import Equations, Separated
+from numeric.experiments.error_rates import ErrorRates, Smooth
+from numeric.experiments.function import Function, Parts
+from numeric.experiments.law import law_of
+from numeric.experiments.means import MeansDefinition, means_experiment
+from numeric.experiments.means_laws import NamedLaw
+from numeric.experiments.means_variables import VariablesDefinition, variables_experiment
+from numeric.experiments.refit import refit_experiment
+
+__all__ = [
+    "Equations",
+    "ErrorRates",
+    "Function",
+    "MeansDefinition",
+    "NamedLaw",
+    "Parts",
+    "Separated",
+    "Smooth",
+    "VariablesDefinition",
+    "law_of",
+    "means_experiment",
+    "refit_experiment",
+    "variables_experiment",
+]

@@ -9,7 +9,7 @@ import numpy as np
 from numeric.arrays import Array
 from numeric.errors import ConvergenceError
 from numeric.experiments.average_controls import orthonormal
-from numeric.experiments.law import Law
+from numeric.experiments.law import Atoms
 from numeric.experiments.newton import Start
 
 Rows = Callable[..., Sequence[Any]]
@@ -74,7 +74,7 @@ class Table:
         The sum of the squared relative sizes of what makes the root nonlinear and not normal.
     """
 
-    law: Law
+    law: Atoms
     start: Start
     basis: Array
     levels: tuple[int, ...]
@@ -83,7 +83,7 @@ class Table:
     growth: float
 
 
-def tabulate(law: Law, equations: Equations) -> Table:
+def tabulate(law: Atoms, equations: Equations) -> Table:
     """Evaluate the equations at the atoms. Atoms so far out that the equations overflow are left out."""
     limits, k = np.array(equations.limits), len(equations.limits)
     rows = stacked([*equations.rows(law.points, *limits), *equations.curvatures(law.points, *limits)], len(law.points))
@@ -114,7 +114,7 @@ def tabulate(law: Law, equations: Equations) -> Table:
         again = whitening @ stacked(equations.separated.rows(*terms, *limits)[:k], len(x))
         terms = terms if (np.abs(again - white) @ p).max() <= _SAME_VALUE else None
     return Table(
-        law=Law(x, p, law.is_lattice),
+        law=Atoms(x, p, law.is_lattice),
         start=start,
         basis=basis,
         levels=levels,
@@ -137,5 +137,5 @@ def thinned(table: Table, equations: Equations) -> Table:
         part = slice(None, None, max(int(len(law.points) / atoms), 1))
         p = law.probabilities[part] / law.probabilities[part].sum()
         if (np.abs(powers[:, part] @ p - moments) <= tolerances).all():
-            return tabulate(Law(law.points[part], p, True), equations)
+            return tabulate(Atoms(law.points[part], p, True), equations)
     return table

@@ -27,7 +27,7 @@ _LARGEST_INTEGER = 1e15
 
 
 @dataclass(frozen=True, eq=False)
-class Law:
+class Atoms:
     """Atoms in increasing order. ``is_lattice`` says that they stand for a density."""
 
     points: Array
@@ -35,7 +35,7 @@ class Law:
     is_lattice: bool
 
 
-def law_of(log_density: LogDensity, lower: float, upper: float, *, discrete: bool) -> Law:
+def law_of(log_density: LogDensity, lower: float, upper: float, *, discrete: bool) -> Atoms:
     """The law with this log-density on (lower, upper), or this log-mass on the integers of [lower, upper]."""
     with np.errstate(all="ignore"):
         points, masses = (_integers if discrete else _lattice)(log_density, lower, upper)
@@ -46,7 +46,7 @@ def law_of(log_density: LogDensity, lower: float, upper: float, *, discrete: boo
             "so no samples can be drawn; choose less extreme values."
         )
     kept = masses > _NEGLIGIBLE
-    return Law(points[kept], masses[kept] / masses[kept].sum(), not discrete)
+    return Atoms(points[kept], masses[kept] / masses[kept].sum(), not discrete)
 
 
 def _finite(logs: Array) -> Array:

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,8 +11,9 @@ import numpy as np
 from numeric.arrays import Array
 from numeric.errors import InputError
 from numeric.experiments.average_controls import average_controls, orthonormal
-from numeric.experiments.experiment import ESTIMATE, Experiment
+from numeric.experiments.equations import stacked
 from numeric.experiments.means_laws import NamedLaw, grid, observations, sufficient_sample
+from numeric.experiments.own import OwnEstimators
 from numeric.results import Estimate
 from numeric.simulation.sampler import Draws, Sampler
 
@@ -23,28 +24,28 @@ _CONSTANT = 1e-13
 
 @dataclass(frozen=True, kw_only=True)
 class MeansDefinition:
-    """``function(n, *arguments)``, where each of ``averages`` names one summand (a mean) or two (a covariance).
+    """``functions[name](n, *arguments)``, where each of ``averages`` names one summand or two.
 
-    ``summands(*variables)`` gives the summands. ``degree`` is the highest in the variables of any summand or averaged
-    product, if all are polynomials.
+    One summand makes a mean, and two a covariance. ``summands(*variables)`` gives the summands. ``degree`` is the
+    highest in the variables of any summand or averaged product, if all are polynomials.
     """
 
     laws: tuple[NamedLaw, ...]
     summands: Callable[..., Sequence[Any]]
     averages: tuple[tuple[int, ...], ...]
-    function: Callable[..., Any]
+    functions: Mapping[str, Callable[..., Any]]
     degree: int | None
 
 
-def draws_of(values: Array, controls: Sequence[Array]) -> Draws:
-    defined = np.isfinite(values)
-    return Draws(
-        values=np.where(defined, values, 0)[None], controls=controls, failures={"formula not defined": ~defined}
-    )
+def draws_of(rows: Sequence[Any], count: int, controls: Sequence[Array]) -> Draws:
+    """Replicates with a row for each function. One at which any of them is not defined is left out."""
+    values = stacked(rows, count)
+    defined = np.asarray(np.isfinite(values).all(0))
+    return Draws(values=np.where(defined, values, 0), controls=controls, failures={"formula not defined": ~defined})
 
 
 class _Means:
-    """The statistic as a function of the sample means of its *rows*: the centred summands, then their products."""
+    """Each statistic as a function of the sample means of its *rows*: the centred summands, then their products."""
 
     def __init__(self, definition: MeansDefinition, step: float, reach: float) -> None:
         self.definition = definition
@@ -66,7 +67,7 @@ class _Means:
         single = [value - centre for value, centre in zip(self.definition.summands(*points), self.centres, strict=True)]
         return single + [single[i] * single[j] for i, j in self._pairs]
 
-    def value(self, n: float, means: Array) -> Array:
+    def value(self, name: str, n: float, means: Array) -> Array:
         products: dict[tuple[int, ...], Array] = dict(zip(self._pairs, means[len(self.centres) :], strict=True))
 
         def argument(pair: tuple[int, ...]) -> Array:
@@ -78,27 +79,27 @@ class _Means:
             rest = products[pair] - means[i] * means[j]
             return np.where(np.abs(rest) <= _CONSTANT * np.abs(products[pair]), 0, rest)
 
-        return np.asarray(self.definition.function(n, *map(argument, self.definition.averages)), dtype=float)
+        return np.asarray(self.definition.functions[name](n, *map(argument, self.definition.averages)), dtype=float)
 
-    def displaced(self, n: float, z: Array) -> Array:
+    def displaced(self, name: str, n: float, z: Array) -> Array:
         """The value when the means of the basis are the columns of z."""
-        return self.value(n, self.limits[:, None] + self.loadings @ z)
+        return self.value(name, n, self.limits[:, None] + self.loadings @ z)
 
-    def limit(self) -> tuple[float, float]:
+    def limit(self, name: str) -> tuple[float, float]:
         """The mean's limit and its error: the value at the limit, unless a factor n magnifies deviations."""
         count = len(self.basis)
         z = np.array(list(itertools.product([-math.sqrt(3), 0, math.sqrt(3)], repeat=count))).T
         weights = np.where(z, 1 / 6, 2 / 3).prod(axis=0)
-        plain = float(self.displaced(_HUGE, np.zeros((count, 1)))[0])
-        near, far = (float(self.displaced(n, z / math.sqrt(n)) @ weights) for n in (1e6, 1e7))
+        plain = float(self.displaced(name, _HUGE, np.zeros((count, 1)))[0])
+        near, far = (float(self.displaced(name, n, z / math.sqrt(n)) @ weights) for n in (1e6, 1e7))
         if abs(far - plain) > abs(near - far) + 1e-9 * abs(far):
             return far, abs(near - far) + 1e-7 * abs(far)
         return plain, 1e-14 * abs(plain)
 
-    def growth(self) -> float:
+    def growth(self, name: str) -> float:
         """From the kurtosis and the distance r to a singularity: Taylor terms go as r^-k, and n r² must be 50."""
         t = np.linspace(-0.02, 0.02, 7)
-        lines = np.array([self.displaced(1e6, np.outer(axis, t)) for axis in np.eye(len(self.basis))])
+        lines = np.array([self.displaced(name, 1e6, np.outer(axis, t)) for axis in np.eye(len(self.basis))])
         if not np.isfinite(lines).all():
             return float(6 / t[-1] ** 2)
         sizes = np.abs(np.polynomial.polynomial.polyfit(t, (lines - lines[:, 3:4]).T, 6)).max(axis=1)
@@ -107,12 +108,15 @@ class _Means:
         return float(max(3, 6 * bend, min(kurtosis / 3, 30)))
 
 
-def means_experiment(definition: MeansDefinition) -> Experiment:
+def means_experiment(definition: MeansDefinition) -> OwnEstimators:
     laws, degree = definition.laws, definition.degree or 0
-    means = _Means(definition, 0.2, 20)
-    (truth, error), (coarse, _) = means.limit(), _Means(definition, 0.25, 17).limit()
-    if not math.isfinite(truth):
-        raise InputError("The formula is not defined at its limit for these values; choose others.")
+    means, coarse, limits = _Means(definition, 0.2, 20), _Means(definition, 0.25, 17), {}
+    for name in definition.functions:
+        value, error = means.limit(name)
+        if not math.isfinite(value):
+            raise InputError("The formula is not defined at its limit for these values; choose others.")
+        error += abs(value - coarse.limit(name)[0])
+        limits[name] = Estimate(value=value, error=error, error_kind="estimate", method="quadrature")
     width, whiten = sum(law.width for law in laws), np.linalg.pinv(means.loadings, rcond=0)
     pooled = (degree == 1 and all(law.is_additive for law in laws)) or (
         degree == 2 and all(law.is_normal for law in laws)
@@ -135,15 +139,18 @@ def means_experiment(definition: MeansDefinition) -> Experiment:
         def draw(generator: np.random.Generator, count: int) -> Draws:
             batch = max(_BATCH // length, 1)
             found = np.hstack([averages(generator, min(batch, count - done)) for done in range(0, count, batch)])
-            return draws_of(means.value(n, found), controls(whiten @ (found - means.limits[:, None])))
+            return draws_of(
+                [means.value(name, n, found) for name in limits],
+                count,
+                controls(whiten @ (found - means.limits[:, None])),
+            )
 
         return Sampler(
-            names=(ESTIMATE,),
+            names=tuple(limits),
             draw=draw,
             method="sufficient sums" if direct else "raw samples",
             cost=1.5e-6 + 5e-8 * len(controls.monomials) + length * (3e-8 * width + 4e-9 * len(means.limits)),
-            value_errors=(1e-14 * abs(truth),),
+            value_errors=tuple(1e-14 * abs(limit.value) for limit in limits.values()),
         )
 
-    estimate = Estimate(value=truth, error=error + abs(truth - coarse), error_kind="estimate", method="quadrature")
-    return Experiment(sampler=sampler, truth=estimate, growth=means.growth())
+    return OwnEstimators(source=sampler, limits=limits, growth=max(map(means.growth, limits)))

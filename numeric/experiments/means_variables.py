@@ -6,7 +6,7 @@ P_(k+1) = (x - mean - k V') P_k - k (1 + (k - 1) V''/2) V P_(k-1), which gives c
 
 import itertools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,9 +14,9 @@ import numpy as np
 
 from numeric.arrays import Array
 from numeric.errors import InputError
-from numeric.experiments.experiment import ESTIMATE, Experiment
 from numeric.experiments.means import draws_of
 from numeric.experiments.means_laws import NamedLaw
+from numeric.experiments.own import OwnEstimators
 from numeric.precision import mp
 from numeric.results import Estimate
 from numeric.simulation.sampler import Draws, Sampler
@@ -28,15 +28,15 @@ _LARGE = 10**12
 
 @dataclass(frozen=True, kw_only=True)
 class VariablesDefinition:
-    """``function(n, *variables)`` on arrays, and ``precise``, the same in mpmath.
+    """``functions[name](n, *variables)`` on arrays, and ``precise[name]``, the same in mpmath.
 
     ``arguments[i](n)`` gives, in mpmath, the parameters of the law called ``names[i]``.
     """
 
     names: tuple[str, ...]
     arguments: tuple[Callable[[int], Sequence[Any]], ...]
-    function: Callable[..., Any]
-    precise: Callable[..., Any]
+    functions: Mapping[str, Callable[..., Any]]
+    precise: Mapping[str, Callable[..., Any]]
     period: int
 
 
@@ -83,7 +83,7 @@ def _laws(definition: VariablesDefinition, n: int) -> list[NamedLaw] | None:
     return laws
 
 
-def _leading_terms(definition: VariablesDefinition) -> list[float]:
+def _leading_terms(definition: VariablesDefinition, precise: Callable[..., Any]) -> list[float]:
     """The polynomial in 1/n through Gauss quadratures at a few huge sizes, in high precision."""
 
     def mean(n: int) -> Any:
@@ -96,7 +96,7 @@ def _leading_terms(definition: VariablesDefinition) -> list[float]:
             nodes, vectors = mp.eigsy(matrix)
             rules.append([(centre + sd * nodes[k], vectors[0, k] ** 2) for k in range(len(diagonal))])
         return sum(
-            definition.precise(n, *(x for x, _ in point)) * math.prod(weight for _, weight in point)
+            precise(n, *(x for x, _ in point)) * math.prod(weight for _, weight in point)
             for point in itertools.product(*rules)
         )
 
@@ -106,8 +106,8 @@ def _leading_terms(definition: VariablesDefinition) -> list[float]:
         return [float(mp.re(c)) for c in mp.lu_solve(powers, [mean(n) for n in sizes])]
 
 
-def variables_experiment(definition: VariablesDefinition) -> Experiment:
-    terms = _leading_terms(definition)
+def _growth(terms: Sequence[float]) -> float:
+    """A generous guess at the ratio of successive coefficients, from the first five."""
     largest = max(map(abs, terms))
     # Each late term is set against the earlier one that explains it best, since any one may be small by chance.
     ratios = [
@@ -117,7 +117,16 @@ def variables_experiment(definition: VariablesDefinition) -> Experiment:
         )
         for k in (3, 4)
     ]
-    growth = max(3.0, 2 * max(ratios))
+    return float(max(3.0, 2 * max(ratios)))
+
+
+def variables_experiment(definition: VariablesDefinition) -> OwnEstimators:
+    leading = {name: _leading_terms(definition, definition.precise[name]) for name in definition.functions}
+    limits = {
+        name: Estimate(value=terms[0], error=1e-15 * abs(terms[0]), error_kind="estimate", method="quadrature")
+        for name, terms in leading.items()
+    }
+    growth = max(map(_growth, leading.values()))
     while growth < _LARGE and _laws(definition, definition.period * math.ceil(4 * growth / definition.period)) is None:
         growth *= 2
 
@@ -132,15 +141,15 @@ def variables_experiment(definition: VariablesDefinition) -> Experiment:
             for law, x in zip(laws, variables, strict=True):
                 rows = list(enumerate(_polynomials(law, x)))
                 terms = [(i + j, a * b) for i, a in terms for j, b in rows if i + j <= _DEGREE]
-            return draws_of(np.asarray(definition.function(n, *variables), dtype=float), [row for _, row in terms[1:]])
+            values = [function(n, *variables) for function in definition.functions.values()]
+            return draws_of(values, count, [row for _, row in terms[1:]])
 
         return Sampler(
-            names=(ESTIMATE,),
+            names=tuple(limits),
             draw=draw,
             method="direct draws",
             cost=3e-6 + 5e-8 * math.comb(len(laws) + _DEGREE, _DEGREE),
-            value_errors=(1e-14 * abs(terms[0]),),
+            value_errors=tuple(1e-14 * abs(limit.value) for limit in limits.values()),
         )
 
-    truth = Estimate(value=terms[0], error=1e-15 * abs(terms[0]), error_kind="estimate", method="quadrature")
-    return Experiment(sampler=sampler, truth=truth, growth=growth, period=definition.period)
+    return OwnEstimators(source=sampler, limits=limits, growth=growth, period=definition.period)

@@ -1,9 +1,8 @@
-"""The experiment that draws from a user's law, solves the estimating equations again and applies a function."""
+"""The experiment that draws from a user's law, solves the estimating equations again and applies functions."""
 
 import functools
 import math
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Mapping
 
 import numpy as np
 
@@ -11,10 +10,10 @@ from numeric.arrays import Array, Indices
 from numeric.errors import InputError
 from numeric.experiments.average_controls import average_controls
 from numeric.experiments.equations import Equations, Table, stacked, tabulate, thinned
-from numeric.experiments.experiment import ESTIMATE, Experiment
 from numeric.experiments.function import PART_ERROR, Function
-from numeric.experiments.law import Law
-from numeric.experiments.newton import solve
+from numeric.experiments.law import Atoms
+from numeric.experiments.newton import Start, solve
+from numeric.experiments.own import OwnEstimators
 from numeric.results import Estimate
 from numeric.simulation.sampler import Draws, Sampler
 
@@ -25,39 +24,57 @@ _ROUNDING = 1e-14
 _MOST_FUNCTION_GROWTH = 100.0
 
 
-def refit_experiment(law: Law, equations: Equations, function: Function) -> Experiment:
+def refit_experiment(law: Atoms, equations: Equations, functions: Mapping[str, Function]) -> OwnEstimators:
     """A sample is n atoms of the law. Once n nears the number of atoms needed, it is drawn as a count for each."""
     with np.errstate(all="ignore"):
         fine = tabulate(law, equations)
         coarse = thinned(fine, equations)
-        value, deviation, bend = function.shape(fine.start)
-    if not math.isfinite(value + deviation + bend):
-        raise InputError("The function is not finite and real around these parameters; choose other values.")
-    error = 2 * max(fine.offset, coarse.offset, _ROUNDING) * deviation + _ROUNDING * abs(value)
-    parts = function.parts.prepared(fine.start, deviation) if function.parts else None
+        rows = [_Row(function, fine.start, max(fine.offset, coarse.offset)) for function in functions.values()]
 
     @functools.lru_cache(maxsize=64)
     def sampler(n: int) -> Sampler:
         def estimates(roots: Array) -> Array:
-            return stacked(function.value(n, *roots, *(parts(roots) if parts else ())), roots.shape[1])
+            return np.vstack([row.at(n, roots) for row in rows])
 
         counted = 2 * n >= len(coarse.law.points)
-        found = _sampler(coarse if counted else fine, equations, estimates, n, counted, error)
-        if function.parts is None:
-            return found
-        interpolation = PART_ERROR * (abs(value) + deviation) / n
-        return replace(found, cost=found.cost + function.parts.cost, value_errors=(error + interpolation,))
+        draw, cost = _refits(coarse if counted else fine, equations, estimates, n, counted)
+        return Sampler(
+            names=tuple(functions),
+            draw=draw,
+            method="refits",
+            cost=cost + sum(function.parts.cost for function in functions.values() if function.parts),
+            value_errors=tuple(row.limit.error + row.interpolation / n for row in rows),
+        )
 
-    return Experiment(
-        sampler=sampler,
-        truth=Estimate(value=value, error=error, error_kind="estimate", method="definition"),
-        growth=2 + fine.growth + min((bend / deviation) ** 2 if deviation else math.inf, _MOST_FUNCTION_GROWTH),
+    return OwnEstimators(
+        source=sampler,
+        limits={name: row.limit for name, row in zip(functions, rows, strict=True)},
+        growth=2 + fine.growth + max(row.growth for row in rows),
     )
 
 
-def _sampler(
-    table: Table, equations: Equations, estimates: Callable[[Array], Array], n: int, counted: bool, error: float
-) -> Sampler:
+class _Row:
+    """One function, prepared around the true values. ``offset`` is how far the atoms move the root."""
+
+    def __init__(self, function: Function, start: Start, offset: float) -> None:
+        value, deviation, bend = function.shape(start)
+        if not math.isfinite(value + deviation + bend):
+            raise InputError("The function is not finite and real around these parameters; choose other values.")
+        error = 2 * max(offset, _ROUNDING) * deviation + _ROUNDING * abs(value)
+        self.limit = Estimate(value=value, error=error, error_kind="estimate", method="definition")
+        self.growth = min((bend / deviation) ** 2 if deviation else math.inf, _MOST_FUNCTION_GROWTH)
+        self.interpolation = PART_ERROR * (abs(value) + deviation) if function.parts else 0.0
+        self._value = function.value
+        self._parts = function.parts.prepared(start, deviation) if function.parts else None
+
+    def at(self, n: int, roots: Array) -> Array:
+        return stacked(self._value(n, *roots, *(self._parts(roots) if self._parts else ())), roots.shape[1])
+
+
+def _refits(
+    table: Table, equations: Equations, estimates: Callable[[Array], Array], n: int, counted: bool
+) -> tuple[Callable[[np.random.Generator, int], Draws], float]:
+    """The function that draws replicates, and the rough seconds for one."""
     law, k = table.law, len(equations.limits)
     controls = average_controls(table.basis, table.levels, law.probabilities, n)
     separated = None if table.terms is None else equations.separated
@@ -89,7 +106,7 @@ def _sampler(
         failed = np.logical_or.reduce(list(failures.values()))
         roots[failed] = table.start.values
         values = estimates(roots.T)
-        failures[UNDEFINED] = ~failed & ~np.isfinite(values[0])
+        failures[UNDEFINED] = ~failed & ~np.isfinite(values).all(0)
         return Draws(values=values, controls=controls(means[: len(table.basis)]), failures=failures)
 
     def draw(generator: np.random.Generator, count: int) -> Draws:
@@ -101,13 +118,7 @@ def _sampler(
             return Draws.joined([refitted(*batch) for batch in batches])
 
     per_point = 4e-8 + 2e-9 * len(columns) * (not counted) + (0 if separated else 1.2e-8 * (1 + k + k * k))
-    return Sampler(
-        names=(ESTIMATE,),
-        draw=draw,
-        method="refits",
-        cost=width * per_point + 2.5e-6 * k + 2e-8 * len(controls.means),
-        value_errors=(error,),
-    )
+    return draw, width * per_point + 2.5e-6 * k + 2e-8 * len(controls.means)
 
 
 def _weighted(values: Array, shares: Array) -> Array:
@@ -118,7 +129,7 @@ def _weighted(values: Array, shares: Array) -> Array:
     return means
 
 
-def _quantile(law: Law) -> Callable[[Array], Array]:
+def _quantile(law: Atoms) -> Callable[[Array], Array]:
     """The index of the atom at each probability."""
     from scipy.stats.sampling import DiscreteGuideTable
 

@@ -1,7 +1,10 @@
-"""Means under the normal model by quadrature, and the coefficients of 1/n that they imply."""
+"""Means of error rates under the normal model, by quadrature.
 
-from numeric.quadrature.extrapolation import extrapolate
-from numeric.quadrature.means import exact_mean, exact_quantity, limit
-from numeric.quadrature.recovery import recover_by_quadrature
+``means`` is the way in. It averages over ``class_sizes`` and ``fits``, along the ``routes`` through the rule's
+``laws``, with the ``integrand`` on ``rules`` that ``refinement`` lengthens until they agree. ``precise`` and
+``precise_rules`` do the same in arbitrary precision.
+"""
 
-__all__ = ["exact_mean", "exact_quantity", "extrapolate", "limit", "recover_by_quadrature"]
+from numeric.quadrature.means import exact_mean, exact_sum, limit
+
+__all__ = ["exact_mean", "exact_sum", "limit"]

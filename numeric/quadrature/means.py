@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 
 from numeric.errors import ConvergenceError, InputError, UnsupportedError
-from numeric.estimators import Average, Limit, Quantity
+from numeric.estimators import Average, Limit, Terms
 from numeric.quadrature import laws
 from numeric.quadrature.class_sizes import class_sizes
 from numeric.quadrature.fits import INFINITE_SIZE, Fit, weighted_fits
@@ -31,27 +31,27 @@ def exact_mean(estimator: Average, setting: Setting, n: int, *, digits: int | No
     With ``digits`` the value is an mpmath number good to that many digits; formulas of w must then be on training
     points. Raises ConvergenceError rather than return a number whose relative error may exceed 1e-6.
     """
-    return exact_quantity(Quantity(((1, estimator),)), setting, n, digits=digits)
+    return exact_sum([(1, estimator)], setting, n, digits=digits)
 
 
-def exact_quantity(quantity: Quantity, setting: Setting, n: int, *, digits: int | None = None) -> Estimate:
+def exact_sum(terms: Terms, setting: Setting, n: int, *, digits: int | None = None) -> Estimate:
     """The mean of a weighted sum of estimators and limits, such as a bias."""
-    admit(quantity, setting)
+    admit(setting)
     setting.require_size(n)
     n1 = float(setting.class_sizes(n)[0])
     if digits is None:
-        return quantity_at(quantity, setting, n, n1, TOLERANCE)
-    from numeric.quadrature.precise import precise_quantity, require_precise
+        return sum_at(terms, setting, n, n1, TOLERANCE)
+    from numeric.quadrature.precise import precise_sum, require_precise
 
-    require_precise(quantity, setting, digits)
+    require_precise(terms, setting, digits)
     pilots = [
         (
             _term(term, setting, n, n1, TOLERANCE).size,
             0.0 if isinstance(term, Limit) else _tail_share(term, _fits(term, setting, n, min(max(n1, 2), n - 2))),
         )
-        for _, term in quantity.terms
+        for _, term in terms
     ]
-    return _estimate(*precise_quantity(quantity, setting, n, digits, pilots), setting, n)
+    return _estimate(*precise_sum(terms, setting, n, digits, pilots), setting, n)
 
 
 def limit(estimator: Average, setting: Setting) -> Estimate:
@@ -67,20 +67,18 @@ def limit(estimator: Average, setting: Setting) -> Estimate:
     return _estimate(float(value), error, setting, INFINITE_SIZE)
 
 
-def quantity_at(quantity: Quantity, setting: Setting, n: int, n1: float, tolerance: float) -> Estimate:
-    """``exact_quantity`` in doubles, aiming at a relative ``tolerance`` in each term. Mixed sampling ignores n1."""
-    value, error, _ = _total((weight, _term(term, setting, n, n1, tolerance)) for weight, term in quantity.terms)
+def sum_at(terms: Terms, setting: Setting, n: int, n1: float, tolerance: float) -> Estimate:
+    """``exact_sum`` in doubles, aiming at a relative ``tolerance`` in each term. Mixed sampling ignores n1."""
+    value, error, _ = _total((weight, _term(term, setting, n, n1, tolerance)) for weight, term in terms)
     return _estimate(value, error, setting, n)
 
 
-def admit(quantity: Quantity, setting: Setting) -> None:
+def admit(setting: Setting) -> None:
     """Refuse what quadrature cannot do."""
     if setting.model != "normal":
         raise UnsupportedError(f"Quadrature covers the normal model, not the {setting.model} model; use simulate.")
     if setting.general:
         raise UnsupportedError("Quadrature takes delta alone, not shift or variances; use simulate.")
-    if quantity.statistic != "mean":
-        raise UnsupportedError("Quadrature gives means and biases only; use simulate for a variance or an mse.")
 
 
 def _estimate(value: float, error: float, setting: Setting, n: int) -> Estimate:

@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import Any
 
 from numeric.errors import ConvergenceError, UnsupportedError, require_count
-from numeric.estimators import Average, Limit, Quantity
+from numeric.estimators import Average, Limit, Terms
 from numeric.precision import exported, mp
 from numeric.quadrature import precise_rules
 from numeric.quadrature.fits import INFINITE_SIZE, Fit, weighted_fits
@@ -19,10 +19,10 @@ MAX_NESTED_DIGITS = 40
 """The limit for a formula that is not a step function of w, where one quadrature runs inside another."""
 
 
-def require_precise(quantity: Quantity, setting: Setting, digits: int) -> None:
+def require_precise(terms: Terms, setting: Setting, digits: int) -> None:
     """Refuse what this route cannot do in reasonable time."""
     require_count("digits", digits, 1, MAX_DIGITS)
-    for _, term in quantity.terms:
+    for _, term in terms:
         estimator = term.estimator if isinstance(term, Limit) else term
         if estimator.formula.precise is None:
             raise UnsupportedError(f"{estimator.name} has no form in arbitrary precision; leave out digits.")
@@ -39,12 +39,12 @@ def require_precise(quantity: Quantity, setting: Setting, digits: int) -> None:
             )
 
 
-def precise_quantity(
-    quantity: Quantity, setting: Setting, n: int, digits: int, pilots: list[tuple[float, float]]
+def precise_sum(
+    terms: Terms, setting: Setting, n: int, digits: int, pilots: list[tuple[float, float]]
 ) -> tuple[Any, float]:
-    """The quantity and its error. ``pilots`` holds each term's size and tail share, as found in doubles."""
+    """The sum and its error. ``pilots`` holds each term's size and tail share, as found in doubles."""
     value, error = 0, 0
-    for (weight, term), (size, tail_share) in zip(quantity.terms, pilots, strict=True):
+    for (weight, term), (size, tail_share) in zip(terms, pilots, strict=True):
         tolerance = mp.mpf(10) ** -(digits + 1) * (size or 1)
         places = digits + 3 + max(0, -math.floor(math.log10(size or 1)))
         with mp.workdps(places + 6 + len(str(n))):

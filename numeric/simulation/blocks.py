@@ -1,5 +1,6 @@
 """Running a sampler: fixed blocks, one random stream each, pooled in order whatever the number of workers."""
 
+import math
 import os
 from collections import Counter, deque
 from collections.abc import Callable, Iterator, Sequence
@@ -13,6 +14,7 @@ from numeric.arrays import Array, Mask
 from numeric.blas import one_blas_thread
 from numeric.errors import InputError, require_count
 from numeric.estimators import Average
+from numeric.quantity import MAX_DEGREE
 from numeric.results import Progress
 from numeric.simulation.moments import Moments
 from numeric.simulation.run import Run, features
@@ -25,7 +27,8 @@ MAX_REPLICATES = 10**10
 MAX_ESTIMATORS = 24
 MAX_WORKERS = 1024
 MAX_SECONDS = 10**5
-_LARGEST_VALUE = 1e60
+_MOST_MOMENTS = 1001
+_LARGEST_POWER = 240
 _BLOCK_SECONDS = 0.05
 _BLOCK_REPLICATES = 2**15
 _PILOT_REPLICATES = 64
@@ -51,12 +54,21 @@ def distinct(estimators: Sequence[Average]) -> list[Average]:
 
 
 def run_sampler(
-    sampler: Sampler, *, replicates: int, rng: Seed, workers: int | None = None, progress: Progress | None = None
+    sampler: Sampler,
+    *,
+    replicates: int,
+    rng: Seed,
+    workers: int | None = None,
+    progress: Progress | None = None,
+    degree: int = 2,
 ) -> Run:
-    """Draw the replicates and keep their moments. The numbers depend on the seed, and not on ``workers``."""
+    """Draw the replicates and keep moments to ``degree``. The numbers depend on the seed, and not on ``workers``."""
     workers = (os.cpu_count() or 1) if workers is None else workers
     require_count("replicates", replicates, MIN_REPLICATES, MAX_REPLICATES)
     require_count("workers", workers, 1, MAX_WORKERS)
+    require_count("degree", degree, 2, MAX_DEGREE)
+    if math.comb(len(sampler.names) + degree, degree) > _MOST_MOMENTS:
+        raise InputError(f"{len(sampler.names)} estimators have too many moments of degree {degree}; simulate fewer.")
     if replicates * sampler.cost > MAX_SECONDS:
         raise InputError(
             f"{replicates} replicates of this size would take more than a day of one core; "
@@ -68,10 +80,10 @@ def run_sampler(
     entropy = np.random.default_rng(rng).integers(2**63, size=2).tolist()
     size = int(np.clip(_BLOCK_SECONDS / sampler.cost, 2, _BLOCK_REPLICATES))
     # Moments are taken about a pilot's mean, so that a small variance is not the difference of two large numbers.
-    pilot, kept = _draw(sampler, entropy, 0, min(size, _PILOT_REPLICATES))
+    pilot, kept = _draw(sampler, entropy, 0, min(size, _PILOT_REPLICATES), degree)
     shift = pilot.values[:, kept].sum(1) / max(kept.sum(), 1)
     jobs = (
-        partial(_block, sampler, shift, entropy, index, min(size, replicates - start))
+        partial(_block, sampler, shift, degree, entropy, index, min(size, replicates - start))
         for index, start in enumerate(range(0, replicates, size), 1)
     )
 
@@ -91,36 +103,38 @@ def run_sampler(
         names=sampler.names,
         method=sampler.method,
         failures=dict(total.failures),
+        degree=degree,
         shift=shift,
         value_errors=sampler.value_errors,
         halves=total.halves,
     )
 
 
-def require_finite(name: str, values: Array) -> None:
-    """Refuse an estimator's values unless their fourth powers can be summed."""
-    if not (np.abs(values) < _LARGEST_VALUE).all():
+def require_finite(name: str, values: Array, degree: int = 2) -> None:
+    """Refuse an estimator's values unless the squares of their powers of this degree can be summed."""
+    largest = 10.0 ** (_LARGEST_POWER // (2 * degree))
+    if not (np.abs(values) < largest).all():
         raise InputError(
-            f"The estimator {name!r} is infinite, undefined or above {_LARGEST_VALUE:g} on some simulated samples; "
+            f"The estimator {name!r} is infinite, undefined or above {largest:g} on some simulated samples; "
             "change its formula so that it is finite for every w and every D > 0."
         )
 
 
-def _draw(sampler: Sampler, entropy: list[int], stream: int, count: int) -> tuple[Draws, Mask]:
+def _draw(sampler: Sampler, entropy: list[int], stream: int, count: int, degree: int) -> tuple[Draws, Mask]:
     generator = np.random.Generator(np.random.SFC64(np.random.SeedSequence(entropy, spawn_key=(stream,))))
     draws = sampler.draw(generator, count)
     kept = np.ones(count, dtype=bool)
     for failed in draws.failures.values():
         kept &= ~failed
     for name, values in zip(sampler.names, draws.values, strict=True):
-        require_finite(name, values[kept])
+        require_finite(name, values[kept], degree)
     return draws, kept
 
 
 @one_blas_thread()
-def _block(sampler: Sampler, shift: Array, entropy: list[int], stream: int, count: int) -> _Tally:
-    draws, kept = _draw(sampler, entropy, stream, count)
-    rows = features(draws, kept, shift)
+def _block(sampler: Sampler, shift: Array, degree: int, entropy: list[int], stream: int, count: int) -> _Tally:
+    draws, kept = _draw(sampler, entropy, stream, count, degree)
+    rows = features(draws, kept, shift, degree)
     failures = Counter({cause: int(failed.sum()) for cause, failed in draws.failures.items() if failed.any()})
     return _Tally((Moments.of(rows[:, : count // 2]), Moments.of(rows[:, count // 2 :])), failures)
 

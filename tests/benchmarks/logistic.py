@@ -7,12 +7,10 @@ from functools import partial
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from numeric.estimators import Quantity
 from numeric.setting import Setting
-from numeric.simulation import recover_by_simulation, simulate
 from tests.benchmarks.baselines import batched_numpy
 from tests.benchmarks.timing import best_time, duration, print_header, print_row
-from tests.numeric_layer.by_hand import ESTIMATORS
+from tests.numeric_layer.by_hand import ESTIMATORS, bias, rates, simulate
 
 ACTUAL, POSTERIOR = ESTIMATORS["actual"], ESTIMATORS["posterior"]
 # The model, p, delta, the prior, and the coefficients of the bias of the posterior estimator.
@@ -40,7 +38,7 @@ def speeds():
     for n, p, replicates in [(100, 4, 100_000), (400, 10, 20_000)]:
         print_row(f"logistic replicate at n={n}, p={p}", *replicate_times(n, p, replicates), 2.5)
     replicates, error = 100_000, 1e-6
-    variance = replicates * logistic(200, 3, replicates).statistic({"posterior": 1, "actual": -1}).error ** 2
+    variance = replicates * logistic(200, 3, replicates).value([{"posterior": 1, "actual": -1}]).error ** 2
     plain = np.nanvar(np.diff(batched_numpy("logistic", 200, 3, 20_000, 0)))
     ours, baseline = replicate_times(200, 3, replicates)
     work = f"logistic bias of posterior to ±{error:g} at n=200, p=3"
@@ -54,7 +52,7 @@ def resolutions():
     for model, p, delta, prior, claimed in BIASES:
         setting = Setting(model=model, p=p, delta=delta, prior=float(prior), fraction=Fraction(prior), sampling="mixed")
         start = time.perf_counter()
-        found = recover_by_simulation(Quantity(((1.0, POSTERIOR), (-1.0, ACTUAL))), setting, claimed, rng=0)
+        found = rates(setting).by_simulation(bias("posterior"), claimed, rng=0)
         elapsed = duration(time.perf_counter() - start)
         for k in (1, 2):
             figures = f"{claimed[k]:.4f} | {found.values[k]:.4f} | {found.resolutions[k] / abs(claimed[k]):.2%}"

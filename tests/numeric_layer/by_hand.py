@@ -6,6 +6,8 @@ import numpy as np
 from scipy.special import ndtr
 
 from numeric.estimators import Average, Formula
+from numeric.experiment import Quantity
+from numeric.experiments import ErrorRates
 from numeric.precision import mp
 from numeric.setting import Setting
 
@@ -59,3 +61,24 @@ def setting_of(row):
     given = row["settings"]
     fraction = Fraction(str(given.get("fraction", given.get("prior", 0.5))))
     return Setting(p=row["at"]["p"], delta=row["at"]["delta"], **given | {"fraction": fraction})
+
+
+def rates(setting, *others):
+    """The experiment of the named estimators, and of any others."""
+    return ErrorRates((*ESTIMATORS.values(), *others), setting)
+
+
+def simulate(estimators, setting, n, **how):
+    return ErrorRates(tuple(estimators), setting).simulate(n, **how)
+
+
+def cumulant(*names, **rest):
+    """The joint cumulant of single estimators: one gives a mean."""
+    return Quantity(tuple(((1, name),) for name in names), **rest)
+
+
+def bias(name):
+    return Quantity((((1, name), (-1, "actual")),))
+
+
+EXCESS = cumulant("actual", limits=((-1, "actual"),))

@@ -13,10 +13,10 @@ from scipy.special import ndtr
 from scipy.stats import binom, ncf
 
 from numeric.errors import ConvergenceError, InputError, UnsupportedError
-from numeric.estimators import Average, Formula, Limit, Quantity
-from numeric.quadrature import exact_mean, exact_quantity, limit
+from numeric.estimators import Average, Formula
+from numeric.quadrature import exact_mean, limit
 from numeric.setting import Setting
-from tests.numeric_layer.by_hand import ESTIMATORS, setting_of
+from tests.numeric_layer.by_hand import ESTIMATORS, EXCESS, cumulant, rates, setting_of
 from tests.reference import rows
 
 # estimator, n, setting, mean, tolerance
@@ -106,8 +106,7 @@ def test_a_formula_that_tilts_the_margin_is_followed_into_the_tail():
 
 
 def test_a_quantity_is_the_weighted_sum():
-    actual = ESTIMATORS["actual"]
-    excess = exact_quantity(Quantity(((1, actual), (-1, Limit(actual)))), ORDINARY, 40)
+    excess = rates(ORDINARY).exact(EXCESS, 40)
     assert excess.value == pytest.approx(0.1808874756 - ndtr(-1), abs=1e-9)
 
 
@@ -168,7 +167,7 @@ def test_requests_out_of_scope_are_refused():
     with pytest.raises(InputError, match="1 to 100"):
         exact_mean(ESTIMATORS["plugin"], ORDINARY, 40, digits=101)
     with pytest.raises(UnsupportedError, match="variance"):
-        exact_quantity(Quantity(((1, actual),), "variance"), ORDINARY, 40)
+        rates(ORDINARY).exact(cumulant("actual", "actual"), 40)
     with pytest.raises(UnsupportedError, match="logistic"):
         exact_mean(actual, replace(ORDINARY, model="logistic"), 40)
     with pytest.raises(InputError, match="too small"):

@@ -9,23 +9,30 @@ from hypothesis import strategies as st
 from scipy import special, stats
 
 from numeric.errors import ConvergenceError, InputError
-from numeric.experiments import ESTIMATE, Experiment, recover_experiment, simulate_experiment
 from numeric.experiments.average_controls import average_controls, orthonormal
 from numeric.experiments.equations import Equations, Separated
 from numeric.experiments.function import Function, Parts
 from numeric.experiments.law import law_of
 from numeric.experiments.newton import AT_EDGE
+from numeric.experiments.own import OwnEstimators
 from numeric.experiments.refit import refit_experiment
 from numeric.results import Estimate
 from numeric.simulation.sampler import Draws, Sampler
+from tests.numeric_layer.by_hand import cumulant
 
 IDENTITY = Function(value=lambda n, r: [r], limit=lambda r: [r])
 POSITIVE = ((0.0, math.inf),)
 # The rate's estimate n/Σx has an inverse gamma law, with mean n/(n - 1) and variance n²/((n - 1)²(n - 2)).
 RATE = {"mean": (1, 1, 1), "bias": (0, 1, 1), "variance": (0, 1, 4), "mse": (0, 1, 5)}
+QUANTITIES = {
+    "mean": cumulant("rate"),
+    "bias": cumulant("rate", limits=((-1, "rate"),)),
+    "variance": cumulant("rate", "rate"),
+    "mse": cumulant("rate", limits=((-1, "rate"),), squared=True),
+}
 
 
-def exponential_rate(function=IDENTITY, *, separate=True):
+def exponential_rate(function=IDENTITY, *, separate=True, **others):
     def rows(x, r):
         return [1 / r - x, -1 / r**2, np.log(r) - r * x]
 
@@ -36,7 +43,7 @@ def exponential_rate(function=IDENTITY, *, separate=True):
         ranges=POSITIVE,
         separated=Separated(terms=lambda x: [x], rows=rows) if separate else None,
     )
-    return refit_experiment(law_of(lambda x: -x, 0, math.inf, discrete=False), equations, function)
+    return refit_experiment(law_of(lambda x: -x, 0, math.inf, discrete=False), equations, {"rate": function} | others)
 
 
 def agrees(estimate, value):
@@ -81,13 +88,13 @@ def test_controls_have_mean_zero_over_every_possible_sample():
 
 @pytest.mark.parametrize("n", [8, 400])
 def test_refits_follow_the_exact_law_with_and_without_sums(n):
-    runs = [simulate_experiment(exponential_rate(separate=s), n, replicates=8000, rng=1) for s in (True, False)]
-    plain = simulate_experiment(exponential_rate(), n, replicates=8000, rng=1, controls=False)
+    runs = [exponential_rate(separate=s).simulate(n, replicates=8000, rng=1) for s in (True, False)]
+    plain = exponential_rate().simulate(n, replicates=8000, rng=1, controls=False)
     for run in (*runs, plain):
         assert not run.failures
-        assert agrees(run.mean(ESTIMATE), n / (n - 1))
-        assert agrees(run.variance(ESTIMATE), n**2 / (n - 1) ** 2 / (n - 2))
-    assert runs[0].mean(ESTIMATE).error < plain.mean(ESTIMATE).error / 3
+        assert agrees(run.mean("rate"), n / (n - 1))
+        assert agrees(run.variance("rate"), n**2 / (n - 1) ** 2 / (n - 2))
+    assert runs[0].mean("rate").error < plain.mean("rate").error / 3
 
 
 def test_a_sample_without_a_root_is_counted():
@@ -97,11 +104,13 @@ def test_a_sample_without_a_root_is_counted():
         limits=(0.4,),
         ranges=POSITIVE,
     )
-    poisson = refit_experiment(law_of(stats.poisson(0.4).logpmf, 0, math.inf, discrete=True), equations, IDENTITY)
-    run, empty = simulate_experiment(poisson, 5, replicates=4000, rng=2), math.exp(-2)
+    poisson = refit_experiment(
+        law_of(stats.poisson(0.4).logpmf, 0, math.inf, discrete=True), equations, {"rate": IDENTITY}
+    )
+    run, empty = poisson.simulate(5, replicates=4000, rng=2), math.exp(-2)
     assert list(run.failures) == [AT_EDGE]
     assert abs(run.left_out - empty) < 4 * math.sqrt(empty / 4000)
-    assert agrees(run.mean(ESTIMATE), 0.4 / (1 - empty))
+    assert agrees(run.mean("rate"), 0.4 / (1 - empty))
 
 
 def test_costly_parts_are_interpolated_even_if_they_are_rounding_alone():
@@ -114,13 +123,13 @@ def test_costly_parts_are_interpolated_even_if_they_are_rounding_alone():
     unbiased = Function(
         value=lambda n, r, a, b: [r - a / n + b], limit=lambda r: [r], parts=Parts(rows=rows, places=(0,))
     )
-    assert agrees(simulate_experiment(exponential_rate(unbiased), 100, replicates=20000, rng=3).mean(ESTIMATE), 1)
+    assert agrees(exponential_rate(unbiased).simulate(100, replicates=20000, rng=3).mean("rate"), 1)
     assert sum(points) < 200
 
 
 @pytest.mark.parametrize("kind", RATE)
 def test_true_coefficients_are_recovered_sharply(kind):
-    found = recover_experiment(exponential_rate(), kind, RATE[kind], rng=4, replicates=80_000)
+    found = exponential_rate().by_simulation(QUANTITIES[kind], RATE[kind], rng=4, replicates=80_000)
     assert (np.abs(np.subtract(found.values, RATE[kind])) <= found.resolutions).all()
     assert found.resolutions[1] < 0.01
     assert found.resolutions[2] < RATE[kind][2] / 4
@@ -128,13 +137,13 @@ def test_true_coefficients_are_recovered_sharply(kind):
 
 @pytest.mark.parametrize(("claim", "order"), [((0, 1.01, 1), 1), ((0, 1, 1.2), 2)])
 def test_wrong_coefficients_are_seen(claim, order):
-    found = recover_experiment(exponential_rate(), "bias", claim, rng=5, replicates=80_000)
+    found = exponential_rate().by_simulation(QUANTITIES["bias"], claim, rng=5, replicates=80_000)
     assert abs(found.values[order] - claim[order]) > found.resolutions[order]
 
 
 def test_workers_do_not_change_the_numbers():
-    one, two = (simulate_experiment(exponential_rate(), 20, replicates=30000, rng=6, workers=w) for w in (1, 2))
-    assert one.mean(ESTIMATE) == two.mean(ESTIMATE)
+    one, two = (exponential_rate().simulate(20, replicates=30000, rng=6, workers=w) for w in (1, 2))
+    assert one.mean("rate") == two.mean("rate")
 
 
 @pytest.mark.parametrize("kind", ["bias", "variance"])
@@ -144,15 +153,15 @@ def test_a_moment_that_does_not_exist_is_not_resolved(kind):
             top, bottom = generator.standard_normal((2, count)) / math.sqrt(n)
             return Draws(values=((1 + top) / (1e-3 + bottom))[None])
 
-        return Sampler(names=(ESTIMATE,), draw=draw, method="ratio", cost=1e-6, value_errors=(0.0,))
+        return Sampler(names=("rate",), draw=draw, method="ratio", cost=1e-6, value_errors=(0.0,))
 
     truth = Estimate(value=1e3, error=0, error_kind="estimate", method="definition")
-    ratio = Experiment(sampler=sampler, truth=truth, growth=1)
-    assert recover_experiment(ratio, kind, (0, 1e9), rng=7, replicates=50_000).resolutions == (math.inf, math.inf)
+    ratio = OwnEstimators(source=sampler, limits={"rate": truth}, growth=1)
+    assert ratio.by_simulation(QUANTITIES[kind], (0, 1e9), rng=7, replicates=50_000).resolutions == (math.inf, math.inf)
 
 
 def test_bad_arguments_are_refused():
-    with pytest.raises(InputError, match="kind must be"):
-        recover_experiment(exponential_rate(), "skewness", (0,), rng=0)
+    with pytest.raises(InputError, match="not in this experiment"):
+        exponential_rate().by_simulation(cumulant("scale"), (0,), rng=0)
     with pytest.raises(InputError, match="n must be"):
-        simulate_experiment(exponential_rate(), 1, replicates=100, rng=0)
+        exponential_rate().simulate(1, replicates=100, rng=0)

@@ -13,8 +13,7 @@ from numeric.rules import fit_normal
 from numeric.rules.logistic import fit_logistic
 from numeric.rules.quadratic import fit_quadratic
 from numeric.setting import Setting
-from numeric.simulation import simulate
-from tests.numeric_layer.by_hand import ESTIMATORS
+from tests.numeric_layer.by_hand import ESTIMATORS, simulate
 
 SEEDS = st.integers(0, 10**6)
 

@@ -15,12 +15,11 @@ from scipy.stats import binom
 from numeric.errors import ConvergenceError, InputError
 from numeric.estimators import Average, Formula
 from numeric.setting import Setting
-from numeric.simulation import simulate
 from numeric.simulation.blocks import run_sampler
 from numeric.simulation.normal.sampler import normal_sampler
 from numeric.simulation.sampler import Draws, Sampler
 from numeric.simulation.training import SMALL_CLASS
-from tests.numeric_layer.by_hand import ESTIMATORS, setting_of
+from tests.numeric_layer.by_hand import ESTIMATORS, setting_of, simulate
 from tests.reference import rows
 
 # By n and setting: means by Gauss quadrature, good to 1e-6 or better.
@@ -78,7 +77,7 @@ def test_spreads_match_the_reference(raw):
     for name, (variance, mse) in SPREAD.items():
         assert_near(run.variance(name), *variance)
         if name != "actual":
-            assert_near(run.statistic({name: 1, "actual": -1}, statistic="mean_square"), *mse)
+            assert_near(run.value([{name: 1, "actual": -1}], squared=True), *mse)
 
 
 @pytest.mark.parametrize(("setting", "n"), AWKWARD)
@@ -92,7 +91,7 @@ def test_the_routes_agree_in_means_variances_and_covariances(setting, n):
         assert_agree(scalar.mean(name), raw.mean(name))
         assert_agree(scalar.variance(name), raw.variance(name))
     for a, b in combinations(scalar.names, 2):
-        assert_agree(*(run.statistic({a: 1, b: -1}, statistic="variance") for run in (scalar, raw)))
+        assert_agree(*(run.value([{a: 1, b: -1}] * 2) for run in (scalar, raw)))
 
 
 @pytest.mark.parametrize(("setting", "n"), AWKWARD)
@@ -165,10 +164,10 @@ def test_standard_errors_cover(controls):
     ]
     difference = {"plugin": 1, "actual": -1}
     truth = EXACT[40, ORDINARY]
-    for statistic in ("mean", "variance", "mean_square"):
-        estimates = [run.statistic(difference, statistic=statistic) for run in runs]
+    for count, squared in ((1, False), (2, False), (1, True)):
+        estimates = [run.value([difference] * count, squared=squared) for run in runs]
         values, errors = np.array([(estimate.value, estimate.error) for estimate in estimates]).T
-        centre = truth["plugin"] - truth["actual"] if statistic == "mean" else values.mean()
+        centre = truth["plugin"] - truth["actual"] if (count, squared) == (1, False) else values.mean()
         assert np.mean(abs(values - centre) < 1.96 * errors) == pytest.approx(0.95, abs=4 * math.sqrt(0.0475 / 400))
 
 
@@ -189,7 +188,7 @@ def test_controls_stay_right_when_failures_depend_on_them():
     run = run_sampler(sampler, replicates=200_000, rng=0)
     assert_near(run.mean("z"), math.sqrt(2 / math.pi))
     assert_near(run.variance("z"), 1 - 2 / math.pi)
-    assert_near(run.statistic({"z": 2}, constant=1, statistic="mean_square"), 5 + 4 * math.sqrt(2 / math.pi))
+    assert_near(run.value([{"z": 2}], constant=1, squared=True), 5 + 4 * math.sqrt(2 / math.pi))
 
 
 @pytest.mark.parametrize("on", ["training", "new", "left_out"])

@@ -8,18 +8,17 @@ from scipy import stats
 from scipy.special import expit, ndtr
 
 from numeric.errors import InputError, UnsupportedError
-from numeric.estimators import Average, Formula, Quantity
+from numeric.estimators import Average, Formula
+from numeric.recovery import compare
 from numeric.rules import fit_normal
 from numeric.rules.logistic import SEPARABLE, fit_logistic
 from numeric.rules.mixture import fit_mixture
 from numeric.setting import Setting
-from numeric.simulation import recover_by_simulation, simulate
 from numeric.simulation.blocks import run_sampler
 from numeric.simulation.compiled import next_word, standard_normals
 from numeric.simulation.linear.rules import Samples
 from numeric.simulation.linear.sampler import linear_sampler
-from numeric.verdicts import compare
-from tests.numeric_layer.by_hand import ESTIMATORS
+from tests.numeric_layer.by_hand import ESTIMATORS, bias, cumulant, rates, simulate
 
 ACTUAL, POSTERIOR, LEAVE_ONE_OUT = (ESTIMATORS[name] for name in ("actual", "posterior", "leave_one_out"))
 BIAS = {"posterior": 1.0, "actual": -1.0}
@@ -134,7 +133,7 @@ def test_the_share_of_separable_samples_is_covers():
 def test_standard_errors_cover_the_uncontrolled_value(where, n):
     def bias(replicates, rng, controls=True):
         run = simulate([ACTUAL, POSTERIOR], where, n, replicates=replicates, rng=rng, workers=1, controls=controls)
-        return run.statistic(BIAS)
+        return run.value([BIAS])
 
     runs, plain = [bias(6000, seed) for seed in range(50)], bias(200_000, 99, controls=False)
     values, errors = np.array([(run.value, run.error) for run in runs]).T
@@ -146,7 +145,7 @@ def test_standard_errors_cover_the_uncontrolled_value(where, n):
 @pytest.mark.parametrize("where", [SETTINGS[0], SETTINGS[4]])
 def test_workers_do_not_change_the_numbers(where):
     one, three = (simulate([ACTUAL, POSTERIOR], where, 200, replicates=12_000, rng=5, workers=k) for k in (1, 3))
-    assert one.statistic(BIAS) == three.statistic(BIAS)
+    assert one.value([BIAS]) == three.value([BIAS])
 
 
 @pytest.mark.parametrize(
@@ -154,15 +153,14 @@ def test_workers_do_not_change_the_numbers(where):
     [(setting(), (0, -1.7005574, -5.15419)), (setting("mixture", 2, 3.0, 0.4), (0, -1.3414064, -26.89836))],
 )
 def test_recovery_passes_the_true_first_order_and_fails_a_wrong_one(where, truth):
-    quantity = Quantity(((1.0, POSTERIOR), (-1.0, ACTUAL)))
-    recovery = recover_by_simulation(quantity, where, truth, rng=0, replicates=40_000)
+    recovery = rates(where).by_simulation(bias("posterior"), truth, rng=0, replicates=40_000)
     assert [row.verdict for row in compare(truth, recovery)] == ["pass", "pass", "inconclusive"]
     assert compare((0, 1.15 * truth[1], truth[2]), recovery)[1].verdict == "fail"
 
 
 @pytest.mark.parametrize("where", [setting(delta=12.0), setting("mixture", delta=0.5), setting(p=500)])
 def test_recovery_sees_nothing_beyond_its_budget(where):
-    assert np.isinf(recover_by_simulation(Quantity(((1.0, ACTUAL),)), where, (0.1, 1), rng=0).resolutions).all()
+    assert np.isinf(rates(where).by_simulation(cumulant("actual"), (0.1, 1), rng=0).resolutions).all()
 
 
 def test_refusals():

@@ -9,16 +9,15 @@ from scipy import stats
 from scipy.special import ndtr
 
 from numeric.errors import InputError, NoExpansionError, UnsupportedError
-from numeric.estimators import Average, Formula, Limit, Quantity
+from numeric.estimators import Average, Formula
 from numeric.quadrature import exact_mean, limit
 from numeric.rules.quadratic import fit_quadratic
 from numeric.setting import Setting
-from numeric.simulation import limiting_error, recover_by_simulation, simulate
 from numeric.simulation.blocks import run_sampler
 from numeric.simulation.quadratic.laws import margin_law, true_rule
 from numeric.simulation.quadratic.sampler import quadratic_sampler
 from numeric.simulation.quadratic.statistics import draw_variables, mirrored
-from tests.numeric_layer.by_hand import ESTIMATORS
+from tests.numeric_layer.by_hand import ESTIMATORS, EXCESS, cumulant, rates, simulate
 
 COUNTS = ACTUAL, APPARENT, LEFT_OUT = [ESTIMATORS[name] for name in ("actual", "apparent", "leave_one_out")]
 EQUAL = Setting(model="quadratic", p=3, delta=2)
@@ -38,6 +37,10 @@ def test_a_fitted_rule_errs_as_often_as_computed(own):
     counted = ((1 - 2 * own) * fit.scores(points) < 0).mean(1)
     computed = margin_law(fit, own, true_rule(GENERAL)).below(np.zeros(1))
     assert (abs(counted - computed) < 4 * np.sqrt(computed * (1 - computed) / len(points))).all()
+
+
+def limiting_error(setting):
+    return rates(setting).limit("actual")
 
 
 def test_limiting_errors_in_closed_form():
@@ -107,8 +110,8 @@ def test_small_classes_under_mixed_sampling_are_counted():
 
 def test_the_first_order_is_recovered():
     # On the boundary r² = 1 + χ²(2) from both classes, so ½∫δ(H)π₁f₁·Σ(r⁴ + p) is 4φ(1).
-    claimed, excess = (0, 4 * stats.norm.pdf(1)), Quantity(((1, ACTUAL), (-1, Limit(ACTUAL))))
-    found = recover_by_simulation(excess, EQUAL, claimed, rng=0, replicates=12_000)
+    claimed = (0, 4 * stats.norm.pdf(1))
+    found = rates(EQUAL).by_simulation(EXCESS, claimed, rng=0, replicates=12_000)
     assert (np.abs(np.subtract(found.values, claimed)) < found.resolutions).all()
     assert found.resolutions[1] < 0.01 * claimed[1]
 
@@ -126,7 +129,7 @@ def test_linear_rules_see_the_populations(model):
 
 def test_the_linear_rule_tends_to_its_limiting_error():
     setting = replace(GENERAL, model="normal", fraction=Fraction(1, 4))
-    found = recover_by_simulation(Quantity(((1, ACTUAL),)), setting, [0], rng=0, replicates=4000)
+    found = rates(setting).by_simulation(cumulant("actual"), [0], rng=0, replicates=4000)
     assert abs(found.values[0] - limiting_error(setting).value) < found.resolutions[0] < 0.005
 
 
@@ -143,7 +146,7 @@ def test_refusals():
     with pytest.raises(UnsupportedError, match="equal covariances"):
         replace(MIXED, model="mixture")
     with pytest.raises(NoExpansionError):
-        recover_by_simulation(Quantity(((1, ACTUAL),)), replace(EQUAL, delta=0), [0.5], rng=0)
+        rates(replace(EQUAL, delta=0)).by_simulation(cumulant("actual"), [0.5], rng=0)
     for bad in ({"shift": (1,)}, {"shift": (1, np.nan)}, {"variances": (1, 0)}):
         with pytest.raises(InputError):
             replace(GENERAL, **bad)

@@ -8,29 +8,25 @@ import pytest
 from scipy.special import ndtr
 
 from numeric.errors import NoExpansionError
-from numeric.estimators import Average, Formula, Limit, Quantity
+from numeric.estimators import Average, Formula
+from numeric.recovery import compare
+from numeric.recovery.regression import regress
 from numeric.results import Estimate
 from numeric.setting import Setting
-from numeric.simulation import recover_by_simulation
-from numeric.simulation.ladder import regress
-from numeric.verdicts import compare
-from tests.numeric_layer.by_hand import ESTIMATORS
+from tests.numeric_layer.by_hand import EXCESS, bias, cumulant, rates
 
 EQUAL = Setting(p=3, delta=2)
 UNEQUAL = Setting(p=4, delta=1.5, prior=0.3, fraction=Fraction(2, 5))
 MIXED = Setting(p=3, delta=2, sampling="mixed", divisor="mle")
-POSTERIOR_BIAS = Quantity(((1, ESTIMATORS["posterior"]), (-1, ESTIMATORS["actual"])))
+POSTERIOR_BIAS = bias("posterior")
 POSTERIOR_COEFFICIENTS = [0, -0.4365714 - 0.60492681, -0.638717 - 1.14936]
+RECIPROCAL = Average("reciprocal", Formula(function=lambda w, *_: 1 / w, uses=frozenset("w")))
 SIZES = [50, 75, 110, 170, 250, 380, 560, 800]
 
 
 def verdicts(quantity, setting, claimed, *, replicates=100_000, rng=0):
-    recovery = recover_by_simulation(quantity, setting, claimed, rng=rng, replicates=replicates, workers=1)
+    recovery = rates(setting, RECIPROCAL).by_simulation(quantity, claimed, rng=rng, replicates=replicates, workers=1)
     return [row.verdict for row in compare(claimed, recovery)]
-
-
-def alone(name, statistic="mean"):
-    return Quantity(((1, ESTIMATORS[name]),), statistic)
 
 
 def actual_coefficients(p, d):
@@ -58,14 +54,14 @@ def noisy_ladder(function, seed):
     ],
 )
 def test_reference_coefficients_pass(name, setting, claimed):
-    assert verdicts(alone(name), setting, claimed) == ["pass"] * 3
+    assert verdicts(cumulant(name), setting, claimed) == ["pass"] * 3
 
 
 @pytest.mark.parametrize("p", [1, 2, 30])
 @pytest.mark.parametrize("delta", [0.2, 2, 8])
 def test_the_closed_form_passes_from_easy_to_hard_settings(p, delta):
     claimed = actual_coefficients(p, delta)
-    found = verdicts(alone("actual"), Setting(p=p, delta=delta), claimed, replicates=300_000)
+    found = verdicts(cumulant("actual"), Setting(p=p, delta=delta), claimed, replicates=300_000)
     # At p=30, delta=2 the terms of the second-order coefficient nearly cancel, and it needs more replicates.
     assert found == ["pass", "pass", "inconclusive" if (p, delta) == (30, 2) else "pass"]
 
@@ -81,38 +77,35 @@ def test_a_wrong_coefficient_fails_and_the_others_do_not(order, error):
 
 
 def test_a_left_out_bias_and_a_limit():
-    bias = Quantity(((1, ESTIMATORS["leave_one_out"]), (-1, ESTIMATORS["actual"])))
-    assert verdicts(bias, EQUAL, [0, 0, 2.23823 - 1.14936], replicates=1_000_000) == ["pass"] * 3
-    excess = Quantity(((1, ESTIMATORS["actual"]), (-1, Limit(ESTIMATORS["actual"]))))
-    assert verdicts(excess, EQUAL, [0, actual_coefficients(3, 2)[1]]) == ["pass"] * 2
+    assert verdicts(bias("leave_one_out"), EQUAL, [0, 0, 2.23823 - 1.14936], replicates=1_000_000) == ["pass"] * 3
+    assert verdicts(EXCESS, EQUAL, [0, actual_coefficients(3, 2)[1]]) == ["pass"] * 2
 
 
-@pytest.mark.parametrize("statistic", ["variance", "mean_square"])
-def test_leading_second_moments(statistic):
+@pytest.mark.parametrize("squared", [False, True])
+def test_leading_second_moments(squared):
     # The delta method for the plug-in, and the binomial law for the count of errors.
     for name, leading in [("plugin", 1.5 * math.exp(-1) / (2 * math.pi)), ("apparent", ndtr(-1) * ndtr(1))]:
-        quantity = Quantity(((1, ESTIMATORS[name]), (-1, Limit(ESTIMATORS[name]))), statistic)
+        quantity = cumulant(name, limits=((-1, name),), squared=True) if squared else cumulant(name, name)
         assert verdicts(quantity, EQUAL, [0, leading], replicates=60_000) == ["pass", "pass"]
         assert verdicts(quantity, EQUAL, [0, 1.4 * leading], replicates=60_000)[1] == "fail"
 
 
 @pytest.mark.parametrize("seed", range(3))
 def test_a_moment_that_does_not_exist_is_inconclusive(seed):
-    reciprocal = Average("reciprocal", Formula(function=lambda w, *_: 1 / w, uses=frozenset("w")))
-    quantity = Quantity(((1, reciprocal),), "variance")
+    quantity = cumulant("reciprocal", "reciprocal")
     assert verdicts(quantity, EQUAL, [0, 1e5], replicates=10_000, rng=seed) == ["inconclusive"] * 2
 
 
 def test_settings_out_of_reach():
     unseen = Setting(p=3, delta=1e-6)
-    assert verdicts(alone("actual"), unseen, actual_coefficients(3, 1e-6)) == ["inconclusive"] * 3
+    assert verdicts(cumulant("actual"), unseen, actual_coefficients(3, 1e-6)) == ["inconclusive"] * 3
     with pytest.raises(NoExpansionError, match="delta=0"):
-        verdicts(alone("actual"), Setting(p=3, delta=0), [0.5, 0])
+        verdicts(cumulant("actual"), Setting(p=3, delta=0), [0.5, 0])
 
 
 def test_progress_ends_at_the_total():
     calls = []
-    recover_by_simulation(POSTERIOR_BIAS, EQUAL, [0, -1], rng=0, replicates=7000, progress=lambda *a: calls.append(a))
+    rates(EQUAL).by_simulation(POSTERIOR_BIAS, [0, -1], rng=0, replicates=7000, progress=lambda *a: calls.append(a))
     assert calls == sorted(calls)
     assert calls[-1] == (7000, 7000)
 

@@ -11,17 +11,16 @@ from hypothesis import strategies as st
 
 from numeric.errors import InputError, UnsupportedError
 from numeric.estimators import Average
+from numeric.experiments.error_rates.equivalents import holdout_spread
 from numeric.quadrature import exact_mean
 from numeric.resampling import Needs, Refitted, refit_on, split_estimates
 from numeric.resampling.splits import TOO_FEW
 from numeric.setting import Setting
-from numeric.simulation import simulate
 from numeric.simulation.blocks import run_sampler
-from numeric.simulation.normal.equivalents import holdout_spread
 from numeric.simulation.normal.holdout_pairs import pair_sampler
 from numeric.simulation.normal.sampler import normal_sampler
 from numeric.simulation.normal.spread import SPREAD, Spread
-from tests.numeric_layer.by_hand import COUNT, ESTIMATORS
+from tests.numeric_layer.by_hand import COUNT, ESTIMATORS, simulate
 
 HOLDOUT, KFOLD = Average("holdout", COUNT, "holdout"), Average("kfold", COUNT, "kfold", folds=3)
 ACTUAL = ESTIMATORS["actual"]
@@ -121,9 +120,9 @@ def test_too_few_points():
         exact_mean(HOLDOUT, MIXED, 12)
 
 
-def with_spread(sampler, weights, statistic):
+def with_spread(sampler, sums, **how):
     run = run_sampler(sampler, replicates=10_000, rng=5, workers=1)
-    part, rest = run.statistic(weights, statistic=statistic), run.mean(SPREAD)
+    part, rest = run.value(sums, **how), run.mean(SPREAD)
     return replace(part, value=part.value + rest.value, error=part.error + rest.error)
 
 
@@ -137,7 +136,7 @@ def test_conditional_variance_agrees_with_drawn_points(estimator, setting):
     means, weights = [replace(estimator, additional=None)], {estimator.name: 1.0}
     sampler = normal_sampler(means, setting, 25, route="scalars", degree=2, spread=Spread(estimator, 1.0))
     drawn = simulate([estimator], setting, 25, replicates=100_000, rng=6, workers=1).variance(estimator.name)
-    assert agree(with_spread(sampler, weights, "variance"), drawn)
+    assert agree(with_spread(sampler, [weights, weights]), drawn)
 
 
 def test_paired_holdout_agrees_with_plain_splits():
@@ -145,4 +144,4 @@ def test_paired_holdout_agrees_with_plain_splits():
     setting = replace(UNEVEN, population=1)
     sampler = pair_sampler(HOLDOUT, holdout_spread(HOLDOUT, 1.0), {ACTUAL: -1.0}, setting, 30)
     plain = simulate([HOLDOUT, ACTUAL], setting, 30, replicates=60_000, rng=7, workers=1)
-    assert agree(with_spread(sampler, weights, "mean_square"), plain.statistic(weights, statistic="mean_square"))
+    assert agree(with_spread(sampler, [weights], squared=True), plain.value([weights], squared=True))

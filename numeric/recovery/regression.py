@@ -25,7 +25,13 @@ def unresolved(count: int, ladder: Ladder = ()) -> Recovery:
 
 
 def regress(
-    ladder: Ladder, claimed: Sequence[float], *, growth: float, deviations: float, shared_error: float = 0.0
+    ladder: Ladder,
+    claimed: Sequence[float],
+    *,
+    growth: float,
+    deviations: float,
+    shared_error: float = 0.0,
+    lead: int = 1,
 ) -> Recovery:
     """Recover as many coefficients as are claimed, by generalised least squares.
 
@@ -35,7 +41,8 @@ def regress(
     that does not help, nothing is resolved. A resolution is ``deviations`` standard errors.
 
     Each coefficient that the data do not reject is fixed at its claimed value for the recovery of the higher ones.
-    ``shared_error`` is an error common to all the values, such as that of a constant term.
+    ``shared_error`` is an error common to all the values, such as that of a constant term. ``lead`` is
+    the first power of 1/n that is expected: the size is then judged from that one on, but the lower ones stay free.
     """
     count = len(claimed)
     sizes = np.array([n for n, _ in ladder], dtype=float)
@@ -47,7 +54,7 @@ def regress(
     # In powers of min(n)/n, coefficient j is cⱼ/units[j].
     units = sizes.min() ** np.arange(count)
     for widening in _WIDENINGS:
-        spreads = problem.nuisance_spreads(widening * growth / sizes.min())
+        spreads = problem.nuisance_spreads(widening * growth / sizes.min(), lead)
         if problem.fit({}, spreads)[2] <= chdtri(len(sizes) - count, _MISFIT_LEVEL):
             break
     else:
@@ -73,20 +80,20 @@ class _Problem:
     count: int
     shared_error: float
 
-    def nuisance_spreads(self, ratio: float) -> Array:
-        """Standard deviations for the higher coefficients, if each may be ``ratio`` times the one before."""
-        terms = max(self.count + 1, 3)
-        design = self.x[:, None] ** np.arange(terms) / self.errors[:, None]
+    def nuisance_spreads(self, ratio: float, lead: int) -> Array:
+        """Standard deviations for the higher coefficients, if each from ``lead`` on may be ``ratio`` times the last."""
+        powers = np.array([0, *range(lead, max(self.count + 1, lead + 2))])
+        design = self.x[:, None] ** powers / self.errors[:, None]
         coefficients, errors, _ = _least_squares(design, self.values / self.errors)
         # A term counts only as far as it stands out of the noise; the first counts with its noise.
         seen = np.maximum(np.abs(coefficients) - 2 * errors, 0)
         if seen[1] > 0:
             # A formula that varies quickly has a faster growth of its own, which shows in its first corrections.
             # As their ratio nears 1 the fit understates it, so the allowance rises faster than the ratio (a heuristic).
-            own = ((seen[2:] / abs(coefficients[1])) ** (1 / np.arange(1, terms - 1))).max()
+            own = ((seen[2:] / abs(coefficients[1])) ** (1 / (powers[2:] - lead))).max()
             ratio = max(ratio, min(2 * own * (1 + 5 * own), _LARGEST_RATIO))
         seen[1] = abs(coefficients[1]) + errors[1]
-        size = (seen / ratio ** np.arange(terms))[1:].max()
+        size = (seen / ratio**powers)[1:].max()
         return np.asarray(size * ratio ** np.arange(self.count, self.count + _NUISANCE_TERMS))
 
     def fit(self, fixed: Mapping[int, float], spreads: Array) -> tuple[dict[int, float], dict[int, float], float]:

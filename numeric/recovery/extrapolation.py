@@ -1,15 +1,29 @@
-"""From values on a ladder of sample sizes to the coefficients of their series in 1/n. No model enters."""
+"""From exact values on a ladder of sample sizes to the coefficients of their series in 1/n. No model enters."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 
 import numpy as np
 
 from numeric.arrays import Array
 from numeric.errors import InputError
+from numeric.results import Estimate, Progress, Recovery
 
 _SAFETY = 3
+
+
+def by_extrapolation(
+    sizes: Sequence[int], exact: Callable[[int], Estimate], order: int, progress: Progress | None
+) -> Recovery:
+    """The coefficients of 1, 1/n, ..., 1/n^order, from the ``exact`` value at each size."""
+    ladder: list[tuple[int, Estimate]] = []
+    for n in sizes:
+        ladder.append((n, exact(n)))
+        if progress:
+            progress(len(ladder), len(sizes))
+    values, resolutions = extrapolate(sizes, [e.value for _, e in ladder], [e.error for _, e in ladder], order)
+    return Recovery(method="quadrature", values=values, resolutions=resolutions, ladder=tuple(ladder))
 
 
 def extrapolate(

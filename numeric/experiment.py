@@ -1,0 +1,112 @@
+"""An experiment: named estimators on one sample from one law, at any sample size.
+
+Every numerical verb is written once against `Experiment`. Its kinds are in `numeric.experiments`.
+"""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from numeric.errors import UnsupportedError, require_count
+from numeric.quantity import Quantity, Sum
+from numeric.recovery import MIN_LADDER_REPLICATES, Budget, Plan, climb
+from numeric.results import Estimate, Progress, Recovery
+from numeric.simulation.blocks import MAX_REPLICATES, MIN_REPLICATES, Seed, run_sampler
+from numeric.simulation.run import Run
+from numeric.simulation.sampler import Sampler
+
+__all__ = ["Experiment", "Quantity", "Sum"]
+
+
+class Experiment(ABC):
+    """A kind of experiment supplies `sampler`, `plan` and `limit`, and the exact routes if it has any.
+
+    `numeric.experiments.ErrorRates` shows an example.
+    """
+
+    @abstractmethod
+    def sampler(self, n: int, *, replicates: int, raw: bool, controls: bool) -> Sampler:
+        """A source of all the estimators, jointly, on samples of size n."""
+
+    @abstractmethod
+    def plan(self, quantity: Quantity, budget: Budget) -> Plan:
+        """The ladder of sample sizes on which to simulate the quantity."""
+
+    @abstractmethod
+    def limit(self, name: str) -> Estimate:
+        """What an estimator tends to, found from its definition and never from a derivation."""
+
+    def simulate(
+        self,
+        n: int,
+        *,
+        replicates: int,
+        rng: Seed,
+        workers: int | None = None,
+        raw: bool = False,
+        controls: bool = True,
+        progress: Progress | None = None,
+        degree: int = 2,
+    ) -> Run:
+        """Draw samples of size n, and keep the estimators' joint moments up to ``degree``.
+
+        ``raw`` draws whole data sets where an error rate has a shorter route, and ``controls`` turns the control
+        variates on. ``workers`` defaults to all cores. Neither it nor ``degree`` changes the samples.
+        """
+        require_count("replicates", replicates, MIN_REPLICATES, MAX_REPLICATES)
+        sampler = self.sampler(n, replicates=replicates, raw=raw, controls=controls)
+        return run_sampler(sampler, replicates=replicates, rng=rng, workers=workers, progress=progress, degree=degree)
+
+    def value(self, run: Run, quantity: Quantity) -> Estimate:
+        """The quantity, read from a run whose degree suffices."""
+        return run.value(quantity.weights, constant=self._offset(quantity)[0], squared=quantity.squared)
+
+    def exact(self, quantity: Quantity, n: int, *, digits: int | None = None) -> Estimate:
+        """The quantity at one size, by quadrature."""
+        raise UnsupportedError("Quadrature covers error rates only; use simulate.")
+
+    def by_quadrature(self, quantity: Quantity, order: int, *, progress: Progress | None = None) -> Recovery:
+        """The coefficients of 1, 1/n, ..., 1/n^order, extrapolated from exact values."""
+        raise UnsupportedError("This estimator is checked by simulation only; drop method='quadrature'.")
+
+    def by_simulation(
+        self,
+        quantity: Quantity,
+        claimed: Sequence[float],
+        *,
+        rng: Seed,
+        replicates: int | None = None,
+        workers: int | None = None,
+        progress: Progress | None = None,
+    ) -> Recovery:
+        """The coefficients of 1, 1/n, ..., as many as are claimed, from a simulated ladder of sample sizes.
+
+        ``replicates`` is the total over the ladder; the default comes from a cost model. The claims do not steer the
+        simulation: they serve only to sharpen the regression. Where no ladder within the limits or the default budget
+        can see the series, the resolutions are infinite.
+        """
+        if replicates is not None:
+            require_count("replicates", replicates, MIN_LADDER_REPLICATES, MAX_REPLICATES)
+        budget = Budget(len(claimed), replicates, np.random.default_rng(rng), workers)
+        plan = self.plan(quantity, budget)
+        return climb(plan, quantity, self._offset(quantity), claimed, budget, progress)
+
+    def scale(self, quantity: Quantity) -> float:
+        """The yardstick for a claim that is all zeros: the size of the estimators, in the quantity's units."""
+        sizes = [max((abs(self.limit(name).value) for _, name in terms), default=0) or 1.0 for terms in quantity.sums]
+        return math.prod(sizes * 2 if quantity.squared else sizes)
+
+    def located(self, n: int) -> dict[str, Any]:
+        """What a result at this size states among its conventions."""
+        return {"n": n}
+
+    def _offset(self, quantity: Quantity) -> tuple[float, float]:
+        """What is added to a single sum, and its error. No higher cumulant depends on it."""
+        limits = [(weight, self.limit(name)) for weight, name in quantity.limits if len(quantity.sums) == 1]
+        return (
+            quantity.constant + sum(weight * limit.value for weight, limit in limits),
+            sum(abs(weight) * limit.error for weight, limit in limits),
+        )

@@ -1,0 +1,146 @@
+"""Error rates as an experiment."""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from typing import Any
+
+from numeric.errors import ConvergenceError, InputError, NoExpansionError, UnsupportedError
+from numeric.estimators import Average, Limit, Terms
+from numeric.experiment import Experiment, Quantity
+from numeric.experiments.error_rates.exact_sizes import fixed_dimension_sizes, proportional_sizes
+from numeric.experiments.error_rates.families import family_of, separation
+from numeric.experiments.error_rates.ladders import Task, plan_of
+from numeric.experiments.error_rates.smooth import Smooth, with_functions
+from numeric.quadrature.means import admit, exact_sum, limit, sum_at
+from numeric.recovery import Budget, Plan, by_extrapolation
+from numeric.results import Estimate, Progress, Recovery
+from numeric.setting import MAX_SIZE, Setting
+from numeric.simulation.sampler import Sampler
+
+MAX_ORDER = 12
+
+
+@dataclass(frozen=True)
+class ErrorRates(Experiment):
+    """Averages of formulas under one fitted rule, and smooth ``functions`` of them.
+
+    In the proportional regime ``ratio`` is p/n, and the setting's own p is not used.
+
+    Examples
+    --------
+    The plug-in estimate Φ(-D/2) at n = 40, and its third cumulant, which is positive:
+
+    >>> from scipy.special import ndtr
+    >>> from numeric.estimators import Formula
+    >>> formula = Formula(function=lambda w, D, *_: ndtr(-D / 2), uses=frozenset("D"))
+    >>> rates, plugin = ErrorRates((Average("plugin", formula),), Setting(p=3, delta=2)), ((1.0, "plugin"),)
+    >>> round(rates.exact(Quantity((plugin,)), 40).value, 2)
+    0.14
+    >>> run = rates.simulate(40, replicates=20_000, rng=0, degree=3)
+    >>> third = rates.value(run, Quantity((plugin,) * 3))
+    >>> third.value > 5 * third.error
+    True
+    """
+
+    averages: tuple[Average, ...]
+    setting: Setting
+    functions: tuple[Smooth, ...] = ()
+    ratio: Fraction | None = None
+
+    def __post_init__(self) -> None:
+        names = [average.name for average in set(self.averages)] + [function.name for function in self.functions]
+        if len(set(names)) < len(names):
+            raise InputError("Two different estimators have the same name; give each a name of its own.")
+
+    def sampler(self, n: int, *, replicates: int, raw: bool, controls: bool) -> Sampler:
+        averages = family_of(self.setting).sampler(self.averages, self._at(n), n, replicates, raw, controls)
+        return with_functions(averages, self.functions, n)
+
+    def limit(self, name: str) -> Estimate:
+        for function in self.functions:
+            if function.name == name:
+                return function.limit([self.limit(argument) for argument in function.arguments])
+        return limit(self._average(name), self.setting)
+
+    def plan(self, quantity: Quantity, budget: Budget) -> Plan:
+        """Only the averages that the quantity needs are simulated."""
+        if self.ratio is not None:
+            raise UnsupportedError("The proportional regime is checked by quadrature only; drop method='simulation'.")
+        family = family_of(self.setting)
+        like = self.setting.with_equal_covariances(separation(self.setting, family))
+        if not like.delta:
+            raise NoExpansionError("There is no series in 1/n at delta=0; use a positive delta.")
+        functions = {function.name: function for function in self.functions if function.name in quantity.names}
+        names = [own for name in quantity.names for own in (functions[name].arguments if name in functions else [name])]
+        # Between classes so close, the series starts beyond the largest sample size.
+        if not names or like.delta**2 < 1 / MAX_SIZE:
+            return Plan()
+        averages = [self._average(name) for name in dict.fromkeys(names)]
+        task = Task(averages, tuple(functions.values()), quantity, self.setting, like)
+        *shortcuts, plain = family.offers(task)
+        for offer in shortcuts:
+            with suppress(ConvergenceError):  # a formula with a pole has no conditional mean, and its points are drawn
+                return plan_of(offer, task, budget)
+        return plan_of(plain, task, budget)
+
+    def exact(self, quantity: Quantity, n: int, *, digits: int | None = None) -> Estimate:
+        return _plus(exact_sum(self._terms(quantity), self._at(n), n, digits=digits), quantity.constant)
+
+    def by_quadrature(self, quantity: Quantity, order: int, *, progress: Progress | None = None) -> Recovery:
+        """Where the series is of no use below the largest size that quadrature takes, the resolutions are infinite."""
+        if not 0 <= order <= MAX_ORDER:
+            raise InputError(f"Quadrature recovers orders 0 to {MAX_ORDER}, not {order}; lower the order.")
+        terms, setting = self._terms(quantity), self.setting
+        if self.ratio is not None:
+            sizes = proportional_sizes(setting, self.ratio)
+            return by_extrapolation(sizes, lambda n: self.exact(quantity, n), order, progress)
+        if setting.delta == 0:
+            raise NoExpansionError("At delta=0 there is no series in 1/n to check; use a positive delta.")
+        sizes = fixed_dimension_sizes(setting, order, [term for _, term in terms if isinstance(term, Average)])
+        tolerance = 1e-12 if order <= 2 else 1e-13
+
+        def rung(n: int) -> Estimate:
+            return _plus(sum_at(terms, setting, n, float(setting.fraction * n), tolerance), quantity.constant)
+
+        return by_extrapolation(sizes, rung, order, progress)
+
+    def scale(self, quantity: Quantity) -> float:
+        """In the proportional regime the limits at a fixed p say nothing, and the yardstick is 1."""
+        return super().scale(quantity) if self.ratio is None else 1.0
+
+    def located(self, n: int) -> dict[str, Any]:
+        """The point, with the class sizes that were used."""
+        where = self._at(n)
+        stated = {"n": n, "p": where.p} | ({"delta": where.delta} if where.shift is None else {})
+        if where.sampling == "separate":
+            stated |= dict(zip(("n1", "n2"), where.class_sizes(n), strict=True))
+        return stated
+
+    def _at(self, n: int) -> Setting:
+        return self.setting if self.ratio is None else replace(self.setting, p=round(n * self.ratio))
+
+    def _average(self, name: str) -> Average:
+        known = {average.name: average for average in self.averages}
+        if name not in known:
+            raise InputError(f"{name!r} is not among this experiment's averages, which are {', '.join(known)}.")
+        return known[name]
+
+    def _terms(self, quantity: Quantity) -> Terms:
+        """The quantity as quadrature takes it, if it does."""
+        admit(self.setting)
+        if quantity.degree > 1:
+            raise UnsupportedError("Quadrature gives means and biases only; use simulate for a variance or an mse.")
+        used = {name for _, name in (*quantity.sums[0], *quantity.limits)}
+        if smooth := [function.name for function in self.functions if function.name in used]:
+            raise UnsupportedError(f"Quadrature takes sums of averages, which {smooth[0]} is not; use simulate.")
+        means = [(weight, self._average(name)) for weight, name in quantity.sums[0]]
+        return [*means, *((weight, Limit(self._average(name))) for weight, name in quantity.limits)]
+
+
+def _plus(estimate: Estimate, constant: float) -> Estimate:
+    """The estimate with a constant added. Adding nothing keeps every digit of a number in arbitrary precision."""
+    if not constant:
+        return estimate
+    value = estimate.value + constant
+    return replace(estimate, value=value, error=estimate.error + 2e-16 * (abs(float(value)) + abs(constant)))

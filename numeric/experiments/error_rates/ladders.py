@@ -1,0 +1,149 @@
+"""From what a family of rules offers for a quantity to a plan: the sizes, and the replicates that each gets."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from scipy.special import ndtr
+
+from numeric.estimators import Average
+from numeric.experiments.error_rates.smooth import Smooth, with_functions
+from numeric.quantity import Quantity
+from numeric.recovery import Budget, Plan, Regularity, Rung
+from numeric.resampling.sizes import least_design_share, whole_step
+from numeric.setting import MAX_SIZE, Setting
+from numeric.simulation.sampler import Sampler
+
+# The default budget for populations that delta does not describe, or the quadratic rule, in seconds of one core.
+GENERAL_SECONDS = 24.0
+_FEWEST_AT_A_SIZE = 50
+_FEWEST_CROSSINGS = 200
+_FAILED_SHIFT = 0.2
+
+
+@dataclass(frozen=True)
+class Task:
+    """A quantity with its averages and functions. ``like`` has equal covariances and is as hard as ``setting``."""
+
+    estimators: Sequence[Average]
+    functions: Sequence[Smooth]
+    quantity: Quantity
+    setting: Setting
+    like: Setting
+
+    @property
+    def is_mean(self) -> bool:
+        """Whether this is the mean of a sum of averages, which needs no joint law."""
+        return self.quantity.degree == 1 and not self.functions
+
+    @property
+    def is_square(self) -> bool:
+        """Whether this is the variance or the mean square of one sum of averages."""
+        return self.quantity.degree == 2 and len(set(self.quantity.sums)) == 1 and not self.functions
+
+    def weight(self, estimator: Average) -> float:
+        """The estimator's weight in that one sum."""
+        return self.quantity.weights[0][estimator.name]
+
+
+@dataclass(frozen=True)
+class Part:
+    """One of a rung's samplers, as ``sampler(n, replicates)``.
+
+    ``cost(n)`` is the rough seconds for a replicate, found without building the sampler. It is infinite past a limit.
+    """
+
+    sampler: Callable[[int, int], Sampler]
+    cost: Callable[[int], float]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Offer:
+    """One route to a quantity.
+
+    Attributes
+    ----------
+    growth, lowest, span, spare
+        The ratio of successive coefficients, the smallest design set, the ratio of the largest size to the smallest,
+        and how many more rungs than coefficients there are.
+    seconds
+        The default budget, for one core by the cost models.
+    pointwise
+        Whether single points are drawn.
+    falling
+        Whether the replicates fall as 1/n, which gives the rungs about equal time. Otherwise they are equal.
+    remainder
+        As in `Plan`.
+    """
+
+    parts: Sequence[Part]
+    growth: float
+    lowest: float
+    span: float
+    spare: int
+    seconds: float
+    pointwise: bool
+    falling: bool = False
+    remainder: str | None = None
+
+
+@dataclass(frozen=True)
+class Family:
+    """Rules that are simulated alike.
+
+    ``sampler(estimators, setting, n, replicates, raw, controls)`` gives their joint law. ``offers(task)`` lists the
+    routes to a quantity: any shortcuts, and then one that always applies.
+    """
+
+    sampler: Callable[[Sequence[Average], Setting, int, int, bool, bool], Sampler]
+    offers: Callable[[Task], list[Offer]]
+    is_linear: bool = True
+
+
+def plan_of(offer: Offer, task: Task, budget: Budget) -> Plan:
+    """The plan, which has no rungs if the offer is beyond the limits or the default budget."""
+    lowest, length = min(offer.lowest, MAX_SIZE), budget.coefficients + offer.spare
+    sizes = _geometric_sizes(task.estimators, task.setting, lowest, offer.span, length)
+    if sizes[-1] > MAX_SIZE or any(math.isinf(part.cost(sizes[-1])) for part in offer.parts):
+        return Plan()
+    shares = [1 / n if offer.falling else 1 for n in sizes]
+
+    def allotted(costs: Sequence[float]) -> list[int]:
+        if budget.replicates:
+            return [int(budget.replicates * share / (len(offer.parts) * sum(shares))) for share in shares]
+        spent = sum(share * cost for share, cost in zip(shares, costs, strict=True))
+        return [int(offer.seconds * share / spent) for share in shares]
+
+    counts = allotted([sum(part.cost(n) for part in offer.parts) for n in sizes])
+    if not budget.replicates and counts[-1] < _FEWEST_AT_A_SIZE:
+        return Plan()
+    samplers = [
+        [with_functions(part.sampler(n, count), task.functions, n) for part in offer.parts]
+        for n, count in zip(sizes, counts, strict=True)
+    ]
+    counts = [max(count, _FEWEST_AT_A_SIZE) for count in allotted([sum(s.cost for s in own) for own in samplers])]
+    if offer.pointwise and not task.is_mean and counts[-1] * sizes[0] * _crossing(task.like) < _FEWEST_CROSSINGS:
+        return Plan()
+    return Plan(
+        rungs=[Rung(*rung) for rung in zip(sizes, samplers, counts, strict=True)],
+        growth=offer.growth / least_design_share(task.estimators),
+        regularity=None if task.is_mean else Regularity(),
+        failed_shift=_FAILED_SHIFT,
+        remainder=offer.remainder,
+    )
+
+
+def _crossing(setting: Setting) -> float:
+    """About the share of points on the wrong side of the boundary, on which the spread of an average rests."""
+    return float(ndtr(-setting.delta / 2 - abs(setting.log_odds) / setting.delta * bool(setting.population))) / 2
+
+
+def _geometric_sizes(
+    estimators: Sequence[Average], setting: Setting, lowest: float, span: float, rungs: int
+) -> list[int]:
+    """Sizes that split without rounding, from where the smallest design set has ``lowest`` points."""
+    step, lowest = whole_step(estimators, setting), lowest / least_design_share(estimators)
+    sizes = [0]
+    for i in range(rungs):
+        sizes.append(max(step * math.ceil(lowest * span ** (i / (rungs - 1)) / step), sizes[-1] + step))
+    return sizes[1:]

@@ -1,0 +1,95 @@
+"""The experiment of estimators that users bring, on samples from a law of their own."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from numeric.errors import InputError, require_count
+from numeric.experiment import Experiment, Quantity
+from numeric.recovery import Budget, Plan, Regularity, Rung
+from numeric.results import Estimate
+from numeric.simulation.blocks import run_sampler
+from numeric.simulation.sampler import Sampler
+
+_LARGEST_SIZE = 10**6
+_SMALLEST_SIZE = 24
+_SIZE_PER_GROWTH = 8
+_SECONDS = 9.0
+_RUNGS = 7
+_SPANS = (24.0, 12.0, 6.0)
+_FEWEST = 6000
+_FEWEST_IF_ASKED = 100
+_MOST = 2 * 10**6
+_PILOT = 1000
+_REGULARITY = Regularity(most_left_out=2e-3, most_kurtosis=25.0)
+
+
+@dataclass(frozen=True, kw_only=True)
+class OwnEstimators(Experiment):
+    """Named functions of one sample.
+
+    Attributes
+    ----------
+    source
+        ``source(n)`` draws samples of size n, and gives a row for each name with any control variates.
+    limits
+        What each estimator tends to.
+    growth
+        A generous guess at the ratio of successive coefficients, which sets where a ladder of sizes starts.
+    period
+        Sizes must be multiples of this.
+    """
+
+    source: Callable[[int], Sampler]
+    limits: Mapping[str, Estimate]
+    growth: float
+    period: int = 1
+
+    def sampler(self, n: int, *, replicates: int, raw: bool, controls: bool) -> Sampler:
+        require_count("n", n, 2, _LARGEST_SIZE)
+        if n % self.period:
+            raise InputError(f"n must be a multiple of {self.period} for this estimator, not {n}.")
+        found = self.source(int(n))
+        if controls:
+            return found
+        return replace(found, draw=lambda generator, count: replace(found.draw(generator, count), controls=()))
+
+    def limit(self, name: str) -> Estimate:
+        if name not in self.limits:
+            raise InputError(f"{name!r} is not in this experiment, which has {', '.join(self.limits)}.")
+        return self.limits[name]
+
+    def plan(self, quantity: Quantity, budget: Budget) -> Plan:
+        """The ladder starts where a pilot run is regular."""
+        for name in quantity.names:
+            self.limit(name)  # refuses a name that is not simulated
+        length = max(_RUNGS, budget.coefficients + 4)
+        start = max(_SMALLEST_SIZE, _SIZE_PER_GROWTH * self.growth, length * self.period)
+        while rungs := self._affordable(start, length, budget.replicates):
+            pilot = run_sampler(rungs[0].samplers[0], replicates=_PILOT, rng=budget.generator, workers=budget.workers)
+            if _REGULARITY.holds(pilot, quantity):
+                break
+            start *= 2
+        # Controls leave a residual of high degree, whose mean nears a normal law slowly.
+        return Plan(rungs=rungs, growth=self.growth, regularity=_REGULARITY, deviations=4.5)
+
+    def _affordable(self, start: float, length: int, replicates: int | None) -> list[Rung]:
+        """The widest geometric ladder from ``start`` that the budget allows.
+
+        Each rung has the fewest replicates whose standard error can be trusted, and an equal share of the time left.
+        """
+        for span in _SPANS:
+            if not start * span <= _LARGEST_SIZE:
+                continue
+            sizes = [self.period * round(n / self.period) for n in np.geomspace(start, start * span, length)]
+            samplers = [self.source(n) for n in sizes]
+            costs = np.array([sampler.cost for sampler in samplers])
+            spare = _SECONDS - _FEWEST * costs.sum()
+            counts = np.minimum(_FEWEST + max(spare, 0) / length / costs, _MOST)
+            if replicates is not None and (spare >= 0 or (span == _SPANS[-1] and replicates >= _FEWEST * length)):
+                counts = np.maximum(counts * replicates / counts.sum(), _FEWEST_IF_ASKED)
+            elif spare < 0:
+                continue
+            return [Rung(n, [sampler], int(count)) for n, sampler, count in zip(sizes, samplers, counts, strict=True)]
+        return []

@@ -1,0 +1,161 @@
+"""Simulating a quantity on a ladder of sample sizes, for any kind of experiment."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from numeric.quantity import Quantity
+from numeric.recovery.regression import regress, unresolved
+from numeric.results import Estimate, Progress, Recovery
+from numeric.simulation.blocks import run_sampler
+from numeric.simulation.run import Run, Weights
+from numeric.simulation.sampler import Sampler
+
+MIN_LADDER_REPLICATES = 1000
+_FAILED_DEVIATIONS = 10.0
+_MOST_RELATIVE_ERROR = 0.2
+# By the quantity's degree, an allowance for the skewness of one replicate's part in it.
+_SKEWNESS = {1: 20, 2: 20, 3: 50, 4: 100}
+
+
+@dataclass(frozen=True)
+class Budget:
+    """How many coefficients are wanted, and the means to find them. ``replicates`` is the total, or None by default."""
+
+    coefficients: int
+    replicates: int | None
+    generator: np.random.Generator
+    workers: int | None
+
+
+@dataclass(frozen=True)
+class Rung:
+    """A sample size, its samplers, and the replicates for each of them. Only a mean is shared among several."""
+
+    n: int
+    samplers: Sequence[Sampler]
+    replicates: int
+
+
+@dataclass(frozen=True)
+class Regularity:
+    """When a rung's standard error is trusted: nearly every sample gave a value, and no handful carries a variance.
+
+    Without controls, replicates·(error/variance)² is the kurtosis less one. It grows with the replicates when a moment
+    does not exist, and then no standard error means anything.
+    """
+
+    most_left_out: float = 1.0
+    most_kurtosis: float = math.inf
+
+    def holds(self, run: Run, quantity: Quantity, remainder: str | None = None) -> bool:
+        allowed = min(math.sqrt(self.most_kurtosis / run.replicates), _MOST_RELATIVE_ERROR)
+        variances = (_with_remainder(run.value([own, own]), run, remainder) for own in _within(run, quantity))
+        return run.left_out <= self.most_left_out and all(v.error <= allowed * v.value for v in variances)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plan:
+    """A ladder and how to read it. One without rungs says that the series is beyond the limits or the budget.
+
+    Attributes
+    ----------
+    growth
+        A generous guess at the ratio of successive coefficients of a mean or a variance.
+    regularity
+        What a rung must meet, if anything.
+    deviations
+        The standard errors in a resolution, given many replicates.
+    failed_shift
+        The least distance at which a failed sample's value is supposed to lie from the others.
+    remainder
+        The row, if any, whose mean is a part of a second moment that is computed and not drawn.
+    """
+
+    rungs: Sequence[Rung] = ()
+    growth: float = 1.0
+    regularity: Regularity | None = None
+    deviations: float = 4.0
+    failed_shift: float = 0.0
+    remainder: str | None = None
+
+
+def climb(
+    plan: Plan,
+    quantity: Quantity,
+    offset: tuple[float, float],
+    claimed: Sequence[float],
+    budget: Budget,
+    progress: Progress | None,
+) -> Recovery:
+    """Simulate each rung and recover the coefficients. ``offset`` is what is added to a single sum, with its error.
+
+    A rung that is not regular is left out with those below it, and where too few remain nothing is resolved.
+    """
+    total, done, regular = sum(rung.replicates * len(rung.samplers) for rung in plan.rungs), 0, 0
+    ladder: list[tuple[int, Estimate]] = []
+
+    def report(count: int, _: int) -> None:
+        if progress:
+            progress(done + count, total)
+
+    for rung in plan.rungs:
+        parts: list[Estimate] = []
+        regular += 1
+        for sampler in rung.samplers:
+            run = run_sampler(
+                sampler,
+                replicates=rung.replicates,
+                rng=budget.generator,
+                workers=budget.workers,
+                progress=report,
+                degree=max(quantity.degree, 2),
+            )
+            done += rung.replicates
+            parts.append(_read(run, quantity, (0.0, 0.0) if parts else offset, plan))
+            if plan.regularity and not plan.regularity.holds(run, quantity, plan.remainder):
+                regular = 0
+        value, error = sum(part.value for part in parts), math.hypot(*(part.error for part in parts))
+        ladder.append((rung.n, replace(parts[0], value=value, error=error)))
+    if not ladder or regular < min(len(ladder), max(len(claimed), 3) + 2):
+        return unresolved(len(claimed), ladder)
+    # A covariance or a higher cumulant may start late, so its first claimed term sets the size of the unclaimed ones.
+    late = quantity.degree > 2 or len(set(quantity.sums)) > 1
+    lead = next((k for k, claim in enumerate(claimed) if k and claim), len(claimed)) if late else 1
+    fewest = min(rung.replicates for rung in plan.rungs)
+    return regress(
+        ladder[-regular:],
+        claimed,
+        growth=plan.growth * max(quantity.degree / 2, 1),
+        # The mean of few replicates is skewed, which a normal law does not describe.
+        deviations=plan.deviations * (1 + _SKEWNESS[quantity.degree] / math.sqrt(fewest)),
+        shared_error=offset[1] if quantity.degree == 1 else 0.0,
+        lead=lead,
+    )
+
+
+def _within(run: Run, quantity: Quantity) -> list[Weights]:
+    """The part of each sum that the run holds."""
+    return [{name: weight for name, weight in own.items() if name in run.names} for own in quantity.weights]
+
+
+def _with_remainder(estimate: Estimate, run: Run, remainder: str | None) -> Estimate:
+    """The two parts come from the same replicates, so their errors are added."""
+    if remainder is None:
+        return estimate
+    rest = run.mean(remainder)
+    return replace(estimate, value=estimate.value + rest.value, error=estimate.error + rest.error)
+
+
+def _read(run: Run, quantity: Quantity, offset: tuple[float, float], plan: Plan) -> Estimate:
+    """One run's part of a rung. The series knows nothing of failed samples, so each counts as a far outlier."""
+    sums, (constant, doubt), allowance = _within(run, quantity), offset, 0.0
+    estimate = _with_remainder(run.value(sums, constant=constant, squared=quantity.squared), run, plan.remainder)
+    if run.left_out:
+        shifts = [max(_FAILED_DEVIATIONS * math.sqrt(run.value([own, own]).value), plan.failed_shift) for own in sums]
+        allowance += run.left_out * math.prod(shifts * 2 if quantity.squared else shifts)
+    if quantity.squared:
+        allowance += 2 * doubt * (abs(run.value(sums, constant=constant).value) + doubt)
+    return replace(estimate, error=math.hypot(estimate.error, allowance))
