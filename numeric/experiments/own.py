@@ -66,7 +66,7 @@ class OwnEstimators(Experiment):
             self.limit(name)  # refuses a name that is not simulated
         length = max(_RUNGS, budget.coefficients + 4)
         start = max(_SMALLEST_SIZE, _SIZE_PER_GROWTH * self.growth, length * self.period)
-        while rungs := self._affordable(start, length, budget.replicates):
+        while rungs := self._affordable(start, length, budget.replicates, max(quantity.degree - 1, 1)):
             pilot = run_sampler(rungs[0].samplers[0], replicates=_PILOT, rng=budget.generator, workers=budget.workers)
             if _REGULARITY.holds(pilot, quantity):
                 break
@@ -74,10 +74,11 @@ class OwnEstimators(Experiment):
         # Controls leave a residual of high degree, whose mean nears a normal law slowly.
         return Plan(rungs=rungs, growth=self.growth, regularity=_REGULARITY, deviations=4.5)
 
-    def _affordable(self, start: float, length: int, replicates: int | None) -> list[Rung]:
+    def _affordable(self, start: float, length: int, replicates: int | None, effort: int) -> list[Rung]:
         """The widest geometric ladder from ``start`` that the budget allows.
 
         Each rung has the fewest replicates whose standard error can be trusted, and an equal share of the time left.
+        ``effort`` multiplies the default budget, for the higher cumulants.
         """
         for span in _SPANS:
             if not start * span <= _LARGEST_SIZE:
@@ -85,8 +86,8 @@ class OwnEstimators(Experiment):
             sizes = [self.period * round(n / self.period) for n in np.geomspace(start, start * span, length)]
             samplers = [self.source(n) for n in sizes]
             costs = np.array([sampler.cost for sampler in samplers])
-            spare = _SECONDS - _FEWEST * costs.sum()
-            counts = np.minimum(_FEWEST + max(spare, 0) / length / costs, _MOST)
+            spare = effort * _SECONDS - _FEWEST * costs.sum()
+            counts = np.minimum(_FEWEST + max(spare, 0) / length / costs, effort * _MOST)
             if replicates is not None and (spare >= 0 or (span == _SPANS[-1] and replicates >= _FEWEST * length)):
                 counts = np.maximum(counts * replicates / counts.sum(), _FEWEST_IF_ASKED)
             elif spare < 0:

@@ -17,7 +17,7 @@ MIN_LADDER_REPLICATES = 1000
 _FAILED_DEVIATIONS = 10.0
 _MOST_RELATIVE_ERROR = 0.2
 # By the quantity's degree, an allowance for the skewness of one replicate's part in it.
-_SKEWNESS = {1: 20, 2: 20, 3: 50, 4: 100}
+_SKEWNESS = {1: 20, 2: 20, 3: 40, 4: 60}
 
 
 @dataclass(frozen=True)
@@ -124,13 +124,13 @@ def climb(
     # A covariance or a higher cumulant may start late, so its first claimed term sets the size of the unclaimed ones.
     late = quantity.degree > 2 or len(set(quantity.sums)) > 1
     lead = next((k for k, claim in enumerate(claimed) if k and claim), len(claimed)) if late else 1
-    fewest = min(rung.replicates for rung in plan.rungs)
+    fewest, harder = min(rung.replicates for rung in plan.rungs), max(quantity.degree / 2, 1)
     return regress(
         ladder[-regular:],
         claimed,
-        growth=plan.growth * max(quantity.degree / 2, 1),
+        growth=plan.growth * harder,
         # The mean of few replicates is skewed, which a normal law does not describe.
-        deviations=plan.deviations * (1 + _SKEWNESS[quantity.degree] / math.sqrt(fewest)),
+        deviations=plan.deviations * (1 + _SKEWNESS[quantity.degree] / math.sqrt(fewest)) ** harder,
         shared_error=offset[1] if quantity.degree == 1 else 0.0,
         lead=lead,
     )

@@ -17,6 +17,7 @@ _MISFIT_LEVEL = 1e-3
 _WIDENINGS = (1.0, 4.0, 16.0, 64.0)
 _LARGEST_RATIO = 8.0
 _ROUNDING = 1e-14
+_DECISIVE_MISFIT = 25.0
 
 
 def unresolved(count: int, ladder: Ladder = ()) -> Recovery:
@@ -53,6 +54,7 @@ def regress(
     problem = _Problem(sizes.min() / sizes, values, errors, count, math.hypot(shared_error, _ROUNDING * claimed[0]))
     # In powers of min(n)/n, coefficient j is cⱼ/units[j].
     units = sizes.min() ** np.arange(count)
+    lead = problem.first_power(lead)
     for widening in _WIDENINGS:
         spreads = problem.nuisance_spreads(widening * growth / sizes.min(), lead)
         if problem.fit({}, spreads)[2] <= chdtri(len(sizes) - count, _MISFIT_LEVEL):
@@ -79,6 +81,16 @@ class _Problem:
     errors: Array
     count: int
     shared_error: float
+
+    def first_power(self, expected: int) -> int:
+        """The power at which the series starts: the expected one, unless an earlier start fits decisively better."""
+
+        def misfit(lead: int) -> float:
+            powers = np.array([0, *range(lead, lead + max(self.count + 1 - expected, 2))])
+            found = _least_squares(self.x[:, None] ** powers / self.errors[:, None], self.values / self.errors)[2]
+            return found + _DECISIVE_MISFIT * (lead < expected)
+
+        return min(range(1, expected + 1), key=misfit)
 
     def nuisance_spreads(self, ratio: float, lead: int) -> Array:
         """Standard deviations for the higher coefficients, if each from ``lead`` on may be ``ratio`` times the last."""

@@ -44,15 +44,34 @@ def _on_new_points(estimator: Average) -> Average:
     return replace(estimator, formula=seen, on="new", additional=None)
 
 
+def _varies(estimator: Average) -> bool:
+    """Whether the estimator is still random once the rule is given."""
+    if estimator.on == "new":
+        return bool(estimator.additional)
+    return estimator.on != "training" or "w" in estimator.formula.uses
+
+
+def given_the_rule(task: Task) -> list[Average] | None:
+    """For a joint cumulant under the normal model: averages that may be replaced by their means given the rule.
+
+    A cumulant is linear in each sum, so this holds where all the other sums are functions of the rule. None otherwise.
+    """
+    varying = list(filter(_varies, task.estimators))
+    holding = [weights for weights in task.quantity.weights if any(e.name in weights for e in varying)]
+    if task.functions or len(task.quantity.sums) == 1 or len(holding) != 1:
+        return None
+    if not all(_is_plain(e) and e.on in ("training", "new") for e in varying):
+        return None
+    return [replace(e, additional=None) for e in task.estimators]
+
+
 def without_points(task: Task) -> tuple[Fraction, list[Average], Spread] | None:
     """For a second moment under the normal model: the share of n, the conditional means and the conditional variance.
 
     None unless exactly one estimator varies given the rule, in a way that `Spread` covers.
     """
     estimators = task.estimators
-    varying = [
-        e for e in estimators if (e.additional if e.on == "new" else e.on != "training" or "w" in e.formula.uses)
-    ]
+    varying = list(filter(_varies, estimators))
     if not task.is_square or len(varying) != 1 or not _is_plain(varying[0]):
         return None
     estimator = varying[0]

@@ -7,7 +7,13 @@ from dataclasses import replace
 from fractions import Fraction
 
 from numeric.estimators import Average
-from numeric.experiments.error_rates.equivalents import by_design_share, holdout_spread, paired_holdout, without_points
+from numeric.experiments.error_rates.equivalents import (
+    by_design_share,
+    given_the_rule,
+    holdout_spread,
+    paired_holdout,
+    without_points,
+)
 from numeric.experiments.error_rates.growth import ladder_range, logistic_range, normal_growth
 from numeric.experiments.error_rates.ladders import GENERAL_SECONDS, Family, Offer, Part, Task
 from numeric.resampling.sizes import is_resampled
@@ -38,6 +44,8 @@ def _offers(task: Task) -> list[Offer]:
     if conditional := without_points(task):
         share, means, spread = conditional
         return [_offer(task, {("scalars", share): means}, spread), plain]
+    if averaged := given_the_rule(task):
+        return [_offer(task, {("scalars", Fraction(1)): averaged}), plain]
     if holdout := paired_holdout(task):
         others = {estimator: task.weight(estimator) for estimator in task.estimators}
         tested = holdout_spread(holdout, others.pop(holdout))
@@ -60,9 +68,10 @@ def _groups(task: Task) -> Groups:
     return groups
 
 
-def _part(group: Sequence[Average], setting: Setting, route: Route, share: Fraction, spread: Spread | None) -> Part:
+def _part(group: Sequence[Average], task: Task, route: Route, share: Fraction, spread: Spread | None) -> Part:
+    setting, degree = task.setting, max(task.quantity.degree, 3)
     return Part(
-        lambda n, _: normal_sampler(group, setting, int(n * share), route=route, degree=3, spread=spread),
+        lambda n, _: normal_sampler(group, setting, int(n * share), route=route, degree=degree, spread=spread),
         lambda n: drawing_cost(route, n, setting.p) if fits_in_memory(route, n, setting.p) else math.inf,
     )
 
@@ -71,7 +80,7 @@ def _offer(task: Task, groups: Groups, spread: Spread | None = None) -> Offer:
     growth, pointwise = normal_growth(task.setting), any(route in ("points", "raw") for route, _ in groups)
     lowest, span = ladder_range(task.setting, growth, pointwise=pointwise)
     return Offer(
-        parts=[_part(group, task.setting, route, share, spread) for (route, share), group in groups.items()],
+        parts=[_part(group, task, route, share, spread) for (route, share), group in groups.items()],
         growth=growth,
         lowest=lowest,
         span=span,
@@ -86,7 +95,7 @@ def _on_any_populations(task: Task) -> Offer:
     """Raw data, on the logistic rule's ladder, which is high enough for this rule too."""
     growth, lowest = logistic_range(task.like)
     return Offer(
-        parts=[_part(task.estimators, task.setting, "raw", Fraction(1), None)],
+        parts=[_part(task.estimators, task, "raw", Fraction(1), None)],
         growth=growth,
         lowest=lowest,
         span=6,

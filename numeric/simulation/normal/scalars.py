@@ -59,8 +59,8 @@ class Scalars:
     def control_variables(self) -> tuple[list[Standardised], list[tuple[int, Array]]]:
         """The variables as `polynomial_controls` takes them."""
         freedom, extra = self.n - self.p - 1, self.p - 1
-        u = Standardised((self.u - freedom) / math.sqrt(2 * freedom), math.sqrt(8 / freedom))
-        leading = [Standardised(self.z0), Standardised(self.z1), u]
+        u = Standardised((self.u - freedom) / math.sqrt(2 * freedom), math.sqrt(8 / freedom), 3 + 12 / freedom)
+        leading = [Standardised(self.z0, kurtosis=3), Standardised(self.z1, kurtosis=3), u]
         if not extra:
             return leading, []
         q1, scatter, tilt = (x / math.sqrt(extra) for x in (self.q1 - extra, self.scatter - extra, self.tilt))
