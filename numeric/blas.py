@@ -6,7 +6,7 @@ on a busy machine they would wait for a long time.
 
 import functools
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from typing import Any
@@ -21,37 +21,46 @@ def _libraries() -> Any:
     return ThreadpoolController().select(user_api="blas")
 
 
-class _SharedLimit:
-    """The limit for libraries with one setting for the whole process, from the first caller in to the last one out.
+def _in_a_passing_thread(work: Callable[[], Any]) -> Any:
+    """What it sets reaches only the libraries with one setting for the process, and any thread may then change that."""
+    with ThreadPoolExecutor(1) as pool:
+        return pool.submit(work).result()
 
-    Those two may be different threads, and threadpoolctl lets only the thread that set a limit lift it. So a thread
-    is started to do both.
+
+class _Callers:
+    """Each caller sets the limit and lifts it again, which is all that it takes unless calls overlap.
+
+    Most libraries have one setting for the whole process. If the first caller in leaves while others remain, it lifts
+    their limit too. So it sets the limit anew on their behalf, and the last one out lifts that.
     """
 
     def __init__(self) -> None:
-        self._lock, self._callers, self._undo = threading.Lock(), 0, ExitStack()
+        self._lock, self._count = threading.Lock(), 0
+        self._inherited: Any = None
 
-    def __enter__(self) -> None:
-        libraries = _libraries()
+    def enter(self, stack: ExitStack) -> None:
         with self._lock:
-            if not self._callers:
-                keeper, limit = self._undo.enter_context(ThreadPoolExecutor(1)), ExitStack()
-                self._undo.callback(keeper.submit, limit.close)
-                keeper.submit(lambda: limit.enter_context(libraries.limit(limits=1))).result()
-            self._callers += 1
+            own = ExitStack()
+            own.enter_context(_libraries().limit(limits=1))
+            stack.callback(self._leave, own, is_first=not self._count)
+            self._count += 1
 
-    def __exit__(self, *_: object) -> None:
+    def _leave(self, own: ExitStack, *, is_first: bool) -> None:
         with self._lock:
-            self._callers -= 1
-            if not self._callers:
-                self._undo.close()
+            own.close()
+            self._count -= 1
+            if is_first and self._count:
+                self._inherited = _in_a_passing_thread(lambda: _libraries().limit(limits=1))
+            elif not is_first and not self._count:
+                _in_a_passing_thread(self._inherited.restore_original_limits)
 
 
-_SHARED = _SharedLimit()
+_CALLERS = _Callers()
 
 
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
     """A ``with`` block or a decorator. It may be nested, and entered by several threads at once."""
-    with _SHARED, _libraries().limit(limits=1):  # The second is for libraries with a setting for each thread.
+    with ExitStack() as stack:
+        _CALLERS.enter(stack)
         yield

@@ -151,6 +151,14 @@ def test_blas_has_one_thread_during_a_verb(verb, blas):
     assert blas() == {3}
 
 
+def test_a_lone_caller_limits_blas_without_starting_a_thread(blas):
+    before = set(threading.enumerate())
+    with one_blas_thread(), one_blas_thread():
+        assert blas() == {1}
+        assert set(threading.enumerate()) <= before
+    assert blas() == {3}
+
+
 def test_blas_waits_for_the_last_thread_out(blas):
     entered, overlapped = threading.Event(), threading.Event()
 
