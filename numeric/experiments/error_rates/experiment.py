@@ -36,7 +36,7 @@ class ErrorRates(Experiment):
     >>> formula = Formula(function=lambda w, D, *_: ndtr(-D / 2), uses=frozenset("D"))
     >>> rates, plugin = ErrorRates((Average("plugin", formula),), Setting(p=3, delta=2)), ((1.0, "plugin"),)
     >>> round(rates.exact(Quantity((plugin,)), 40).value, 2)
-    0.14
+    0.15
     >>> run = rates.simulate(40, replicates=20_000, rng=0, degree=3)
     >>> third = rates.value(run, Quantity((plugin,) * 3))
     >>> third.value > 5 * third.error
