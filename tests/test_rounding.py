@@ -85,6 +85,30 @@ def test_the_bound_covers_the_error_of_doubles(data, family):
     assert series(family).lambdify()(*point) == pytest.approx(expected, rel=5e-7, abs=0)
 
 
+@functools.cache
+def gompertz():
+    """A long formula in integrals. The scale b does not enter the bias of the shape a."""
+    fit = asy.MLE("log(a*b) + a + b*x - a*exp(b*x)", support=(0, "oo"), positive="a b")
+    return asy.bias(fit.of("a"))._as_function()
+
+
+@pytest.mark.parametrize("shape", [0.002, 1.0, 7.0, 40.0])
+def test_the_estimate_for_a_long_formula_covers_its_error_and_is_sharp(shape):
+    with np.errstate(all="ignore"):
+        value, error, *_ = guarded._formula(*gompertz()).rough(*np.array([50, shape, 2]))
+    assert abs(value - truth(*gompertz(), (50, shape, 2), 25)) <= error
+    assert error < 5e-7 * abs(value) or shape > 5
+
+
+def test_a_long_formula_does_not_hide_what_a_sum_absorbs(values):
+    """In doubles the small term is lost to the same integral in every run."""
+    integral = mean(x, GAMMA, 0)
+    padding = sum(1 / (integral + k) for k in range(2, 200)) / 10**30
+    formula = (integral + b / 10**20) * a - a * integral + b / 10**20 + padding
+    expected = 3e-20 + sum(1 / k for k in range(4, 202)) / 1e30
+    assert values([((a, b), formula, [(2, 1)])]) == [[pytest.approx(expected, rel=5e-7, abs=0)]]
+
+
 KNOWN = [
     ("beta", (30, 2, 1000), 0.197690, 3e-6),
     ("gamma", (30, 1e5, 1), 11000.0, 5e-6),

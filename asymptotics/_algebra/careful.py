@@ -6,12 +6,12 @@ with each integral moved by about its error.
 """
 
 import random
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 import sympy as sp
 
 from asymptotics._algebra import wide_functions
-from asymptotics._algebra.program import Assignment, Program, needed
+from asymptotics._algebra.program import Assignment, Program
 from asymptotics._algebra.rounding import TOLERANCE
 from asymptotics._algebra.source import Writer
 from asymptotics._algebra.special import Phi, phi
@@ -22,29 +22,75 @@ _TRIALS = 3
 _UNDERFLOW = "wide(1e-300)*1e-50"
 
 
+def _is_rational(x: sp.Expr) -> bool:
+    return bool(x.is_Add or x.is_Mul or (x.is_Pow and x.exp.is_Integer))
+
+
+class _Table:
+    """Sums, products and whole powers as the codes that `wide.wide_table` reads, and the ``leaves`` that they rest on.
+
+    As calls, the longest formulas would take megabytes, and a C compiler half a minute.
+    """
+
+    def __init__(self, x: sp.Expr, meaning: Callable[[sp.Expr], sp.Expr]) -> None:
+        self.meaning = meaning
+        self.leaves: dict[sp.Expr, None] = {}
+        self.rows: dict[sp.Expr, tuple[list[list[sp.Expr]], bool]] = {}
+        self._visit(x)
+
+    def _visit(self, x: sp.Expr) -> sp.Expr:
+        x = self.meaning(x)
+        if not _is_rational(x):
+            self.leaves[x] = None
+        elif x not in self.rows:
+            terms = [sp.Mul.make_args(term) for term in sp.Add.make_args(x)]
+            if x.is_Pow:
+                halves = [-x.exp] if x.exp < 0 else [x.exp // 2, x.exp - x.exp // 2]
+                terms = [[x.base**half for half in halves]]
+            self.rows[x] = [list(map(self._visit, term)) for term in terms], bool(x.is_Pow and x.exp < 0)
+        return x
+
+    def codes(self) -> Iterator[int]:
+        places = {x: place for place, x in enumerate([*self.leaves, *self.rows], 2)}
+        for terms, inverted in self.rows.values():
+            for *factors, last in terms:
+                yield from (*(places[x] for x in factors), -places[last])
+            yield int(inverted)
+
+
 class _WideWriter(Writer):
-    """``lines`` collects the statements. A long sum takes one for each term, as R cannot read deep brackets."""
+    """``lines`` collects the statements: one for each call of a function, and one for each `_Table`."""
 
     def __init__(self, program: Program) -> None:
         super().__init__("wide", {}, program.aliases)
+        self.values = {step.target: step.value for step in program.steps if isinstance(step, Assignment)}
         self.lines: list[str] = []
 
     def temporary(self, symbol: sp.Symbol) -> str:
         return f"x{len(self.names)}"
 
+    def _meaning(self, x: sp.Expr) -> sp.Expr:
+        x = self.aliases.get(x, x)
+        return self._meaning(self.values[x]) if x in self.values else x
+
     def expression(self, x: sp.Expr) -> str:
-        if x.is_Add and len(x.args) > 2:
-            total = self.expression(sp.Dummy())
-            for place, term in enumerate(x.args):
-                so_far = f"{total} + " if place else ""
-                self.lines.append(f"{total} = {so_far}{self.expression(term)}".replace("+ -", "- "))
-            return total
+        x = self._meaning(x)
+        if x.is_Symbol or x.is_Number:
+            return super().expression(x)
+        if x not in self.names:
+            value = self._value(x)
+            self.names[x] = self.temporary(x)
+            self.lines.append(f"{self.names[x]} = {value}")
+        return str(self.names[x])
+
+    def _value(self, x: sp.Expr) -> str:
+        if _is_rational(x):
+            table = _Table(x, self._meaning)
+            return f"wide_table({tuple(table.codes())}, [{self.listing(table.leaves)}])"
         if isinstance(x, sp.polygamma | sp.zeta) and x.args[0].is_Integer:
             order, at = x.args[0], self.expression([*x.args, sp.S.One][1])
             return f"wide_hurwitz({at}, {order})" if isinstance(x, sp.zeta) else f"wide_polygamma({order}, {at})"
-        if x.is_Pow and not (x.exp.is_Rational and x.exp < 0):
-            if x.exp.is_Integer:
-                return f"wide_raised({self.expression(x.base)}, {x.exp})"
+        if x.is_Pow:
             return f"wide_pow({self.listing(x.args)})"
         return super().expression(x)
 
@@ -63,9 +109,6 @@ class _WideWriter(Writer):
 def careful(program: Program, errors: Mapping[sp.Symbol, sp.Symbol], stem: str) -> tuple[str, Sequence[sp.Symbol]]:
     """Python source that defines ``{stem}careful``, and what it takes: arguments, integrals, and their ``errors``."""
     writer = _WideWriter(program)
-    steps = needed([step for step in program.steps if isinstance(step, Assignment)], program.outputs, program.aliases)
-    for step in steps:
-        writer.lines.append(f"{writer.expression(step.target)} = {writer.expression(step.value)}")
     writer.lines.append(f"return {writer.expression(program.outputs[0])}")
     arguments, integrals = ([x for x in group if x in writer.names] for group in (program.arguments, errors))
     inputs = [*arguments, *integrals, *(errors[x] for x in integrals)]

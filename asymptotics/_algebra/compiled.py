@@ -57,7 +57,7 @@ def in_numpy(code: Any, integrate: Any = runtime.integrate, summate: Any = runti
     """The function that ``code`` defines. It takes NumPy's doubles or arrays of them."""
     from scipy import special
 
-    return _link(code, np=np, special=special, _integrate=integrate, _summate=summate)
+    return _link(code, np=np, special=special, _integrate=integrate, _summate=summate, _shake=runtime.shake)
 
 
 def as_arrays(values: Sequence[Any]) -> list[Any]:
@@ -194,8 +194,12 @@ def _verdict(runs: list[tuple[int, Any]], digits: int, patience: int) -> Any:
 
 
 @functools.lru_cache(maxsize=256)
+def _to_bits(call: Named, bits: int) -> Any:
+    with mp.workprec(bits):
+        return to_working_precision((), call, ())
+
+
 def evalf(call: Named, bits: int) -> sp.Expr:
-    """What SymPy's ``evalf`` gives for a named quantity."""
-    with mp.workprec(bits + 10):
-        value = to_working_precision((), call, ())
+    """What SymPy's ``evalf`` gives for a named quantity. Precisions that are near share one computation."""
+    value = _to_bits(call, (bits + 20) // 16 * 16)
     return sp.Float(value, precision=bits) if mp.isfinite(value) else sp.nan

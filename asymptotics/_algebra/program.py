@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Literal, TypeVar
 
 import sympy as sp
 
@@ -28,6 +28,9 @@ class Quadrature:
 
     If there are ``errors``, they receive an estimate of each target's error. The ``values`` then go on with a bound on
     the rounding error of each target's terms, per unit of mass.
+
+    The ``routine`` is the function of `runtime` that calls the integrand. With "shake" nothing is integrated: the
+    anchor numbers the runs of a long formula, which is the only target.
     """
 
     targets: tuple[sp.Symbol, ...]
@@ -35,7 +38,7 @@ class Quadrature:
     steps: tuple[Assignment, ...]
     values: tuple[sp.Expr, ...]
     edges: tuple[sp.Expr, ...]
-    discrete: bool
+    routine: Literal["integrate", "summate", "shake"]
     whole: bool
     errors: tuple[sp.Symbol, ...] = ()
 
@@ -134,7 +137,7 @@ def _quadrature(law: Law, members: list[tuple[sp.Symbol, sp.Expr]]) -> Quadratur
         steps=kept,
         values=tuple(values),
         edges=tuple(map(stable, (law.lower, *([] if law.discrete else knots), law.upper))),
-        discrete=law.discrete,
+        routine="summate" if law.discrete else "integrate",
         whole=not law.knots,
     )
 
@@ -142,6 +145,16 @@ def _quadrature(law: Law, members: list[tuple[sp.Symbol, sp.Expr]]) -> Quadratur
 def age(symbol: sp.Symbol) -> tuple[int, str]:
     """A key that sorts symbols in the same way in every run."""
     return getattr(symbol, "dummy_index", 0), symbol.name
+
+
+def length(program: Program) -> int:
+    """About how many operations the program takes outside its integrands."""
+
+    def operands(x: sp.Expr) -> int:
+        return 1 if x in program.aliases or not x.args else sum(map(operands, x.args))
+
+    values = (step.value for step in program.steps if isinstance(step, Assignment))
+    return sum(map(operands, (*values, *program.outputs)))
 
 
 def needed(

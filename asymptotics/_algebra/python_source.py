@@ -24,7 +24,7 @@ class PythonWriter(Writer):
             yield f"    return [{self.listing(step.values)}]"
             where = f"[{self.listing(step.inputs[2:])}], [{self.listing(step.edges)}], whole={step.whole}"
             where += ", bounded=True" * bool(step.errors)
-            routine = self.routine("summate" if step.discrete else "integrate")
+            routine = self.routine(step.routine)
             yield f"[{self.listing(step.targets + step.errors)}] = {routine}(_integrand, {where})"
 
 

@@ -134,3 +134,9 @@ def summate(integrand: Any, inputs: Any, edges: Any, whole: bool, bounded: bool 
         covered = (mode - 2**level < lower) & (mode + 2**level > upper + 1)
         todo = todo[(unsettled | (level == 5)) & ~(covered[todo] & ~(added > 0).any(axis=0))]
     return results.reshape(count, *shape)
+
+
+def shake(integrand: Any, inputs: Any, edges: Any, whole: bool, bounded: bool) -> Any:
+    """The value of a formula in run 0, and the sum of its changes in three runs that disturb its inputs."""
+    value, *others = (integrand(run, 0.0, *inputs)[0] for run in (0.0, 1.0, 2.0, 3.0))
+    return value, sum(np.abs(other - value) for other in others)

@@ -83,7 +83,7 @@ class Writer:
 
     def _product(self, x: sp.Expr) -> str:
         c, factors = x.as_coeff_mul()
-        if max(abs(c.p), c.q) > 1e100 and self.language not in ("mpmath", "wide"):
+        if max(abs(c.p), c.q) > 1e100 and self.language != "mpmath":
             c, factors = sp.sign(c), (abs(c), *factors)
         above, below = [sp.S(abs(c.p))] * (abs(c.p) != 1), [sp.S(c.q)] * (c.q != 1)
         for factor in factors:

@@ -8,6 +8,7 @@ import ast
 import inspect
 import itertools
 import re
+import textwrap
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from importlib import resources
 
@@ -24,8 +25,8 @@ from asymptotics._expansion.translation import C_SYNTAX, R_SYNTAX, Syntax, trans
 
 _WIDTH = 100
 _LONGEST_COMPILED = 3000
-_LONGEST_PART = 200
-"""R's console and C compilers take a time that grows with the square of a function's lines, so long ones are cut up."""
+_LONGEST_PART = 50
+"""R's console takes a time that grows with the square of a statement's lines, so long ones are cut up."""
 _AGAIN = "Where doubles leave fewer than six digits, compute again in wide numbers."
 
 
@@ -60,7 +61,8 @@ class Emitter(Writer):
     def temporary(self, symbol: sp.Symbol) -> str:
         if symbol.name.startswith("Dummy"):
             return self._claim(f"t{next(self._numbers)}")
-        return self._claim(f"size{next(self._sizes)}" if symbol.name == "size" else symbol.name)
+        numbered = symbol.name in ("size", "moved", "jolt")
+        return self._claim(f"{symbol.name}{next(self._sizes)}" if numbered else symbol.name)
 
     def source(self, header: Sequence[str]) -> str:
         """The whole file. The lines of ``header`` are printable ASCII."""
@@ -173,28 +175,38 @@ class R(Emitter):
                 yield f"{self.expression(step.target)} <- {self.expression(step.value)}"
                 continue
             yield f".integrand <- function({self.listing(step.inputs)}) {{"
-            yield from (f"  {line}" for line in [*self._steps(step.steps), f"list({self.listing(step.values)})"])
+            body = [*_folded([*self._steps(step.steps), f"list({self.listing(step.values)})"], "")]
+            yield from (f"  {line}" for line in (self._quoted(body, []) if step.routine == "shake" else body))
             yield "}"
-            routine = self.routine("summate" if step.discrete else "integrate")
+            routine = self.routine(step.routine)
             where = f"list({self.listing(step.inputs[2:])}), list({self.listing(step.edges)})"
             yield f".sums <- {self.routine('pointwise')}({routine}, .integrand, {where}, {str(step.whole).upper()})"
             results = enumerate(step.targets + step.errors, 1)
             yield from (f"{self.expression(target)} <- .sums[, {k}]" for k, target in results)
 
-    def _quoted(self, body: list[str], rest: list[str], outside: list[str]) -> list[str]:
-        """Statements that run ``body`` and then ``rest``. A very long body is moved, in parts, to ``outside``."""
+    def _moved_out(self, codes: re.Match[str]) -> str:
+        """The name of a long vector, which is built a part at a time after the function."""
+        name, lines = f".{self.name}.codes{next(self._numbers)}", textwrap.wrap(" ".join(codes[1].split()), _WIDTH)
+        for start in range(0, len(lines), _LONGEST_PART):
+            part = "\n  ".join(lines[start : start + _LONGEST_PART]).rstrip(",")
+            self._outside.append(f"{name} <- c({f'{name},' * bool(start)}\n  {part})")
+        return name
+
+    def _quoted(self, body: list[str], rest: list[str]) -> list[str]:
+        """Statements that run ``body`` and then ``rest``. A very long body is moved, in parts, after the function."""
         if sum(map(len, body)) <= _LONGEST_COMPILED:
             return body + rest
-        if len(body) > 5 * _LONGEST_PART:
+        if len(body) > 10 * _LONGEST_PART:
             parts, body = _parts(body), []
             for part in parts:
                 name = f".{self.name}.part{next(self._numbers)}"
-                outside += [f"{name} <- quote({{", *(f"  {line}" for line in part), "})"]
+                self._outside += [f"{name} <- quote({{", *(f"  {line}" for line in part), "})"]
                 body.append(f"eval({name})")
         note = "# Quoted so that R runs it without first compiling it, which would take far longer."
         return [note, "eval(quote({", *(f"  {line}" for line in body + rest), "}), new.env())"]
 
     def source(self, header: Sequence[str]) -> str:
+        self._outside: list[str] = []
         names = [self.names[symbol] for symbol in self.program.arguments]
         lines = [f".sizes <- c({', '.join(['1', *(f'length({name})' for name in names)])})"]
         lines += ["if (min(.sizes) == 0) return(numeric(0))"]
@@ -205,9 +217,8 @@ class R(Emitter):
         again = f"{self.routine('careful')}({', '.join(f'{self.expression(x)}[.i]' for x in self.careful_inputs)})"
         mention = r"(?<![\w.])\.([a-z_][a-z_0-9]*)\b"
         *routines, formula, verdict = self._wide_support("wide.R", R_SYNTAX, mention)
-        outside: list[str] = []
-        head, steps = _body(formula, 2)
-        formula = "\n".join([*head, *(f"  {line}" for line in self._quoted(steps, [], outside)), "}"])
+        head, steps = _body(re.sub(r"(?<=\()c\(([-\d,\s]{3000,})\)", self._moved_out, formula), 2)
+        formula = "\n".join([*head, *(f"  {line}" for line in self._quoted(steps, [])), "}"])
         rest = [f".sure <- is.finite(.value) & .error <= {TOLERANCE}*abs(.value)"]
         rest += [f".doubtful <- which(!(.sure %in% TRUE) & is.finite({self._sum_of_arguments()}))"]
         rest += ["if (!length(.doubtful)) return(.value)", "", f"# {_AGAIN}"]
@@ -216,9 +227,9 @@ class R(Emitter):
         rest += _folded(["}))", f"for (.i in .doubtful) .value[.i] <- {again}", ".value"], "")
         support = self._support(_blocks("routines.R", mention), mention)
         lines = [*(line for block in support for line in [*block.split("\n"), ""]), *_folded(lines, "")]
-        inside = [f"  {line}".rstrip() for line in lines + self._quoted([*_folded(body, "")], rest, outside)]
+        inside = [f"  {line}".rstrip() for line in lines + self._quoted([*_folded(body, "")], rest)]
         top = [f"# {line}".rstrip() for line in header]
-        return "\n".join([*top, f"{self.name} <- function({', '.join(names)}) {{", *inside, "}", *outside, ""])
+        return "\n".join([*top, f"{self.name} <- function({', '.join(names)}) {{", *inside, "}", *self._outside, ""])
 
 
 class C(Emitter):
@@ -242,19 +253,6 @@ class C(Emitter):
         signature = f"static void {name}(double {anchor}, double {offset}, const double *{inputs}, double *{values})"
         return self._function(signature, [anchor, offset, inputs], lines)
 
-    @staticmethod
-    def _cut_up(formula: str) -> list[str]:
-        """The wide form of a very long formula as several functions, which share its variables in an array."""
-        head, steps = _body(formula, 4)
-        if len(steps) <= 5 * _LONGEST_PART:
-            return [formula]
-        count = 1 + max(map(int, re.findall(r"\bx(\d+)", formula)))
-        parts = _parts([re.sub(r"(?:aux_Wide )?\bx(\d+)", r"x[\1]", line) for line in steps])
-        lines = [f"aux_Wide x[{count}];", *(f"x[{k}] = x{k};" for k in re.findall(r"\bx(\d+)", " ".join(head)))]
-        lines += [*(f"aux_part{k}(x);" for k in range(len(parts) - 1)), *parts.pop()]
-        functions = [([f"static void aux_part{k}(aux_Wide *x)", "{"], part) for k, part in enumerate(parts)]
-        return ["\n".join([*top, *(f"    {line}" for line in body), "}"]) for top, body in [*functions, (head, lines)]]
-
     def source(self, header: Sequence[str]) -> str:
         self.prefix = f"{self.name}__"
         lines: list[str] = []
@@ -267,7 +265,7 @@ class C(Emitter):
                 continue
             name, sums = (f"{self.prefix}{stem}{len(integrands) + 1}" for stem in ("integrand", "sums"))
             integrands.append(self._integrand(name, step))
-            routine, count = self.routine("summate" if step.discrete else "integrate"), len(step.values)
+            routine, count = self.routine(step.routine), len(step.values)
             inputs, edges = (f"(double[]){{{self.listing(part) or 0}}}" for part in (step.inputs[2:], step.edges))
             lines.append(f"double {sums}[{count}];")
             lines.append(
@@ -287,9 +285,8 @@ class C(Emitter):
         # A space defuses what would open or close a comment, or be read as a trigraph.
         safe = (re.sub(r"(?<=\*)(?=/)|(?<=/)(?=\*)|(?<=\?)(?=\?)", " ", line) for line in header)
         top = "\n".join(["/*", *(f" * {line}".rstrip() for line in safe), " */", "#include <math.h>"])
-        *routines, formula, verdict = self._wide_support("wide.c", C_SYNTAX, r"aux_(\w+)")
         before, after = (
             [block.replace("aux_", self.prefix) for block in blocks]
-            for blocks in ([*support, declaration], [*routines, *self._cut_up(formula), verdict])
+            for blocks in ([*support, declaration], self._wide_support("wide.c", C_SYNTAX, r"aux_(\w+)"))
         )
         return "\n\n".join([top, *before, *integrands, function, *after]) + "\n"

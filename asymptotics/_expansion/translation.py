@@ -4,6 +4,7 @@ A function may assign to one name, return, and use ``if`` without ``else``, ``wh
 expressions have the four operations, ``<``, ``>``, ``and``, calls, and items of constant tuples. A literal, a loop's
 counter and an argument annotated ``int`` or ``float`` are plain numbers, and so are their sums, differences and
 products. Everything else is wide. An argument of a call is passed as it is, so ``wide(2)`` is not written ``2``.
+It may also be a tuple of integers or a list of wide numbers, which C passes after its length.
 """
 
 import ast
@@ -28,6 +29,8 @@ class Syntax:
     loop: str
     item: str
     call: str
+    integers: str
+    wides: str
 
 
 R_SYNTAX = Syntax(
@@ -40,6 +43,8 @@ R_SYNTAX = Syntax(
     loop="for ({0} in seq_len({1}) - 1) {{",
     item="c({0})[{1} + 1]",
     call=".{0}({1})",
+    integers="c({1})",
+    wides="list({1})",
 )
 C_SYNTAX = Syntax(
     comment="/* {0} */",
@@ -51,6 +56,8 @@ C_SYNTAX = Syntax(
     loop="for (int {0} = 0; {0} < {1}; {0}++) {{",
     item="(double[]){{{0}}}[{1}]",
     call="aux_{0}({1})",
+    integers="{0}, (const int[]){{{1}}}",
+    wides="{0}, (const aux_Wide[]){{{1}}}",
 )
 _C_TYPES = {"Wide": "aux_Wide", "int": "int", "float": "double"}
 
@@ -130,6 +137,10 @@ class _Function:
                 return self.syntax.item.format(self.tables[name], self._text(index))
             case _ if isinstance(node, ast.Name) or self._is_plain(node):
                 return ast.unparse(node)
+            case ast.Tuple(elts=items):
+                return self.syntax.integers.format(len(items), ast.unparse(node)[1:-1])
+            case ast.List(elts=items):
+                return self.syntax.wides.format(len(items), ", ".join(map(self._wide, items)))
             case ast.Constant(value=int(number)):  # Too long for a double.
                 high, low = (self._wide(ast.Constant(part)) for part in divmod(number, _CHUNK))
                 return self._call("wide_add", self._call("wide_mul", high, self._call("wide", "1e15")), low)

@@ -122,3 +122,9 @@
   }
   verdict$results
 }
+
+# The value of a formula in run 0, and the sum of its changes in three runs that disturb its inputs.
+.shake <- function(.F, edges, whole) {
+  runs <- .F(0:3, 0)[[1]]
+  c(runs[1], sum(abs(runs - runs[1])))
+}

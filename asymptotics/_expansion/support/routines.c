@@ -163,3 +163,16 @@ static void aux_summate(aux_integrand *f, const double *inputs, int last, double
         if (!aux_judge(count, sums, settled, added, whole, results) && level > 5) break;
     }
 }
+
+/* The value of a formula in run 0, and the sum of its changes in three runs that disturb its inputs. */
+static void aux_shake(aux_integrand *f, const double *inputs, int last, double *edges, int whole,
+                      int count, double *results)
+{
+    double values[count];
+    (void)last, (void)edges, (void)whole;
+    f(0, 0, inputs, results);
+    for (int run = 1; run <= 3; run++) {
+        f(run, 0, inputs, values);
+        results[1] += fabs(values[0] - results[0]);
+    }
+}

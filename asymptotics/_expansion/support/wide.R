@@ -67,3 +67,22 @@
   for (k in 1:5) total <- .wide_add(.wide(1), .wide_mul(rest, total))
   .wide_mul(.wide_mul(x, start), total)
 }
+
+# The last of a list of sums of products. The leaves are numbered from 2, and each sum takes the next number.
+# A code is the number of a factor, with a minus sign if that ends its term. 0 ends a sum, and 1 also inverts it.
+.wide_table <- function(codes, leaves) {
+  known <- c(list(NULL), leaves)
+  total <- term <- NULL
+  for (code in codes) {
+    if (code == 0 || code == 1) {
+      known[[length(known) + 1]] <- if (code) .wide_div(.wide(1), total) else total
+      total <- NULL
+      next
+    }
+    term <- if (is.null(term)) known[[abs(code)]] else .wide_mul(term, known[[abs(code)]])
+    if (code > 0) next
+    total <- if (is.null(total)) term else .wide_add(total, term)
+    term <- NULL
+  }
+  known[[length(known)]]
+}

@@ -92,3 +92,19 @@ static aux_Wide aux_wide_div(aux_Wide x, aux_Wide y)
     for (int k = 0; k < 5; k++) total = aux_wide_add(one, aux_wide_mul(rest, total));
     return aux_wide_mul(aux_wide_mul(x, start), total);
 }
+
+/* The last of a list of sums of products. The leaves are numbered from 2, and each sum takes the next number.
+   A code is the number of a factor, with a minus sign if that ends its term. 0 ends a sum, and 1 also inverts it. */
+static aux_Wide aux_wide_table(int length, const int *codes, int count, const aux_Wide *leaves)
+{
+    int sums = 0;
+    for (int i = 0; i < length; i++) sums += codes[i] == 0 || codes[i] == 1;
+    aux_Wide known[sums], total = aux_wide(0), term = aux_wide(1);
+    for (int i = sums = 0; i < length; i++) {
+        const int k = (codes[i] < 0 ? -codes[i] : codes[i]) - 2;
+        if (k >= 0) term = aux_wide_mul(term, k < count ? leaves[k] : known[k - count]);
+        else known[sums++] = codes[i] ? aux_wide_div(aux_wide(1), total) : total, total = aux_wide(0);
+        if (codes[i] < 0) total = aux_wide_add(total, term), term = aux_wide(1);
+    }
+    return known[sums - 1];
+}
