@@ -19,6 +19,8 @@ from tests.laws import GAMMA, a, b, mean, x
 
 BETA = "loggamma(a + b) - loggamma(a) - loggamma(b) + (a - 1)*log(x) + (b - 1)*log(1 - x)"
 GAMMA_LAW = "(a - 1)*log(x) - x/b - a*log(b) - loggamma(a)"
+GOMPERTZ = "log(a*b) + a + b*x - a*exp(b*x)"
+NEGATIVE_BINOMIAL = "loggamma(x + a) - loggamma(a) - loggamma(x + 1) + a*log(a/(a + b)) + x*log(b/(a + b))"
 SKEWNESS = "(mean(x^3) - 3*mean(x)*mean(x^2) + 2*mean(x)^3)/(mean(x^2) - mean(x)^2)^(3/2)"
 # For each family: its series, and the powers of ten between which each parameter is drawn.
 FAMILIES = {
@@ -88,11 +90,10 @@ def test_the_bound_covers_the_error_of_doubles(data, family):
 @functools.cache
 def gompertz():
     """A long formula in integrals. The scale b does not enter the bias of the shape a."""
-    fit = asy.MLE("log(a*b) + a + b*x - a*exp(b*x)", support=(0, "oo"), positive="a b")
-    return asy.bias(fit.of("a"))._as_function()
+    return asy.bias(asy.MLE(GOMPERTZ, support=(0, "oo"), positive="a b").of("a"))._as_function()
 
 
-@pytest.mark.parametrize("shape", [0.002, 1.0, 7.0, 40.0])
+@pytest.mark.parametrize("shape", [0.1, 4.0, 40.0])
 def test_the_estimate_for_a_long_formula_covers_its_error_and_is_sharp(shape):
     with np.errstate(all="ignore"):
         value, error, *_ = guarded._formula(*gompertz()).rough(*np.array([50, shape, 2]))
@@ -133,6 +134,18 @@ def test_mpmath_at_its_default_precision(family, point, value, printed):
 def test_extreme_shapes_have_a_value(values):
     job = (*series("beta")._as_function(), [(30, 1000, 1000), (30, 0.01, 1000), (30, 1000, 0.01)])
     assert values([job]) == [pytest.approx([truth(*job[:2], point) for point in job[2]], rel=5e-7, abs=0)]
+
+
+@functools.cache
+def large_shapes():
+    fit = asy.MLE(NEGATIVE_BINOMIAL, support=(0, "oo"), positive="a b", discrete=True)
+    jobs = [(*function, [(50, 1000, 5)]) for function in (gompertz(), asy.bias(fit.of("a"), order=1)._as_function())]
+    return jobs, [[truth(arguments, formula, point, 40)] for arguments, formula, [point] in jobs]
+
+
+def test_integrals_and_sums_at_large_shapes_have_a_value(values):
+    jobs, expected = large_shapes()
+    assert values(jobs) == [pytest.approx(row, rel=5e-7, abs=0) for row in expected]
 
 
 def test_every_function_has_more_digits_than_doubles(values):

@@ -119,7 +119,7 @@ def careful(program: Program, errors: Mapping[sp.Symbol, sp.Symbol], stem: str) 
 
     noise, checks = random.Random(0), [f"value = {formula({})}", "error = wide_error(value)"]
     for _ in range(_TRIALS if integrals else 0):
-        factors = {x: f"{noise.choice('+-')} {noise.uniform(1, 3):.2f}" for x in integrals}
+        factors = {x: f"{noise.choice('+-')} {noise.uniform(0.5, 1.5):.2f}" for x in integrals}
         moves = {x: f" {factors[x]}*{writer.expression(errors[x])}" for x in integrals}
         checks.append(f"error = error + wide_abs({formula(moves)} - value)")
     checks += [f"if error < {TOLERANCE}*wide_abs(value):", "    return wide_double(value)"]

@@ -20,7 +20,7 @@ from numeric.precision import in_turn, mp
 Backend = Literal["numpy", "mpmath"]
 _MAX_DIGITS = 2000
 _MAX_INTEGRAL_DIGITS = 200
-_TYPICAL = 0.03
+_TYPICAL = 0.1
 """The usual error of an integral in doubles, as a share of its bound."""
 
 

@@ -10,7 +10,7 @@ from typing import Literal, TypeVar
 import sympy as sp
 
 from asymptotics._algebra.named import Integral, Law, Named, calls, unlabelled
-from asymptotics._algebra.stability import differences, landmarks, logarithm, stable
+from asymptotics._algebra.stability import differences, landmarks, log_ratios, logarithm, stable
 
 
 @dataclass(frozen=True)
@@ -118,6 +118,7 @@ def _quadrature(law: Law, members: list[tuple[sp.Symbol, sp.Expr]]) -> Quadratur
     x, anchor, offset = law.variable, sp.Dummy("anchor"), sp.Dummy("offset")
     mass = next((target for target, kernel in members if kernel == 1), sp.Dummy("mass"))
     targets, kernels = zip((mass, law.density), *(member for member in members if member[0] != mass), strict=True)
+    kernels = tuple(map(log_ratios, kernels))
     steps, knots, exact = [Assignment(x, anchor + offset)], list(law.knots), {}
     if not law.knots and not law.discrete:
         origin = [] if law.lower.is_nonnegative else [sp.S.Zero]

@@ -1,5 +1,7 @@
 """The steps of a `Program` as Python source, for NumPy or for mpmath."""
 
+import functools
+import math
 import re
 from collections.abc import Iterable, Iterator
 
@@ -31,7 +33,26 @@ class PythonWriter(Writer):
 class QuickWriter(PythonWriter):
     """NumPy source that nobody reads, written for speed on arrays."""
 
+    @functools.cached_property
+    def _ranks(self) -> dict[sp.Expr, float]:
+        """The last argument on which a quantity depends. Early ones, such as n, are seldom arrays."""
+        return {symbol: place for place, (symbol, name) in enumerate(self.names.items(), 1) if name[0] != "_"}
+
+    def _rank(self, x: sp.Expr) -> float:
+        return self._ranks.get(x, math.inf) if x.is_Symbol else max(map(self._rank, x.args), default=0)
+
+    def steps(self, steps: Iterable[Assignment | Quadrature]) -> Iterator[str]:
+        for step in steps:
+            if isinstance(step, Assignment):
+                self._ranks[step.target] = self._rank(step.value)
+            yield from super().steps([step])
+
     def expression(self, x: sp.Expr) -> str:
+        if x.is_Mul and len(x.args) > 2:  # Numbers are multiplied together before they meet an array.
+            last = self._rank(x)
+            early, late = sp.sift(x.args, lambda factor: self._rank(factor) < last, binary=True)
+            if len(early) > 1:
+                return "*".join(f"({self.expression(sp.Mul(*part, evaluate=False))})" for part in (early, late))
         if x.is_Pow and x.base.is_Symbol and x.exp.is_Integer and 2 <= x.exp <= _MOST_FACTORS:
             return f"({'*'.join([self.expression(x.base)] * int(x.exp))})"
         return super().expression(x)

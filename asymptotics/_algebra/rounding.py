@@ -32,6 +32,8 @@ _LIBRARY = 4
 """The count of a special function's own error."""
 _LONGEST_BOUNDED = 500
 """The `length` of the longest formula in integrals whose error is bounded throughout."""
+_AT_NODES = 0.25
+"""The share of the nodes' bounds that counts. They round independently: the most seen in an integral is 0.05."""
 _JOLT = 12
 """The least count by which `_Shaker` moves a quantity."""
 _ALWAYS_POSITIVE = (sp.exp, sp.cosh, phi, Phi)
@@ -139,8 +141,9 @@ class _Tracker:
                 inner.known[assignment.target] = _Bounded(assignment.target, assignment.target, 1)
         height, *kernels = (inner.named(inner.visit(value)) for value in step.values)
         # An error in the log-density is a relative error in the weight of the node.
-        weight = inner._size(height.error + _LIBRARY * _UNIT)
-        values = (height.value, *(x.value for x in kernels), weight, *(x.error + weight * x.absolute for x in kernels))
+        weight = inner._size(_AT_NODES * height.error + _LIBRARY * _UNIT)
+        bounds = (_AT_NODES * x.error + weight * x.absolute for x in kernels)
+        values = (height.value, *(x.value for x in kernels), weight, *bounds)
         steps = needed([x for x in (*inner.steps, *inner.sizes) if isinstance(x, Assignment)], values)
         used = sp.Tuple(*values, *(inside.value for inside in steps)).free_symbols
         offered = (sp.Tuple(x.value, x.absolute, x.size).free_symbols for x in outer.values())

@@ -20,12 +20,15 @@ def flatten(inputs: Any, edges: Any) -> Any:
     return arrays[0].shape, table[: len(inputs)], table[len(inputs) :]
 
 
-def tally(values: Any, mass: Any, fringe: Any) -> Any:
+def tally(values: Any, mass: Any, fringe: Any, bounded: bool) -> Any:
     """For each kernel: the sum of its terms, of their sizes, and of the sizes on the fringe of what doubles reach."""
     sums, slight, fringe = [], mass < 1e-17, 1.0 * fringe
-    for kernel in [1.0, *values[1:]]:
+    for k, kernel in enumerate([1.0, *values[1:]]):
         terms = kernel * mass
         np.putmask(terms, slight & ~np.isfinite(terms), 0.0)  # an overflow where the law has no mass
+        if bounded and 2 * k >= len(values):  # A bound is its own size.
+            sums.append([terms.sum(axis=0)] * 3)
+            continue
         sizes = np.abs(terms)
         sums.append([terms.sum(axis=0), sizes.sum(axis=0), np.einsum("ij,ij->j", sizes, fringe)])
     return np.swapaxes(sums, 0, 1)
@@ -95,7 +98,7 @@ def integrate(integrand: Any, inputs: Any, edges: Any, whole: bool, bounded: boo
                 values = integrand(anchor, offset, *inputs[:, live])
                 mass = np.exp(values[0] + np.log(slope)) * width[live] * np.cosh(nodes * span) * span / 2**level
                 mass[~np.isfinite(mass) & (np.abs(y - centre[live]) > 5 * width[live])] = 0.0
-                sums[:, :, live] += tally(values, mass, (np.abs(y) > 500) | (whole & (mass < 1e-100)))
+                sums[:, :, live] += tally(values, mass, (np.abs(y) > 500) | (whole & (mass < 1e-100)), bounded)
         now = sums[:, :, todo]
         rounding = np.minimum(10 * np.abs(now[0, 0] - 1), 1e-8) * whole * (level > 9)
         change = np.abs(now - before)
@@ -127,7 +130,7 @@ def summate(integrand: Any, inputs: Any, edges: Any, whole: bool, bounded: bool 
                 inside = np.clip(x, lower[part], upper[part])
                 values = integrand(inside, 0.0, *inputs[:, part])
                 mass = np.where(x == inside, np.exp(values[0]), 0.0)
-                sums[:, :, part] += tally(values, mass, (mass < 1e-100) & (np.abs(block) > 32))
+                sums[:, :, part] += tally(values, mass, (mass < 1e-100) & (np.abs(block) > 32), bounded)
         now = sums[:, :, todo]
         added = now[1] - before
         results[:, todo], unsettled = judge(now, added <= 1e-13 * now[1], added, whole, bounded)

@@ -1,6 +1,7 @@
 """Rewritings that leave the value of an expression alone and keep its digits in floating point."""
 
 import functools
+import itertools
 from collections.abc import Iterable
 
 import sympy as sp
@@ -30,6 +31,21 @@ def stable(x: sp.Expr) -> sp.Expr:
             if constant.is_Rational and other.has(sp.exp) and isinstance(power := -other / constant, sp.exp):
                 return -constant * expm1(power.args[0])
     return x if args == x.args else x.func(*args)
+
+
+def log_ratios(x: sp.Expr) -> sp.Expr:
+    """``x`` with log1p(v/u) in each sum that depends on log(u + v) and log(u) only through their difference."""
+    if x.is_Atom or len(x.atoms(sp.log)) < 2:
+        return x
+    x = x.func(*map(log_ratios, x.args))
+    for whole, part in itertools.permutations(sp.ordered(x.atoms(sp.log)) if x.is_Add else (), 2):
+        terms, u = sp.Add.make_args(whole.args[0]), part.args[0]
+        if u in terms and not any(term.could_extract_minus_sign() for term in terms):
+            ratio = log1p((whole.args[0] - u) / u)
+            shorter = x.xreplace({whole: ratio, part: sp.S.Zero})
+            if sp.expand(x.xreplace({whole: part + ratio}) - shorter, log=False) == 0:
+                return shorter
+    return x
 
 
 def logarithm(x: sp.Expr) -> sp.Expr:
