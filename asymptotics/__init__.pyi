@@ -1,6 +1,7 @@
 from ._algebra.special import Phi, logit, phi
 from ._algebra.symbols import D, L, delta, n, n1, n2, p, w
-from ._catalogue import formula
+from ._data.estimate import estimate
+from ._data.estimates import Estimates
 from ._errors import (
     AsymptoticsError,
     ConvergenceError,
@@ -10,22 +11,22 @@ from ._errors import (
     UnsupportedError,
 )
 from ._expansion.expansion import Expansion
+from ._expansion.several import Expansions
+from ._families.classification.catalogue import formula
+from ._families.classification.own_rule import linear_rule
+from ._families.likelihood.fits import MLE, EstimatingEquations
+from ._problem.estimator import Estimator
 from ._studies.study import Study, study
-from ._verbs.check import Check, check
-from ._verbs.debias import debias
-from ._verbs.derive import bias, mean, mse, variance
-from ._verbs.estimate import estimate
-from ._verbs.estimates import Estimates
+from ._verbs.check import Check, Checks, check
+from ._verbs.define import combine, debias, expectation, of_means, of_variables
+from ._verbs.derive import bias, covariance, cumulant, mean, mse, variance
 from ._verbs.exact import exact
 from ._verbs.holdout import holdout_variance
-from ._verbs.likelihood import MLE, EstimatingEquations
 from ._verbs.listing import estimators
-from ._verbs.means import expectation, of_means, of_variables
 from ._verbs.plan import plan
 from ._verbs.planner import Plan
 from ._verbs.rank import Ranking, rank
 from ._verbs.result import Result
-from ._verbs.rule import linear_rule
 from ._verbs.simulate import simulate
 from ._verbs.simulation import Simulation
 
@@ -33,11 +34,14 @@ __all__ = [
     "MLE",
     "AsymptoticsError",
     "Check",
+    "Checks",
     "ConvergenceError",
     "D",
     "Estimates",
     "EstimatingEquations",
+    "Estimator",
     "Expansion",
+    "Expansions",
     "InputError",
     "L",
     "NoExpansionError",
@@ -51,6 +55,9 @@ __all__ = [
     "UnsupportedError",
     "bias",
     "check",
+    "combine",
+    "covariance",
+    "cumulant",
     "debias",
     "delta",
     "estimate",

@@ -1,5 +1,7 @@
 """Users' fits, translated for the numeric layer, against known coefficients and exact sampling laws."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import sympy as sp
@@ -7,9 +9,8 @@ import sympy as sp
 import asymptotics as asy
 from asymptotics._algebra.named import Integral, Law
 from asymptotics._algebra.symbols import n
-from asymptotics._models.likelihood.fitted import FittedFunction
-from asymptotics._verbs.experiments import experiment
-from asymptotics._verbs.likelihood import MLE, EstimatingEquations
+from asymptotics._bridge.translation import posed_at
+from asymptotics._families.likelihood.fits import MLE, EstimatingEquations
 from numeric.experiment import Quantity
 
 HALF_LINE = {"support": (0, "oo")}
@@ -20,7 +21,9 @@ LOGISTIC = "-log(s) - (x-m)/s - 2*log(1 + exp(-(x-m)/s))"
 
 
 def at(statistic, **values):
-    return experiment(statistic, {symbol: sp.Rational(str(values[symbol.name])) for symbol in statistic.parameters})
+    point = {name: sp.Rational(str(value)) for name, value in values.items()}
+    functions = {statistic.function(statistic.problem): statistic.name}
+    return posed_at(statistic.problem, functions, point, "simulate").experiment
 
 
 def assert_mean(trial, size, value):
@@ -71,11 +74,11 @@ def test_a_discrete_law_is_drawn_with_its_ends():
 
 
 def test_a_function_may_hold_integrals():
-    fit = MLE(NORMAL, positive="s").fit
-    m, s = sorted(fit.unknowns, key=str)
+    whole = MLE(NORMAL, positive="s")
+    m, s = sorted(whole.fit.unknowns, key=str)
     t = sp.Symbol("t", real=True)
     variance = Integral(stem="V", parameters=(m, s), body=(t - m) ** 2, law=Law.gaussian(t, m, s))(m, s)
-    assert_mean(at(FittedFunction(fit, s**2 + variance / (n - 1), "unbiased"), m=1, s=2), 200, 4)
+    assert_mean(at(replace(whole.of("s"), expression=s**2 + variance / (n - 1)), m=1, s=2), 200, 4)
 
 
 @pytest.mark.parametrize("verb", ["bias", "variance", "mse"])

@@ -13,7 +13,7 @@ from sklearn.datasets import load_iris
 import asymptotics as asy
 from asymptotics._cli.files import opened
 from asymptotics._cli.main import cli
-from asymptotics._verbs.datasets import dataset
+from asymptotics._data.datasets import dataset
 
 IRIS = Path(__file__).parents[1] / "docs" / "data" / "iris.csv"
 BODY = "7.0,3.2,versicolor\n6.4,3.25,versicolor\n6.3,3.3,virginica\n5.8,2.7,\n"

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from asymptotics import InputError
-from asymptotics._verbs.datasets import dataset
+from asymptotics._data.datasets import dataset
 
 X = np.random.default_rng(0).normal(size=(12, 2))
 Y = ["b", "a"] * 6

@@ -11,7 +11,7 @@ import pytest
 
 import asymptotics as asy
 from asymptotics._cli.main import main
-from asymptotics._verbs.settings import Settings
+from asymptotics._families.classification.settings import Settings
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

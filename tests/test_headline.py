@@ -90,7 +90,7 @@ def test_a_rule_that_cannot_be_refitted_has_no_headline():
 
 @pytest.mark.parametrize(("model", "lead"), [("normal", "leave_one_out"), ("mixture", "kfold")])
 def test_a_cross_validation_is_kept_however_slow(model, lead, monkeypatch):
-    monkeypatch.setattr("asymptotics._verbs.estimate._SLOW_SECONDS", 0)
+    monkeypatch.setattr("asymptotics._data.estimate._SLOW_SECONDS", 0)
     table = asy.estimate(X, Y, model=model)
     assert (table.lead.name, "holdout" in table, "kfold" in table) == (lead, False, lead == "kfold")
 

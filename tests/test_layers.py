@@ -14,10 +14,11 @@ LAYERS = [
     "_algebra",
     "_expansion",
     "_engines",
-    "_models",
-    "_derive",
-    "_catalogue",
+    "_problem",
+    "_families",
+    "_bridge",
     "_verbs",
+    "_data",
     "_studies",
     "_cli",
 ]
@@ -73,7 +74,7 @@ def test_imports_run_one_way(layer):
     assert [(file, name) for file, name in found if name[0] == "asymptotics" and name[:2] not in allowed] == []
 
 
-@pytest.mark.parametrize("layer", LAYERS[: LAYERS.index("_verbs")])
+@pytest.mark.parametrize("layer", LAYERS[: LAYERS.index("_bridge")])
 def test_derivations_take_no_mathematics_from_numeric(layer):
     shared = ("errors", "precision")
     found = imports(f"asymptotics/{layer}")

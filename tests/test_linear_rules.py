@@ -7,8 +7,8 @@ import pytest
 import sympy as sp
 
 import asymptotics as asy
-from asymptotics._models.error_rates.builtin import LinearModel
-from asymptotics._models.error_rates.rule import LABEL, discriminant
+from asymptotics._families.classification.builtin import LinearModel
+from asymptotics._families.classification.rule import LABEL, discriminant
 from tests import reference
 
 ROWS = [row for row in reference.rows("coefficients") if row["settings"]["model"] != "normal"]

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 
 import asymptotics as asy
 from asymptotics._algebra.named import Integral, definitions
-from asymptotics._models.likelihood import fitted
-from asymptotics._models.likelihood.expectations import means
+from asymptotics._families.likelihood import series
+from asymptotics._families.likelihood.expectations import means
 from tests.reference import rows
 
 HALF = {"support": (0, "oo")}
@@ -117,7 +117,7 @@ def test_geometric_against_exact_sums():
 def test_named_integrals_agree_with_closed_forms(logpdf, keywords, function, at, monkeypatch):
     def derived():
         means._means.cache_clear()
-        fitted._coefficient.cache_clear()
+        series.coefficient.cache_clear()
         statistic = asy.MLE(logpdf, **keywords).of(function)
         return asy.Expansion(statistic.mean(2), statistic.parameters)
 
@@ -144,7 +144,7 @@ def test_debiasing_leaves_exactly_zero(name, function):
 
 
 def test_debiased_rate_is_the_unbiased_one():
-    assert str(asy.debias(model("exponential").of("r"), order=2).formula()) == "r - r/n"
+    assert str(asy.debias(model("exponential").of("r"), order=2).expr) == "r - r/n"
 
 
 def test_debiasing_through_named_integrals():
@@ -163,7 +163,7 @@ def test_moment_equations_with_their_own_unknowns():
     fit = asy.EstimatingEquations(["x - m", "(x - m)^2 - v"], gamma, limits=limits, **HALF, positive="a s")
     assert texts(asy.bias(fit.of("v"))) == ["-a*s**2", "0"]
     assert texts(asy.variance(fit.of("m"))) == ["a*s**2", "0"]
-    assert str(asy.debias(fit.of("v"), order=1).formula()) == "v + v/n"
+    assert str(asy.debias(fit.of("v"), order=1).expr) == "v + v/n"
 
 
 def test_a_sympy_density_reads_like_text():

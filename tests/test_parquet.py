@@ -15,7 +15,7 @@ from click.testing import CliRunner
 import asymptotics as asy
 from asymptotics._cli.files import opened
 from asymptotics._cli.main import cli
-from asymptotics._verbs.datasets import dataset
+from asymptotics._data.datasets import dataset
 
 RNG = np.random.default_rng(0)
 FRAME = pd.DataFrame({"a": RNG.normal(size=40), "b": RNG.normal(size=40), "y": np.repeat(["u", "v"], 20)})

@@ -66,7 +66,7 @@ class Definition:
 
     @cached_property
     def key(self) -> str:
-        return hashlib.sha256(_fingerprint(self).encode()).hexdigest()
+        return hashlib.sha256(fingerprint(self).encode()).hexdigest()
 
     @property
     def name(self) -> str:
@@ -255,15 +255,16 @@ def abbreviation(stem: str, body: sp.Expr) -> sp.Expr:
     return Definition(stem=stem, parameters=parameters, body=body)(*parameters)
 
 
-def _fingerprint(value: Any) -> str:
+def fingerprint(value: Any) -> str:
+    """Text that tells apart any two expressions, or tuples and dataclasses of them, that differ."""
     if isinstance(value, Named):
-        return value.definition.key + _fingerprint(value.args)
+        return value.definition.key + fingerprint(value.args)
     if isinstance(value, sp.Basic):
-        return type(value).__name__ + (_fingerprint(value.args) if value.args else repr(_atom_content(value)))
+        return type(value).__name__ + (fingerprint(value.args) if value.args else repr(_atom_content(value)))
     if isinstance(value, tuple):
-        return f"({','.join(map(_fingerprint, value))})"
+        return f"({','.join(map(fingerprint, value))})"
     if is_dataclass(value):
-        return _fingerprint(tuple(getattr(value, field.name) for field in fields(value)))
+        return fingerprint(tuple(getattr(value, field.name) for field in fields(value)))
     return repr(value)
 
 
@@ -274,7 +275,7 @@ def _atom_content(atom: sp.Basic) -> Any:
 def calls(expressions: Iterable[sp.Expr]) -> list[Named]:
     """The named quantities that stand directly in ``expressions``, in a reproducible order."""
     found: set[Named] = set().union(*(expression.atoms(Named) for expression in expressions))
-    return sorted(found, key=lambda c: (c.definition.stem, c.definition.index or 0, c.definition.key, _fingerprint(c)))
+    return sorted(found, key=lambda c: (c.definition.stem, c.definition.index or 0, c.definition.key, fingerprint(c)))
 
 
 def definitions(expressions: Iterable[sp.Expr]) -> list[Definition]:

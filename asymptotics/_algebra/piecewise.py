@@ -1,13 +1,14 @@
 """Steps and kinks of a formula: where they lie, and the smooth pieces between them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import sympy as sp
 
 from asymptotics._algebra.field import Field
-from asymptotics._algebra.special import Phi
+from asymptotics._algebra.special import Phi, logit
 from asymptotics._algebra.symbols import w
+from asymptotics._algebra.tagged import Constant, sign_of
 from numeric.errors import InputError, NoExpansionError, UnsupportedError
 
 MAX_KINKS = 8
@@ -27,6 +28,16 @@ class _Switch:
         return expression.xreplace({self.node: self.above if sign > 0 else self.below})
 
 
+def require_smooth(expression: sp.Expr, arguments: Iterable[sp.Symbol], what: str, known: str = "") -> None:
+    """Refuse a step or kink in any of the arguments. ``known`` adds to the remedy, with {} for the argument."""
+    for kink in sp.ordered(expression.atoms(*ROUGH)):
+        if moving := [argument.name for argument in arguments if kink.has(argument)]:
+            raise NoExpansionError(
+                f"{what} has a kink or step in {moving[0]}, at {kink}, so there is no power series in 1/n; "
+                f"smooth it{known.format(moving[0])}."
+            )
+
+
 def _innermost(expression: sp.Expr) -> _Switch | None:
     nodes = expression.atoms(*ROUGH)
     if len(nodes) > MAX_KINKS:
@@ -43,6 +54,15 @@ def _innermost(expression: sp.Expr) -> _Switch | None:
     return None
 
 
+def _logarithm(level: sp.Expr) -> sp.Expr:
+    """The odds of a constant keep their logit whole."""
+    for constant in level.atoms(Constant):
+        for sign in (1, -1):
+            if sp.cancel(level**sign - constant / (1 - constant)) == 0:
+                return sign * logit(constant)
+    return sp.log(level)
+
+
 def _sign_changes(test: sp.Expr) -> tuple[list[sp.Expr], list[sp.Expr]]:
     """The values of w at which ``test`` changes sign, and factors free of w whose product has its sign beyond them."""
     constant, factors = Field()(test).factors()
@@ -57,7 +77,7 @@ def _sign_changes(test: sp.Expr) -> tuple[list[sp.Expr], list[sp.Expr]]:
         atom, parts = atoms[0], factor.powers(atoms[0])
         level = -(parts[0] / parts[1]).expr if set(parts) == {0, 1} else sp.S.Zero
         if isinstance(atom, sp.exp):
-            line = atom.args[0] - sp.log(level)
+            line = atom.args[0] - _logarithm(level)
         else:
             line = atom.args[0] if isinstance(atom, Phi) and level == sp.S.Half else atom - level
         if len(atoms) > 1 or max(parts) > 1 or line.diff(w).has(w) or line.has(sp.I, sp.zoo):
@@ -86,8 +106,8 @@ def with_steps(expression: sp.Expr, at_limit: Callable[[sp.Expr], sp.Expr]) -> s
 
     def sign(x: sp.Expr, node: sp.Expr) -> int:
         limit = at_limit(x)
-        if limit.is_positive or limit.is_negative:
-            return 1 if limit.is_positive else -1
+        if found := sign_of(limit):
+            return found
         where = "at the limit point" if limit == 0 else "that lies at the limit point for some settings"
         raise NoExpansionError(f"{node} has a kink {where}, so there is no power series; use exact or simulate.")
 

@@ -17,8 +17,8 @@ import click
 import duckdb
 import numpy as np
 
-from asymptotics._verbs.columns import Array, Columns, as_array, fold, listed
-from asymptotics._verbs.labels import MISSING
+from asymptotics._data.columns import Array, Columns, as_array, fold, listed
+from asymptotics._data.labels import MISSING
 from numeric.errors import InputError
 
 HEAD = 2000

@@ -59,7 +59,7 @@ def estimate(
       asymptotics estimate data.parquet --label group --estimator posterior --estimator "Phi(-w/D)"
     """
     from asymptotics._cli.files import opened
-    from asymptotics._verbs.datasets import dataset
+    from asymptotics._data.datasets import dataset
 
     layout = options.given({name: rest.pop(name) for name in LAYOUT})
     with opened(file, label=label, **layout) as table:

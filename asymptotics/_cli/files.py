@@ -12,7 +12,7 @@ import duckdb
 
 from asymptotics._cli.delimited import read_delimited
 from asymptotics._cli.parquet import read_parquet
-from asymptotics._verbs.columns import Columns
+from asymptotics._data.columns import Columns
 from numeric.errors import InputError
 
 OFFLINE = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}

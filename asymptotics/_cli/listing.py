@@ -6,7 +6,7 @@ import click
 
 import asymptotics as asy
 from asymptotics._cli import options, output
-from asymptotics._verbs.table import table
+from asymptotics._expansion.table import table
 
 
 @click.command("list")

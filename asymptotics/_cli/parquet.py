@@ -6,7 +6,7 @@ from pathlib import Path
 import duckdb
 
 from asymptotics._cli.delimited import note
-from asymptotics._verbs.columns import Array, Columns, as_array, listed
+from asymptotics._data.columns import Array, Columns, as_array, listed
 from numeric.errors import InputError
 
 # Parquet stores these types of pandas as plain integers.

@@ -1,14 +1,14 @@
-"""Estimating equations E ψ(x; θ) = 0, and their derivatives at the truth in the form that the two-point engine needs.
+"""Estimating equations E ψ(x; θ) = 0, and their derivatives at the truth in the form that `Cumulants` needs.
 
 An index is a scalar unknown (0, 1, ...), or a direction of the *transverse* unknown (-1, -2, ...): a vector, zero at
 the truth, that enters only through its inner product with independent standard normal coordinates of the point, and
-whose equation is those coordinates times a scalar function. The upper index `TARGET` is the statistic itself.
+whose equation is those coordinates times a scalar function. Upper indices from `TARGET` on are the statistics.
 """
 
 import functools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from asymptotics._algebra.field import Field
 from asymptotics._algebra.graph import Graph, Value
@@ -45,17 +45,23 @@ class Equations:
     drift: int | None = None
 
 
+class Statistic(NamedTuple):
+    """The sample mean of ``sampled`` plus the population mean of ``fixed``, at the estimate."""
+
+    sampled: Ratio
+    fixed: Ratio
+
+
 class Jets:
     """Derivatives of the equations times minus the inverse Jacobian, so that their own Jacobian is -I.
 
-    The statistic is the sample mean of ``sampled`` plus the population mean of ``fixed``, at the estimate. Its row has
-    the multiple of the equations added that makes its gradient vanish.
+    A statistic's row has the multiple of the equations added that makes its gradient vanish.
     """
 
-    def __init__(self, graph: Graph, equations: Equations, sampled: Ratio, fixed: Ratio) -> None:
+    def __init__(self, graph: Graph, equations: Equations, statistics: Sequence[Statistic]) -> None:
         self.space = SampleSpace(graph, equations.strata)
         self._equations = equations
-        self._rows = {"sampled": sampled, "fixed": fixed}
+        self._statistics = dict(enumerate(statistics, TARGET))
         self._derivative: Any = functools.cache(self._differentiated)
         self._jet: Any = functools.cache(lambda *key: equations.at_truth(self._derivative(*key)))
         self._mean: Any = functools.cache(self._raw_mean)
@@ -64,18 +70,23 @@ class Jets:
         names = [unknown.name for unknown in equations.unknowns]
         inverse = inverted([[-self._mean(r, (s,)) for s in scalars] for r in scalars], names)
         self._weights = {r: {s: graph.leaf(inverse[r][s], "b") for s in scalars} for r in scalars}
-        slopes = [graph.leaf(self._mean(TARGET, (r,))) for r in scalars]
-        self._weights[TARGET] = {
-            s: graph.sum(slopes[r] * self._weights[r][s] for r in scalars).sealed() for s in scalars
-        }
-        self._weights[TARGET][TARGET] = graph.constant(1)
+        for row in self._statistics:
+            slopes = [graph.leaf(self._mean(row, (r,))) for r in scalars]
+            self._weights[row] = {
+                s: graph.sum(slopes[r] * self._weights[r][s] for r in scalars).sealed() for s in scalars
+            }
+            self._weights[row][row] = graph.constant(1)
         self._across = graph.leaf(-1 / self._mean(-1, (-1,)), "b") if equations.transverse else graph.constant(0)
 
-    @property
-    def limit(self) -> Ratio:
-        """The statistic in the population."""
-        value: Ratio = self._mean(TARGET, ())
+    def limit(self, place: int) -> Ratio:
+        """A statistic in the population."""
+        value: Ratio = self._mean(TARGET + place, ())
         return value
+
+    def shift(self, row: int) -> Value:
+        """The coefficient of 1/n in a row, which comes from the equation of the drift."""
+        drift = self._equations.drift
+        return (drift is not None and self.weights(row).get(drift)) or self.space.graph.constant(0)
 
     def weights(self, row: int) -> dict[int, Value]:
         """The multiples of the raw equations that make up a row."""
@@ -95,25 +106,25 @@ class Jets:
         assert unknown is not None
         return unknown
 
-    def _differentiated(self, row: int | str, lower: tuple[int, ...]) -> Ratio:
+    def _differentiated(self, row: int, part: int, lower: tuple[int, ...]) -> Ratio:
         if not lower:
-            return self._rows[row] if isinstance(row, str) else self._unknown(row).equation
-        previous: Ratio = self._derivative(row, lower[:-1])
+            return self._statistics[row][part] if row >= TARGET else self._unknown(row).equation
+        previous: Ratio = self._derivative(row, part, lower[:-1])
         return self._unknown(lower[-1]).derivative(previous) if previous else previous
 
-    def _located(self, row: int, lower: tuple[int, ...], part: str) -> tuple[Ratio, tuple[int, ...]]:
-        """A jet without its transverse coordinates, and those coordinates."""
-        jet = self._jet(part if row == TARGET else max(row, -1), tuple(sorted(max(index, -1) for index in lower)))
+    def _located(self, row: int, lower: tuple[int, ...], part: int = 0) -> tuple[Ratio, tuple[int, ...]]:
+        """A jet without its transverse coordinates, and those coordinates. ``part`` is 1 for the fixed part."""
+        jet = self._jet(max(row, -1), part, tuple(sorted(max(index, -1) for index in lower)))
         return jet, tuple(sorted(index for index in (row, *lower) if index < 0))
 
     def _raw_mean(self, row: int, lower: tuple[int, ...]) -> Ratio:
         if not is_even((row, *lower)):
             return self._equations.field(0)
-        jet, across = self._located(row, lower, "sampled")
-        return self.space.mean(jet + self._located(row, lower, "fixed")[0] if row == TARGET else jet, across)
+        jet, across = self._located(row, lower)
+        return self.space.mean(jet + self._located(row, lower, 1)[0] if row >= TARGET else jet, across)
 
     def _raw_centred(self, row: int, lower: tuple[int, ...]) -> PointFunction:
-        return self.space.centred(*self._located(row, lower, "sampled"))
+        return self.space.centred(*self._located(row, lower))
 
 
 def is_even(indices: Sequence[int]) -> bool:
@@ -134,6 +145,8 @@ class SingularError(NoExpansionError):
 
 def inverted(matrix: list[list[Ratio]], names: Sequence[str]) -> list[list[Ratio]]:
     """Gauss-Jordan elimination, with the shortest pivot in each column. ``names`` are those of the columns."""
+    if not matrix:
+        return []
     field, size = matrix[0][0].field, len(matrix)
     rows = [[*map(field.reduced, row), *(field(int(i == j)) for j in range(size))] for i, row in enumerate(matrix)]
     for column in range(size):

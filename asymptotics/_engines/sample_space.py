@@ -1,13 +1,17 @@
-"""Functions of one random point, as the two-point engine handles them: polynomials in a few features of the point."""
+"""Functions of one random point, as `Cumulants` handles them: polynomials in a few features of the point."""
 
 from __future__ import annotations
 
+import functools
 import math
+import operator
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 import sympy as sp
+from sympy.utilities.iterables import multiset_partitions
 
 from asymptotics._algebra.graph import Graph, Value
 from asymptotics._algebra.rational import Ratio, product
@@ -127,6 +131,8 @@ class SampleSpace:
     def __init__(self, graph: Graph, strata: list[Stratum]) -> None:
         self.graph, self.strata = graph, strata
         self._moments: dict[tuple[int, Monomial], Value] = {}
+        self._product: Any = functools.cache(lambda *fs: self._product(*fs[:-1]) * fs[-1] if fs[1:] else fs[0])
+        self._joint: Any = functools.cache(self._of_one_point)
 
     def moment(self, place: int, monomial: Monomial) -> Value:
         """A stratum's moment times its share."""
@@ -167,7 +173,28 @@ class SampleSpace:
         functions = list(functions)
         return self.gather((term for f in functions for term in f.parts[i].items()) for i in range(len(self.strata)))
 
-    def pair(self, f: PointFunction, centred: PointFunction, only: int | None = None) -> Value:
-        """The mean of f times a centred function, over all strata or over one."""
-        places = range(len(self.strata)) if only is None else [only]
-        return self.graph.sum(c * centred.against(i, m) for i in places for m, c in f.parts[i].items() if m).sealed()
+    def pair(self, f: PointFunction, centred: PointFunction, place: int) -> Value:
+        """The mean of f times a centred function in one stratum, times its share."""
+        return self.graph.sum(c * centred.against(place, m) for m, c in f.parts[place].items() if m)
+
+    def cumulant(self, functions: Sequence[PointFunction], order: int) -> Value:
+        """The coefficient of n^-order in the joint cumulant of the sample means of centred functions.
+
+        A stratum of m points adds its share to the power j, times the cumulant of one point, over m^(j - 1).
+        """
+        beyond, terms = order - len(functions) + 1, []
+        for place, stratum in enumerate(self.strata):
+            if len(functions) > 1 and (stratum.missing or not beyond):
+                short = (stratum.missing / stratum.share) ** beyond * math.comb(order - 1, beyond)
+                terms.append(self._joint(place, *functions) * self.graph.leaf(short))
+        return self.graph.sum(terms).sealed()
+
+    def _of_one_point(self, place: int, *functions: PointFunction) -> Value:
+        """A stratum's share times the joint cumulant: the moment, less the products of lower cumulants."""
+        *first, last = sorted(functions, key=lambda function: -len(function.parts[place]))
+        terms, inverse = [self.pair(self._product(*first), last, place)], self.graph.leaf(1 / self.strata[place].share)
+        for blocks in multiset_partitions(len(functions)):
+            if len(blocks) > 1 and min(map(len, blocks)) > 1:
+                lower = [self._joint(place, *(functions[i] for i in block)) for block in blocks]
+                terms.append(functools.reduce(operator.mul, [*lower, *[inverse] * (len(blocks) - 1)]) * -1)
+        return self.graph.sum(terms)

@@ -325,7 +325,7 @@ class Expansion:
         }
 
     def __repr__(self) -> str:
-        return expansion_text(self.title, self.conventions, self.notation())
+        return expansion_text([(self.title, len(self.terms))], self.conventions, self.notation())
 
     @property
     def is_long(self) -> bool:

@@ -1,6 +1,6 @@
 """Formulas as terminal text, in a form that the parser reads back."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import sympy as sp
@@ -50,14 +50,16 @@ def coefficient_names(stem: str, count: int, notation: Notation) -> list[str]:
     return [f"{stem}[{k}]" if notation.has_numbered(stem) else f"{stem}{k}" for k in range(count)]
 
 
-def expansion_text(title: str, conventions: Mapping[str, str], notation: Notation) -> str:
-    count = len(notation.expressions)
-    names = coefficient_names("c", count, notation)
-    series = " + ".join(name + {0: "", 1: "/n"}.get(k, f"/n^{k}") for k, name in enumerate(names))
-    lines = [f"{title} = {series} + {notation.word('O')}(n^-{count})", ""]
-    lines += [f"  {name} = {text(value)}" for name, value in zip(names, notation.expressions, strict=True)]
+def expansion_text(titles: Sequence[tuple[str, int]], conventions: Mapping[str, str], notation: Notation) -> str:
+    """Series over one list of definitions. Each has a title, and so many of the notation's expressions as its terms."""
+    lines, values = [], iter(notation.expressions)
+    for title, count in titles:
+        names = coefficient_names("c", count, notation)
+        series = " + ".join(name + {0: "", 1: "/n"}.get(k, f"/n^{k}") for k, name in enumerate(names))
+        lines += ["", f"{title} = {series} + {notation.word('O')}(n^-{count})", ""]
+        lines += [f"  {name} = {text(next(values))}" for name in names]
     if notation.entries:
         lines += ["", "where", *(f"  {definition_text(entry)}" for entry in notation.entries)]
     if conventions:
         lines += ["", f"with {settings_text(conventions)}"]
-    return "\n".join(lines)
+    return "\n".join(lines[1:])

@@ -9,13 +9,14 @@ from fractions import Fraction
 from itertools import product
 from typing import Any, Literal
 
-from asymptotics._catalogue import has_own_points
 from asymptotics._expansion.expansion import Expansion
 from asymptotics._expansion.text import settings_text
+from asymptotics._families.classification.catalogue import has_own_points
 from asymptotics._studies.plan import StudyPlan
 from asymptotics._studies.table import Row
 from asymptotics._verbs import derive
 from asymptotics._verbs.exact import exact
+from asymptotics._verbs.request import request
 from asymptotics._verbs.result import Result
 from asymptotics._verbs.simulate import simulate
 from numeric.blas import one_blas_thread
@@ -108,14 +109,14 @@ def _keywords(cell: Cell, quantity: str | None = None) -> dict[str, Any]:
 
 
 def _target(cell: Cell, quantity: str | None) -> str | None:
-    return cell.settings.get("target", derive.TARGETS[0]) if quantity in _AGAINST_TARGET else None
+    return cell.settings.get("target", "actual") if quantity in _AGAINST_TARGET else None
 
 
 def _blank_rows(cell: Cell, quantity: str) -> list[Row]:
     """A row with no value for each point."""
     keywords = _keywords(cell, quantity)
     try:
-        stated = derive.quantity(quantity, cell.estimator, **keywords).describe()
+        stated = derive.QUANTITIES[quantity](request([cell.estimator], keywords)).describe()
     except AsymptoticsError:
         stated = dict(sorted(keywords.items()))
     return [
@@ -145,8 +146,7 @@ def _series(cell: Cell) -> Outcome:
     (quantity,) = cell.quantities
     rows = [replace(row, order=k) for row in _blank_rows(cell, quantity) for k in range(1, cell.order + 1)]
     try:
-        what = derive.quantity(quantity, cell.estimator, **_keywords(cell, quantity))
-        what.require_verb("derive")
+        what = derive.QUANTITIES[quantity](request([cell.estimator], _keywords(cell, quantity)))
         expansion = derive.expand(what, min(cell.order, what.max_order))
     except AsymptoticsError as error:
         return Outcome(tuple(replace(row, note=str(error)) for row in rows))

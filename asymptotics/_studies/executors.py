@@ -9,9 +9,9 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
+from asymptotics._problem.arguments import whole_number
 from asymptotics._studies import remote
 from asymptotics._studies.cells import Cell, Outcome, compute
-from asymptotics._verbs.settings import whole_number
 from numeric.errors import AsymptoticsError, InputError, require_count
 from numeric.simulation.blocks import MAX_WORKERS
 

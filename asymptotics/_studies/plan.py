@@ -13,11 +13,12 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from asymptotics._algebra.parser import exact_number, suggestion
-from asymptotics._catalogue import has_own_points, resolve
-from asymptotics._derive.error_rate import STATISTICS
-from asymptotics._models.error_rates.builtin import MODELS
-from asymptotics._verbs.derive import TARGETS
-from asymptotics._verbs.settings import choice, resolve_settings
+from asymptotics._families.classification.builtin import MODELS
+from asymptotics._families.classification.catalogue import has_own_points, resolve
+from asymptotics._families.classification.problem import DEFAULT
+from asymptotics._families.classification.settings import resolve_settings
+from asymptotics._problem.arguments import choice
+from asymptotics._verbs.derive import QUANTITIES
 from numeric.errors import InputError
 from numeric.simulation.blocks import MAX_REPLICATES, MIN_REPLICATES
 
@@ -59,7 +60,7 @@ def read_plan(source: str | os.PathLike[str] | Mapping[str, Any]) -> StudyPlan:
     if "quantity" in top and "quantities" in top:
         raise InputError("The plan has both quantity and quantities; keep one.")
     quantity = "quantities" if "quantities" in top else "quantity"
-    quantities = _each(quantity, top.get(quantity, "bias"), partial(_word, allowed=STATISTICS))
+    quantities = _each(quantity, top.get(quantity, "bias"), partial(_word, allowed=QUANTITIES))
     estimators = _each("grid.estimators", grid.get("estimators"), _text)
     models = _each("grid.models", grid.get("models", "normal"), partial(_word, allowed=MODELS))
     priors = _each("grid.prior", grid.get("prior", 0.5), _prior)
@@ -204,7 +205,7 @@ def _settings(
         found[model] = shared | {name: _setting(key, name, value) for name, value in own.items()}
         rest: Any = dict(found[model])
         with _naming(f"settings or {key}"):
-            choice("target", rest.pop("target", None), TARGETS)
+            choice("target", rest.pop("target", None), DEFAULT.targets[:3])
             on = rest.pop("on", None)
             for estimator in [item for item in estimators if not has_own_points(item)] or estimators:
                 resolve(estimator, on)

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from asymptotics._expansion.expansion import Expansion
+from asymptotics._expansion.table import table
 from asymptotics._studies import formats
 from asymptotics._studies.cells import Outcome, assemble, cells
 from asymptotics._studies.executors import Runner, runner
@@ -16,7 +17,6 @@ from asymptotics._studies.folder import Folder
 from asymptotics._studies.plan import StudyPlan, read_plan
 from asymptotics._studies.table import FORMAT_VERSION, Row
 from asymptotics._verbs.progress import reporter
-from asymptotics._verbs.table import table
 from numeric.errors import InputError
 from numeric.results import Progress
 

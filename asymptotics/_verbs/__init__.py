@@ -1,1 +1,6 @@
-"""The public verbs: the only code that calls the numeric layer."""
+"""The public functions. Each is written once, against a `Problem`, and asks no estimator which family it is of.
+
+``derive`` (with ``holdout``), ``define`` and ``listing`` are symbolic. ``exact``, ``simulate`` (with ``simulation``),
+``check``, ``rank`` and ``plan`` (with ``planner``) reach the numeric layer through ``_bridge``. ``request`` reads what
+they are given, and ``result``, ``progress``, ``plots`` and ``remainders`` show what they find.
+"""

@@ -1,35 +1,32 @@
 """An expansion set against quadrature and simulation of the quantity that it claims to describe."""
 
-import contextlib
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass, replace
-from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
 import sympy as sp
 
-from asymptotics._algebra import symbols
-from asymptotics._algebra.named import definitions
 from asymptotics._algebra.parser import parse
-from asymptotics._algebra.special import logit
-from asymptotics._derive.error_rate import ErrorRateQuantity
-from asymptotics._derive.parametric import ParametricQuantity
+from asymptotics._algebra.symbols import by_name
+from asymptotics._bridge.translation import generator, translated
 from asymptotics._expansion.composed import Composed
 from asymptotics._expansion.expansion import Expansion
-from asymptotics._expansion.subject import Subject
+from asymptotics._expansion.several import Expansions
+from asymptotics._expansion.subject import Point, Subject
+from asymptotics._expansion.table import table
 from asymptotics._expansion.text import settings_text
-from asymptotics._models.statistic import Statistic
-from asymptotics._verbs import witness
+from asymptotics._families.classification.catalogue import resolve_all
+from asymptotics._families.classification.conventions import at
+from asymptotics._problem.arguments import choice
+from asymptotics._problem.estimator import home_of
+from asymptotics._problem.quantity import Quantity
 from asymptotics._verbs.derive import bias
-from asymptotics._verbs.experiments import experiment
 from asymptotics._verbs.progress import reporter
 from asymptotics._verbs.remainders import Ladder
-from asymptotics._verbs.settings import Settings, choice, whole_number
-from asymptotics._verbs.table import table
+from asymptotics._verbs.request import optional_count
 from numeric.blas import one_blas_thread
 from numeric.errors import InputError, UnsupportedError
-from numeric.experiment import Quantity
 from numeric.precision import in_turn
 from numeric.recovery import Comparison, Verdict, coefficient_verdict, compare, worst
 from numeric.results import Progress, Recovery
@@ -37,7 +34,6 @@ from numeric.results import Progress, Recovery
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_LONG_FORMULA, _REPLICATES_IF_LONG = 40, 50_000
 METHODS = ("both", "quadrature", "simulation")
 
 
@@ -124,6 +120,34 @@ class Check:
         return "\n".join([*lines, f"verdict: {self.verdict}" + (f" ({', '.join(unsettled)})" if unsettled else "")])
 
 
+class Checks(Mapping[str, Check]):
+    """The outcome of `check` on `Expansions`: a `Check` for each, by name."""
+
+    def __init__(self, each: Mapping[str, Check]) -> None:
+        self._each = dict(each)
+
+    def __getitem__(self, name: str) -> Check:
+        return self._each[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._each)
+
+    def __len__(self) -> int:
+        return len(self._each)
+
+    @property
+    def verdict(self) -> Verdict:
+        """The worst of the verdicts."""
+        return worst(found.verdict for found in self.values())
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain data, fit for JSON."""
+        return {"verdict": self.verdict, "checks": {name: found.to_dict() for name, found in self.items()}}
+
+    def __repr__(self) -> str:
+        return "\n\n".join([*map(repr, self.values()), f"verdict on {', '.join(self)}: {self.verdict}"])
+
+
 @one_blas_thread()
 def check(
     expansion: Any,
@@ -135,13 +159,14 @@ def check(
     workers: int | None = None,
     progress: Progress | bool = False,
     **values: Any,
-) -> Check:
-    """Recover each coefficient from a ladder of sample sizes, and compare it with the formula.
+) -> Any:
+    """Recover each coefficient from a ladder of sample sizes, and compare it with the formula, as a `Check`.
 
     Parameters
     ----------
     expansion
-        An `Expansion`; or an estimator, whose bias is then derived with the keywords of `bias`.
+        An `Expansion`; `Expansions`, which give `Checks`; or an estimator, whose bias is then derived with the keywords
+        of `bias`.
     claim
         Formulas or numbers, by order, to test in place of the derived coefficients. They may use the names that the
         printed expansion defines, such as ``L`` and ``J_1``.
@@ -153,102 +178,73 @@ def check(
         The point: p, delta and any other symbol of the expansion. The default is p=3, delta=2; for the mixture model,
         whose series needs well-separated classes, p=2, delta=3.
     """
-    if not isinstance(expansion, Expansion):
-        own = ("order",) if isinstance(expansion, Statistic) else (*Settings.__annotations__, "order", "target", "on")
-        keywords = {key: values.pop(key) for key in own if key in values}
-        expansion = bias(expansion, **keywords)
-    values = symbols.by_name(values)
+    values, method = by_name(values), choice("method", method, METHODS)
+    if not isinstance(expansion, Expansion | Expansions):
+        own = (*home_of(resolve_all(expansion, None)).keywords, "order", "target", "on")
+        expansion = bias(expansion, **{key: values.pop(key) for key in own if key in values})
     if "seed" in values:
         raise InputError("The seed is called rng in Python; give rng=... instead.")
-    subject = _as_one(expansion.subject)
-    if not isinstance(subject, ErrorRateQuantity | ParametricQuantity):
-        raise UnsupportedError(
-            "This expansion has no definition to check it against; check its parts, which must share their settings."
-        )
-    if isinstance(subject, ParametricQuantity) and not subject.statistic.has_law:
-        raise UnsupportedError(f"{subject.statistic.name} has no law to draw samples from; name a distribution for it.")
-    extra = {}
-    if isinstance(subject, ErrorRateQuantity):
-        usual = dict(zip(("p", "delta"), subject.model.usual_point, strict=True)) | {"ratio": 0.25}
-        values = {symbol.name: usual[symbol.name] for symbol in expansion.parameters if symbol.name in usual} | values
-        extra["L"] = logit(subject.conventions.prior)
-    point, method = expansion.point(values), choice("method", method, METHODS)
-    expansion = _with_claims(expansion, claim or {}, extra)
-    claimed = expansion.coefficients(**values)
-    stream, seed = witness.generator(rng)
+    if isinstance(expansion, Expansions):
+        if claim:
+            raise InputError(f"A claim is about one series; pick it first, as in [{next(iter(expansion))!r}].")
+        how: Any = {"method": method, "replicates": replicates, "rng": rng, "workers": workers, "progress": progress}
+        return Checks({name: check(each, **how, **values) for name, each in expansion.items()})
+    problem, names = _first(expansion.subject).problem, [symbol.name for symbol in expansion.parameters]
+    if reason := (None if problem.has_law else problem.refusal("simulate", ())):
+        raise UnsupportedError(reason)
+    values = {name: value for name, value in problem.usual_point.items() if name in names} | values
+    quantity, point = _as_one(expansion.subject, by_name(expansion.point(values)))
+    expansion = _with_claims(expansion, claim or {}, problem.shorthands)
+    claimed, (stream, seed) = expansion.coefficients(**values), generator(rng)
+    count, threads = optional_count("replicates", replicates), optional_count("workers", workers)
+    recoveries: list[Recovery] = []
+    scale = 0.0
     with reporter(progress, "checking") as report:
-        how = {
-            "rng": stream,
-            "replicates": None if replicates is None else whole_number("replicates", replicates, 1),
-            "workers": None if workers is None else whole_number("workers", workers, 1),
-            "progress": report,
-        }
-        if isinstance(subject, ErrorRateQuantity):
-            recoveries, scale = _error_rate(subject, point, claimed, method, how)
-        else:
-            recoveries, scale = _own(subject, point, claimed, method, how)
+        for way in METHODS[1:] if method == "both" else [method]:
+            try:
+                posed, wanted = translated(quantity, point, "exact" if way == "quadrature" else "simulate")
+                if way == "quadrature":
+                    found = posed.experiment.by_quadrature(wanted, len(claimed) - 1, progress=report)
+                else:
+                    budget: Any = {"rng": stream, "replicates": count or posed.replicates, "workers": threads}
+                    found = posed.experiment.by_simulation(wanted, claimed, progress=report, **budget)
+            except UnsupportedError:
+                if method != "both" or (way == METHODS[-1] and not recoveries):
+                    raise
+                continue
+            recoveries.append(found)
+            scale = 0.0 if any(claimed) else posed.experiment.scale(wanted)
     rows = sorted((row for found in recoveries for row in compare(claimed, found, scale)), key=lambda row: row.order)
     stated = values | ({} if method == "quadrature" else seed) | expansion.conventions
     return Check(expansion=expansion, rows=tuple(rows), recoveries=tuple(recoveries), conventions=stated)
 
 
-def _as_one(subject: Subject | None) -> Subject | None:
-    """A sum of means under the same settings is the mean of a sum."""
-    if not isinstance(subject, Composed) or subject.constant != 0:
-        return subject
-    first, terms = subject.parts[0].subject, []
+_UNDEFINED = "This expansion has no definition to check it against; check its parts, which must share their settings."
+
+
+def _first(subject: Subject | None) -> Quantity:
+    if isinstance(subject, Composed):
+        return _first(subject.parts[0].subject)
+    if not isinstance(subject, Quantity):
+        raise UnsupportedError(_UNDEFINED)
+    return subject
+
+
+@in_turn()
+def _as_one(subject: Subject | None, point: Point) -> tuple[Quantity, Point]:
+    """The quantity and its point. A sum of means on one sample is the mean of a sum."""
+    if not isinstance(subject, Composed):
+        return _first(subject), point
+    function, centre, first = at(subject.constant, point), sp.S.Zero, _first(subject)
+    whole: dict[str, sp.Rational] = {}
     for part in subject.parts:
-        one = part.subject
-        if not (isinstance(first, ErrorRateQuantity) and isinstance(one, ErrorRateQuantity) and part.weight.is_Integer):
-            return None
-        if (one.statistic, one.model, one.conventions, part.size) != (
-            "mean",
-            first.model,
-            first.conventions,
-            symbols.n,
-        ):
-            return None
-        if part.fixed:
-            return None
-        terms += [replace(term, weight=term.weight * int(part.weight)) for term in one.terms]
-    return replace(first, name=subject.title, terms=tuple(terms))  # type: ignore[type-var]
-
-
-def _error_rate(
-    subject: ErrorRateQuantity, point: Mapping[sp.Symbol, Any], claimed: list[float], method: str, how: dict[str, Any]
-) -> tuple[list[Recovery], float]:
-    """What each method recovers, and the yardstick for a claim that is all zeros."""
-    if subject.in_sizes:
-        if method == "simulation":
-            raise UnsupportedError("The proportional regime is checked by quadrature only; drop method='simulation'.")
-        where = witness.setting(subject.model, subject.conventions, {**point, symbols.p: 1})
-        rates, quantity = witness.quantity(subject, point, where)
-        rates = replace(rates, ratio=Fraction(point[symbols.ratio].p, point[symbols.ratio].q))
-        return [rates.by_quadrature(quantity, len(claimed) - 1, progress=how["progress"])], 1.0
-    subject.require_verb("exact" if method == "quadrature" else "simulate")
-    where, recoveries = witness.setting(subject.model, subject.conventions, point), []
-    if method != "simulation" and subject.is_integrable:
-        with contextlib.suppress(*([UnsupportedError] if method == "both" else [])):  # some clips defeat quadrature
-            rates, quantity = witness.quantity(subject, point, where, for_quadrature=True)
-            recoveries.append(rates.by_quadrature(quantity, len(claimed) - 1, progress=how["progress"]))
-    rates, quantity = witness.quantity(subject, point, where)
-    if how["replicates"] is None and len(definitions(e.formula for e in subject.estimators)) > _LONG_FORMULA:
-        how = how | {"replicates": _REPLICATES_IF_LONG}  # the cost model does not know how dear such a formula is
-    if method != "quadrature":
-        recoveries.append(rates.by_simulation(quantity, claimed, **how))
-    return recoveries, 0.0 if any(claimed) else rates.scale(quantity)
-
-
-def _own(
-    subject: ParametricQuantity, point: Mapping[sp.Symbol, Any], claimed: list[float], method: str, how: dict[str, Any]
-) -> tuple[list[Recovery], float]:
-    if method == "quadrature":
-        raise UnsupportedError(f"{subject.title} is checked by simulation only; drop method='quadrature'.")
-    trial = experiment(subject.statistic, point)
-    name, kind = subject.statistic.name, subject.kind
-    limits = ((-1.0, name),) if kind in ("bias", "mse") else ()
-    quantity = Quantity((((1.0, name),),) * (1 + (kind == "variance")), limits, squared=kind == "mse")
-    return [trial.by_simulation(quantity, claimed, **how)], trial.scale(quantity)
+        one, own = _as_one(part.subject, part.point(point))
+        agrees = all(whole.setdefault(name, value) == value for name, value in own.items())
+        if not agrees or one.problem != first.problem or len(one.factors) > 1 or not part.size.is_Symbol:
+            raise UnsupportedError(_UNDEFINED)
+        function += at(part.weight, point) * one.functions[0]
+        centre += at(part.weight, point) * one.centre
+    return replace(first, name=subject.title, functions=(function,), centre=centre), whole
 
 
 @in_turn()

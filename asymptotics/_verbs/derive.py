@@ -1,168 +1,130 @@
-"""The verbs that derive an expansion."""
+"""The verbs that derive an expansion. Each names a quantity; `expand` does the rest."""
 
-import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable
 from typing import Any, Unpack
 
 import sympy as sp
 
-from asymptotics._catalogue import CATALOGUE, resolve
-from asymptotics._derive.error_rate import STATISTICS, ErrorRateQuantity
-from asymptotics._derive.parametric import Kind, ParametricQuantity
-from asymptotics._derive.recipes import Recipe, bind
 from asymptotics._expansion.expansion import Expansion
-from asymptotics._expansion.subject import Subject
-from asymptotics._models.error_rates.conventions import Conventions
-from asymptotics._models.error_rates.estimator import ACTUAL, Estimator, Term
-from asymptotics._models.error_rates.model import Model
-from asymptotics._models.statistic import Statistic
-from asymptotics._verbs.settings import Settings, choice, resolve_settings, whole_number
-from numeric.errors import InputError, UnsupportedError
+from asymptotics._expansion.several import Expansions
+from asymptotics._families.classification.settings import Settings
+from asymptotics._problem.arguments import whole_number
+from asymptotics._problem.estimator import Several
+from asymptotics._problem.quantity import MOST_JOINT, Quantity
+from asymptotics._verbs.request import Request, request
+from numeric.errors import InputError
 from numeric.precision import in_turn
 
-TARGETS = ("actual", "bayes", "limit")
+QUANTITIES: dict[str, Callable[[Request], Quantity]] = {
+    "mean": lambda asked: asked.joint("mean"),
+    "bias": lambda asked: asked.against("bias", squared=False),
+    "variance": lambda asked: asked.joint("variance", 2),
+    "mse": lambda asked: asked.against("mse", squared=True),
+}
+"""The quantities of one estimator, which a simulation's table and a study offer too."""
 
 
-def mean(estimator: Any, *, order: int | None = None, on: str | None = None, **settings: Unpack[Settings]) -> Expansion:
-    """Expand the mean of an estimator in powers of 1/n.
+def mean(estimator: Any, *, order: int | None = None, on: str | None = None, **settings: Unpack[Settings]) -> Any:
+    """Expand the mean of an estimator in powers of 1/n, as an `Expansion`.
 
     Parameters
     ----------
     estimator
-        A name from the catalogue, a formula in w, D, L, n1, n2, n and p (text or SymPy), or an estimator of your own,
-        such as ``MLE(...).of("r")``, to which no other setting applies.
+        A name from the catalogue, a formula in w, D, L, n1, n2, n and p (text or SymPy), or any `Estimator`, such as
+        ``MLE(...).of("r")``. A fit itself gives `Expansions`, with one for each of its parameters.
     order
         The last power of 1/n that is kept: by default 2, or 1 where no more can be derived.
     on
         The points that a formula is averaged over: "training" (the default), "new" or "left_out".
     **settings
-        model, prior, fraction, sampling, and the others in the manual. The shares may be symbols.
+        For error rates: model, prior, fraction, sampling, and the others in the manual. The shares may be symbols.
 
     Examples
     --------
     >>> mean("actual").coefficient(0)
     Phi(-delta/2)
     """
-    return expand(subject("mean", estimator, on=on, **settings), order)
+    return _derived(QUANTITIES["mean"], estimator, order, {"on": on, **settings})
 
 
 def bias(
-    estimator: Any,
-    *,
-    order: int | None = None,
-    target: str | None = None,
-    on: str | None = None,
-    **settings: Unpack[Settings],
-) -> Expansion:
+    estimator: Any, *, order: int | None = None, target: Any = None, on: str | None = None, **settings: Unpack[Settings]
+) -> Any:
     """Expand E[estimator] - E[target] in powers of 1/n.
 
-    ``target`` is "actual" (the fitted rule's true error, the default), "bayes" (the best rule's) or "limit" (what the
-    estimator tends to). The bias of an estimator of your own is against the true value.
-    The other parameters are those of `mean`.
+    ``target`` is any estimator on the same sample, or a word. For error rates that is "actual" (the fitted rule's true
+    error, the default), "bayes" (the best rule's), "limit" (what the estimator tends to) or "new" (the same formula on
+    new points). Other estimators have "limit", which is the true value. The other parameters are those of `mean`.
+
+    Examples
+    --------
+    >>> bias("leave_one_out", target="apparent", order=1).coefficient(1)
+    (delta**2*p + 4*p - 4)*phi(delta/2)/(2*delta)
     """
-    return expand(subject("bias", estimator, target=target, on=on, **settings), order)
+    return _derived(QUANTITIES["bias"], estimator, order, {"target": target, "on": on, **settings})
 
 
-def variance(
-    estimator: Any, *, order: int | None = None, on: str | None = None, **settings: Unpack[Settings]
-) -> Expansion:
+def variance(estimator: Any, *, order: int | None = None, on: str | None = None, **settings: Unpack[Settings]) -> Any:
     """Expand the variance of an estimator over samples. The parameters are those of `mean`."""
-    return expand(subject("variance", estimator, on=on, **settings), order)
+    return _derived(QUANTITIES["variance"], estimator, order, {"on": on, **settings})
 
 
 def mse(
-    estimator: Any,
-    *,
-    order: int | None = None,
-    target: str | None = None,
-    on: str | None = None,
-    **settings: Unpack[Settings],
-) -> Expansion:
+    estimator: Any, *, order: int | None = None, target: Any = None, on: str | None = None, **settings: Unpack[Settings]
+) -> Any:
     """Expand E[(estimator - target)²]. The parameters are those of `bias`."""
-    return expand(subject("mse", estimator, target=target, on=on, **settings), order)
+    return _derived(QUANTITIES["mse"], estimator, order, {"target": target, "on": on, **settings})
+
+
+def covariance(
+    first: Any, second: Any, *, order: int | None = None, on: str | None = None, **settings: Unpack[Settings]
+) -> Expansion:
+    """Expand the covariance of two estimators on the same sample. The parameters are those of `mean`.
+
+    Examples
+    --------
+    >>> from asymptotics import MLE
+    >>> fit = MLE("log(r) - r*x", support=(0, "oo"), positive="r")
+    >>> covariance(fit.of("r"), fit.of("1/r")).terms
+    (0, -1, -1)
+    """
+    return expand(request([first, second], {"on": on, **settings}).joint("covariance"), order)
+
+
+def cumulant(
+    estimator: Any, k: int, *, order: int | None = None, on: str | None = None, **settings: Unpack[Settings]
+) -> Any:
+    """Expand an estimator's cumulant of order ``k``, from 1 to 4. The other parameters are those of `mean`.
+
+    By default the series runs to its leading term, which is that in n^-(k - 1) or the next, and at least to n^-2.
+
+    Examples
+    --------
+    >>> from asymptotics import MLE
+    >>> cumulant(MLE("log(r) - r*x", support=(0, "oo"), positive="r").of("r"), 4).terms
+    (0, 0, 0, 30*r**4)
+    """
+    if (count := whole_number("k", k, 1)) > MOST_JOINT:
+        raise InputError(f"Cumulants are derived through the fourth; give k from 1 to {MOST_JOINT}, not {k}.")
+    return _derived(lambda asked: asked.joint("cumulant", count), estimator, order, {"on": on, **settings})
+
+
+def _derived(
+    quantity: Callable[[Request], Quantity], estimator: Any, order: int | None, keywords: dict[str, Any]
+) -> Any:
+    if isinstance(estimator, Several):
+        return Expansions({each.name: _derived(quantity, each, order, keywords) for each in estimator.each()})
+    return expand(quantity(request([estimator], keywords)), order)
 
 
 @in_turn()
-def expand(what: Subject, order: int | None) -> Expansion:
-    count = min(what.max_order, 2) if order is None else whole_number("order", order, 0)
-    terms, parameters = what.derive(count), what.parameters
-    if isinstance(what, ParametricQuantity) and not what.statistic.has_law:
-        parameters = tuple(symbol for symbol in parameters if sp.Tuple(*terms).has(symbol))
-    return Expansion(terms, parameters, what, of_error_rate=isinstance(what, ErrorRateQuantity))
-
-
-@in_turn()
-def subject(kind: Kind, estimator: Any, **keywords: Any) -> Subject:
-    if not isinstance(estimator, Statistic):
-        return quantity(kind, estimator, **keywords)
-    refuse_settings(estimator, keywords)
-    return ParametricQuantity(kind, estimator)
-
-
-def refuse_settings(statistic: Statistic, keywords: Mapping[str, Any]) -> None:
-    if given := [name for name, value in keywords.items() if value is not None]:
-        raise InputError(
-            f"{given[0]} does not apply to {statistic.name}; give values to coefficients or check instead."
-        )
-
-
-def settings_for(estimators: Iterable[Estimator | Recipe], settings: Mapping[str, Any]) -> tuple[Model, Conventions]:
-    """The user's settings, over those that a debiased estimator was made for."""
-    inherited, given = inherited_settings(estimators, settings)
-    return resolve_settings(inherited | given)
-
-
-def inherited_settings(estimators: Iterable[Estimator | Recipe], settings: Mapping[str, Any]) -> tuple[Any, Any]:
-    """The settings that debiased estimators bring and the user leaves open, and those that the user gives."""
-    given = {key: value for key, value in settings.items() if value is not None}
-    merged: Any = {}
-    for key, value in (pair for e in estimators if isinstance(e, Recipe) for pair in e.settings if pair[1] is not None):
-        if key not in given and str(merged.setdefault(key, value)) != str(value):
-            raise InputError(f"The estimators were debiased under different values of {key}; give the {key} to use.")
-    return merged, given
-
-
-def require_used(estimators: Sequence[Estimator], conventions: Conventions) -> None:
-    """Refuse ``additional`` where it could only be meant for the actual error, which is over all new points."""
-    if conventions.additional is not None and {e.name for e in estimators if e.on == "new"} == {ACTUAL.name}:
-        raise InputError(
-            "actual is the error on all new points, so additional does not apply to it; "
-            'for a count on that many, use the formula "Heaviside(-w)" with on="new".'
-        )
-
-
-def target_term(estimator: Estimator, target: str | None) -> Term:
-    """What is subtracted from an estimator to give its error."""
-    target = choice("target", target, TARGETS)
-    return Term(-1, estimator if target == "limit" else ACTUAL, at_limit=target != "actual")
-
-
-@in_turn()
-def quantity(
-    kind: str, estimator: Any, *, target: str | None = None, on: str | None = None, **settings: Unpack[Settings]
-) -> ErrorRateQuantity:
-    """The definition of the "mean", "bias", "variance" or "mse" of an estimator."""
-    if isinstance(estimator, Statistic):
-        raise UnsupportedError(f"exact does not apply to {estimator.name}; use simulate, or expand it.")
-    chosen = resolve(estimator, on)
-    model, conventions = settings_for([chosen], settings)
-    found = bind(chosen, model, conventions)
-    require_used([found], conventions)
-    if target is not None and kind in ("mean", "variance"):
-        raise InputError(f"A {kind} has no target; drop it, or ask for the {'bias' if kind == 'mean' else 'mse'}.")
-    terms = [Term(1, found)]
-    notes: dict[str, str] = {} if found.name in CATALOGUE else {"on": found.on}
-    if target == "limit" and conventions.regime != "fixed":
-        raise UnsupportedError("In the proportional regime use target='actual' or 'bayes', or read c0 off the mean.")
-    if kind in ("bias", "mse"):
-        terms.append(target_term(found, target))
-        notes["target"] = target or TARGETS[0]
-    return ErrorRateQuantity(
-        name=f"{kind}({found.name})",
-        terms=tuple(terms),
-        statistic=STATISTICS[kind],
-        model=model,
-        conventions=conventions,
-        notes=tuple(notes.items()),
-        limits=(-1.0 if kind == "bias" else 0.0, 1.0) if found.is_rate else (-math.inf, math.inf),
+def expand(quantity: Quantity, order: int | None) -> Expansion:
+    """The quantity's series, by default through n^-2 or its leading term."""
+    joint = len(quantity.functions)
+    terms = quantity.derive(
+        min(quantity.max_order, max(joint - 1, 2)) if order is None else whole_number("order", order, 0)
     )
+    if order is None and joint > 2 and not any(terms) and quantity.max_order >= joint:
+        terms = quantity.derive(joint)
+    parameters = [x for x in quantity.parameters if quantity.problem.has_law or sp.Tuple(*terms).has(x)]
+    return Expansion(terms, tuple(parameters), quantity, of_error_rate=quantity.problem.of_error_rate)

@@ -5,15 +5,16 @@ from typing import Any, Unpack
 
 import sympy as sp
 
+from asymptotics._algebra.coefficients import scaled, total
 from asymptotics._algebra.tidy import tidied
-from asymptotics._derive.coefficients import scaled, total
-from asymptotics._derive.splits import Splits
 from asymptotics._expansion.composed import Bare
 from asymptotics._expansion.expansion import Expansion
 from asymptotics._expansion.text import text
-from asymptotics._models.error_rates.conventions import own
+from asymptotics._families.classification.conventions import own
+from asymptotics._families.classification.settings import Settings, resolve_settings
+from asymptotics._families.classification.splits import Splits
+from asymptotics._problem.arguments import require_free
 from asymptotics._verbs.derive import variance
-from asymptotics._verbs.settings import Settings, require_free, resolve_settings
 from numeric.errors import UnsupportedError
 from numeric.precision import in_turn
 

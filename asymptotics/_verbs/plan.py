@@ -4,10 +4,10 @@ from dataclasses import replace
 from typing import Any
 
 from asymptotics._algebra.parser import exact_number
-from asymptotics._verbs import witness
+from asymptotics._bridge.translation import generator
+from asymptotics._problem.arguments import choice, whole_number
 from asymptotics._verbs.planner import Plan, Planner
 from asymptotics._verbs.progress import reporter
-from asymptotics._verbs.settings import choice, whole_number
 from numeric.blas import one_blas_thread
 from numeric.errors import InputError, UnsupportedError
 from numeric.results import Progress
@@ -56,7 +56,7 @@ def plan(
         raise InputError("Give excess for a sample size, n for a split, or neither for the crossover.")
     if any(settings.get(key) for key in ("population", "regime", "test")):
         raise UnsupportedError("A plan is for the overall error at a given p; drop population, regime and test.")
-    stream, seed = witness.generator(rng)
+    stream, seed = generator(rng)
     count = None if replicates is None else whole_number("replicates", replicates, 100)
     threads = None if workers is None else whole_number("workers", workers, 1)
     with reporter(progress, "planning") as report:

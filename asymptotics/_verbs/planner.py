@@ -10,14 +10,14 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
-from asymptotics._algebra import symbols
-from asymptotics._catalogue import CATALOGUE
-from asymptotics._derive.error_rate import describe
+from asymptotics._algebra.parser import exact_number
+from asymptotics._bridge.classification import setting
+from asymptotics._bridge.formulas import compiled_average
 from asymptotics._expansion.text import settings_text
-from asymptotics._models.error_rates.estimator import ACTUAL
-from asymptotics._verbs import witness
+from asymptotics._families.classification.averages import ACTUAL
+from asymptotics._families.classification.catalogue import CATALOGUE, estimator_of, uncorrected
+from asymptotics._families.classification.problem import DEFAULT
 from asymptotics._verbs.derive import mean
-from asymptotics._verbs.settings import resolve_settings
 from asymptotics._verbs.simulate import simulate
 from numeric.errors import InputError, UnsupportedError
 from numeric.experiments import ErrorRates
@@ -85,10 +85,10 @@ class Planner:
         self.point = {name: settings[name] for name in ("p", "delta") if settings.get(name) is not None}
         others: Any = {name: value for name, value in settings.items() if name not in ("p", "delta")}
         self.settings = others
-        model, conventions = resolve_settings(others)
-        model.require("simulate", [ACTUAL])
-        self.where = witness.setting(model, conventions, {getattr(symbols, k): v for k, v in self.point.items()})
-        self.stated = self.point | describe(model, conventions)
+        problem = DEFAULT.posed(others)
+        problem.require_verb("simulate", (ACTUAL.symbol,))
+        self.where = setting(problem, {name: exact_number(value, name) for name, value in self.point.items()})
+        self.stated = self.point | problem.describe(())
         self.bayes = _limit(replace(self.where, model="quadratic", fitter=None))
 
     def size(self, excess: float) -> Plan:
@@ -167,7 +167,7 @@ class Planner:
         )
 
     def _expected_error(self, where: Setting, size: int, *, exact: bool) -> Estimate:
-        actual = witness.average(ACTUAL)
+        actual = compiled_average(ACTUAL)
         if exact:
             return exact_mean(actual, where, size)
         count = self.replicates or int(np.clip(_NUMBERS_A_TRIAL / (size * where.p * (1 + where.p / 10)), 100, 50_000))
@@ -209,7 +209,8 @@ class Planner:
 
     def _holdout_errors(self, size: int, wanted: Any, count: int) -> tuple[list[int], list[Any]]:
         tests = sorted({round(test) for test in wanted})
-        holdouts = [replace(CATALOGUE["holdout"], name=str(t), detail=sp.Rational(t, size)) for t in tests]
+        (holdout,) = uncorrected(CATALOGUE["holdout"])
+        holdouts = [estimator_of(replace(holdout, name=str(t), detail=sp.Rational(t, size))) for t in tests]
         how: Any = self.how | {"progress": self.how["progress"] or False}
         run = simulate(holdouts, n=size, replicates=count, **how, **self.given)
         return tests, [run.mse(str(test)) for test in tests]
@@ -220,7 +221,7 @@ def _has_common_covariance(where: Setting) -> bool:
 
 
 def _limit(where: Setting) -> float:
-    return ErrorRates((witness.average(ACTUAL),), where).limit(ACTUAL.name).value
+    return ErrorRates((compiled_average(ACTUAL),), where).limit(ACTUAL.name).value
 
 
 def _least_size(where: Setting) -> int:

@@ -1,23 +1,23 @@
-"""Error-rate estimators in the order of their mean squared error."""
+"""Estimators in the order of their mean squared error."""
 
 import contextlib
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
-from asymptotics._catalogue import has_own_points, resolve
-from asymptotics._derive.recipes import Recipe
+from asymptotics._expansion.table import table
 from asymptotics._expansion.text import settings_text
-from asymptotics._models.error_rates.estimator import BOOTSTRAPS
-from asymptotics._verbs import listing
-from asymptotics._verbs.derive import mse
-from asymptotics._verbs.settings import Settings, resolve_settings, whole_number
+from asymptotics._families.classification.catalogue import CATALOGUE, uncorrected, verbs_of
+from asymptotics._families.classification.settings import Settings, resolve_settings
+from asymptotics._problem.arguments import whole_number
+from asymptotics._verbs.derive import QUANTITIES, expand
+from asymptotics._verbs.request import request
 from asymptotics._verbs.simulate import simulate
-from asymptotics._verbs.table import table
 from numeric.blas import one_blas_thread
 from numeric.errors import AsymptoticsError
 
 _LEAST_TO_SPLIT = 30
+_HOW = ("rng", "workers", "raw", "controls", "cumulants", "progress")
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,7 @@ class Ranking:
 
     rows: tuple[Ranked, ...]
     conventions: Mapping[str, Any]
+    target: str
 
     def __iter__(self) -> Iterator[Ranked]:
         return iter(self.rows)
@@ -54,32 +55,33 @@ class Ranking:
             for r in self.rows
         ]
         header = ["estimator", "mse, simulated", "mse, series", "bias"]
-        return f"{table([header, *rows])}\n\nagainst actual, with {settings_text(self.conventions)}"
+        return f"{table([header, *rows])}\n\nagainst {self.target}, with {settings_text(self.conventions)}"
 
 
 @one_blas_thread()
-def rank(estimators: Sequence[Any] | None = None, *, n: int, replicates: int | None = None, **keywords: Any) -> Ranking:
-    """Rank estimators by their mean squared distance from the actual error, all simulated on the same samples.
+def rank(estimators: Any = None, *, n: int, replicates: int | None = None, **keywords: Any) -> Ranking:
+    """Rank estimators by their mean squared distance from a target, all simulated on the same samples.
 
-    The default is every named estimator that the model supports, but for the bootstraps, which are slow. The
-    keywords are those of `simulate`.
+    The default is every named error-rate estimator that the model supports, but for the bootstraps, which are slow.
+    The keywords are those of `simulate`.
     """
-    settings: Any = {key: value for key, value in keywords.items() if key in Settings.__annotations__}
-    model = resolve_settings(settings)[0].name
-    if not estimators:
-        left_out = {"actual", *BOOTSTRAPS, *(("holdout", "kfold") if whole_number("n", n, 1) < _LEAST_TO_SPLIT else ())}
-        verbs = {entry.name: entry.verbs.get(model, entry.verbs["logistic"]) for entry in listing.estimators()}
-        estimators = [name for name in verbs if "simulate" in verbs[name] and name not in left_out]
-    elif isinstance(estimators, str):
-        estimators = [estimators]
-    run = simulate(list(estimators), n=n, replicates=replicates or (20_000 if model == "normal" else 2000), **keywords)
-    point = {key: keywords[key] for key in ("p", "delta") if key in keywords}
+    given = estimators or _usual(whole_number("n", n, 1), keywords)
+    asked = request(given, {key: value for key, value in keywords.items() if key not in _HOW}, with_point=True)
+    run = simulate(given, n=n, replicates=replicates or asked.problem.usual_replicates, **keywords)
     rows = []
-    for estimator in estimators:
+    for estimator in dict.fromkeys(asked.estimators):
         found, series = run.mse(estimator), None
         with contextlib.suppress(AsymptoticsError):  # not every mse has a series, nor one that is of use at this n
-            on = None if has_own_points(estimator) else keywords.get("on")
-            if not isinstance(resolve(estimator), Recipe):  # those of corrected estimators take seconds each
-                series = mse(estimator, on=on, **settings).evaluate(n=n, **point).value
-        rows.append(Ranked(found.quantity[4:-1], found.value, found.error, run.bias(estimator).value, series))
-    return Ranking(tuple(sorted(rows, key=lambda row: row.mse)), run.conventions)
+            if not estimator.is_corrected:  # those of corrected estimators take seconds each
+                expansion = expand(QUANTITIES["mse"](replace(asked, estimators=(estimator,))), None)
+                names = [symbol.name for symbol in expansion.parameters]
+                series = expansion.evaluate(n=n, **{x: v for x, v in asked.point.items() if x in names}).value
+        rows.append(Ranked(estimator.name, found.value, found.error, run.bias(estimator).value, series))
+    return Ranking(tuple(sorted(rows, key=lambda row: row.mse)), run.conventions, found.conventions["target"])
+
+
+def _usual(size: int, keywords: Mapping[str, Any]) -> list[str]:
+    model, _ = resolve_settings({key: value for key, value in keywords.items() if key in Settings.__annotations__})
+    slow = ("resample", "part") if size < _LEAST_TO_SPLIT else ("resample",)
+    quick = [name for name, entry in CATALOGUE.items() if uncorrected(entry)[0].scheme.fit not in slow]
+    return [name for name in quick if name != "actual" and "simulate" in verbs_of(CATALOGUE[name], model)]

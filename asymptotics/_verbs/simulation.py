@@ -1,30 +1,26 @@
 """The outcome of a simulation."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from asymptotics._derive.error_rate import STATISTICS
+import sympy as sp
+
+from asymptotics._bridge.posed import Posed, Row
+from asymptotics._bridge.translation import asked, posed_at
+from asymptotics._expansion.table import table
 from asymptotics._expansion.text import settings_text
+from asymptotics._families.classification.catalogue import resolve
+from asymptotics._problem.arguments import whole_number
+from asymptotics._problem.quantity import target_of
+from asymptotics._verbs.derive import QUANTITIES
+from asymptotics._verbs.request import Request, name_of, read_target
 from asymptotics._verbs.result import Result
-from asymptotics._verbs.table import table
 from numeric.errors import InputError
+from numeric.precision import in_turn
 from numeric.simulation import Run
 
-
-class Contrasts(ABC):
-    """How an estimator, and its distance from a target, are read from the rows of a run."""
-
-    default_target: str
-
-    @abstractmethod
-    def name(self, estimator: Any) -> str:
-        """The name that the estimator has in this run."""
-
-    @abstractmethod
-    def weights(self, name: str, target: str | None) -> tuple[dict[str, float], float]:
-        """The weights of the rows, and a constant, that make the estimator less the target if there is one."""
+_TRUE_VALUE = "the true value"
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -37,7 +33,13 @@ class Simulation:
     names: tuple[str, ...]
     conventions: Mapping[str, Any]
     _run: Run
-    _contrasts: Contrasts
+    _request: Request
+    _functions: Mapping[sp.Expr, str]
+    _posed: Posed
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Compiled functions do not pickle, so they are made again."""
+        return _rebuilt, (self.names, self.conventions, self._run, self._request, self._functions)
 
     @property
     def replicates(self) -> int:
@@ -54,32 +56,70 @@ class Simulation:
         return dict(self._run.failures)
 
     def mean(self, estimator: Any = None) -> Result:
-        """The estimator's mean over the training samples."""
-        return self._statistic("mean", estimator)
+        """The estimator's mean over the samples."""
+        return self._joint("mean", [estimator])
 
     def variance(self, estimator: Any = None) -> Result:
-        """The estimator's variance over the training samples."""
-        return self._statistic("variance", estimator)
+        """The estimator's variance over the samples."""
+        return self._joint("variance", [estimator], 2)
 
-    def bias(self, estimator: Any = None, *, target: str | None = None) -> Result:
+    def covariance(self, first: Any, second: Any) -> Result:
+        """The covariance of two of the estimators."""
+        return self._joint("covariance", [first, second])
+
+    def cumulant(self, estimator: Any, k: int) -> Result:
+        """The estimator's cumulant of order k, which `simulate` must have been asked for beyond the second."""
+        if (count := whole_number("k", k, 1)) > self._run.degree:
+            raise InputError(f"This run has cumulants to order {self._run.degree}; simulate with cumulants={count}.")
+        return self._joint("cumulant", [estimator], count)
+
+    def bias(self, estimator: Any = None, *, target: Any = None) -> Result:
         """E[estimator - target], from paired replicates. The target is as in `asymptotics.bias`."""
-        return self._statistic("bias", estimator, target or self._contrasts.default_target)
+        return self._against("bias", estimator, target, squared=False)
 
-    def mse(self, estimator: Any = None, *, target: str | None = None) -> Result:
+    def mse(self, estimator: Any = None, *, target: Any = None) -> Result:
         """E[(estimator - target)²]."""
-        return self._statistic("mse", estimator, target or self._contrasts.default_target)
+        return self._against("mse", estimator, target, squared=True)
 
-    def _statistic(self, kind: str, estimator: Any, target: str | None = None) -> Result:
+    def _joint(self, kind: str, estimators: list[Any], repeats: int = 1) -> Result:
+        names, functions = zip(*map(self._found, estimators), strict=True)
+        quantity = asked([self._posed.rows[function] for function in functions] * repeats, None, squared=False)
+        title = f"{kind}({', '.join([*names, *[str(repeats)] * (kind == 'cumulant')])})"
+        return Result.of(title, self._posed.experiment.value(self._run, quantity), self.conventions)
+
+    def _against(self, kind: str, estimator: Any, given: Any, *, squared: bool) -> Result:
+        (name, function), problem, rows = self._found(estimator), self._request.problem, self._posed.rows
+        given = next((e for e in self._request.estimators if isinstance(given, str) and e.name == given), given)
+        with in_turn():
+            given = read_target(None if given == _TRUE_VALUE else given, problem) or self._request.target
+            target = target_of(problem, function, given or problem.targets[0])
+        if any(part != 0 and part not in rows for part in target):
+            raise InputError(f"The target {name_of(given or '')} was not simulated; give it to simulate as target=.")
+        own, other = rows[function], rows.get(target.function, Row(()))
+        gap = Row((*own.terms, *((-weight, row) for weight, row in other.terms)), own.constant - other.constant)
+        estimate = self._posed.experiment.value(self._run, asked([gap], rows.get(target.centre), squared=squared))
+        return Result.of(f"{kind}({name})", estimate, {**self.conventions, "target": self._target_name(given)})
+
+    def _target_name(self, given: Any) -> str:
+        targets = self._request.problem.targets
+        return _TRUE_VALUE if len(targets) == 1 and given in (None, *targets) else name_of(given or targets[0])
+
+    @in_turn()
+    def _found(self, estimator: Any) -> tuple[str, sp.Expr]:
+        """The name and the function of an estimator of this run, which may be the default target."""
         if estimator is None and len(self.names) > 1:
             raise InputError(f"Name the estimator; this run has {', '.join(self.names)}.")
-        name = estimator or self.names[0]
-        name = name if isinstance(name, str) and name in self.names else self._contrasts.name(name)
-        weights, constant = self._contrasts.weights(name, target)
-        estimate = self._run.value([weights] * (1 + (kind == "variance")), constant=constant, squared=kind == "mse")
-        return Result.of(f"{kind}({name})", estimate, {**self.conventions, **({"target": target} if target else {})})
+        own = {found.name: found for found in self._request.estimators}
+        name = self.names[0] if estimator is None else getattr(estimator, "name", estimator)
+        if name not in own and self._request.problem.keywords:
+            own.setdefault((found := resolve(estimator)).name, found)
+            name = found.name
+        if name not in own or (function := own[name].function(self._request.problem)) not in self._functions:
+            raise InputError(f"{name!r} was not simulated; this run has {', '.join(self.names)}.")
+        return name, function
 
     def _rows(self) -> dict[str, list[Result]]:
-        return {name: [getattr(self, kind)(name) for kind in STATISTICS] for name in self.names}
+        return {name: [getattr(self, kind)(name) for kind in QUANTITIES] for name in self.names}
 
     def to_dict(self) -> dict[str, Any]:
         """Plain data, fit for JSON."""
@@ -88,14 +128,20 @@ class Simulation:
             "left_out": self.left_out,
             "failures": self.failures,
             "estimators": {
-                name: {key: {"value": r.value, "error": r.error} for key, r in zip(STATISTICS, row, strict=True)}
+                name: {key: {"value": r.value, "error": r.error} for key, r in zip(QUANTITIES, row, strict=True)}
                 for name, row in self._rows().items()
             },
         }
 
     def __repr__(self) -> str:
         rows = [[name, *(result.figure for result in row)] for name, row in self._rows().items()]
-        lines = [table([["estimator", *STATISTICS], *rows]), ""]
-        lines.append(f"± is a standard error; bias and mse are against {self._contrasts.default_target}")
+        lines = [table([["estimator", *QUANTITIES], *rows]), ""]
+        lines.append(f"± is a standard error; bias and mse are against {self._target_name(self._request.target)}")
         lines += [f"left out: {count} samples ({cause})" for cause, count in self.failures.items() if count]
         return "\n".join([*lines, f"with {settings_text(self.conventions)}"])
+
+
+def _rebuilt(
+    names: tuple[str, ...], stated: Mapping[str, Any], run: Run, given: Request, functions: Mapping[sp.Expr, str]
+) -> Simulation:
+    return Simulation(names, stated, run, given, functions, posed_at(given.problem, functions, given.point, "simulate"))

@@ -44,6 +44,8 @@ class Equations:
         What each unknown tends to, and the open interval in which it is sought.
     separated
         The same rows through a few functions of x alone, so that a refit needs only their sample means.
+    fits
+        Where several fits are stacked, the number of the one that each equation belongs to. Two may share an equation.
     """
 
     rows: Rows
@@ -51,6 +53,7 @@ class Equations:
     limits: tuple[float, ...]
     ranges: tuple[tuple[float, float], ...]
     separated: Separated | None = None
+    fits: tuple[int, ...] = ()
 
 
 def stacked(rows: Sequence[Any], length: int) -> Array:
@@ -91,8 +94,9 @@ def tabulate(law: Atoms, equations: Equations) -> Table:
     x, rows, p = law.points[kept], rows[:, kept], law.probabilities[kept] / law.probabilities[kept].sum()
     values, slopes, curvatures = rows[:k], rows[k : k + k * k], rows[-(k**3) :]
     lower, upper = np.array(equations.ranges).T
+    same_fit = np.equal.outer(equations.fits, equations.fits) if equations.fits else True
     try:
-        whitening = np.linalg.inv(np.linalg.cholesky((values * p) @ values.T))
+        whitening = np.linalg.inv(np.linalg.cholesky((values * p) @ values.T * same_fit))
         start = Start(values=limits, lower=lower, upper=upper, jacobian=(slopes @ p).reshape(k, k), whitening=whitening)
         axes = start.axes
     except np.linalg.LinAlgError:

@@ -7,7 +7,8 @@ import numpy as np
 from sympy.core.cache import clear_cache
 
 import asymptotics as asy
-from asymptotics._derive import error_rate
+from asymptotics._families.classification import sums
+from asymptotics._problem import quantity
 from tests.benchmarks.baselines import batched_numpy, sympy_plugin
 from tests.benchmarks.timing import best_time, duration, print_header, print_row
 
@@ -15,7 +16,8 @@ from tests.benchmarks.timing import best_time, duration, print_header, print_row
 def uncached(work):
     def run():
         clear_cache()
-        error_rate._coefficients.cache_clear()
+        quantity._coefficients.cache_clear()
+        sums.cumulant.cache_clear()
         work()
 
     return run

@@ -7,9 +7,9 @@ from sympy.core.cache import clear_cache
 
 import asymptotics as asy
 from asymptotics._algebra import compiled
-from asymptotics._derive import parametric
-from asymptotics._models.likelihood import fitted
-from asymptotics._models.likelihood.expectations.means import _means
+from asymptotics._families.likelihood import series
+from asymptotics._families.likelihood.expectations.means import _means
+from asymptotics._problem import quantity
 from tests.benchmarks.timing import best_time, print_header, print_row
 
 MLE_TOOLS = 5e-3
@@ -28,7 +28,7 @@ DENSITIES = {
 
 def derived(logpdf, upper, order):
     clear_cache()
-    for cached in (_means, fitted._coefficient, parametric._coefficients, compiled._code):
+    for cached in (_means, series.coefficient, quantity._coefficients, compiled._code):
         cached.cache_clear()
     return asy.bias(asy.MLE(logpdf, support=(0, upper), positive="a b").of("a"), order=order)
 

@@ -1,0 +1,105 @@
+"""The formula of an average as the callables that the numeric layer takes."""
+
+import functools
+from collections.abc import Callable
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+import sympy as sp
+
+from asymptotics._algebra import compiled
+from asymptotics._algebra.gaussian import recentred
+from asymptotics._algebra.named import Integral, calls
+from asymptotics._algebra.piecewise import kinks
+from asymptotics._algebra.symbols import D, L, n, n1, n2, p, w
+from asymptotics._families.classification.averages import Average
+from asymptotics._problem.arguments import whole_number
+from numeric import estimators
+from numeric.errors import InputError
+from numeric.estimators import Formula
+from numeric.precision import in_turn
+from numeric.tabulated import tabulated
+
+_DISTANCES = (1e-5, 60.0)
+"""Beyond these the correction of a clipped rate has long been clipped or has vanished, and need not be followed."""
+_ARGUMENTS = (w, D, L, n1, n2, p)
+
+
+def _precise(formula: sp.Expr) -> Callable[..., Any]:
+    """Compiled on first use."""
+    places = [place for place, symbol in enumerate(_ARGUMENTS) if formula.has(symbol)]
+    function = functools.cache(lambda: compiled.for_mpmath([_ARGUMENTS[place] for place in places], [formula]))
+    return lambda *args: function()(*(args[place] for place in places))[0]
+
+
+def _fast(formula: sp.Expr, *, clipped: bool = False) -> Callable[..., Any]:
+    """Only the arguments that the formula has are passed on. Named integrals of D and L are interpolated."""
+    places = [place for place, symbol in enumerate(_ARGUMENTS) if formula.has(symbol)]
+    costly = [c for c in calls([formula]) if isinstance(c.definition, Integral) and D in c.free_symbols <= {D, L}]
+    stand_ins = {call: sp.Dummy() for call in costly}
+    function = compiled.for_numpy(
+        [*(_ARGUMENTS[i] for i in places), *stand_ins.values()], [formula.xreplace(stand_ins)]
+    )
+    if not costly:
+        return lambda *args: function(*(args[place] for place in places))[0]
+    # The integrals are smooth in log D and L/D, right down to D = 0.
+    scale, cut = sp.Dummy(real=True), sp.Dummy(real=True)
+    axes = [scale, cut] if any(call.has(L) for call in costly) else [scale]
+    moved = [call.xreplace({D: sp.exp(scale), L: cut * sp.exp(scale)}) for call in costly]
+    table = tabulated(compiled.for_numpy(axes, moved))
+
+    def interpolated(*args: Any) -> Any:
+        distance = np.clip(args[1], *_DISTANCES) if clipped else args[1]
+        args = (args[0], distance, *args[2:])
+        integrals = table(np.log(distance), *([args[2] / distance] if len(axes) > 1 else []))
+        return function(*(args[place] for place in places), *integrals)[0]
+
+    return interpolated
+
+
+def _by_fit(formula: sp.Expr, *, clipped: bool) -> Callable[..., Any]:
+    """A correction that is added to a function of w is computed once for each fit, and not for each point."""
+    rest, averaged = formula.as_independent(w, as_Add=True)
+    if averaged == 0 or not rest.has(D):
+        return _fast(formula, clipped=clipped)
+    per_point, per_fit = _fast(averaged), _fast(rest if clipped else recentred(rest), clipped=clipped)
+
+    def function(margin: Any, *fit: Any) -> Any:
+        arrays = np.broadcast_arrays(*fit[:-1])
+        rows = np.array([array.ravel() for array in arrays], dtype=float)
+        fresh = (np.diff(rows, prepend=np.nan) != 0).any(0)
+        once = np.broadcast_to(per_fit(None, *rows[:, fresh], fit[-1]), fresh.sum())
+        return per_point(margin, *fit) + once[fresh.cumsum() - 1].reshape(arrays[0].shape)
+
+    return function
+
+
+def _formula(expression: sp.Expr, *, clipped: bool) -> Formula:
+    expression = expression.xreplace({n: n1 + n2})
+    places, stepwise = kinks(expression)
+    fast, precise = ([compiler(place) for place in sp.ordered(places)] for compiler in (_fast, _precise))
+    return Formula(
+        function=_by_fit(expression, clipped=clipped),
+        precise=_precise(expression),
+        kinks=lambda *fit: [place(None, *fit) for place in fast],
+        precise_kinks=lambda *fit: [place(None, *fit) for place in precise],
+        uses=frozenset(symbol.name for symbol in (w, D, L) if expression.has(symbol)),
+        stepwise=stepwise,
+    )
+
+
+@functools.lru_cache(maxsize=256)
+@in_turn()
+def compiled_average(estimator: Average) -> estimators.Average:
+    formula = _formula(estimator.formula, clipped=estimator.clipped or estimator.is_rate)
+    details: dict[str, Any] = {}
+    if (detail := estimator.detail) is not None:
+        keyword = str(estimator.scheme.keyword)
+        if not detail.is_Rational:
+            raise InputError(f"A symbol for {keyword} is for derivations only; give a number.")
+        details[keyword] = Fraction(detail.p, detail.q) if keyword == "test" else whole_number(keyword, detail, 1)
+    details["on"] = estimator.on
+    return estimators.Average(
+        estimator.name, formula, clipped=estimator.clipped, normal_tail=estimator.normal_tail, **details
+    )

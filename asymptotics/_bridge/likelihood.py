@@ -1,0 +1,96 @@
+"""A function of fitted parameters in the numeric layer's terms. Only its definition is compiled."""
+
+import functools
+from collections.abc import Mapping, Sequence
+
+import sympy as sp
+
+from asymptotics._algebra.compiled import for_numpy
+from asymptotics._algebra.named import Definition, Integral, Named
+from asymptotics._algebra.symbols import n
+from asymptotics._bridge.posed import Posed, values_of
+from asymptotics._expansion.subject import Point
+from asymptotics._families.likelihood.density import Fit
+from asymptotics._families.likelihood.problem import Likelihood
+from numeric.experiments import Equations, Function, Parts, Separated, law_of, refit_experiment
+
+_Values = Mapping[sp.Symbol, sp.Rational]
+
+_MOST_OPERATIONS = 60
+
+
+def refits(problem: Likelihood, functions: Mapping[sp.Expr, str], given: Point, verb: str) -> Posed:
+    fit = problem.fit(tuple(functions))
+    density, point = fit.density, values_of(fit.density.parameters, given)
+    known = values_of([*density.known, *problem.constants(tuple(functions))], given)
+    log_density = for_numpy([density.variable], [density.log_density.xreplace(point)])
+    lower, upper = (float(end.xreplace(point)) for end in (density.lower, density.upper))
+    experiment = refit_experiment(
+        law_of(lambda x: log_density(x)[0], lower, upper, discrete=density.discrete),
+        _equations(fit, point, known),
+        {name: _function(function.xreplace(known), fit.unknowns) for function, name in functions.items()},
+    )
+    return Posed.plain(experiment, functions)
+
+
+def _equations(fit: Fit, point: _Values, known: _Values) -> Equations:
+    density, unknowns = fit.density, fit.unknowns
+    equations = [equation.xreplace(known) for equation in fit.equations]
+    slopes = [equation.diff(unknown) for equation in equations for unknown in unknowns]
+    estimates = {limit: unknown for unknown, limit in fit.truth.items()}
+    rows = equations + slopes + ([density.log_density.xreplace({**known, **estimates})] if fit.is_likelihood else [])
+    arguments = (density.variable, *unknowns)
+    return Equations(
+        rows=for_numpy(arguments, rows),
+        curvatures=for_numpy(arguments, [slope.diff(unknown) for slope in slopes for unknown in unknowns]),
+        limits=tuple(float(limit.xreplace(point)) for limit in fit.limits),
+        ranges=tuple((float(lower), float(upper)) for lower, upper in fit.ranges.values()),
+        fits=tuple(unknown.name.count("'") for unknown in unknowns),
+        separated=_separated(rows, density.variable, unknowns),
+    )
+
+
+def _separated(rows: Sequence[sp.Expr], x: sp.Symbol, unknowns: Sequence[sp.Symbol]) -> Separated | None:
+    """The rows as sums of products of a function of x and a function of the unknowns, if expanding shows them so."""
+    terms: dict[sp.Expr, sp.Expr] = {}
+    affine = []
+    for row in rows:
+        if sp.count_ops(row) > _MOST_OPERATIONS or any(p.exp.is_number and abs(p.exp) > 4 for p in row.atoms(sp.Pow)):
+            return None
+        total = sp.S.Zero
+        for product in sp.Add.make_args(sp.expand(row)):
+            factor, term = product.as_independent(x, as_Add=False)
+            if term.has(*unknowns):
+                return None
+            total += factor * (terms.setdefault(term, sp.Dummy(real=True)) if term.has(x) else term)
+        affine.append(total)
+    return Separated(terms=for_numpy([x], list(terms)), rows=for_numpy([*terms.values(), *unknowns], affine))
+
+
+def _function(function: sp.Expr, unknowns: tuple[sp.Symbol, ...]) -> Function:
+    """The largest parts that hold an integral and no n are compiled apart, to be tabulated."""
+    parts: dict[sp.Expr, sp.Expr] = {}
+
+    def outlined(expression: sp.Expr) -> sp.Expr:
+        if not expression.has(*unknowns) or not any(_integrates(call.definition) for call in expression.atoms(Named)):
+            return expression
+        if not expression.has(n):
+            return parts.setdefault(expression, sp.Dummy(real=True))
+        return expression.func(*map(outlined, expression.args))
+
+    outline = outlined(function)
+    used = [unknown for unknown in unknowns if sp.Tuple(*parts).has(unknown)]
+    limit = outline.xreplace({n: 1 / (small := sp.Dummy(positive=True))}).subs(small, 0)
+    if limit.has(sp.nan, sp.zoo, sp.oo, -sp.oo):
+        limit = sp.limit(outline, n, sp.oo)
+    return Function(
+        value=for_numpy([n, *unknowns, *parts.values()], [outline]),
+        limit=for_numpy(unknowns, [limit.xreplace({name: part for part, name in parts.items()})]),
+        parts=Parts(rows=for_numpy(used, list(parts)), places=tuple(map(unknowns.index, used))) if parts else None,
+    )
+
+
+@functools.lru_cache(maxsize=1024)
+def _integrates(definition: Definition) -> bool:
+    calls = sp.Tuple(*definition.ingredients()).atoms(Named)
+    return isinstance(definition, Integral) or any(_integrates(call.definition) for call in calls)

@@ -1,0 +1,64 @@
+"""A problem and a quantity at a point, in the numeric layer's terms."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+import sympy as sp
+
+from asymptotics._bridge import classification, likelihood, means
+from asymptotics._bridge.posed import Posed, Row
+from asymptotics._expansion.subject import Point
+from asymptotics._families.classification.problem import Classification
+from asymptotics._families.likelihood.problem import Likelihood
+from asymptotics._families.means.sample_means import OfMeans
+from asymptotics._families.means.variables import OfVariables
+from asymptotics._problem.arguments import require_inside
+from asymptotics._problem.problem import Problem
+from asymptotics._problem.quantity import Quantity
+from numeric import experiment
+from numeric.errors import InputError
+from numeric.precision import in_turn
+
+_FAMILIES: dict[type[Problem], Callable[..., Posed]] = {
+    Classification: classification.error_rates,
+    Likelihood: likelihood.refits,
+    OfMeans: means.of_means,
+    OfVariables: means.of_variables,
+}
+
+
+@in_turn()
+def posed_at(problem: Problem, functions: Mapping[sp.Expr, str], point: Point, verb: str) -> Posed:
+    """The experiment for "simulate" or "exact" that has the functions, each of which is given with a name."""
+    for constant in problem.constants(tuple(functions)):
+        require_inside(constant, constant.tag, point)
+    return _FAMILIES[type(problem)](problem, functions, point, verb)
+
+
+@in_turn()
+def translated(quantity: Quantity, point: Point, verb: str) -> tuple[Posed, experiment.Quantity]:
+    """The experiment and the quantity, if the verb applies."""
+    quantity.problem.require_verb(verb, quantity.factors)
+    wanted = dict.fromkeys([*quantity.functions, *[quantity.centre] * (quantity.centre != 0)])
+    names = {function: quantity.name + "'" * place for place, function in enumerate(wanted)}
+    posed = posed_at(quantity.problem, names, point, verb)
+    rows = [posed.rows[function] for function in quantity.functions]
+    return posed, asked(rows, posed.rows.get(quantity.centre), squared=quantity.squared)
+
+
+def asked(rows: list[Row], centre: Row | None, *, squared: bool) -> experiment.Quantity:
+    """The joint cumulant of rows or, for one, its mean or mean square about the limit of ``centre``."""
+    centre = centre or Row(())
+    limits = tuple((-weight, name) for weight, name in centre.terms)
+    return experiment.Quantity(tuple(row.terms for row in rows), limits, rows[0].constant - centre.constant, squared)
+
+
+def generator(rng: Any) -> tuple[np.random.Generator, dict[str, Any]]:
+    """A generator, and the seed to report. Without one from the user, a fresh seed is drawn and reported."""
+    if rng is None:
+        rng = int(np.random.default_rng().integers(10**9))
+    try:
+        return np.random.default_rng(rng), {"seed": int(rng)} if isinstance(rng, int | np.integer) else {}
+    except (TypeError, ValueError):
+        raise InputError(f"The seed must be a whole number of at least 0 or a NumPy generator, not {rng!r}.") from None

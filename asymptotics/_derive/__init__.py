@@ -1,1 +1,0 @@
-"""From the definition of a quantity to its expansion."""

@@ -1,0 +1,152 @@
+"""The built-in models, and the class of users' linear rules."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import sympy as sp
+
+from asymptotics._algebra.growth import Growth, Level
+from asymptotics._algebra.piecewise import kinks
+from asymptotics._algebra.symbols import D, w
+from asymptotics._families.classification.averages import Average, Sum
+from asymptotics._families.classification.conventions import Conventions, Sampling
+from asymptotics._families.classification.linear import LinearProblem
+from asymptotics._families.classification.model import Model
+from asymptotics._families.classification.normal import normal_mean
+from asymptotics._families.classification.normal_variance import normal_covariance
+from asymptotics._families.classification.quadratic.expansions import quadratic_covariance, quadratic_mean
+from asymptotics._families.classification.rule import LABEL, LOGISTIC, RuleEquations, discriminant, mixture
+
+
+@dataclass(frozen=True)
+class NormalModel(Model):
+    name = "normal"
+    samplings = ("separate", "mixed")
+    keywords = ("divisor", "regime")
+    max_correction = 5
+    usual_replicates = 20_000
+    any_populations = True
+
+    def cumulant(self, sums: Sequence[Sum], conventions: Conventions, order: int) -> tuple[sp.Expr, ...]:
+        """The scalars give means and covariances to high orders. The divisor does not reach another's leading term."""
+        if len(sums) > 2:
+            return LinearProblem(discriminant(LABEL), conventions).cumulant(sums, order)
+        return (
+            normal_mean(sums[0], conventions, order) if len(sums) == 1 else normal_covariance(sums, conventions, order)
+        )
+
+    def max_variance_order(self, averages: Sequence[Average], conventions: Conventions) -> int:
+        return 2 + conventions.symmetric
+
+    def max_order(self, estimator: Average, conventions: Conventions) -> int:
+        """Each order costs three to four times the last, so the limit falls with what has to be carried along."""
+        if conventions.regime == "proportional":
+            return 2
+        formula = estimator.formula
+        extras: int = (not conventions.symmetric) + conventions.mixed + (not conventions.fraction.is_Rational)
+        extras += 2 * (formula.has(w) and formula.has(D))
+        return (10 if formula.has(w) else 12) - extras - bool(extras)
+
+    @property
+    def tails(self) -> dict[sp.Expr, Growth]:
+        """D² has an F law, whose upper tail gains moments with n. Its density near zero goes as a power set by p."""
+        return {w: Growth.of(w, Level.TAME), D: Growth.of(D, Level.TAME, Level.WILD, 1)}
+
+    def cheap_order(self, estimator: Average, conventions: Conventions) -> int:
+        highest = self.max_order(estimator, conventions)
+        return 4 if highest > 7 else min(highest, 3)
+
+    def verbs(self, estimator: Average) -> tuple[str, ...]:
+        return "derive", "exact", "simulate"
+
+
+@dataclass(frozen=True)
+class LinearModel(Model):
+    """A linear rule that is known by its estimating equations, which may depend on the share that is labelled."""
+
+    name: str
+    equations: RuleEquations | Callable[[sp.Expr], RuleEquations]
+    samplings: tuple[Sampling, ...] = ("mixed", "separate")
+    keywords: tuple[str, ...] = ()
+    usual_point: tuple[int, int] = (3, 2)
+    fitter: Callable[..., Any] | None = None
+    any_populations: bool = False
+
+    def cumulant(self, sums: Sequence[Sum], conventions: Conventions, order: int) -> tuple[sp.Expr, ...]:
+        rule = self.equations(conventions.labelled) if callable(self.equations) else self.equations
+        return LinearProblem(rule, conventions).cumulant(sums, order)
+
+    def max_order(self, estimator: Average, conventions: Conventions) -> int:
+        return 2
+
+    @property
+    def tails(self) -> dict[sp.Expr, Growth]:
+        """Where the labels are seen, each class has at least two of them."""
+        return {x: tail for x, tail in super().tails.items() if x in (w, D) or "labelled" in self.keywords}
+
+    def growth(self, p: int, delta: float, share: float) -> float:
+        """Only the points near the boundary inform such a fit, and their share is about the error rate."""
+        return (p + 1) / max(math.sqrt(share * (1 - share)) * math.erfc(delta / math.sqrt(8)), 1e-300)
+
+    def verbs(self, estimator: Average) -> tuple[str, ...]:
+        derivable = not estimator.is_split or "separate" in self.samplings
+        return ("derive",) * derivable + ("simulate",) * bool(self.fitter or self.name in MODELS)
+
+
+@dataclass(frozen=True)
+class QuadraticModel(Model):
+    """Each class has its own sample covariance, with the divisor n_i - 1."""
+
+    name = "quadratic"
+    samplings = ("separate", "mixed")
+    max_correction = 0
+    any_populations = True
+    pools = False
+
+    def cumulant(self, sums: Sequence[Sum], conventions: Conventions, order: int) -> tuple[sp.Expr, ...]:
+        if len(sums) == 1:
+            return quadratic_mean(sums[0], conventions, order)
+        return quadratic_covariance(sums, conventions, order)
+
+    def max_variance_order(self, averages: Sequence[Average], conventions: Conventions) -> int:
+        """The leading order, which is the second for the overall actual error."""
+        actual = all(average.is_actual for average in averages)
+        return 1 + (actual and conventions.is_standard and not conventions.population)
+
+    def joint_objection(self, averages: Sequence[Average], conventions: Conventions, count: int) -> str | None:
+        return (
+            "Under the quadratic model only means and covariances of weighted sums are derived; use simulate."
+            if count > 2
+            else None
+        )
+
+    def growth(self, p: int, delta: float, share: float) -> float:
+        """Fitting p (p + 3)/2 numbers for each class adds to the margin's variance, which is about ``delta``²."""
+        noise = p * (p + 3) / (2 * share * (1 - share))
+        return (p + 3) / min(share, 1 - share) + noise / (2 * min(delta**2, 8))
+
+    def max_order(self, estimator: Average, conventions: Conventions) -> int:
+        return 2 if conventions.is_standard else 1
+
+    def verbs(self, estimator: Average) -> tuple[str, ...]:
+        if not estimator.scheme.own_points and not kinks(estimator.formula)[1]:
+            return ()
+        return ("derive", "simulate") if estimator.is_count else ("simulate",)
+
+    def objection(self, average: Average) -> str | None:
+        if average.formula.has(D):
+            return f"{average.name} uses D, which the quadratic rule does not have; use another estimator or model."
+        return None
+
+
+MODELS: dict[str, Model] = {
+    model.name: model
+    for model in (
+        NormalModel(),
+        LinearModel("logistic", LOGISTIC, any_populations=True),
+        LinearModel("mixture", mixture, samplings=("mixed",), keywords=("labelled",), usual_point=(2, 3)),
+        QuadraticModel(),
+    )
+}

@@ -1,0 +1,82 @@
+"""The settings that every verb shares."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+import sympy as sp
+
+from asymptotics._algebra.special import logit
+
+Sampling = Literal["separate", "mixed"]
+Divisor = Literal["unbiased", "mle"]
+Population = Literal[1, 2]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Conventions:
+    """How the training sample is drawn and which class's error is meant.
+
+    ``prior`` and ``fraction`` are rationals or symbols. Under mixed sampling the fraction is the prior. In the
+    proportional ``regime`` p grows with n. Class 1 is N(0, I), and class 2 has the diagonal covariance ``variances``:
+    one number for every coordinate, with p and delta left free, or a tuple, with the mean ``shift``.
+    """
+
+    prior: sp.Expr
+    fraction: sp.Expr
+    sampling: Sampling
+    divisor: Divisor = "unbiased"
+    population: Population | None = None
+    labelled: sp.Expr = sp.S.Zero
+    regime: Literal["fixed", "proportional"] = "fixed"
+    test: sp.Expr = sp.S.One / 3
+    folds: sp.Expr = sp.S.One * 10
+    resamples: sp.Expr = sp.S.One * 200
+    additional: sp.Expr | None = None
+    variances: sp.Expr | tuple[sp.Expr, ...] = sp.S.One
+    shift: tuple[sp.Expr, ...] | None = None
+
+    @property
+    def mixed(self) -> bool:
+        return self.sampling == "mixed"
+
+    @property
+    def is_standard(self) -> bool:
+        """Whether the populations are known by p and delta alone."""
+        return bool(self.shift is None and self.variances == 1)
+
+    @property
+    def geometry(self) -> dict[str, sp.Expr]:
+        """The values of p and delta, where ``shift`` fixes them."""
+        if self.shift is None:
+            return {}
+        return {"p": sp.Integer(len(self.shift)), "delta": sp.Float(math.hypot(*self.shift))}
+
+    @property
+    def log_odds(self) -> sp.Expr:
+        return logit(self.prior)
+
+    @property
+    def symmetric(self) -> bool:
+        return bool(self.prior == self.fraction == sp.S.Half)
+
+    @property
+    def classes(self) -> tuple[Population, ...]:
+        """The classes whose averages make up an estimator."""
+        return (1, 2) if self.population is None else (self.population,)
+
+
+def at(setting: sp.Expr, point: Mapping[str, sp.Rational]) -> sp.Expr:
+    """A setting or a formula, with the point's values for its symbols."""
+    return setting.xreplace({symbol: point[symbol.name] for symbol in setting.free_symbols if symbol.name in point})
+
+
+def half_up(size: sp.Expr) -> sp.Expr:
+    """A size, rounded as `exact` and `simulate` round it."""
+    return sp.floor(size + sp.S.Half)
+
+
+def own(population: int, share: sp.Expr) -> sp.Expr:
+    """A class's share, from that of class 1."""
+    return share if population == 1 else 1 - share

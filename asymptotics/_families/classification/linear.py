@@ -1,0 +1,167 @@
+"""Error-rate estimators under any linear rule, set up for the second engine."""
+
+import functools
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import sympy as sp
+
+from asymptotics._algebra import compiled
+from asymptotics._algebra.field import Field
+from asymptotics._algebra.graph import Graph
+from asymptotics._algebra.rational import Ratio
+from asymptotics._algebra.shortest import shortest
+from asymptotics._algebra.special import logit
+from asymptotics._algebra.symbols import D, L, delta, p, w
+from asymptotics._engines.cumulants import Cumulants
+from asymptotics._engines.equations import Equations, Statistic, Unknown
+from asymptotics._engines.sample_space import SampleSpace, Stratum
+from asymptotics._families.classification.averages import Average, Sum
+from asymptotics._families.classification.conventions import Conventions, own
+from asymptotics._families.classification.local import INVERSE_SIZE, OTHER_SHARE, SHARE, LocalFormula
+from asymptotics._families.classification.points import Partial, Points, Populations, X
+from asymptotics._families.classification.rule import LABEL, LABEL_SHARE, TRUE_SHARE, RuleEquations
+from numeric.errors import NoExpansionError
+
+_ANY_CLASS = 0
+
+
+@dataclass
+class LinearProblem:
+    """A rule and the way that its sample is drawn."""
+
+    rule: RuleEquations
+    conventions: Conventions
+
+    def __post_init__(self) -> None:
+        self.field, self.graph = Field(), Graph()
+        self.populations = Populations(self.field, self.conventions)
+        self.scalars = {scalar.symbol: scalar for scalar in (LABEL_SHARE, *self.rule.scalars)}
+        share = {TRUE_SHARE: self.conventions.fraction}
+        self.truth = {symbol: scalar.truth.xreplace(share) for symbol, scalar in self.scalars.items()}
+        self.truth[INVERSE_SIZE] = sp.S.Zero
+
+    def cumulant(self, sums: Sequence[Sum], order: int) -> tuple[sp.Expr, ...]:
+        """The series of the joint cumulant of weighted sums. A mean over left-out points takes a fit of its own."""
+        distinct = list(dict.fromkeys(sums))
+        groups, places = [self.statistics(terms) for terms in distinct], [distinct.index(terms) for terms in sums]
+        totals = [self.graph.constant(0)] * (order + 1)
+        for left_out in groups[0]:
+            statistics = [group[left_out] for group in groups]
+            engine = Cumulants(self.graph, self.equations(left_out, statistics), statistics)
+            totals = [total + engine.coefficient(places, k) for k, total in enumerate(totals)]
+        return tuple(shortest(self.field, total, self.field(p - 1)) for total in totals)
+
+    def statistics(self, terms: Sum) -> dict[int | None, Statistic]:
+        """The sum as statistics, by the class whose point their fit lacks."""
+        groups: dict[int | None, list[Ratio]] = {}
+        for (weight, average), population in itertools.product(terms, self.conventions.classes):
+            left_out = None
+            if average.scheme.fit == "but one":
+                left_out = _ANY_CLASS if self.conventions.mixed else population
+            parts = groups.setdefault(left_out, [self.field(0), self.field(0)])
+            parts[left_out is not None or not average.by_points] += self._class_term(average, population) * weight
+        return {left_out: Statistic(*parts) for left_out, parts in groups.items()}
+
+    def _class_term(self, estimator: Average, population: int) -> Ratio:
+        """A function of a point whose mean is the class's weighted part of the estimator."""
+        conventions, rule, step = self.conventions, self.rule, INVERSE_SIZE
+        sign, dropped = 1 if population == 1 else -1, int(estimator.on == "left_out")
+        odds = logit(rule.share) if conventions.mixed else conventions.log_odds
+
+        def full(share: sp.Expr) -> sp.Expr:
+            """The class's share of the whole sample, from class 1's share of the points that were fitted."""
+            if not conventions.mixed:
+                return own(population, conventions.fraction)
+            return own(population, share) * (1 - dropped * step) + dropped * step
+
+        labels = full(LABEL_SHARE.symbol)
+        size = labels if rule.share == LABEL_SHARE.symbol else own(population, rule.share)
+        arguments = {
+            D: rule.square * (1 - dropped * step) / (1 - (dropped + rule.lost) * step),
+            L: sign * odds,
+            SHARE: size,
+            OTHER_SHARE: 1 - size,
+            INVERSE_SIZE: step,
+        }
+        limits = {symbol: value.xreplace(self.truth) for symbol, value in arguments.items()} | {D: delta}
+        value = self._partial(estimator, population, limits, arguments, sign * (w + odds - logit(rule.share)))
+
+        by_share = conventions.mixed and estimator.on != "new"
+        weight = 1 if conventions.population else labels if by_share else own(population, conventions.prior)
+        if not estimator.formula.has(w) and estimator.on == "training":
+            weight = size if by_share and not conventions.population else weight
+        else:
+            weight *= own(population, LABEL) / (labels if by_share else own(population, conventions.fraction))
+        return value * self.field(weight)
+
+    def _partial(
+        self,
+        estimator: Average,
+        population: int,
+        limits: dict[sp.Symbol, sp.Expr],
+        arguments: dict[sp.Symbol, sp.Expr],
+        margin: sp.Expr,
+    ) -> Ratio:
+        local = LocalFormula(self.field, estimator.formula, limits)
+        self.populations.formulas.append((local, population))
+        used = [margin if estimator.formula.has(w) else 0, *(arguments[symbol] for symbol in local.arguments)]
+        return self.field(Partial(len(self.populations.formulas) - 1, *[0] * len(used), *used))
+
+    def _at_truth(self, function: Ratio) -> Ratio:
+        function = function.subs(self.truth)
+        plain = [atom for atom in function.atoms if isinstance(atom, Partial) and not atom.has(w)]
+        values = {atom: self.populations.derivative(atom) for atom in plain}
+        return function.replace(values | {w: logit(self.conventions.fraction) + delta * X})
+
+    def equations(self, left_out: int | None, statistics: Sequence[Statistic]) -> Equations:
+        """The rule's equations, with only those scalars that it or the statistic needs."""
+        field, conventions = self.field, self.conventions
+        weight = field(1)
+        if left_out:  # The sample is one point short of its share in this class.
+            weight -= field(INVERSE_SIZE * own(left_out, LABEL) / own(left_out, conventions.fraction))
+        residual = weight * self.rule.residual
+        slope = functools.partial(Ratio.diff, symbol=w)
+        unknowns = [
+            Unknown("the intercept", residual, slope),
+            Unknown("the slope", residual * X, lambda f: f.diff(w) * X),
+        ]
+        pending = {symbol: weight * scalar.equation for symbol, scalar in self.scalars.items()}
+        pending[INVERSE_SIZE] = field(-INVERSE_SIZE)
+        users, drift = [*itertools.chain(*statistics), residual], None
+        while needed := [symbol for symbol in pending if any(user.atoms_with(symbol) for user in users)]:
+            symbol = needed[0]
+            drift = len(unknowns) if symbol == INVERSE_SIZE else drift
+            users.append(pending.pop(symbol))
+            unknowns.append(Unknown(symbol.name, users[-1], functools.partial(Ratio.diff, symbol=symbol)))
+        strata: list[Stratum] = [
+            Points(self.populations, i, missing=int(left_out == (i or _ANY_CLASS)))
+            for i in ([None] if conventions.mixed else [1, 2])
+        ]
+        equations = Equations(
+            field=field,
+            unknowns=unknowns,
+            at_truth=self._at_truth,
+            strata=strata,
+            transverse=Unknown("the slope", residual, slope),
+            dimension=field(p - 1),
+            drift=drift,
+        )
+        self._require_consistent(equations)
+        return equations
+
+    def _require_consistent(self, equations: Equations) -> None:
+        """The expansion is about the true log-odds, so the equations must hold there."""
+        space = SampleSpace(self.graph, equations.strata)
+        for unknown in equations.unknowns:
+            gap = space.mean(self._at_truth(unknown.equation), ()).expr
+            free = list(gap.free_symbols)
+            if (
+                gap != 0
+                and not abs(compiled.for_numpy(free, [gap])(*(1.7 if s == delta else 0.4 for s in free))[0]) < 1e-9
+            ):
+                raise NoExpansionError(
+                    f"The equation for {unknown.name} does not hold at the true log-odds; "
+                    "scale w in the residual so that the rule estimates them."
+                )

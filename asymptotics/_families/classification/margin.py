@@ -1,0 +1,60 @@
+"""The mean of a formula over a margin that is normal given the fit.
+
+Let G = E h(w), for w ~ N(m, v). G is smooth even where h has steps, and ∂G/∂v = ½ ∂²G/∂m². So one operator t = ∂/∂m
+serves for both moments, and the j-th derivative is E[h(w) He_j(z)]/s^j for the Hermite polynomial He_j.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+import sympy as sp
+
+from asymptotics._algebra.gaussian import Normal, expect
+from asymptotics._algebra.rational import Ratio
+from asymptotics._algebra.series import Series
+from asymptotics._algebra.symbols import D, w
+from asymptotics._engines.delta import DeltaMethod
+from asymptotics._families.classification.local import LocalFormula
+
+
+@dataclass(frozen=True)
+class Margin:
+    """A point's view of the fit: the formula's arguments (D² for D), and the mean and variance of w, on demand."""
+
+    arguments: Mapping[sp.Symbol, Series]
+    law: Callable[[], tuple[Series, Series]]
+
+
+class MarginAverage:
+    """The average of ``formula`` is E exp(``exponent``) applied to the function whose derivatives are `derivative`."""
+
+    def __init__(self, method: DeltaMethod, formula: sp.Expr, margin: Margin) -> None:
+        field = method.field
+        limits = {symbol: method.limit(series) for symbol, series in margin.arguments.items()}
+        limits[D] = field.power(limits[D], sp.S.Half)
+        self._local = LocalFormula(field, formula, limits)
+        self.exponent = method.ring(0)
+        for symbol in self._local.arguments:
+            series = margin.arguments[symbol]
+            self.exponent += (series - series.limit) * method.operator()
+        self._law = None
+        self.slope = method.ring(0)
+        """The operator that differentiates in the margin's mean."""
+        if formula.has(w):
+            mean, variance = margin.law()
+            t = self.slope = method.operator()
+            self.exponent += (mean - mean.limit) * t + (variance - variance.limit) * t**2 / 2
+            self._law = Normal(method.limit(mean), field.power(method.limit(variance), sp.S.Half))
+        self.operators = len(self._local.arguments) + (self._law is not None)
+        self._hermite = [field(1)]
+        self._known: dict[tuple[int, ...], Ratio] = {}
+
+    def derivative(self, counts: Sequence[int]) -> Ratio:
+        if self._law is None:
+            return self._local.derivative(counts)
+        key = tuple(counts)
+        if key not in self._known:
+            while len(self._hermite) <= key[-1]:
+                self._hermite.append(self._law.raised(self._hermite[-1]))
+            self._known[key] = expect(self._local.derivative(key[:-1]) * self._hermite[key[-1]], self._law)
+        return self._known[key]

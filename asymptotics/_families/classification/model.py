@@ -1,0 +1,80 @@
+"""What a model is: the questions that every way of fitting the rule answers."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import sympy as sp
+
+from asymptotics._algebra.growth import Growth, Level
+from asymptotics._algebra.symbols import D, L, delta, n1, n2, p, ratio, w
+from asymptotics._families.classification.averages import Average, Sum
+from asymptotics._families.classification.conventions import Conventions, Sampling
+
+
+class Model(ABC):
+    """A way of fitting the rule. ``samplings`` lists those that it allows, the default first."""
+
+    name: str
+    samplings: tuple[Sampling, ...]
+    keywords: tuple[str, ...] = ()
+    """The conventions that only some models have."""
+    max_correction: int = 1
+    """The highest order to which a bias is removed."""
+    usual_point: tuple[int, int] = (3, 2)
+    """The p and delta at which a check is made unless the user names others."""
+    usual_replicates: int = 2000
+    """How many samples a ranking draws."""
+    fitter: Callable[..., Any] | None = None
+    """A fitter that the numeric layer does not know by the model's name."""
+    any_populations: bool = False
+    """Whether it can be simulated on populations whose covariances differ."""
+    pools: bool = True
+    """Whether the rule takes the covariances to be equal. Its derivations then do so too."""
+
+    @abstractmethod
+    def cumulant(self, sums: Sequence[Sum], conventions: Conventions, order: int) -> tuple[sp.Expr, ...]:
+        """The series of the joint cumulant of weighted sums of averages on training and new points.
+
+        That of one sum is its mean, which may be over left-out points too.
+        """
+
+    def max_variance_order(self, averages: Sequence[Average], conventions: Conventions) -> int:
+        """The highest order of a covariance."""
+        return 2
+
+    def parameters(self, conventions: Conventions) -> tuple[sp.Symbol, ...]:
+        """The symbols that describe the two populations."""
+        if isinstance(conventions.variances, tuple):
+            return ()
+        return (p if conventions.regime == "fixed" else ratio), delta, *conventions.variances.free_symbols
+
+    @abstractmethod
+    def max_order(self, estimator: Average, conventions: Conventions) -> int:
+        """The highest order that is derived."""
+
+    def cheap_order(self, estimator: Average, conventions: Conventions) -> int:
+        """The highest order that takes no more than a moment."""
+        return self.max_order(estimator, conventions)
+
+    def growth(self, p: int, delta: float, share: float) -> float:
+        """The least that the ratio of successive coefficients should be taken to be."""
+        return p + 1
+
+    @property
+    def tails(self) -> dict[sp.Expr, Growth]:
+        """What is known of the tails of a formula's arguments. Of a rule that is found by iteration, nothing is."""
+        sizes = {size: Growth.of(size, Level.BOUNDED, sign=1) for size in (n1, n2)}
+        return sizes | {x: Growth.of(x, Level.UNKNOWN, sign=int(x == D)) for x in (w, D, L)}
+
+    @abstractmethod
+    def verbs(self, average: Average) -> tuple[str, ...]:
+        """Those of "derive", "exact" and "simulate" that the model has for such an average; see ``support``."""
+
+    def objection(self, average: Average) -> str | None:
+        """Why the average cannot even be computed under this model."""
+        return None
+
+    def joint_objection(self, averages: Sequence[Average], conventions: Conventions, count: int) -> str | None:
+        """Why joint cumulants of ``count`` such averages are not derived."""
+        return None

@@ -1,0 +1,119 @@
+"""One training point of a linear rule, and the means of functions of it.
+
+Take Σ = I and class means ±Δ/2 on the first axis. A function depends on the point through its first coordinate X, the
+true score w = logit(share) + Δ X, its label, and whether the label is seen.
+"""
+
+import functools
+import math
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import sympy as sp
+
+from asymptotics._algebra.field import Field
+from asymptotics._algebra.gaussian import Normal, expect
+from asymptotics._algebra.rational import Ratio, product
+from asymptotics._algebra.special import logit
+from asymptotics._algebra.symbols import delta, w
+from asymptotics._engines.sample_space import Stratum
+from asymptotics._families.classification.conventions import Conventions, own
+from asymptotics._families.classification.local import LocalFormula
+from asymptotics._families.classification.rule import LABEL, SEEN, tau
+
+X = sp.Dummy("x", real=True)
+
+
+class Partial(sp.Function):
+    """``Partial(which, *counts, *arguments)``: a derivative of the formula number ``which``, left unevaluated.
+
+    The first argument is the margin, and the others are those of its `LocalFormula`.
+    """
+
+    def fdiff(self, argindex: int = 1) -> sp.Expr:
+        args = list(self.args)
+        args[argindex - 1 - len(args) // 2] += 1
+        return Partial(*args)
+
+
+@dataclass
+class Populations:
+    """Means within each class. ``formulas`` are those that `Partial` refers to, each with the class that it is for."""
+
+    field: Field
+    conventions: Conventions
+
+    def __post_init__(self) -> None:
+        self.formulas: list[tuple[LocalFormula, int]] = []
+        self.mean = functools.cache(self._mean)
+
+    def _mean(self, population: int, powers: tuple[tuple[sp.Expr, int], ...]) -> Ratio:
+        """Integrate over the class's own score or, where there is a formula, over its margin, by parts."""
+        field, sign = self.field, 1 if population == 1 else -1
+        partials = [f for f, k in powers if isinstance(f, Partial) for _ in range(k)]
+        if any(self.formulas[f.args[0]][1] != population for f in partials):
+            return field(0)
+        score = logit(self.conventions.fraction)
+        odds = score if not partials else self.conventions.log_odds
+        law = Normal(field(sign * odds + delta**2 / 2), field(delta))
+        offset = sign * w - odds
+        values = {X: offset / delta, w: score + offset}
+        rest = product(field, (field(_spelled(f.xreplace(values))) ** k for f, k in powers if f not in partials))
+        if not partials:
+            return expect(rest, law)
+        formula, raised = self._product(partials)
+        for _ in range(raised):
+            rest = law.raised(rest)
+        return expect(rest * formula, law)
+
+    def _product(self, partials: list[Partial]) -> tuple[Ratio, int]:
+        """What a product of partials stands for, and the number of derivatives in the margin that are left to take.
+
+        Where formulas have steps, a product such as h'h' has no mean. But the formulas of one point enter a cumulant
+        only through the derivatives of their product, so any split of those that obeys Leibniz's rule gives the right
+        total. Here each derivative in an argument is shared equally among the formulas that have that argument.
+        """
+        formulas = [self.formulas[partial.args[0]][0] for partial in partials]
+        raised, counts = sum(int(partial.args[1]) for partial in partials), Counter[sp.Symbol]()
+        for partial, formula in zip(partials, formulas, strict=True):
+            counts.update(dict(zip(formula.arguments, map(int, partial.args[2:]), strict=False)))
+        sharing = Counter(argument for formula in formulas for argument in formula.arguments)
+        whole = formulas[0].times(tuple(formulas[1:]))
+        if any(count and argument not in whole.arguments for argument, count in counts.items()):
+            return self.field(0), 0
+        shares = len(formulas) ** raised * math.prod(sharing[argument] ** count for argument, count in counts.items())
+        return whole.derivative([counts[argument] for argument in whole.arguments]) / shares, raised
+
+    def derivative(self, partial: Partial) -> Ratio:
+        """What ``partial`` stands for at the truth, but for its derivatives in the margin."""
+        which, _, *counts = map(int, partial.args[: len(partial.args) // 2 + 1])
+        return self.formulas[which][0].derivative(counts)
+
+
+def _spelled(feature: sp.Expr) -> sp.Expr:
+    return feature.replace(tau, lambda x: 1 / (1 + sp.exp(-x)))
+
+
+class Points(Stratum):
+    """The points of one class under separate sampling, or, for ``population`` None, all points under mixed sampling."""
+
+    def __init__(self, populations: Populations, population: int | None, *, missing: int) -> None:
+        share = 1 if population is None else own(population, populations.conventions.fraction)
+        super().__init__(populations.field(share), (X, w, LABEL, SEEN), indicators=(LABEL, SEEN), missing=missing)
+        self._populations, self._population = populations, population
+
+    def restrict(self, function: Ratio) -> Ratio:
+        return function if self._population is None else function.replace({LABEL: int(self._population == 1)})
+
+    def expect(self, powers: Mapping[sp.Expr, int]) -> Ratio:
+        populations = self._populations
+        rest = tuple((feature, k) for feature, k in powers.items() if feature not in (LABEL, SEEN))
+        if self._population is not None:
+            total = populations.mean(self._population, rest)
+        else:
+            classes = (1,) if LABEL in powers else (1, 2)
+            total = populations.field.sum(
+                populations.mean(i, rest) * own(i, populations.conventions.prior) for i in classes
+            )
+        return total * populations.conventions.labelled if SEEN in powers else total

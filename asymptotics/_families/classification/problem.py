@@ -1,0 +1,294 @@
+"""Two normal classes, and a rule that is fitted to a training sample from them."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import sympy as sp
+
+from asymptotics._algebra import compiled
+from asymptotics._algebra.growth import Growth, Level, growth
+from asymptotics._algebra.named import Integral, calls
+from asymptotics._algebra.special import logit
+from asymptotics._algebra.symbols import D, L, delta, n, n1, n2, p, ratio
+from asymptotics._algebra.tagged import Constant, inside
+from asymptotics._algebra.tidy import tidied, tidy
+from asymptotics._engines.smooth import smooth_cumulant
+from asymptotics._expansion.subject import Point
+from asymptotics._expansion.text import settings_text, text
+from asymptotics._expansion.truncation import Unseen
+from asymptotics._families.classification import domain, sums, support, unseen
+from asymptotics._families.classification.averages import ACTUAL, Average, Averaged, alone, as_sum, averages_in
+from asymptotics._families.classification.conventions import Conventions, at, half_up, own
+from asymptotics._families.classification.model import Model
+from asymptotics._families.classification.settings import Settings, resolve_settings
+from asymptotics._problem.arguments import require_free
+from asymptotics._problem.estimator import held
+from asymptotics._problem.problem import Coefficients, Functions, Problem, Target, Written
+from numeric.errors import InputError, NoExpansionError, UnsupportedError
+
+_OWN_PRIOR = sp.Symbol("own prior", positive=True)
+_ESTIMATE = sp.Symbol("estimate", real=True)
+_SHARE = sp.Symbol("share", positive=True)
+
+
+@dataclass(frozen=True)
+class Classification(Problem):
+    """Its random arguments are the symbols of `Average`s."""
+
+    model: Model
+    conventions: Conventions
+
+    targets = ("actual", "bayes", "limit", "new")
+    keywords = tuple(Settings.__annotations__)
+    of_error_rate = True
+
+    def posed(self, settings: Mapping[str, Any]) -> Classification:
+        return Classification(*resolve_settings(settings))
+
+    def joined(self, other: Problem) -> Problem:
+        return self if isinstance(other, Classification) else super().joined(other)
+
+    def adopted(self, function: sp.Expr, home: Problem) -> sp.Expr:
+        """Each scheme takes its size from the settings. The actual error is over all new points, whatever they say."""
+        open_ = [a for a in averages_in([function]) if a.scheme.keyword and a.detail is None and a != ACTUAL]
+        sized = {a.symbol: replace(a, detail=getattr(self.conventions, str(a.scheme.keyword))).symbol for a in open_}
+        return function.xreplace(sized)
+
+    def target(self, word: str, function: sp.Expr) -> Target:
+        if word == "limit" and self.conventions.regime != "fixed":
+            raise UnsupportedError(
+                "In the proportional regime use target='actual' or 'bayes', or read c0 off the mean."
+            )
+        if word == "new":
+            return Target(function.xreplace({a.symbol: _on_new_points(a).symbol for a in averages_in([function])}))
+        return (
+            Target(ACTUAL.symbol) if word == "actual" else Target(centre=function if word == "limit" else ACTUAL.symbol)
+        )
+
+    def require_meant(self, functions: Functions) -> None:
+        new = {average for average in averages_in(functions) if not average.scheme.own_points}
+        if self.conventions.additional is not None and new == {ACTUAL}:
+            raise InputError(
+                "actual is the error on all new points, so additional does not apply to it; "
+                'for a count on that many, use the formula "Heaviside(-w)" with on="new".'
+            )
+
+    def parameters(self, functions: Functions) -> tuple[sp.Symbol, ...]:
+        shares, counts = domain.symbolic(self.conventions, averages_in(functions))
+        return tuple(dict.fromkeys([*self.model.parameters(self.conventions), *shares, *counts]))
+
+    def constants(self, functions: Functions) -> list[Constant]:
+        return Constant.within([*functions, *(average.formula for average in averages_in(functions))])
+
+    def cumulant(self, functions: Functions, order: int) -> Coefficients:
+        """A weighted sum goes to the model whole, so that its terms cancel early. Any other function is expanded."""
+        self.require_verb("derive", functions)
+        linear = [found for found in map(as_sum, functions) if found]
+        if len(linear) < len(functions):
+            return self._of_smooth(functions, order)
+        first, *rest = sums.cumulant(self.model, self.conventions, tuple(terms for terms, _ in linear), order)
+        self._require_finite(functions, [first, *rest])
+        return (tidied(first + linear[0][1]) if len(linear) == 1 and linear[0][1] != 0 else first, *rest)
+
+    def _of_smooth(self, functions: Functions, order: int) -> Coefficients:
+        def known(symbols: tuple[sp.Symbol, ...], k: int) -> sp.Expr:
+            found = sums.cumulant(self.model, self.conventions, tuple(alone(symbol.tag) for symbol in symbols), k)
+            self._require_finite(symbols, found)
+            return found[k]
+
+        try:
+            return tuple(map(tidy, smooth_cumulant(functions, Averaged.within(functions), known, order)))
+        except ZeroDivisionError:
+            raise NoExpansionError(
+                f"{text(functions[0])} is not smooth and finite where its estimators tend, so it has no power series; "
+                "use simulate."
+            ) from None
+
+    def _require_finite(self, functions: Functions, coefficients: Sequence[sp.Expr]) -> None:
+        """Try a user's integrals at one ordinary point, so that a formula with no mean is refused and not printed."""
+        integrals = [
+            c for c in calls(coefficients) if isinstance(c.definition, Integral) and not c.definition.reflection
+        ]
+        if integrals:
+            symbols, usual = list(sp.Tuple(*integrals).free_symbols), {p: 3, delta: 1.7}
+            point = [float(inside(s.tag, 0.8)) if isinstance(s, Constant) else usual.get(s, 0.45) for s in symbols]
+            if not all(map(math.isfinite, compiled.for_numpy(symbols, integrals)(*point))):
+                name = next((a for a in averages_in(functions) if not a.is_count), ACTUAL).name
+                raise NoExpansionError(
+                    f"An integral over w in {name} diverges or is not real; keep the formula finite for all w."
+                )
+
+    def limit(self, function: sp.Expr) -> sp.Expr:
+        """That at a fixed p, in either regime. It is the same whichever points are averaged over."""
+        fixed = replace(self, conventions=replace(self.conventions, regime="fixed"))
+        limits = {symbol: fixed.cumulant((symbol,), 0)[0] for symbol in Averaged.within([function])}
+        return limits.get(function) or smooth_cumulant([function], list(limits), lambda x, _: limits[x[0]], 0)[0].expr
+
+    def max_order(self, functions: Functions) -> int:
+        return support.max_order(self.model, self.conventions, functions)
+
+    def cheap_order(self, functions: Functions) -> int:
+        cheap = [self.model.cheap_order(average, self.conventions) for average in averages_in(functions)]
+        return min([self.max_order(functions), *cheap, *[3] * (len(functions) > 1)])
+
+    def refusal(self, verb: str, functions: Functions) -> str | None:
+        return support.refusal(verb, self.model, self.conventions, functions)
+
+    def describe(self, functions: Functions) -> dict[str, str]:
+        model, conventions = self.model, self.conventions
+        stated = {"model": model.name, "prior": text(conventions.prior), "sampling": conventions.sampling}
+        if not conventions.mixed:
+            stated["fraction"] = text(conventions.fraction)
+        stated |= {keyword: str(getattr(conventions, keyword)) for keyword in model.keywords}
+        if isinstance(conventions.variances, tuple):
+            stated |= {"shift": _listed(conventions.shift or ()), "variances": _listed(conventions.variances)}
+        elif not (model.pools and conventions.is_standard):
+            stated["variances"] = text(conventions.variances)
+        if conventions.regime == "fixed":
+            stated.pop("regime", None)
+        stated |= {str(a.scheme.keyword): text(a.detail) for a in averages_in(functions) if a.detail is not None}
+        return stated | {"population": str(conventions.population or "both")}
+
+    def tails(self, functions: Functions) -> Mapping[sp.Expr, Growth]:
+        def of(average: Average) -> Growth:
+            rate = Growth.of(average.name, Level.BOUNDED, sign=1)
+            if average.is_rate:
+                return rate
+            return replace(growth(average.formula, self.model.tails), below=rate.below)
+
+        return {symbol: of(symbol.tag) for symbol in Averaged.within(functions)}
+
+    def bounds(self, function: sp.Expr) -> tuple[float, float] | None:
+        return (0.0, 1.0) if isinstance(function, Averaged) and function.tag.is_rate else None
+
+    def require(self, functions: Functions, point: Point) -> None:
+        domain.require(self.model, self.conventions, averages_in(functions), point)
+
+    @property
+    def usual_point(self) -> dict[str, Any]:
+        return dict(zip(("p", "delta"), self.model.usual_point, strict=True)) | {"ratio": 0.25}
+
+    @property
+    def usual_replicates(self) -> int:
+        return self.model.usual_replicates
+
+    @property
+    def shorthands(self) -> dict[str, sp.Expr]:
+        return {"L": self.conventions.log_odds}
+
+    @property
+    def in_sizes(self) -> dict[sp.Symbol, sp.Expr]:
+        return {ratio: p / n} if self.conventions.regime == "proportional" else {}
+
+    def growth(self, functions: Functions, point: Point) -> float:
+        return domain.growth(self.model, self.conventions, averages_in(functions), point)
+
+    def unseen(self, functions: Functions, point: Point, terms: Sequence[float]) -> Iterator[Unseen]:
+        """An error in one average counts with the largest slope that a function has in it."""
+        model, conventions, averages = self.model, self.conventions, averages_in(functions)
+        limits = {} if all(map(as_sum, functions)) else {a.symbol: self.limit(a.symbol) for a in averages}
+        slopes = {
+            a: max(abs(unseen.value(f.diff(a.symbol).xreplace(limits), point)) for f in functions) for a in averages
+        }
+        size = domain.wrong_way(model, conventions, averages, point) * max(1, abs(terms[0]))
+        size *= max(slopes.values(), default=0) ** len(functions)
+        yield Unseen(size, "the fitted rule too often points the wrong way, which no power of 1/n shows")
+        for average, slope in slopes.items():
+            for source in (unseen.rounded_split, unseen.kinks_in_reach):
+                yield from source(average, slope, model, conventions, point, len(functions), sum(map(abs, terms)))
+
+    def rounded(self, point: Point) -> tuple[Problem, float] | None:
+        fraction = at(self.conventions.fraction, point)
+        actual = min(max(half_up(fraction * point["n"]), 1), point["n"] - 1) / point["n"]
+        if self.conventions.mixed or actual == fraction:
+            return None
+        relative = float(abs(actual - fraction) / min(fraction, 1 - fraction))
+        return replace(self, conventions=replace(self.conventions, fraction=actual)), relative
+
+    def remedy(self, functions: Functions, point: Point) -> str:
+        ways = super().remedy(functions, point)
+        crowded = "regime" in self.model.keywords and point.get("p", 0) * 20 >= point["n"] and point.get("p", 0) >= 4
+        return f"{ways}, or, as p/n is not small, regime='proportional'" if crowded else ways
+
+    def for_correction(self, function: sp.Expr, order: int) -> Classification:
+        """Under mixed sampling the prior is estimated too.
+
+        The bias is then derived for a point's own class and a symbolic prior, which makes the correction a formula like
+        any other.
+        """
+        conventions = self.conventions
+        if reason := support.correction_refusal(self.model, conventions, averages_in([function]), order):
+            raise UnsupportedError(reason)
+        population: Any = conventions.population and 1
+        general = replace(conventions, prior=_OWN_PRIOR, fraction=_OWN_PRIOR, population=population)
+        return replace(self, conventions=general) if conventions.mixed else self
+
+    def estimated(self, term: sp.Expr, distance: sp.Expr = D) -> sp.Expr:
+        """A term of `for_correction`'s series, as a formula in D, L and the sizes."""
+        return term.xreplace({delta: distance, logit(_OWN_PRIOR): L, _OWN_PRIOR: n1 / n})
+
+    def corrected(self, function: sp.Expr, term: sp.Expr) -> sp.Expr:
+        """The correction of one average joins its formula, and so is refitted with it."""
+        if isinstance(function, Averaged):
+            average = function.tag
+            return replace(
+                average, formula=average.formula + self.estimated(term), plain=average.plain or average
+            ).symbol
+        return function + Average(f"correction {len(averages_in([function]))}", self.estimated(term)).symbol
+
+    def finished(self, function: sp.Expr, name: str, target: Target) -> sp.Expr:
+        """The corrections have poles at D = 0, so a rate is clipped to [0, 1], which changes no coefficient."""
+        if not isinstance(function, Averaged):
+            return function
+        is_rate = function.tag.is_rate or any(map(self.bounds, target))
+        plain = function.tag.plain or function.tag
+        return replace(function.tag, name=name, is_rate=is_rate, clipped=is_rate, plain=plain).symbol
+
+    def written(self, function: sp.Expr) -> Written:
+        conventions, averages = self.conventions, averages_in([function])
+        require_free([x for x in vars(conventions).values() if isinstance(x, sp.Symbol)], [_ESTIMATE.name, _SHARE.name])
+        population = conventions.population or 1
+        share = _SHARE if conventions.mixed else own(population, conventions.fraction)
+        odds = logit(_SHARE) if conventions.mixed else conventions.log_odds * (3 - 2 * population)
+        seen_as_first, values, notes = replace(conventions, population=conventions.population and 1), {}, []
+        for average in averages:
+            plain = average.plain or average
+            averaged, rest = plain.split()
+            value = plain.over_classes(rest, seen_as_first) + average.formula - plain.formula
+            value = value.xreplace({L: odds, n1: share * n, n2: (1 - share) * n})
+            symbol = _ESTIMATE if isinstance(function, Averaged) else sp.Symbol(plain.name, real=True)
+            values[average.symbol] = value + (symbol if averaged != 0 else 0)
+            if average.clipped and not isinstance(function, Averaged):
+                values[average.symbol] = held(values[average.symbol], 0, 1)
+            if average.plain and average.scheme.fit == "but one":
+                notes.append("each correction is averaged over the refits that leave one point out")
+            if averaged != 0:
+                notes.append(f"{symbol} is the average of {replace(plain, formula=averaged).definition}")
+        formula, clipped = function.xreplace(values), isinstance(function, Averaged) and function.tag.clipped
+        first = ["clipped to [0, 1]"] * clipped + [f"share is the sample's share of class {population}"] * formula.has(
+            _SHARE
+        )
+        arguments = tuple(x for x in (_ESTIMATE, D, n, p, _SHARE) if x in (D, n, p) or formula.has(x))
+        stated = f"with {settings_text(self.describe(()))}"
+        return Written(formula, arguments, (*first, *dict.fromkeys(notes), stated), (0, 1) if clipped else None)
+
+    def definition(self, function: sp.Expr) -> str | None:
+        return function.tag.definition if isinstance(function, Averaged) else None
+
+
+def _on_new_points(average: Average) -> Average:
+    if average.normal_tail:
+        raise UnsupportedError(f"{average.name} has no form on new points; use another target.")
+    moved = replace(average, name=f"{average.name} on new points", on="new", detail=None)
+    return ACTUAL if moved.is_actual else moved
+
+
+def _listed(numbers: Iterable[sp.Expr]) -> str:
+    return f"[{', '.join(f'{float(number):.12g}' for number in numbers)}]"
+
+
+DEFAULT = Classification(*resolve_settings({}))

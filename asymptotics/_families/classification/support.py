@@ -1,0 +1,97 @@
+"""All that is not done for error rates: the verbs that do not apply, and the highest orders. `list` reads this too."""
+
+import itertools
+from collections.abc import Sequence
+from dataclasses import replace
+
+from asymptotics._families.classification.averages import ACTUAL, Average, as_sum, averages_in
+from asymptotics._families.classification.builtin import MODELS
+from asymptotics._families.classification.conventions import Conventions
+from asymptotics._families.classification.model import Model
+from asymptotics._problem.problem import Functions
+
+
+def verbs(model: Model, average: Average) -> tuple[str, ...]:
+    """Those of "derive", "exact" and "simulate" that apply to the mean of an average."""
+    found = model.verbs(average) if not model.objection(average) else ()
+    return tuple(verb for verb in found if verb == "simulate" or not average.is_simulated_only)
+
+
+def refusal(verb: str, model: Model, conventions: Conventions, functions: Functions) -> str | None:
+    """Why a verb does not apply, with the ways on; see `Problem.refusal`."""
+    averages, is_sum = averages_in(functions), all(map(as_sum, functions))
+    for average in averages:
+        if objection := model.objection(average):
+            return objection
+        if verb not in (own := verbs(model, average)):
+            others = [name for name, other in MODELS.items() if verb in verbs(other, average)]
+            ways = [" or ".join(own), others and f"the {' or '.join(others)} model"]
+            return (
+                f"{verb} does not apply to {average.name} under the {model.name} model; "
+                f"use {', or '.join(way for way in ways if way) or 'another estimator'}."
+            )
+    if verb == "simulate":
+        return None
+    if model.pools and not conventions.is_standard:
+        return (
+            f"Under the {model.name} model {verb} needs equal covariances, given by p and delta; "
+            "use simulate, or the quadratic model."
+        )
+    if verb == "exact":
+        means = len(functions) == 1 and is_sum
+        return None if means else "Quadrature gives only means of weighted sums of averages; use simulation."
+    return _underived(model, conventions, averages, len(functions), is_sum)
+
+
+def _underived(
+    model: Model, conventions: Conventions, averages: Sequence[Average], count: int, is_sum: bool
+) -> str | None:
+    splits = [average for average in averages if average.is_split]
+    if splits and conventions.regime == "proportional":
+        return "A split changes p/n; expand actual in the proportional regime at the design size."
+    if splits and conventions.mixed and not conventions.is_standard:
+        return "With shift or variances a split needs fixed class sizes; use sampling='separate'."
+    if count == 1 and is_sum:
+        return None
+    if conventions.regime == "proportional":
+        return "The proportional regime gives only means and biases of weighted sums; use simulate."
+    for split, other in itertools.product(splits, averages):
+        if other != split and other.by_points:
+            # Only the points near the boundary are scored differently by two fits, and their share is n^(-1/2).
+            return f"The joint law of {split.name} and {other.name} has terms in half powers of 1/n; use simulate."
+    for average in averages:
+        if (average.additional or average.scheme.keyword == "test") and (count > 2 or not is_sum):
+            return f"Of {average.name} only weighted sums are derived, through their covariances; use simulate."
+    return model.joint_objection(averages, conventions, count if is_sum else count + 1)
+
+
+def max_order(model: Model, conventions: Conventions, functions: Functions) -> int:
+    """The highest order of a joint cumulant. That of three or more averages is derived to its leading term."""
+    averages, count = averages_in(functions), len(functions)
+    limits = [model.max_order(average, conventions) for average in averages]
+    limits += [1 for average in averages if average.is_split and conventions.mixed]
+    is_sum = all(map(as_sum, functions))
+    if count > 2:  # The overall actual error has no term that is linear in the sample, so its cumulants start later.
+        return count - 1 + (all(average.is_actual for average in averages) and not conventions.population)
+    if count > 1 or not is_sum:
+        # Of a holdout estimate alone, only the design set's part is a variance that the model has to derive.
+        held_out = [average for average in averages if average.scheme.keyword == "test"]
+        parts = [replace(a, on="new", detail=None) if [a] == held_out == averages else a for a in averages]
+        limits += [model.max_variance_order(parts, conventions), 3 if is_sum else 2]
+        limits += [1 for average in averages if average.scheme.fit != "whole" and average not in held_out]
+        if held_out and len(averages) > 1:
+            limits.append(1 + (not conventions.population and all(a.is_actual or a in held_out for a in averages)))
+    return min(limits, default=model.max_order(ACTUAL, conventions))
+
+
+def correction_refusal(model: Model, conventions: Conventions, averages: Sequence[Average], order: int) -> str | None:
+    """Why no correction of this order is derived."""
+    splits = [average.name for average in averages if average.is_split]
+    if splits or conventions.regime != "fixed":
+        return f"No correction is derived for {(*splits, 'the proportional regime')[0]}; use another estimator."
+    if order > model.max_correction:
+        return (
+            f"That needs a correction of order {order}, and the {model.name} model allows {model.max_correction}; "
+            f"use {'debias with a lower order' if model.max_correction else 'another estimator'}."
+        )
+    return None

@@ -1,0 +1,133 @@
+"""A field that also knows the laws of logarithms, and the recurrences of the gamma function."""
+
+import functools
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import flint
+import sympy as sp
+
+from asymptotics._algebra.field import Field
+from asymptotics._algebra.rational import Ratio, product
+from asymptotics._algebra.special import Phi, phi
+from asymptotics._algebra.tagged import sign_of
+from asymptotics._algebra.tidy import tidy
+
+Powers = frozenset[tuple[sp.Expr, int]]
+"""A product of whole powers, which may be negative."""
+
+_LONGEST_SHIFT = 24
+
+
+class LogField(Field):
+    """``ranges`` has open intervals for symbols. A logarithm is split only over factors whose sign they settle."""
+
+    def __init__(self, ranges: Mapping[sp.Symbol, tuple[sp.Expr, sp.Expr]]) -> None:
+        super().__init__()
+        self._sign: Any = functools.cache(lambda x: 1 if isinstance(x, sp.exp) else sign_of(x, ranges))
+        for symbol in ranges:
+            self.index(symbol)
+
+    def sign(self, x: Ratio) -> int:
+        """1 or -1 where that holds over all the ranges, and otherwise 0."""
+        constant, factors = x.factors()
+        return int(sp.sign(constant) * sp.prod(self._sign(factor.expr) ** abs(k) for factor, k in factors))
+
+    def _convert(self, x: sp.Expr) -> Ratio:
+        if isinstance(x, sp.log):
+            return self.log(self(x.args[0]))
+        if isinstance(x, sp.Abs) and (sign := self.sign(self(x.args[0]))):
+            return self(x.args[0]) * sign
+        if isinstance(x, sp.tanh):  # It stays bounded where its exponentials overflow.
+            return self._call(sp.tanh, self(x.args[0]))
+        if isinstance(x, sp.gamma | sp.polygamma):
+            return self._shifted(x)
+        return super()._convert(x)
+
+    def Phi(self, x: Ratio) -> Ratio:
+        """Φ(x) as it was written: x takes either sign, so its reflection would cancel in one tail."""
+        return self._call(Phi, x)
+
+    def log(self, x: Ratio) -> Ratio:
+        rest = self.reduced(x)
+        constant, factors = rest.factors()
+        if not constant:
+            raise ZeroDivisionError
+        known = [(self(prime), k) for prime, k in sp.factorrat(abs(constant), limit=10**4).items()]
+        for factor, k in factors:
+            if sign := 1 if isinstance(factor.expr, sp.gamma) else self._sign(factor.expr):
+                known.append((factor * sign, k))
+        rest /= product(self, (factor**k for factor, k in known))
+        return self.sum(self._plain_log(factor) * k for factor, k in [*known, (rest, 1)])
+
+    def _plain_log(self, x: Ratio) -> Ratio:
+        inner = x.expr
+        if isinstance(inner, sp.exp) or inner is sp.E:
+            return self(inner.as_base_exp()[1])
+        if isinstance(inner, phi):
+            return self(-(inner.args[0] ** 2 + sp.log(2 * sp.pi)) / 2)
+        if isinstance(inner, sp.gamma):
+            return self(sp.loggamma(inner.args[0]))
+        if inner.is_Pow and not inner.exp.is_Integer:
+            return self(inner.exp) * self.log(self(inner.base))
+        return self(0) if x == 1 else self.atom(sp.log(inner, evaluate=False))
+
+    def _shifted(self, call: sp.Expr) -> Ratio:
+        """Γ or a polygamma function, moved by whole steps to the least argument that is surely positive."""
+        order, argument = call.args[:-1], self.reduced(self(call.args[-1]))
+        whole = int(sp.floor(argument.expr.as_coeff_Add()[0]))
+        steps = next((j for j in range(whole, whole - 3, -1) if self.sign(argument - j) > 0), 0)
+        if not steps or abs(steps) > _LONGEST_SHIFT:
+            return self._call(call.func, *map(self, order), argument)
+        base, way = argument - steps, 1 if steps > 0 else -1
+        between = [base + j for j in range(min(steps, 0), max(steps, 0))]
+        value = self(call.func(*order, base.expr))
+        if not order:
+            return value * product(self, between) ** way
+        k = int(order[0])
+        return value + self.sum(y ** (-k - 1) * (way * (-1) ** k * math.factorial(k)) for y in between)
+
+
+def monomials(x: Ratio, variable: sp.Symbol) -> dict[Powers, Ratio]:
+    """The coefficients, free of ``variable``, of products of its atoms and of the denominator's factors."""
+    below = [(factor, k) for factor, k in x.denominator.factors()[1] if factor.atoms_with(variable)]
+    x *= product(x.field, (factor**k for factor, k in below))
+    atoms, divisors = x.atoms_with(variable), {factor.expr: -k for factor, k in below}
+    found: dict[Powers, Ratio] = {}
+    for powers, part in x.collect(atoms).items():
+        merged = divisors | {atom: k + divisors.get(atom, 0) for atom, k in zip(atoms, powers, strict=True)}
+        found[frozenset((base, int(k)) for base, k in merged.items() if k)] = part
+    return found
+
+
+def separated(x: Ratio, variable: sp.Symbol) -> tuple[Ratio, Ratio]:
+    """x as a factor that is free of ``variable``, and the rest."""
+    varying = product(x.field, (factor**k for factor, k in x.factors()[1] if factor.atoms_with(variable)))
+    return x / varying, varying
+
+
+def termwise(x: Ratio, variable: sp.Symbol) -> sp.Expr:
+    """x with each coefficient of the atoms that its denominator lacks in lowest terms, so that less cancels."""
+    below = x.denominator.atoms_with(variable)
+    atoms = [atom for atom in x.atoms_with(variable) if atom not in (below or [variable])]
+    terms = sp.Add(*(sp.Mul(tidy(c), *map(sp.Pow, atoms, powers)) for powers, c in x.collect(atoms).items()))
+    return with_powers(terms if below else min(terms, tidy(x), key=sp.count_ops))
+
+
+def value_of(x: Ratio, atoms: Mapping[sp.Expr, float]) -> float:
+    """x at finite values of its atoms, with no rounding on the way. NaN at a pole."""
+    above, below = x.parts
+    exact = [flint.fmpq(*atoms.get(atom, 0.0).as_integer_ratio()) for atom in x.field.atoms]
+    exact += [flint.fmpq(0)] * (above.context().nvars() - len(exact))
+    return float(above(*exact) / divisor) if (divisor := below(*exact)) else math.nan
+
+
+def with_powers(expression: sp.Expr) -> sp.Expr:
+    """Write exp(k log s) as s^k."""
+
+    def power(call: sp.Expr) -> sp.Expr:
+        logs = [factor for factor in sp.Mul.make_args(call.exp) if isinstance(factor, sp.log)]
+        return logs[0].args[0] ** (call.exp / logs[0]) if len(logs) == 1 else call
+
+    return expression.replace(lambda node: isinstance(node, sp.exp), power)

@@ -1,0 +1,112 @@
+"""Whether a moment converges at a point, judged by how its integrand behaves far out in each tail.
+
+Write the observation in t, with x of order e^t at an infinite end and e^-t from a finite one. A moment converges if the
+logarithm of its integrand in t falls between two far values. The rise of a product is the sum of its factors' rises.
+"""
+
+import functools
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import sympy as sp
+
+from asymptotics._algebra import compiled
+from asymptotics._families.likelihood.density import Density
+from numeric.precision import mp
+
+Point = Mapping[sp.Symbol, sp.Rational]
+
+_STATIONS = (1, 2, 3, 4, 6, 8, 12, 16, 32, 64, 128)
+_FURTHER = (256, 512, 1024)
+_STEEP = 700
+
+
+class Tails:
+    """The tails of a density at one value of its parameters. ``is_real`` is false if it is no density there."""
+
+    def __init__(self, density: Density, log_density: sp.Expr, point: Point, *, far: bool = False) -> None:
+        self.point, self.is_real = point, True
+        self._log_density, self._stations = log_density, _STATIONS + _FURTHER * far
+        self._density, self._at = density, [point[symbol] for symbol in density.parameters]
+        self._far: list[tuple[Any, Any, float]] = []
+        self.rises: Any = functools.cache(self._rises)
+        self._constant: Any = functools.cache(self._evaluated)
+        log_mass = self._compiled(log_density)
+        with mp.workdps(70 + self._stations[-1] // 2):
+            ends = [_number(end.xreplace(point)) for end in (density.lower, density.upper)]
+            try:
+                for end, other, way in ((*ends, -1), (*ends[::-1], 1)):
+                    self._follow(log_mass, end, other, way)
+            except (ZeroDivisionError, ValueError):
+                self.is_real = False
+
+    def _compiled(self, function: sp.Expr) -> Any:
+        """The function of the observation. Its polygamma constants are slow at high precision, and are found once."""
+        variable = self._density.variable
+        slow = [call for call in sp.ordered(function.atoms(sp.polygamma)) if not call.has(variable)]
+        names = {call: sp.Symbol(f"_constant{place}'") for place, call in enumerate(slow)}
+        inner = compiled.for_mpmath((variable, *self._density.parameters, *names.values()), [function.xreplace(names)])
+        return lambda x: inner(x, *self._at, *map(self._constant, slow))[0]
+
+    def _evaluated(self, call: sp.Expr) -> Any:
+        with mp.workdps(40):
+            return compiled.for_mpmath(self._density.parameters, [call])(*self._at)[0]
+
+    def _follow(self, log_mass: Any, end: Any, other: Any, way: int) -> None:
+        """Walk towards ``end`` until the density falls steeply, or to the last station."""
+        discrete, seen = self._density.discrete, []
+        for t in self._stations:
+            if mp.isinf(end):
+                x = (0 if mp.isinf(other) else other) + way * mp.floor(mp.exp(t))
+            else:
+                x = end - way * (not discrete) * min(abs(end - other), 1) * mp.exp(-t)
+            value = log_mass(x)
+            if not isinstance(value, mp.mpf) or mp.isnan(value):
+                raise ValueError
+            if discrete and not mp.isinf(end):
+                return
+            seen.append((x, value + (t if mp.isinf(end) else -t)))
+            if len(seen) > 1 and not seen[-1][1] > seen[-2][1] - _STEEP:
+                break
+        (near, before), (far, after) = seen[-2:]
+        self._far.append((near, far, after - before if mp.isfinite(after) else -mp.inf))
+
+    def _rises(self, function: sp.Expr) -> list[Any]:
+        value = self._compiled(function)
+        sizes = [(_size(value, near), _size(value, far)) for near, far, _ in self._far]
+        return [mp.log(after / before) if before and after else None for before, after in sizes]
+
+    def diverges(self, factors: Sequence[sp.Expr]) -> bool:
+        """Whether the mean of the product is not absolutely convergent."""
+        rising = self._rising(factors, 0)
+        if rising and self._further.is_real:  # A slowly varying tail may turn down later.
+            return bool(rising & self._further._rising(factors, mp.inf))
+        return bool(rising)
+
+    @functools.cached_property
+    def _further(self) -> "Tails":
+        return Tails(self._density, self._log_density, self.point, far=True)
+
+    def _rising(self, factors: Sequence[sp.Expr], unknown: Any) -> set[int]:
+        """The tails in which the integrand does not fall. ``unknown`` stands for a rise that cannot be computed."""
+        rises = [[unknown if rise is None else rise for rise in self.rises(factor)] for factor in factors]
+        return {i for i, (_, _, fall) in enumerate(self._far) if fall + sum(rise[i] for rise in rises) > -1e-9}
+
+
+def _size(function: Any, x: Any) -> Any:
+    """|function(x)|, with digits added until cancellation leaves some. Zero if none are ever left."""
+    last = 0
+    for digits in (65, 80, 200, 220, 600, 620):
+        with mp.workdps(digits):
+            try:
+                value = abs(function(x))
+            except ZeroDivisionError:
+                value = 0
+        if abs(value - last) < value * 1e-12:
+            return value
+        last = value
+    return 0
+
+
+def _number(x: sp.Expr) -> Any:
+    return mp.mpf(float(x)) if x.is_infinite else compiled.for_mpmath((), [x])()[0]

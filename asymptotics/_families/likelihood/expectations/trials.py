@@ -1,0 +1,69 @@
+"""Trial values of the parameters, at which a density is tested and closed forms are compared with quadrature."""
+
+from collections.abc import Callable
+
+import sympy as sp
+
+from asymptotics._families.likelihood.density import Density
+from asymptotics._families.likelihood.expectations.tails import Point, Tails
+from numeric.errors import InputError
+
+# For a half-line, the distance from its end; for a finite interval, the share of it; for the real line, the value.
+_MIDDLE, _LARGE, _SMALL, _NEGATIVE = (2.3, 0.37, 1.3), (11.3, 0.58, 2.1), (0.43, 0.11, 0.23), (7.1, 0.83, -0.7)
+_TOLERANCE = 1e-7
+
+
+def _value(density: Density, symbol: sp.Symbol, choice: tuple[float, float, float], place: int) -> sp.Rational:
+    lower, upper = density.ranges[density.parameters.index(symbol)]
+    distance, share, free = (sp.Rational(str(x)) * (1 + sp.Rational(place, 43)) for x in choice)
+    if density.discrete and sp.Tuple(density.lower, density.upper).has(symbol):
+        start = 0 if lower.is_infinite else sp.floor(lower)
+        return sp.Min(start + (7 if density.upper.has(symbol) else 2), sp.ceiling(upper) - 1)
+    if lower.is_infinite:
+        value = free if upper.is_infinite else upper - distance
+    else:
+        value = lower + (distance if upper.is_infinite else (upper - lower) * share)
+    return value if value.is_Rational else sp.Rational(str(value.evalf(6)))
+
+
+def trials(density: Density, log_density: sp.Expr, masses: Callable[[list[Point]], list[float]]) -> list[Tails]:
+    """Points at which the formula is a density, the most convenient first. Refuses one that fails anywhere."""
+    symbols = sorted(density.parameters, key=density.upper.has)
+
+    def point(choice: tuple[float, float, float]) -> dict[sp.Symbol, sp.Rational]:
+        return {symbol: _value(density, symbol, choice, place) for place, symbol in enumerate(symbols)}
+
+    middle = point(_MIDDLE)
+    points: list[Point] = [point(_LARGE), middle]
+    points += [middle | {symbol: point(choice)[symbol]} for choice in (_SMALL, _NEGATIVE) for symbol in symbols]
+    points = [at for at in points if (density.upper - density.lower).xreplace(at).is_extended_positive]
+    found = [Tails(density, log_density, at) for at in points]
+    real = [tails for tails in found if tails.is_real and not tails.diverges([])]
+    totals = dict(zip(real, masses([tails.point for tails in real]) if real else [], strict=True))
+    good = [tails for tails in real if abs(totals[tails] - 1) < _TOLERANCE]
+    # Quadrature that does not settle is no evidence against the density.
+    bad = [tails for tails in found if tails not in totals or abs(totals[tails] - 1) >= _TOLERANCE]
+    if good and not bad:
+        return good + [tails for tails in real if tails not in good]
+    if not bad:
+        raise InputError("The density cannot be integrated numerically; check its support, and rescale the variable.")
+    worst = next((tails for tails in bad if tails in totals), bad[0]) if not good else bad[0]
+    verb = "sum" if density.discrete else "integrate"
+    fault = "is not real" if not worst.is_real else f"does not {verb} to one"
+    if worst.is_real:
+        fault += f" (it gives {totals[worst]:.7g})" if worst in totals else " (it diverges)"
+    raise InputError(f"The density {fault} at {described(worst.point)}; {_remedy(worst, good)}.")
+
+
+def _remedy(bad: Tails, good: list[Tails]) -> str:
+    if not good:
+        return "check its constants and its support, and declare the parameters' ranges"
+    changes = [[s for s, value in bad.point.items() if tails.point[s] != value] for tails in good]
+    symbol = min(changes, key=len)[0]
+    if bad.point[symbol] < 0:
+        return f"declare {symbol} positive, with positive=[{symbol.name!r}]"
+    return f"give the range of {symbol}, as in ranges={{{symbol.name!r}: (0, 1)}}"
+
+
+def described(point: Point) -> str:
+    return ", ".join(f"{symbol}={float(value):.4g}" for symbol, value in point.items())

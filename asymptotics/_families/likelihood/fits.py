@@ -1,0 +1,225 @@
+"""Maximum likelihood and other estimating equations, from a user's log-density."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import sympy as sp
+
+from asymptotics._algebra.parser import RESERVED, parse, suggestion
+from asymptotics._algebra.piecewise import require_smooth
+from asymptotics._algebra.symbols import canonical, n
+from asymptotics._families.likelihood.density import Density, Fit
+from asymptotics._families.likelihood.problem import Likelihood
+from asymptotics._families.likelihood.regularity import require_regular
+from asymptotics._problem.arguments import interval, mapping, read_constants, require_used
+from asymptotics._problem.estimator import Defined, Estimator, Several, title_of
+from numeric.errors import InputError
+from numeric.precision import methods_in_turn
+
+MAX_UNKNOWNS = 4
+MAX_PARAMETERS = 8
+_DECLARE = ", or declare {} known"
+
+
+@methods_in_turn
+class _Fitted(Several):
+    """What the two kinds of fit share. A verb that is given a fit takes each of its unknowns."""
+
+    fit: Fit
+
+    def of(self, function: Any, *, constants: Any = None, name: str | None = None) -> Estimator:
+        """A smooth function of the fitted values, as an estimator. It may hold n and the known parameters.
+
+        ``constants`` and ``name`` are as in `formula`.
+        """
+        fit = self.fit
+        own = read_constants(constants, [symbol.name for symbol in (*fit.unknowns, *fit.density.parameters)])
+        expression = parse(function, {symbol.name: symbol for symbol in (*fit.unknowns, *fit.density.known, n)} | own)
+        if expression.free_symbols.isdisjoint(fit.unknowns):
+            raise InputError(f"{function} holds nothing that is estimated; use {_names(fit.unknowns)}.")
+        require_used(own, expression)
+        require_smooth(expression, fit.unknowns, "The function")
+        return Defined(name=title_of(function, name), home=Likelihood((fit,)), expression=expression)
+
+    def each(self) -> list[Estimator]:
+        return [self.of(unknown) for unknown in self.fit.unknowns]
+
+    def __repr__(self) -> str:
+        stated = "".join(f"\n  {key}: {value}" for key, value in self.fit.describe().items())
+        return f"{type(self).__name__} of {_names(self.fit.unknowns)}{stated}"
+
+
+@methods_in_turn
+class MLE(_Fitted):
+    """The maximum likelihood estimate from n independent observations. `of` picks what is estimated.
+
+    Parameters
+    ----------
+    logpdf
+        The logarithm of the density or mass function, constants included, as text or a SymPy expression. Every name
+        in it but ``variable`` is a parameter. At most four are estimated, and four only to first order
+        where the information has no closed form.
+    support
+        The ends of the support. Each is a number, ``"oo"``, ``"-oo"`` or a formula in the known parameters.
+    positive
+        The parameters that are positive.
+    ranges
+        Open intervals for other parameters, such as ``{"q": (0, 1)}``. The rest range over the real line.
+    known
+        The parameters that are not estimated.
+    constants
+        Further known parameters, each with its range, such as the tuning constant of an equation.
+    discrete
+        Whether the observations are the integers of the support, ends included.
+
+    Examples
+    --------
+    >>> rate = MLE("log(r) - r*x", support=(0, "oo"), positive="r").of("r")
+    """
+
+    def __init__(
+        self,
+        logpdf: Any,
+        *,
+        support: Sequence[Any] = ("-oo", "oo"),
+        positive: Iterable[Any] = (),
+        ranges: Mapping[Any, Sequence[Any]] | None = None,
+        known: Iterable[Any] = (),
+        constants: Mapping[Any, Sequence[Any]] | None = None,
+        discrete: bool = False,
+        variable: Any = "x",
+    ) -> None:
+        density = _density(logpdf, support, positive, ranges, known, constants, discrete, variable)
+        unknowns = _counted(density.estimated)
+        require_smooth(density.log_density, unknowns, "The log-density", _DECLARE)
+        scores = tuple(density.log_density.diff(unknown) for unknown in unknowns)
+        self.fit = Fit(density=density, unknowns=unknowns, equations=scores, limits=unknowns, is_likelihood=True)
+        require_regular(self.fit)
+
+
+@methods_in_turn
+class EstimatingEquations(_Fitted):
+    """The estimate that makes the sample mean of each of ``equations`` zero, on a sample from ``logpdf``.
+
+    The unknowns are the density's parameters that are not known, unless ``limits`` names others, each with the formula
+    in the parameters that it tends to. The other keywords are those of `MLE`.
+
+    Examples
+    --------
+    >>> moments = EstimatingEquations(["x - 1/r"], "log(r) - r*x", support=(0, "oo"), positive="r")
+    """
+
+    def __init__(
+        self,
+        equations: Any,
+        logpdf: Any,
+        *,
+        limits: Mapping[Any, Any] | None = None,
+        support: Sequence[Any] = ("-oo", "oo"),
+        positive: Iterable[Any] = (),
+        ranges: Mapping[Any, Sequence[Any]] | None = None,
+        known: Iterable[Any] = (),
+        constants: Mapping[Any, Sequence[Any]] | None = None,
+        discrete: bool = False,
+        variable: Any = "x",
+    ) -> None:
+        density = _density(logpdf, support, positive, ranges, known, constants, discrete, variable)
+        own = {symbol.name: symbol for symbol in density.parameters}
+        targets: dict[sp.Symbol, sp.Expr] = {}
+        for key, formula in mapping(limits, "limits", '{"m": "a*s"}').items():
+            limit = parse(formula, own)
+            if own.get(key) == limit and limit not in density.known:
+                targets[limit] = limit
+            elif key in (*own, *RESERVED, "n", density.variable.name) or not key.isidentifier():
+                raise InputError(f"The name {key!r} is not free for an unknown; call the unknown something else.")
+            else:
+                targets[sp.Symbol(key, positive=True) if limit.is_positive else sp.Symbol(key, real=True)] = limit
+        formulas = list(equations) if isinstance(equations, list | tuple) else [equations]
+        names = own | {symbol.name: symbol for symbol in (density.variable, *targets)}
+        parsed = tuple(parse(formula, names) for formula in formulas)
+        used = [symbol for symbol in density.estimated if not targets or sp.Tuple(*parsed).has(symbol)]
+        targets = {symbol: symbol for symbol in used} | targets
+        unknowns = _counted(tuple(targets))
+        if len(parsed) != len(unknowns):
+            raise InputError(
+                f"There must be one equation for each unknown ({_names(unknowns)}), not {len(parsed)}; "
+                "add equations, or declare parameters known."
+            )
+        for equation in parsed:
+            require_smooth(equation, unknowns, f"The equation {equation}", _DECLARE)
+        self.fit = Fit(
+            density=density, unknowns=unknowns, equations=parsed, limits=tuple(targets.values()), is_likelihood=False
+        )
+        require_regular(self.fit)
+
+
+def _names(symbols: Iterable[sp.Symbol]) -> str:
+    return ", ".join(symbol.name for symbol in symbols)
+
+
+def _counted(unknowns: tuple[sp.Symbol, ...]) -> tuple[sp.Symbol, ...]:
+    if not unknowns:
+        raise InputError("There is nothing to estimate; write the density with a parameter that is not known.")
+    if len(unknowns) > MAX_UNKNOWNS:
+        raise InputError(f"{_names(unknowns)} are more than the limit of {MAX_UNKNOWNS} unknowns; declare some known.")
+    return unknowns
+
+
+def _listed(given: Any) -> list[str]:
+    """Names from a collection, or from one text such as "a, s"."""
+    many = isinstance(given, Iterable) and not isinstance(given, str)
+    return [canonical(name) for item in (given if many else [given]) for name in re.findall(r"[^\s,]+", str(item))]
+
+
+def _density(
+    logpdf: Any, support: Any, positive: Any, ranges: Any, known: Any, constants: Any, discrete: Any, name: Any
+) -> Density:
+    found: dict[str, sp.Symbol] = {}
+
+    def note(key: str) -> sp.Symbol:
+        return found.setdefault(key, sp.Symbol(key))
+
+    name, given = canonical(name), mapping(ranges, "ranges", '{"q": (0, 1)}')
+    positive, known = _listed(positive), _listed(known)
+    own = {key: constant.tag for key, constant in read_constants(constants, [name]).items()}
+    given, known = given | own, [*known, *own]
+    declared = (name, *positive, *given, *known)
+    for formula in (logpdf, *(support if isinstance(support, list | tuple) else ())):
+        if str(formula) not in ("inf", "-inf"):
+            parse(formula, {}, new_symbol=note, declared=declared)
+    found |= {key: note(key) for key in own}
+    if found.pop(name, None) is None:
+        raise InputError(f"The log-density does not hold the variable {name}; name yours with variable=.")
+    if "n" in (*found, name):
+        raise InputError("n is the sample size; give that symbol of the density another name.")
+    if len(found) > MAX_PARAMETERS:
+        raise InputError(f"The density has {len(found)} parameters, past the limit of {MAX_PARAMETERS}; fix some.")
+    for key in (*positive, *given, *known):
+        if key not in found:
+            raise InputError(f"{key!r} is not a parameter{suggestion(key, found)}; the density has {', '.join(found)}.")
+    intervals = {key: interval(given.get(key, ("-oo", "oo")), f"The range of {key}", {}) for key in found}
+    intervals |= {
+        key: interval((sp.Max(0, intervals[key][0]), intervals[key][1]), f"The range of {key}", {}) for key in positive
+    }
+    symbols = {
+        key: sp.Symbol(key, positive=True) if low >= 0 else sp.Symbol(key, real=True)
+        for key, (low, _) in intervals.items()
+    }
+    lower, upper = interval(support, "The support", symbols)
+    if discrete and any(end.is_number and end.is_finite and not end.is_Integer for end in (lower, upper)):
+        raise InputError("A discrete support must end at whole numbers; shift or scale the variable.")
+    above_zero = lower.is_positive if discrete else lower.is_nonnegative
+    variable = sp.Symbol(name, positive=True) if above_zero else sp.Symbol(name, real=True)
+    return Density(
+        variable=variable,
+        log_density=parse(logpdf, symbols | {name: variable}),
+        lower=lower,
+        upper=upper,
+        discrete=bool(discrete),
+        parameters=tuple(symbols.values()),
+        ranges=tuple(intervals.values()),
+        known=tuple(symbol for key, symbol in symbols.items() if key in known),
+    )

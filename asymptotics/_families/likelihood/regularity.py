@@ -1,0 +1,91 @@
+"""The conditions under which a fit has an expansion."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import sympy as sp
+
+from asymptotics._algebra.rational import Ratio
+from asymptotics._engines.equations import SingularError
+from asymptotics._families.likelihood.density import Fit
+from asymptotics._families.likelihood.expectations.means import Features, Means
+from asymptotics._families.likelihood.expectations.tails import Point
+from asymptotics._families.likelihood.expectations.trials import described
+from asymptotics._families.likelihood.sample import Sample
+from numeric.errors import InputError, NoExpansionError
+
+_SINGULAR = 1e-10
+
+
+def require_regular(fit: Fit) -> None:
+    """Test the density, and the equations' means and slopes, at the trial points."""
+    density = fit.density
+    if moving := [symbol.name for symbol in density.estimated if sp.Tuple(density.lower, density.upper).has(symbol)]:
+        raise NoExpansionError(
+            f"The support depends on the parameter {moving[0]}, so the fit is not regular; declare {moving[0]} known."
+        )
+    try:
+        sample = Sample(fit)
+        equations, slopes = sample.jets(0), sample.jets(1)
+    except ZeroDivisionError:
+        raise InputError("The density or an equation is infinite at the truth; look for a division by zero.") from None
+    means = sample.means
+    usable = means.trials
+    for _, features in equations + slopes:
+        if not (usable := [tails for tails in usable if not means.diverges(features, tails)]):
+            raise sample.divergence(features, "the fit")
+    points = [tails.point for tails in usable]
+    if not fit.is_likelihood:
+        _require_consistent(sample, points)
+    _require_identified(fit, _numbers(means, slopes, points[:2]), "")
+
+
+def _numbers(means: Means, jets: Sequence[tuple[Ratio, Features]], points: Sequence[Point]) -> Any:
+    return means.evaluated([c.expr for c, _ in jets], points) * means.numbers([own for _, own in jets], points)
+
+
+def _require_consistent(sample: Sample, points: Sequence[Point]) -> None:
+    """The mean of each equation must vanish beside that of a smooth bound on its size."""
+    means = sample.means
+    for equation, jet in zip(sample.fit.equations, sample.jets(0), strict=True):
+        size = sp.sqrt(equation.xreplace(sample.fit.truth) ** 2 + sp.Rational(1, 100))
+        gap, bound = _numbers(means, [jet, means.feature(means.field.atom(size))], points)
+        settled = np.isfinite(gap)
+        if not settled.any():
+            raise NoExpansionError(
+                f"The mean of the equation {equation} diverges or defeats quadrature; look for a pole in the support."
+            )
+        for place in np.flatnonzero(settled & (np.abs(gap) > 1e-8 * np.nan_to_num(bound, nan=1.0))).tolist():
+            raise NoExpansionError(
+                f"The equation {equation} has mean {gap[place]:.4g}, not zero, at {described(points[place])}; "
+                "correct it, or state what the unknowns tend to with limits=."
+            )
+
+
+def has_closed_slopes(sample: Sample) -> bool:
+    return all(not features or sample.means.closed(features) is not None for _, features in sample.jets(1))
+
+
+def require_informative(sample: Sample, point: Point) -> None:
+    """Refuse a point at which the equations' mean slopes are singular. Closed forms show that as a pole instead."""
+    if not has_closed_slopes(sample):
+        entries = [(c * sample.moment(features)).expr for c, features in sample.jets(1)]
+        _require_identified(sample.fit, sample.means.evaluated(entries, [point]), f" at {described(point)}")
+
+
+def _require_identified(fit: Fit, slopes: Any, where: str) -> None:
+    """Refuse if the matrix in every column of ``slopes`` is singular, once its rows and columns are scaled."""
+    size, names = len(fit.unknowns), []
+    for column in slopes.T[np.isfinite(slopes).all(axis=0)]:
+        matrix = column.reshape(size, size)
+        for _ in range(8):
+            rows, columns = (np.sqrt(np.abs(matrix).max(axis=axis, keepdims=True)) for axis in (1, 0))
+            matrix = matrix / np.where(rows * columns > 0, rows * columns, 1)
+        _, values, directions = np.linalg.svd(matrix)
+        if values[-1] > _SINGULAR:
+            return
+        lost = np.abs(directions[values <= _SINGULAR]).max(axis=0)
+        names = [unknown.name for unknown, weight in zip(fit.unknowns, lost, strict=True) if weight > 1e-4]
+    if names:
+        raise SingularError.of(names, where)

@@ -1,0 +1,114 @@
+"""A fit on a sample from a user's density, set up for the second engine."""
+
+from __future__ import annotations
+
+import functools
+import itertools
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import sympy as sp
+
+from asymptotics._algebra.graph import Graph, Value, reachable
+from asymptotics._algebra.rational import Ratio
+from asymptotics._engines.cumulants import Cumulants
+from asymptotics._engines.equations import Equations, Statistic, Unknown
+from asymptotics._engines.sample_space import Monomial, Stratum
+from asymptotics._families.likelihood.density import Fit
+from asymptotics._families.likelihood.expectations.means import Features, means
+from asymptotics._families.likelihood.expectations.tails import Tails
+from asymptotics._families.likelihood.expectations.trials import described
+from numeric.errors import NoExpansionError
+
+
+class Sample(Stratum):
+    """The observations. Each derivative of an equation is one feature, so each moment is one that the theory needs.
+
+    A moment that diverges at all of ``points`` becomes a symbol, and `require_finite` refuses a result that uses it.
+    """
+
+    def __init__(self, fit: Fit, points: Sequence[Tails] | None = None) -> None:
+        self.fit, self.means, self.graph = fit, means(fit.density), Graph()
+        self.field = self.means.field
+        super().__init__(self.field(1), [fit.density.variable])
+        self._points = points or self.means.trials
+        self._divergent: dict[sp.Expr, Features] = {}
+        self._moved = {unknown: limit for unknown, limit in fit.truth.items() if unknown != limit}
+        self._derivative: Any = functools.cache(self._differentiated)
+
+    def _differentiated(self, row: int, lower: tuple[int, ...]) -> Ratio:
+        if not lower:
+            return self.field(self.fit.equations[row])
+        previous: Ratio = self._derivative(row, lower[:-1])
+        return previous.diff(self.fit.unknowns[lower[-1]])
+
+    def jet(self, row: int, *lower: int) -> tuple[Ratio, Features]:
+        """A derivative of an equation at the truth, as a multiple of a feature."""
+        return self.means.feature(self._derivative(row, lower).subs(self._moved))
+
+    def jets(self, order: int) -> list[tuple[Ratio, Features]]:
+        """All the derivatives of one order."""
+        rows = range(len(self.fit.unknowns))
+        return [self.jet(r, *lower) for r in rows for lower in itertools.combinations_with_replacement(rows, order)]
+
+    def split(self, function: Ratio) -> dict[Monomial, Ratio]:
+        constant, features = self.means.feature(function)
+        return {features: constant} if constant else {}
+
+    def moment(self, monomial: Monomial) -> Ratio:
+        if monomial not in self._moments:
+            self._moments[monomial] = self._mean(monomial) if monomial else self.field(1)
+        return self._moments[monomial]
+
+    def expect(self, powers: Mapping[sp.Expr, int]) -> Ratio:
+        numbers = (self.means.written.index(feature) for feature, k in powers.items() for _ in range(k))
+        return self.moment(tuple(sorted(numbers)))
+
+    def _mean(self, features: Features) -> Ratio:
+        if all(self.means.diverges(features, tails) for tails in self._points):
+            symbol = sp.Dummy()
+            self._divergent[symbol] = features
+            return self.field(symbol)
+        value: Ratio | None = self.means.closed(features)
+        if value is None and len(features) == 1:
+            value = self._by_identity(features)
+        return self.means.integral(features) if value is None else value
+
+    @functools.cached_property
+    def _first_jets(self) -> tuple[list[tuple[Ratio, Features]], list[tuple[Ratio, Features]]]:
+        return self.jets(0), self.jets(1)
+
+    def _by_identity(self, features: Features) -> Ratio | None:
+        """The equations have mean zero, and the mean derivative of a score is minus the mean product of scores."""
+        equations, slopes = self._first_jets
+        if any(features == own for _, own in equations):
+            return self.field(0)
+        for (c, own), ((a, first), (b, second)) in zip(slopes, itertools.product(equations, repeat=2), strict=True):
+            if self.fit.is_likelihood and features == own:
+                return -a * b * self.moment(self.times(first, second)) / c
+        return None
+
+    def engine(self, functions: Sequence[sp.Expr]) -> Cumulants:
+        """The expansion of functions of the unknowns."""
+        field, truth = self.field, self._moved
+        unknowns = [
+            Unknown(symbol.name, field(equation), functools.partial(Ratio.diff, symbol=symbol))
+            for symbol, equation in zip(self.fit.unknowns, self.fit.equations, strict=True)
+        ]
+        equations = Equations(field=field, unknowns=unknowns, at_truth=lambda f: f.subs(truth), strata=[self])
+        return Cumulants(self.graph, equations, [Statistic(field(0), field(function)) for function in functions])
+
+    def require_finite(self, values: Iterable[Value], what: str) -> None:
+        """Refuse values that rest on a divergent moment."""
+        for index in reachable(self.graph, values):
+            if isinstance(node := self.graph.nodes[index], Ratio):
+                for atom in self._divergent.keys() & node.atoms:
+                    raise self.divergence(self._divergent[atom], what)
+
+    def divergence(self, features: Features, what: str) -> NoExpansionError:
+        everywhere = self._points is self.means.trials
+        where = "" if everywhere else f" at {described(self._points[0].point)}"
+        remedy = "choose equations with lighter tails" if everywhere else "choose other values"
+        return NoExpansionError(
+            f"The moment E[{self.means.text(features)}] diverges{where}, and {what} uses it; {remedy}."
+        )

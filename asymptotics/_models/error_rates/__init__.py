@@ -1,1 +1,0 @@
-"""Error-rate estimators, and how each classification rule is fitted."""

@@ -1,1 +1,0 @@
-"""Estimators that solve equations on a sample from a user's density."""

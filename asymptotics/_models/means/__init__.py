@@ -1,1 +1,0 @@
-"""Smooth functions of sample means and of named variables."""

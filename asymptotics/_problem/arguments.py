@@ -1,0 +1,73 @@
+"""Checks of the arguments that users pass, whatever the verb or the family."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from numbers import Real
+from typing import Any
+
+import sympy as sp
+
+from asymptotics._algebra.parser import RESERVED, exact_number, parse
+from asymptotics._algebra.symbols import by_name
+from asymptotics._algebra.tagged import Constant
+from numeric.errors import InputError
+
+
+def choice(name: str, value: Any, allowed: Sequence[Any]) -> Any:
+    """``value``, or the first of ``allowed`` for None."""
+    if value is not None and (not isinstance(value, str | Real) or value not in allowed):
+        listed = ", ".join(str(option) for option in allowed if option is not None)
+        raise InputError(f"{name} must be one of {listed}, not {value!r}.")
+    return allowed[0] if value is None else allowed[allowed.index(value)]
+
+
+def whole_number(name: str, value: Any, least: int) -> int:
+    number = exact_number(value, name)
+    if not number.is_Integer or number < least:
+        raise InputError(f"{name} must be a whole number of at least {least}, not {value}.")
+    return int(number)
+
+
+def mapping(given: Any, keyword: str, example: str) -> dict[str, Any]:
+    if not isinstance(given, Mapping | None):
+        raise InputError(f"{keyword} must be a mapping, such as {example}.")
+    return by_name(given or {})
+
+
+def interval(pair: Any, what: str, symbols: Mapping[str, sp.Symbol]) -> tuple[sp.Expr, sp.Expr]:
+    """A pair of ends, each a number, "oo", "-oo" or a formula in ``symbols``."""
+    if not isinstance(pair, list | tuple) or len(pair) != 2:
+        raise InputError(f'{what} must be a pair of ends, such as (0, "oo").')
+    spelled = [{"inf": "oo", "-inf": "-oo"}.get(str(end).strip(), end) for end in pair]
+    lower, upper = (parse(end, symbols) for end in spelled)
+    if lower == upper or (upper - lower).is_extended_negative:
+        raise InputError(f"{what} is empty; put the lower end first.")
+    return lower, upper
+
+
+def require_free(given: Iterable[sp.Symbol], taken: Collection[str], role: str = "setting") -> None:
+    """Refuse a user's symbol whose name the result uses for something else."""
+    for symbol in given:
+        if symbol.name in taken:
+            raise InputError(f"The symbol {symbol.name} has another meaning; call the {role} something else.")
+
+
+def read_constants(given: Any, taken: Iterable[str] = ()) -> dict[str, Constant]:
+    """The symbols for ``constants=``, by name."""
+    found = {}
+    for name, ends in mapping(given, "constants", '{"h": (0, "oo")}').items():
+        if not name.isidentifier():
+            raise InputError(f"{name!r} cannot name a constant; use a plain name such as h.")
+        found[name] = Constant.between(name, *interval(ends, f"The range of {name}", {}))
+    require_free(found.values(), {"n", *RESERVED, *taken}, "constant")
+    return found
+
+
+def require_used(constants: Mapping[str, Constant], *expressions: sp.Expr) -> None:
+    if unused := [name for name, constant in constants.items() if not sp.Tuple(*expressions).has(constant)]:
+        raise InputError(f"The constant {unused[0]} is not in the formula; check its spelling, or drop it.")
+
+
+def require_inside(symbol: sp.Symbol, ends: tuple[sp.Expr, sp.Expr], point: Mapping[str, sp.Rational]) -> None:
+    """Refuse a value outside a symbol's open interval, if the point has one for it."""
+    if symbol.name in point and not ends[0] < point[symbol.name] < ends[1]:
+        raise InputError(f"{symbol} must lie strictly between {ends[0]} and {ends[1]}, not at {point[symbol.name]}.")

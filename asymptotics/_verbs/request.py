@@ -1,0 +1,120 @@
+"""What a verb is given, read into a problem, the functions of its estimators, and a point."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import sympy as sp
+
+from asymptotics._algebra.parser import exact_number, suggestion
+from asymptotics._algebra.symbols import by_name
+from asymptotics._families.classification.catalogue import resolve, resolve_all, stated_points
+from asymptotics._problem.arguments import whole_number
+from asymptotics._problem.estimator import Estimator, home_of, parameters_of, posed, require_distinct_names
+from asymptotics._problem.problem import Problem
+from asymptotics._problem.quantity import Quantity, target_of
+from numeric.errors import InputError
+from numeric.precision import in_turn, methods_in_turn
+
+
+@methods_in_turn
+@dataclass(frozen=True)
+class Request:
+    """Estimators on one sample, under the user's settings. ``target`` is None where the user names none."""
+
+    problem: Problem
+    estimators: tuple[Estimator, ...]
+    target: Estimator | str | None
+    point: dict[str, sp.Rational]
+
+    @property
+    @in_turn()
+    def functions(self) -> tuple[sp.Expr, ...]:
+        return tuple(estimator.function(self.problem) for estimator in self.estimators)
+
+    def joint(self, name: str, repeats: int = 1) -> Quantity:
+        """The joint cumulant of the estimators, each taken ``repeats`` times. That of one is its mean."""
+        if self.target is not None:
+            raise InputError(f"A {name} has no target; drop it, or ask for the bias or the mse.")
+        functions, names = self.functions * repeats, [estimator.name for estimator in self.estimators]
+        title = f"{name}({', '.join([*names, *[str(repeats)] * (name == 'cumulant')])})"
+        bounds = self.problem.bounds(functions[0]) if len(functions) == 1 else None
+        bounds = bounds or (0.0 if functions[1:] == functions[:1] else -sp.oo, sp.oo)
+        return self._quantity(title, functions=functions, limits=(float(bounds[0]), float(bounds[1])))
+
+    def against(self, name: str, *, squared: bool) -> Quantity:
+        """The mean, or the mean square, of the one estimator's distance from the target."""
+        (function,), given = self.functions, self.target or self.problem.targets[0]
+        target, bounds = target_of(self.problem, function, given), self.problem.bounds(function)
+        within = bounds and all(self.problem.bounds(part) == bounds for part in target if part != 0)
+        width = bounds[1] - bounds[0] if bounds and within else float("inf")
+        # Where there is only one word for a target, it goes without saying.
+        notes = {"target": name_of(given)} if len(self.problem.targets) > 1 or isinstance(given, Estimator) else {}
+        return self._quantity(
+            f"{name}({self.estimators[0].name})",
+            notes,
+            functions=(function - target.function,),
+            centre=target.centre,
+            squared=squared,
+            limits=(0.0, width**2) if squared else (-width, width),
+            compared=(function, target.function),
+        )
+
+    def _quantity(self, title: str, notes: Mapping[str, str] | None = None, **fields: Any) -> Quantity:
+        stated = stated_points(self.estimators) | dict(notes or {})
+        return Quantity(name=title, problem=self.problem, notes=tuple(stated.items()), **fields)
+
+
+def name_of(target: Estimator | str) -> str:
+    return target.name if isinstance(target, Estimator) else target
+
+
+def read_target(target: Any, problem: Problem) -> Estimator | str | None:
+    """One of the problem's words, or an estimator."""
+    if target is None or (isinstance(target, str) and target in problem.targets):
+        return target
+    try:
+        found = resolve(target)
+        problem.joined(found.home)
+    except InputError:
+        if not isinstance(target, str):
+            raise
+        raise InputError(
+            f"target must be one of {', '.join(problem.targets)} or an estimator on the same sample, not {target!r}"
+            f"{suggestion(target, problem.targets)}."
+        ) from None
+    return found
+
+
+@in_turn()
+def request(estimators: Any, keywords: Mapping[str, Any], *, with_point: bool = False) -> Request:
+    """``keywords`` has the settings, any ``on`` and ``target`` and, if ``with_point``, values for the parameters."""
+    given = by_name({key: value for key, value in keywords.items() if value is not None})
+    found = resolve_all(estimators, given.pop("on", None))
+    if not found:
+        raise InputError("No estimator is given; name at least one.")
+    home = home_of(found)
+    target = read_target(given.pop("target", None), home)
+    everyone = [*found, *([target] if isinstance(target, Estimator) else [])]
+    require_distinct_names(found)
+    values = {key: given.pop(key) for key in list(given) if with_point and key not in home.keywords}
+    problem = posed(everyone, given)
+    problem.require_meant(tuple(estimator.function(problem) for estimator in found))
+    return Request(problem, tuple(found), target, _point(problem, everyone, values))
+
+
+def _point(problem: Problem, estimators: Sequence[Estimator], values: Mapping[str, Any]) -> dict[str, sp.Rational]:
+    symbols = parameters_of(problem, tuple(estimator.function(problem) for estimator in estimators))
+    known = list(dict.fromkeys([*problem.usual_point, *(symbol.name for symbol in symbols)]))
+    known = [name for name in known if name != "ratio"]
+    if unknown := [key for key in values if key not in known]:
+        hint = " (it is called rng)" if unknown[0] == "seed" else suggestion(unknown[0], [*known, *problem.keywords])
+        settings = f", and the conventions are {', '.join(problem.keywords)}" if problem.keywords else ""
+        raise InputError(
+            f"Unknown keyword {unknown[0]!r}{hint}; the parameters are {', '.join(known) or 'none'}{settings}."
+        )
+    return {key: exact_number(value, key) for key, value in values.items()}
+
+
+def optional_count(name: str, value: Any, least: int = 1) -> int | None:
+    return None if value is None else whole_number(name, value, least)
