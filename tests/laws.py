@@ -2,7 +2,7 @@
 
 import sympy as sp
 
-from asymptotics._algebra.named import Integral, Law
+from asymptotics._algebra.named import Integral, Measure
 from asymptotics._algebra.special import phi
 
 a, b = sp.symbols("a b", positive=True)
@@ -10,7 +10,7 @@ x = sp.Symbol("x", real=True)
 
 
 def mean(body, density, lower=-sp.oo, upper=sp.oo, discrete=False):
-    law = Law(variable=x, density=density, lower=sp.S(lower), upper=sp.S(upper), knots=(), discrete=discrete)
+    law = Measure(variable=x, density=density, lower=sp.S(lower), upper=sp.S(upper), knots=(), discrete=discrete)
     return Integral(stem="I", parameters=(a, b), body=body, law=law)(a, b)
 
 

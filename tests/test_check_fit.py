@@ -7,7 +7,7 @@ import pytest
 import sympy as sp
 
 import asymptotics as asy
-from asymptotics._algebra.named import Integral, Law
+from asymptotics._algebra.named import Integral, Measure
 from asymptotics._algebra.symbols import n
 from asymptotics._bridge.translation import posed_at
 from asymptotics._families.likelihood.fits import MLE, EstimatingEquations
@@ -77,7 +77,7 @@ def test_a_function_may_hold_integrals():
     whole = MLE(NORMAL, positive="s")
     m, s = sorted(whole.fit.unknowns, key=str)
     t = sp.Symbol("t", real=True)
-    variance = Integral(stem="V", parameters=(m, s), body=(t - m) ** 2, law=Law.gaussian(t, m, s))(m, s)
+    variance = Integral(stem="V", parameters=(m, s), body=(t - m) ** 2, law=Measure.gaussian(t, m, s))(m, s)
     assert_mean(at(replace(whole.of("s"), expression=s**2 + variance / (n - 1)), m=1, s=2), 200, 4)
 
 

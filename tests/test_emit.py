@@ -9,8 +9,8 @@ import pytest
 import sympy as sp
 
 import asymptotics as asy
-from asymptotics._algebra import compiled
 from asymptotics._algebra.special import Phi, logit
+from asymptotics._codegen import compiled
 from asymptotics._expansion.emit import emit
 from numeric.errors import InputError
 from numeric.precision import mp

@@ -1,6 +1,7 @@
 """Imports run one way, so that the numeric layer is an independent witness of the symbolic one."""
 
 import ast
+import graphlib
 import importlib.util
 import subprocess
 import sys
@@ -12,6 +13,7 @@ ROOT = Path(__file__).parents[1]
 LAYERS = [
     "_errors",
     "_algebra",
+    "_codegen",
     "_expansion",
     "_engines",
     "_problem",
@@ -79,3 +81,22 @@ def test_derivations_take_no_mathematics_from_numeric(layer):
     shared = ("errors", "precision")
     found = imports(f"asymptotics/{layer}")
     assert [(file, name) for file, name in found if name[0] == "numeric" and ".".join(name[1:2]) not in shared] == []
+
+
+def modules():
+    """Each file of the two packages, with the files of theirs that it imports."""
+    paths = [path for package in ("asymptotics", "numeric") for path in ROOT.glob(f"{package}/**/*.py")]
+    names = {path: ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__") for path in paths}
+    known = set(names.values())
+
+    def module(pieces):
+        return next((name for name in (".".join(pieces), ".".join(pieces[:-1])) if name in known), None)
+
+    found = {name: imports(path.relative_to(ROOT).with_suffix("").as_posix()) for path, name in names.items()}
+    return {name: {module(pieces) for _, pieces in each} - {None} for name, each in found.items()}
+
+
+def test_no_files_import_each_other_in_a_circle():
+    graph = modules()
+    assert "asymptotics._algebra.named" in graph["asymptotics._codegen.program"]
+    graphlib.TopologicalSorter(graph).prepare()  # A circle raises an error that lists its files.

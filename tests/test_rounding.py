@@ -10,8 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import asymptotics as asy
-from asymptotics._algebra import compiled, guarded
 from asymptotics._algebra.special import SPELLINGS, Phi
+from asymptotics._codegen import compiled, guarded
 from asymptotics._expansion.emit import emit
 from numeric.precision import mp
 from tests import emitted

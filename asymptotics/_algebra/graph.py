@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 
 import flint
 
-from asymptotics._algebra.rational import Ratio
+from asymptotics._algebra.field import Ratio
 
 Terms: TypeAlias = dict[tuple[int, ...], Any]
 """Rational coefficients, by the sorted indices of the nodes that are multiplied."""

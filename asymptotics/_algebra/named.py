@@ -9,7 +9,7 @@ from __future__ import annotations
 import functools
 import hashlib
 import weakref
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, fields, is_dataclass, replace
 from functools import cached_property
 from typing import Any, ClassVar
@@ -21,7 +21,7 @@ from numeric.errors import UnsupportedError
 
 
 @dataclass(frozen=True, kw_only=True)
-class Law:
+class Measure:
     """The distribution that an integral is taken against, restricted to ``lower < variable < upper``.
 
     Quadrature splits at the ``knots``, and finds the place and width of the mass in each piece. With ``knots=()`` they
@@ -39,11 +39,11 @@ class Law:
     normal: tuple[sp.Expr, ...] = ()
 
     @classmethod
-    def gaussian(cls, variable: sp.Symbol, mean: sp.Expr, sd: sp.Expr, **limits: sp.Expr) -> Law:
+    def gaussian(cls, variable: sp.Symbol, mean: sp.Expr, sd: sp.Expr, **limits: sp.Expr) -> Measure:
         density = phi((variable - mean) / sd) / sd
         return cls(variable=variable, density=density, knots=(sp.S.Zero, mean), normal=(mean, sd**2), **limits)
 
-    def at(self, values: dict[sp.Expr, sp.Expr]) -> Law:
+    def at(self, values: dict[sp.Expr, sp.Expr]) -> Measure:
         """The same law with ``values`` put for its symbols."""
         changed: dict[str, Any] = {}
         for field in fields(self):
@@ -104,7 +104,7 @@ class Integral(Definition):
     A ``reflection`` r declares F_k(s, -L) = r (-1)^k e^L F_k(s, L) for the two parameters (s, L).
     """
 
-    law: Law
+    law: Measure
     factor: sp.Expr = sp.S.One
     reflection: int = 0
 
@@ -157,6 +157,14 @@ class Integral(Definition):
         return (self.body, self.law.density)
 
 
+@dataclass(frozen=True)
+class Evaluator:
+    """What gives numbers for named quantities: at arguments for `sympy.lambdify`, and to so many bits for ``evalf``."""
+
+    call: Callable[[Definition, Sequence[Any]], Any]
+    evalf: Callable[[Named, int], sp.Expr]
+
+
 class Named(sp.Function):
     """A call of a `Definition`. Each definition has its own subclass, made on first use.
 
@@ -165,6 +173,8 @@ class Named(sp.Function):
     """
 
     definition: ClassVar[Definition]
+    evaluator: ClassVar[Evaluator]
+    """Set by `asymptotics._codegen.guarded`. A pickle holds it, so that loading one imports that module."""
     is_real = True
 
     @classmethod
@@ -203,14 +213,10 @@ class Named(sp.Function):
     @classmethod
     def _imp_(cls, *args: Any) -> Any:
         """What `sympy.lambdify` calls."""
-        from asymptotics._algebra.guarded import call_definition
-
-        return call_definition(cls.definition, args)
+        return cls.evaluator.call(cls.definition, args)
 
     def _eval_evalf(self, prec: int) -> sp.Expr | None:
-        from asymptotics._algebra.compiled import evalf
-
-        return evalf(self, prec) if self.is_number else None
+        return self.evaluator.evalf(self, prec) if self.is_number else None
 
     def _name_in(self, printer: Any) -> str:
         """The label. Where SymPy has mixed expansions that use it for different things, the later ones add _v2, _v3."""
@@ -226,14 +232,14 @@ class Named(sp.Function):
         return latex_call(printer, printer._print(sp.Symbol(self._name_in(printer))), self.args, exp)
 
     def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
-        return _labelled_call, (self.definition, type(self).__name__, self.args)
+        return _labelled_call, (self.definition, type(self).__name__, self.args, self.evaluator)
 
 
 _FUNCTIONS: weakref.WeakValueDictionary[tuple[str, str], Any] = weakref.WeakValueDictionary()
 _PRINTED: weakref.WeakKeyDictionary[Any, dict[str, dict[str, int]]] = weakref.WeakKeyDictionary()
 
 
-def _labelled_call(definition: Definition, label: str, args: tuple[sp.Expr, ...]) -> sp.Expr:
+def _labelled_call(definition: Definition, label: str, args: tuple[sp.Expr, ...], *_: Evaluator) -> sp.Expr:
     return definition.called(label)(*args)
 
 

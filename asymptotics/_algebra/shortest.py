@@ -10,11 +10,10 @@ from typing import Any
 
 import sympy as sp
 
-from asymptotics._algebra.field import Field
+from asymptotics._algebra.field import Field, Ratio, product
 from asymptotics._algebra.graph import Graph, Terms, Value, reachable
 from asymptotics._algebra.named import abbreviation
 from asymptotics._algebra.polynomials import to_sympy
-from asymptotics._algebra.rational import Ratio, product
 from asymptotics._algebra.tidy import tidy
 
 _MOST_TERMS = 1100

@@ -2,9 +2,8 @@
 
 import sympy as sp
 
-from asymptotics._algebra.field import Field
+from asymptotics._algebra.field import Field, Ratio
 from asymptotics._algebra.named import Named, abbreviation, unlabelled
-from asymptotics._algebra.rational import Ratio
 from asymptotics._algebra.special import Phi, phi
 from asymptotics._algebra.symbols import delta, p
 

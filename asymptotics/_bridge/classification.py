@@ -8,11 +8,11 @@ from typing import Any
 
 import sympy as sp
 
-from asymptotics._algebra import compiled
 from asymptotics._algebra.named import definitions
 from asymptotics._algebra.symbols import n, w
 from asymptotics._bridge.formulas import compiled_average
 from asymptotics._bridge.posed import Posed, Row, values_of
+from asymptotics._codegen import compiled
 from asymptotics._expansion.subject import Point
 from asymptotics._families.classification import clip
 from asymptotics._families.classification.averages import Average, Averaged, as_sum, averages_in

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
-from asymptotics._algebra import compiled
-from asymptotics._algebra.gaussian import recentred
 from asymptotics._algebra.named import Integral, calls
 from asymptotics._algebra.piecewise import kinks
 from asymptotics._algebra.symbols import D, L, n, n1, n2, p, w
+from asymptotics._codegen import compiled
 from asymptotics._families.classification.averages import Average
+from asymptotics._families.classification.gaussian import recentred
 from asymptotics._problem.arguments import whole_number
 from numeric import estimators
 from numeric.errors import InputError

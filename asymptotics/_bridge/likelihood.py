@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 
 import sympy as sp
 
-from asymptotics._algebra.compiled import for_numpy
 from asymptotics._algebra.named import Definition, Integral, Named
 from asymptotics._algebra.symbols import n
 from asymptotics._bridge.posed import Posed, values_of
+from asymptotics._codegen.compiled import for_numpy
 from asymptotics._expansion.subject import Point
 from asymptotics._families.likelihood.density import Fit
 from asymptotics._families.likelihood.problem import Likelihood

@@ -6,9 +6,9 @@ from typing import Any
 
 import sympy as sp
 
-from asymptotics._algebra import compiled
 from asymptotics._algebra.symbols import n
 from asymptotics._bridge.posed import Posed, values_of
+from asymptotics._codegen import compiled
 from asymptotics._expansion.subject import Point
 from asymptotics._families.means.sample_means import Mean, OfMeans, products_of
 from asymptotics._families.means.variables import OfVariables

@@ -11,10 +11,9 @@ from collections.abc import Callable, Iterator, Sequence
 
 import sympy as sp
 
-from asymptotics._algebra.field import Field
+from asymptotics._algebra.field import Field, Ratio, evaluate
 from asymptotics._algebra.moments import Moments
 from asymptotics._algebra.polynomials import Polynomial, by_monomial, by_power, used
-from asymptotics._algebra.rational import Ratio, evaluate
 from asymptotics._algebra.series import Series, SeriesRing
 from numeric.errors import NoExpansionError
 

@@ -10,9 +10,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from asymptotics._algebra.field import Field
+from asymptotics._algebra.field import Field, Ratio
 from asymptotics._algebra.graph import Graph, Value
-from asymptotics._algebra.rational import Ratio
 from asymptotics._engines.sample_space import PointFunction, SampleSpace, Stratum
 from numeric.errors import NoExpansionError
 

@@ -13,8 +13,8 @@ from typing import Any
 import sympy as sp
 from sympy.utilities.iterables import multiset_partitions
 
+from asymptotics._algebra.field import Ratio, product
 from asymptotics._algebra.graph import Graph, Value
-from asymptotics._algebra.rational import Ratio, product
 
 Monomial = tuple[int, ...]
 """Sorted features, with repeats. A negative one is a transverse coordinate: an independent standard normal."""

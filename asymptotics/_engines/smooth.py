@@ -12,8 +12,7 @@ from collections.abc import Callable, Sequence
 
 import sympy as sp
 
-from asymptotics._algebra.field import Field
-from asymptotics._algebra.rational import Ratio, product
+from asymptotics._algebra.field import Field, Ratio, product
 from asymptotics._algebra.symbols import n
 from asymptotics._engines.products import of_product
 

@@ -8,9 +8,12 @@ from typing import Any
 
 import sympy as sp
 
-from asymptotics._algebra.rounding import programs
-from asymptotics._expansion.identifiers import is_free_for_function
-from asymptotics._expansion.languages import C, Emitter, Python, R
+from asymptotics._codegen.c import C
+from asymptotics._codegen.emitter import Emitter
+from asymptotics._codegen.identifiers import is_free_for_function
+from asymptotics._codegen.python import Python
+from asymptotics._codegen.r import R
+from asymptotics._codegen.rounding import programs
 from asymptotics._expansion.latex import formula_latex
 from asymptotics._expansion.notation import Notation
 from asymptotics._expansion.text import definition_text, text

@@ -11,9 +11,10 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
-from asymptotics._algebra import compiled, guarded, named, symbols
+from asymptotics._algebra import named, symbols
 from asymptotics._algebra.parser import exact_number, parse, suggestion
 from asymptotics._algebra.tidy import tidied
+from asymptotics._codegen import compiled, guarded
 from asymptotics._expansion.composed import Bare, Composed, Part, require_free_of, with_values
 from asymptotics._expansion.emit import as_json, emit, known_language
 from asymptotics._expansion.latex import expansion_latex

@@ -15,7 +15,7 @@ from typing import Any
 
 import sympy as sp
 
-from asymptotics._algebra.named import Definition, Integral, Law, Named, calls, unlabelled
+from asymptotics._algebra.named import Definition, Integral, Measure, Named, calls, unlabelled
 from asymptotics._algebra.special import logit
 from asymptotics._algebra.symbols import n
 
@@ -39,7 +39,7 @@ class Entry:
 
     label: sp.Expr
     value: sp.Expr
-    law: Law | None = None
+    law: Measure | None = None
     density: sp.Expr | None = None
     mean: str = "E"
     normal: str = "N"
@@ -63,7 +63,7 @@ class Notation:
         self.meanings: dict[str, sp.Expr] = {}
         self._labels: dict[sp.Expr, sp.Symbol] = {}
         self._stems: dict[Any, str] = {}
-        self._densities: dict[Law, sp.Expr] = {}
+        self._densities: dict[Measure, sp.Expr] = {}
         self._variables: dict[str, str] = {}
         self._counts: dict[str, Iterator[int]] = {}
         self._families: set[str] = set()

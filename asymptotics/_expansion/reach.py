@@ -13,9 +13,9 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
-from asymptotics._algebra import compiled
 from asymptotics._algebra.piecewise import with_steps
 from asymptotics._algebra.tagged import sign_of
+from asymptotics._codegen import compiled
 
 _STEPS = np.concatenate([[0], np.geomspace(0.5, 1e6, 200)])
 _BEYOND = 4.0

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from asymptotics._codegen.identifiers import identifier
 from asymptotics._expansion.emit import as_json, known_language
 from asymptotics._expansion.expansion import Expansion
-from asymptotics._expansion.identifiers import identifier
 from asymptotics._expansion.notation import Notation
 from asymptotics._expansion.text import expansion_text
 from asymptotics._expansion.truncation import SeriesValue

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import sympy as sp
 
-from asymptotics._algebra import compiled
+from asymptotics._codegen import compiled
 from asymptotics._expansion.truncation import OfNoUse, Unseen, has_ended, is_useful, truncation_error
 
 Point = Mapping[str, sp.Rational]

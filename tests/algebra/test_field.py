@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from asymptotics import Phi, delta, logit, p, phi, w
-from asymptotics._algebra import compiled
 from asymptotics._algebra.field import Field
 from asymptotics._algebra.tidy import tidied, tidy
+from asymptotics._codegen import compiled
 
 POINT = {p: sp.Rational(7, 5), delta: sp.Rational(5, 7), w: sp.Rational(-2, 3)}
 EXPRESSIONS = st.recursive(

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 import sympy as sp
 
-from asymptotics._algebra import compiled
 from asymptotics._algebra.special import phi
+from asymptotics._codegen import compiled
 from numeric.precision import mp
 from tests.laws import CASES, DIVERGENT, a, b, mean, x
 

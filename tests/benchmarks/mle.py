@@ -6,7 +6,7 @@ import numpy as np
 from sympy.core.cache import clear_cache
 
 import asymptotics as asy
-from asymptotics._algebra import compiled
+from asymptotics._codegen import compiled
 from asymptotics._families.likelihood import series
 from asymptotics._families.likelihood.expectations.means import _means
 from asymptotics._problem import quantity

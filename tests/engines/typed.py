@@ -21,8 +21,8 @@ import functools
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from asymptotics._algebra.field import Ratio
 from asymptotics._algebra.graph import Graph, Value
-from asymptotics._algebra.rational import Ratio
 from asymptotics._engines.equations import TARGET as T
 from asymptotics._engines.equations import Equations, Jets, Statistic, is_even
 from asymptotics._engines.sample_space import PointFunction

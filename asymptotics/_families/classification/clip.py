@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import sympy as sp
 
-from asymptotics._algebra import compiled
 from asymptotics._algebra.special import logit
 from asymptotics._algebra.symbols import D, L, delta, n, n1, n2, p, w
+from asymptotics._codegen import compiled
 from asymptotics._families.classification.averages import Average, alone
 from asymptotics._families.classification.builtin import MODELS
 from asymptotics._families.classification.conventions import Conventions

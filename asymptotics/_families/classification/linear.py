@@ -7,13 +7,12 @@ from dataclasses import dataclass
 
 import sympy as sp
 
-from asymptotics._algebra import compiled
-from asymptotics._algebra.field import Field
+from asymptotics._algebra.field import Field, Ratio
 from asymptotics._algebra.graph import Graph
-from asymptotics._algebra.rational import Ratio
 from asymptotics._algebra.shortest import shortest
 from asymptotics._algebra.special import logit
 from asymptotics._algebra.symbols import D, L, delta, p, w
+from asymptotics._codegen import compiled
 from asymptotics._engines.cumulants import Cumulants
 from asymptotics._engines.equations import Equations, Statistic, Unknown
 from asymptotics._engines.sample_space import SampleSpace, Stratum

@@ -4,10 +4,9 @@ from collections.abc import Mapping, Sequence
 
 import sympy as sp
 
-from asymptotics._algebra.field import Field
+from asymptotics._algebra.field import Field, Ratio
 from asymptotics._algebra.named import Integral, Named
 from asymptotics._algebra.piecewise import with_steps
-from asymptotics._algebra.rational import Ratio
 from asymptotics._algebra.symbols import D, n, n1, n2
 from asymptotics._expansion.text import text
 from numeric.errors import NoExpansionError

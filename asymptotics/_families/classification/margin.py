@@ -9,11 +9,11 @@ from dataclasses import dataclass
 
 import sympy as sp
 
-from asymptotics._algebra.gaussian import Normal, expect
-from asymptotics._algebra.rational import Ratio
+from asymptotics._algebra.field import Ratio
 from asymptotics._algebra.series import Series
 from asymptotics._algebra.symbols import D, w
 from asymptotics._engines.delta import DeltaMethod
+from asymptotics._families.classification.gaussian import Normal, expect
 from asymptotics._families.classification.local import LocalFormula
 
 

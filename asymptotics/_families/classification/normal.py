@@ -20,8 +20,7 @@ from functools import cached_property
 import sympy as sp
 
 from asymptotics._algebra import moments
-from asymptotics._algebra.field import Field
-from asymptotics._algebra.rational import Ratio
+from asymptotics._algebra.field import Field, Ratio
 from asymptotics._algebra.series import Series
 from asymptotics._algebra.symbols import D, L, delta, n, p, ratio
 from asymptotics._algebra.tidy import tidy

@@ -12,8 +12,7 @@ from dataclasses import replace
 
 import sympy as sp
 
-from asymptotics._algebra.field import Field
-from asymptotics._algebra.rational import Ratio
+from asymptotics._algebra.field import Field, Ratio
 from asymptotics._algebra.symbols import w
 from asymptotics._algebra.tidy import tidy
 from asymptotics._engines.delta import DeltaMethod

@@ -12,13 +12,12 @@ from dataclasses import dataclass
 
 import sympy as sp
 
-from asymptotics._algebra.field import Field
-from asymptotics._algebra.gaussian import Normal, expect
-from asymptotics._algebra.rational import Ratio, product
+from asymptotics._algebra.field import Field, Ratio, product
 from asymptotics._algebra.special import logit
 from asymptotics._algebra.symbols import delta, w
 from asymptotics._engines.sample_space import Stratum
 from asymptotics._families.classification.conventions import Conventions, own
+from asymptotics._families.classification.gaussian import Normal, expect
 from asymptotics._families.classification.local import LocalFormula
 from asymptotics._families.classification.rule import LABEL, SEEN, tau
 

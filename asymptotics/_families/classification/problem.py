@@ -9,13 +9,13 @@ from typing import Any
 
 import sympy as sp
 
-from asymptotics._algebra import compiled
 from asymptotics._algebra.growth import Growth, Level, growth
 from asymptotics._algebra.named import Integral, calls
 from asymptotics._algebra.special import logit
 from asymptotics._algebra.symbols import D, L, delta, n, n1, n2, p, ratio
 from asymptotics._algebra.tagged import Constant, inside
 from asymptotics._algebra.tidy import tidied, tidy
+from asymptotics._codegen import compiled
 from asymptotics._engines.smooth import smooth_cumulant
 from asymptotics._expansion.subject import Point
 from asymptotics._expansion.text import settings_text, text

@@ -13,8 +13,8 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 import sympy as sp
 
-from asymptotics._algebra import compiled
 from asymptotics._algebra.growth import Growth, Level
+from asymptotics._codegen import compiled
 from asymptotics._families.likelihood.density import Fit
 from asymptotics._families.likelihood.expectations.means import means
 from numeric.precision import in_turn

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
-from asymptotics._algebra.rational import Ratio
+from asymptotics._algebra.field import Ratio
 from asymptotics._engines.equations import SingularError
 from asymptotics._families.likelihood.density import Fit
 from asymptotics._families.likelihood.expectations.means import Features, Means

@@ -9,8 +9,8 @@ from typing import Any
 
 import sympy as sp
 
+from asymptotics._algebra.field import Ratio
 from asymptotics._algebra.graph import Graph, Value, reachable
-from asymptotics._algebra.rational import Ratio
 from asymptotics._engines.cumulants import Cumulants
 from asymptotics._engines.equations import Equations, Statistic, Unknown
 from asymptotics._engines.sample_space import Monomial, Stratum

@@ -12,9 +12,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 import sympy as sp
 
 from asymptotics._algebra import symbols
-from asymptotics._algebra.field import Field
+from asymptotics._algebra.field import Field, Ratio, product
 from asymptotics._algebra.piecewise import with_steps
-from asymptotics._algebra.rational import Ratio, product
 from asymptotics._algebra.special import logit
 from asymptotics._expansion.reach import Branch, branches
 from asymptotics._families.means.laws import Condition

@@ -16,9 +16,8 @@ from dataclasses import dataclass
 
 import sympy as sp
 
-from asymptotics._algebra.field import Field
+from asymptotics._algebra.field import Field, Ratio
 from asymptotics._algebra.growth import Growth, Level
-from asymptotics._algebra.rational import Ratio
 from asymptotics._algebra.series import Series
 from asymptotics._algebra.tagged import Constant, Tagged
 from asymptotics._engines.delta import DeltaMethod

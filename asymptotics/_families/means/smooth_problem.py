@@ -12,8 +12,8 @@ import sympy as sp
 from sympy.core.assumptions import failing_assumptions
 from sympy.utilities.iterables import multiset_partitions
 
+from asymptotics._algebra.field import Ratio
 from asymptotics._algebra.piecewise import ROUGH
-from asymptotics._algebra.rational import Ratio
 from asymptotics._algebra.symbols import n
 from asymptotics._algebra.tidy import tidy
 from asymptotics._expansion.reach import Spread, missed

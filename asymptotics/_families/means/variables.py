@@ -15,9 +15,8 @@ from dataclasses import dataclass
 import sympy as sp
 
 from asymptotics._algebra import symbols
-from asymptotics._algebra.field import Field
+from asymptotics._algebra.field import Field, Ratio, product
 from asymptotics._algebra.growth import Growth, Level
-from asymptotics._algebra.rational import Ratio, product
 from asymptotics._engines.delta import DeltaMethod
 from asymptotics._expansion.reach import Spread
 from asymptotics._expansion.subject import Point, numbers

@@ -10,13 +10,12 @@ from dataclasses import dataclass
 
 import sympy as sp
 
-from asymptotics._algebra.field import Field
-from asymptotics._algebra.gaussian import Normal
-from asymptotics._algebra.named import Integral, Law, abbreviation
-from asymptotics._algebra.rational import Ratio, product
+from asymptotics._algebra.field import Field, Ratio, product
+from asymptotics._algebra.named import Integral, Measure, abbreviation
 from asymptotics._algebra.special import Phi
 from asymptotics._algebra.symbols import delta, p, w
 from asymptotics._families.classification.conventions import Conventions
+from asymptotics._families.classification.gaussian import Normal
 from numeric.errors import InputError
 
 _ACROSS, _ALONG, _RADIUS = sp.Dummy(), sp.Dummy(), sp.Dummy()
@@ -64,9 +63,9 @@ def _chi_square_integrals() -> tuple[Integral, Integral]:
         return (freedom / 2 - 1) * sp.log(x / 2) - x / 2 - sp.loggamma(freedom / 2)
 
     norm = sp.exp(sp.loggamma(k / 2) - sp.loggamma((k - 1) / 2)) / sp.sqrt(sp.pi)
-    coordinate = Law(variable=t, density=norm * (1 - t**2) ** ((k - 3) / 2), lower=-sp.S.One, upper=sp.S.One)
+    coordinate = Measure(variable=t, density=norm * (1 - t**2) ** ((k - 3) / 2), lower=-sp.S.One, upper=sp.S.One)
     bessel = sp.exp(log_central(k, y) - lam / 2 + t * sp.sqrt(lam * y)) / 2
-    others = Law(variable=q, density=sp.exp(log_central(k - 1, q)) / 2, lower=sp.S.Zero, knots=(y,))
+    others = Measure(variable=q, density=sp.exp(log_central(k - 1, q)) / 2, lower=sp.S.Zero, knots=(y,))
     reach = sp.sqrt(sp.Max(y - q, 0))
     inside = Phi(reach - sp.sqrt(lam)) - Phi(-reach - sp.sqrt(lam))
     return (

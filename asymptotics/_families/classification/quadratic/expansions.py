@@ -11,8 +11,7 @@ from collections.abc import Sequence
 
 import sympy as sp
 
-from asymptotics._algebra.field import Field
-from asymptotics._algebra.rational import Ratio
+from asymptotics._algebra.field import Field, Ratio
 from asymptotics._algebra.symbols import p, w
 from asymptotics._algebra.tidy import tidy
 from asymptotics._engines.delta import DeltaMethod

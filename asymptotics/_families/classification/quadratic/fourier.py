@@ -16,8 +16,7 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
-from asymptotics._algebra.field import Field
-from asymptotics._algebra.rational import Ratio
+from asymptotics._algebra.field import Field, Ratio
 from asymptotics._families.classification.conventions import Conventions
 from numeric.errors import ConvergenceError, UnsupportedError
 

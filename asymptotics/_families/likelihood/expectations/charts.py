@@ -9,8 +9,8 @@ from typing import Any
 
 import sympy as sp
 
-from asymptotics._algebra.named import Law
-from asymptotics._algebra.rational import Ratio
+from asymptotics._algebra.field import Ratio
+from asymptotics._algebra.named import Measure
 from asymptotics._families.likelihood.density import Density
 from asymptotics._families.likelihood.expectations.logs import LogField, with_powers
 
@@ -35,18 +35,20 @@ class Chart:
         return [function.field.reduced(function.subs({self.density.variable: x})) for x in self.branches]
 
     @functools.cached_property
-    def law(self) -> Law:
+    def law(self) -> Measure:
         """The law of the variable, which gets a name that no parameter has."""
         density, log_density = self.density, self.log_density.expr
         mass = sp.exp(with_powers(log_density), evaluate=False)
         if self.variable == density.variable:
             ends = {"lower": density.lower, "upper": density.upper}
-            return Law(variable=self.variable, density=mass, knots=_kinks(density), discrete=density.discrete, **ends)
+            return Measure(
+                variable=self.variable, density=mass, knots=_kinks(density), discrete=density.discrete, **ends
+            )
         taken = {symbol.name for symbol in density.parameters}
         name = next(name for name in ("tuvwyzrsq" if self.variable == HALF else "zuvwytrsq") if name not in taken)
         variable = sp.Symbol(name, **self.variable.assumptions0)
         lower = sp.S.Zero if self.variable == HALF else -sp.oo
-        return Law(variable=variable, density=mass.xreplace({self.variable: variable}), lower=lower, knots=())
+        return Measure(variable=variable, density=mass.xreplace({self.variable: variable}), lower=lower, knots=())
 
     def rescaled(self, field: LogField, factor: sp.Expr) -> Chart | None:
         moved = {self.variable: self.variable * factor}

@@ -10,7 +10,7 @@ from typing import Any
 
 import sympy as sp
 
-from asymptotics._algebra.rational import Ratio, product
+from asymptotics._algebra.field import Ratio, product
 from asymptotics._engines.equations import SingularError, inverted
 from asymptotics._families.likelihood.density import Density
 from asymptotics._families.likelihood.expectations.charts import HALF, WHOLE, Chart

@@ -8,8 +8,7 @@ from typing import Any
 import flint
 import sympy as sp
 
-from asymptotics._algebra.field import Field
-from asymptotics._algebra.rational import Ratio, product
+from asymptotics._algebra.field import Field, Ratio, product
 from asymptotics._algebra.special import Phi, phi
 from asymptotics._algebra.tagged import sign_of
 from asymptotics._algebra.tidy import tidy

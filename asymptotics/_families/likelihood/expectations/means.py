@@ -12,9 +12,9 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
-from asymptotics._algebra import compiled
+from asymptotics._algebra.field import Ratio, product
 from asymptotics._algebra.named import Integral
-from asymptotics._algebra.rational import Ratio, product
+from asymptotics._codegen import compiled
 from asymptotics._families.likelihood.density import Density
 from asymptotics._families.likelihood.expectations.charts import WHOLE, Chart, charts, plain
 from asymptotics._families.likelihood.expectations.closed import Family, Kernel

@@ -10,7 +10,7 @@ from typing import Any
 
 import sympy as sp
 
-from asymptotics._algebra import compiled
+from asymptotics._codegen import compiled
 from asymptotics._families.likelihood.density import Density
 from numeric.precision import mp
 

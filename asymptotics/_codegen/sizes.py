@@ -1,4 +1,4 @@
-"""A `Program` that also computes a bound on its own rounding error in doubles.
+"""A running bound on the rounding error of steps in doubles.
 
 Each quantity t has a *size* m >= |t|, computed beside it, and a count k that is known beforehand. Its error is at most
 k u m to first order in u = 2^-53. The size of a sum is the sum of its terms' sizes, so m/|t| is the factor by which the
@@ -6,36 +6,24 @@ terms cancel. Where nothing can cancel, as in a product or a sum of positive ter
 
 The bound assumes that a symbol which is declared positive is so, and that a library's special function is right to a
 few units in the last place, of its value or of its argument.
-
-Sizes never cancel, though errors do, so the bound is far too cautious for a long formula in integrals. There it covers
-the integrals and what is free of them, and `_Shaker` estimates the rest.
 """
 
 from __future__ import annotations
 
-import functools
-import random
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
 import sympy as sp
 
-from asymptotics._algebra.program import Assignment, Program, Quadrature, age, length, lower, needed
 from asymptotics._algebra.special import Phi, expm1, log1p, logaddexp, logit, magnitude, phi
-from numeric.precision import in_turn
+from asymptotics._codegen.program import Assignment, Quadrature, age, needed
 
-TOLERANCE = 5e-7
-"""The relative error up to which a value is right to six digits."""
-_UNIT = 2.0**-53
+UNIT = 2.0**-53
 _LIBRARY = 4
 """The count of a special function's own error."""
-_LONGEST_BOUNDED = 500
-"""The `length` of the longest formula in integrals whose error is bounded throughout."""
 _AT_NODES = 0.25
 """The share of the nodes' bounds that counts. They round independently: the most seen in an integral is 0.05."""
-_JOLT = 12
-"""The least count by which `_Shaker` moves a quantity."""
 _ALWAYS_POSITIVE = (sp.exp, sp.cosh, phi, Phi)
 
 # The derivatives of f(x), or something cheaper that is no smaller.
@@ -56,7 +44,7 @@ _SLOPES_IF_POSITIVE: dict[Any, Callable[[sp.Expr, sp.Expr], sp.Expr]] = {
 
 
 @dataclass(frozen=True)
-class _Bounded:
+class Bounded:
     """A value, its absolute value, its count, and its size if that may exceed the absolute value."""
 
     value: sp.Expr
@@ -70,46 +58,24 @@ class _Bounded:
 
     @property
     def error(self) -> sp.Expr:
-        return sp.Float(float(f"{self.count * _UNIT:.2g}")) * self.size
+        return sp.Float(float(f"{self.count * UNIT:.2g}")) * self.size
 
     @property
     def positive(self) -> bool:
         return bool(self.value == self.absolute)
 
 
-@functools.lru_cache(maxsize=64)
-@in_turn()
-def programs(arguments: tuple[sp.Symbol, ...], expression: sp.Expr) -> tuple[Program, Program]:
-    """The program of one expression, plain and `bounded`."""
-    program = lower(arguments, [expression])
-    return program, bounded(program)
-
-
-def bounded(program: Program) -> Program:
-    """The same program with twice the outputs: the values, and then a bound on the error of each."""
-    tracker = _Tracker(program.aliases, {}, floor=1e-290)
-    if any(isinstance(step, Quadrature) for step in program.steps) and length(program) > _LONGEST_BOUNDED:
-        outputs = _Shaker(tracker).outputs(program)
-    else:
-        for step in program.steps:
-            tracker.take(step)
-        outputs = [tracker.named(tracker.visit(output)) for output in program.outputs]
-    risk = tracker.risk()
-    values = (*(x.value for x in outputs), *(x.error + risk * x.absolute for x in outputs))
-    return replace(program, steps=needed([*tracker.steps, *tracker.sizes], values), outputs=values)
-
-
 def _is_power_of_two(x: sp.Expr) -> bool:
     return bool(x.is_Rational and (x.p * x.q).bit_count() == 1)
 
 
-class _Tracker:
+class Tracker:
     """Rewrites steps so that every value which a size needs has a name. The sizes' own steps are kept apart.
 
     ``floor`` is added to the size of each sum, for the terms that underflow.
     """
 
-    def __init__(self, aliases: dict[sp.Expr, sp.Symbol], known: dict[sp.Expr, _Bounded], floor: float) -> None:
+    def __init__(self, aliases: dict[sp.Expr, sp.Symbol], known: dict[sp.Expr, Bounded], floor: float) -> None:
         self.aliases, self.known, self.floor = aliases, known, floor
         self.steps: list[Assignment | Quadrature] = []
         self.sizes: list[Assignment] = []
@@ -134,14 +100,14 @@ class _Tracker:
             self.known[step.target] = self.named(found, None if spare else step.target)
             return
         outer = {symbol: self.visit(symbol) for symbol in step.inputs[2:]}
-        inner = _Tracker(self.aliases, dict(outer), floor=0)
+        inner = Tracker(self.aliases, dict(outer), floor=0)
         for assignment in step.steps:
             inner.take(assignment)
             if assignment.value == sum(step.inputs[:2]) and step.edges[0].is_nonnegative:
-                inner.known[assignment.target] = _Bounded(assignment.target, assignment.target, 1)
+                inner.known[assignment.target] = Bounded(assignment.target, assignment.target, 1)
         height, *kernels = (inner.named(inner.visit(value)) for value in step.values)
         # An error in the log-density is a relative error in the weight of the node.
-        weight = inner._size(_AT_NODES * height.error + _LIBRARY * _UNIT)
+        weight = inner._size(_AT_NODES * height.error + _LIBRARY * UNIT)
         bounds = (_AT_NODES * x.error + weight * x.absolute for x in kernels)
         values = (height.value, *(x.value for x in kernels), weight, *bounds)
         steps = needed([x for x in (*inner.steps, *inner.sizes) if isinstance(x, Assignment)], values)
@@ -161,15 +127,15 @@ class _Tracker:
         for target, error in zip(step.targets, step.errors, strict=True):
             # The count is typical of a product, so that it neither swamps its neighbours' nor is swamped.
             absolute = self._size(magnitude(target))
-            self.known[target] = _Bounded(target, absolute, 16, self._size(absolute + error * (1 / (16 * _UNIT))))
+            self.known[target] = Bounded(target, absolute, 16, self._size(absolute + error * (1 / (16 * UNIT))))
 
-    def named(self, x: _Bounded, target: sp.Symbol | None = None) -> _Bounded:
+    def named(self, x: Bounded, target: sp.Symbol | None = None) -> Bounded:
         """The same quantity, with a symbol for each of its parts."""
         if target is not None:
             self.steps.append(Assignment(target, x.value))
         value = self._name(x.value, self.steps) if target is None else target
         absolute = value if x.positive else self._size(magnitude(value))
-        return _Bounded(value, absolute, x.count, None if x.inflated is None else self._size(x.inflated))
+        return Bounded(value, absolute, x.count, None if x.inflated is None else self._size(x.inflated))
 
     def _size(self, x: sp.Expr) -> sp.Expr:
         return self._name(x, self.sizes)
@@ -180,17 +146,17 @@ class _Tracker:
             steps.append(Assignment(self._names[x], x))
         return self._names.get(x, x)
 
-    def visit(self, x: sp.Expr) -> _Bounded:
+    def visit(self, x: sp.Expr) -> Bounded:
         x = self.aliases.get(x, x)
         if x not in self.known:
             self.known[x] = self._bound(x)
         return self.known[x]
 
-    def _bound(self, x: sp.Expr) -> _Bounded:
+    def _bound(self, x: sp.Expr) -> Bounded:
         if x.is_Symbol:
-            return _Bounded(x, x if x.is_positive else self._size(magnitude(x)), 0)
+            return Bounded(x, x if x.is_positive else self._size(magnitude(x)), 0)
         if x.is_Atom:
-            return _Bounded(x, abs(x), 0 if x.is_Rational and x.q.bit_count() == 1 and abs(x.p) < 2**53 else 1)
+            return Bounded(x, abs(x), 0 if x.is_Rational and x.q.bit_count() == 1 and abs(x.p) < 2**53 else 1)
         if x.is_Add:
             return self._sum([self.visit(term) for term in x.args])
         if x.is_Mul:
@@ -199,55 +165,55 @@ class _Tracker:
             return self._power(self.named(self.visit(x.base)), x.exp)
         return self._call(x.func, [self.named(self.visit(arg)) for arg in x.args])
 
-    def _factor(self, x: sp.Expr) -> _Bounded:
+    def _factor(self, x: sp.Expr) -> Bounded:
         return self.visit(x) if x.is_Pow else self.named(self.visit(x))
 
-    def _sum(self, terms: list[_Bounded]) -> _Bounded:
+    def _sum(self, terms: list[Bounded]) -> Bounded:
         value = sp.Add(*(term.value for term in terms))
         count = max(term.count for term in terms) + (len(terms) - 1).bit_length()
         positive = all(term.positive for term in terms)
         absolute = value if positive else magnitude(value)
         if (positive or count == 1) and all(term.inflated is None for term in terms):
-            return _Bounded(value, absolute, count)
-        return _Bounded(value, absolute, count, sp.Add(*(term.size for term in terms), self.floor))
+            return Bounded(value, absolute, count)
+        return Bounded(value, absolute, count, sp.Add(*(term.size for term in terms), self.floor))
 
-    def _product(self, factors: list[_Bounded]) -> _Bounded:
+    def _product(self, factors: list[Bounded]) -> Bounded:
         plain, loose = ([x for x in factors if (x.inflated is None) == wanted] for wanted in (True, False))
         value, absolute = sp.Mul(*(x.value for x in factors)), sp.Mul(*(x.absolute for x in factors))
         count = sum(x.count for x in plain) + max((x.count for x in loose), default=0)
         count += max(sum(not _is_power_of_two(x.value) for x in factors) - 1, 0)
         if not loose:
-            return _Bounded(value, absolute, count)
+            return Bounded(value, absolute, count)
         size = loose[0].size
         for k, x in enumerate(loose[1:], 1):  # the product rule, one factor at a time
             size = self._size(size * self._most(x) + sp.Mul(x.size, *map(self._most, loose[:k])))
-        return _Bounded(value, absolute, count, sp.Mul(size, *(x.absolute for x in plain)))
+        return Bounded(value, absolute, count, sp.Mul(size, *(x.absolute for x in plain)))
 
-    def _most(self, x: _Bounded) -> sp.Expr:
+    def _most(self, x: Bounded) -> sp.Expr:
         """What the true absolute value cannot exceed, even where the computed one is all error."""
         if x.value not in self._mosts:
             guarded = (x.value, 1) in self._extremes or 1 / x.value in self._divisors
             self._mosts[x.value] = x.absolute if guarded else self._size(x.absolute + x.error)
         return self._mosts[x.value]
 
-    def _power(self, base: _Bounded, exponent: sp.Rational) -> _Bounded:
+    def _power(self, base: Bounded, exponent: sp.Rational) -> Bounded:
         degree = abs(exponent)
         even = base.positive or exponent.p % 2 == 0 or not exponent.is_Integer
         raised = base
         if degree != 1:
             value = base.value**degree
-            raised = self.named(_Bounded(value, value if even else magnitude(value), 0))
+            raised = self.named(Bounded(value, value if even else magnitude(value), 0))
         if exponent < 0 or (base.positive and base.inflated is None):
             self._watch(base.value, exponent, raised.absolute)
         value, absolute = (part ** sp.sign(exponent) for part in (raised.value, raised.absolute))
         count = max(float(degree), 1) * base.count + (max(float(degree) / 2, 1) if exponent.q <= 2 else 2 * _LIBRARY)
         if base.inflated is None:
-            return _Bounded(value, absolute, count)
+            return Bounded(value, absolute, count)
         if exponent > 1:
-            return _Bounded(value, absolute, count, self._size(base.size * self._most(base) ** (exponent - 1)))
+            return Bounded(value, absolute, count, self._size(base.size * self._most(base) ** (exponent - 1)))
         if exponent < 0:
             self._divisors[raised.value] = base.error / base.absolute
-        return _Bounded(value, absolute, count, self._size(base.size / base.absolute * absolute))
+        return Bounded(value, absolute, count, self._size(base.size / base.absolute * absolute))
 
     def _watch(self, base: sp.Expr, exponent: sp.Expr, absolute: sp.Expr) -> None:
         """Keep the highest power of the base among factors, and the highest among divisors."""
@@ -255,16 +221,16 @@ class _Tracker:
         if abs(exponent) > self._extremes.get(key, (0,))[0] and not base.is_number:
             self._extremes[key] = (abs(exponent), absolute)
 
-    def _call(self, function: type[sp.Expr], args: list[_Bounded]) -> _Bounded:
+    def _call(self, function: type[sp.Expr], args: list[Bounded]) -> Bounded:
         x, count = args[-1], max(arg.count for arg in args) + _LIBRARY
         if function is sp.Heaviside:
             x = args[0]
         call = function(*(arg.value for arg in args), evaluate=False)
         if function is sp.Abs:
-            return self.named(_Bounded(call, call, x.count, x.inflated))
+            return self.named(Bounded(call, call, x.count, x.inflated))
         positive = function in _ALWAYS_POSITIVE or (function is sp.gamma and x.positive)
         positive |= function is sp.Pow and args[0].positive
-        f = self.named(_Bounded(call, call if positive else magnitude(call), count))
+        f = self.named(Bounded(call, call if positive else magnitude(call), count))
         if positive or function is sp.gamma:
             self._watch(f.value, sp.S.One, f.absolute)
         if x.inflated is None and function in (sp.sign, sp.Heaviside):
@@ -275,7 +241,7 @@ class _Tracker:
             return f
         return replace(f, inflated=self._size(sp.Add(f.absolute, *self._inherited(function, f, args))))
 
-    def _inherited(self, function: type[sp.Expr], f: _Bounded, args: list[_Bounded]) -> Iterable[sp.Expr]:
+    def _inherited(self, function: type[sp.Expr], f: Bounded, args: list[Bounded]) -> Iterable[sp.Expr]:
         """The size of each argument, times the slope in it."""
         x = args[0]
         if function in (sp.Min, sp.Max):  # An argument counts only if it is within its error of being the one chosen.
@@ -294,81 +260,3 @@ class _Tracker:
         # Any other slope is a difference quotient.
         moved = ([y.value + 1e-9 * y.size if y is z else y.value for y in args] for z in args if not z.value.is_Integer)
         return (1e9 * magnitude(function(*point, evaluate=False) - f.value) for point in moved)
-
-
-class _Shaker:
-    """Writes the algebra on the integrals as a function of a run's number, for `runtime.shake`.
-
-    Run 0 is the formula itself. Run k moves each input by 2 sin(ck) times its bound, for a c of its own, and each sum
-    likewise by a few units in the last place. The changes of three runs add up to an estimate of the error. It falls
-    short of the moves' typical effect by a factor f with a chance under 1/f^3, and the moves far exceed typical errors.
-    """
-
-    def __init__(self, tracker: _Tracker) -> None:
-        self.tracker, self.run, self.noise = tracker, sp.Dummy("run"), random.Random(0)
-        self.steps: list[Assignment] = []
-        self.inputs: dict[sp.Expr, None] = {}
-        self._moved: dict[sp.Expr, sp.Expr] = {}
-        self._in_integrals: dict[sp.Expr, bool] = {}
-        self._jolts = [self._step("jolt", 1 + self._move(sp.Float(_JOLT * _UNIT))) for _ in range(16)]
-        self._floor = self._step("underflow", tracker.floor * self.run)
-
-    def outputs(self, program: Program) -> list[_Bounded]:
-        early = {step.target for step in needed(program.steps, (), program.aliases) if isinstance(step, Assignment)}
-        for step in program.steps:
-            if isinstance(step, Quadrature):
-                self._in_integrals |= dict.fromkeys(step.targets, True)
-            if isinstance(step, Quadrature) or step.target in early or not self._has_integrals(step.value):
-                self.tracker.take(step)
-            else:
-                self.steps.append(Assignment(step.target, self._shaken(step.value)))
-                self._moved[step.target], self._in_integrals[step.target] = step.target, True
-        return [self._output(self._shaken(output)) for output in program.outputs]
-
-    def _output(self, value: sp.Expr) -> _Bounded:
-        target, values = sp.Dummy(), (value, sp.S.Zero)
-        step = Quadrature(
-            targets=(target,),
-            errors=(sp.Dummy(),),
-            inputs=(self.run, sp.Dummy("unused"), *self.inputs),
-            steps=needed(self.steps, values),
-            values=values,
-            edges=(),
-            routine="shake",
-            whole=False,
-        )
-        self.tracker.append(step)
-        return self.tracker.known[target]
-
-    def _has_integrals(self, x: sp.Expr) -> bool:
-        x = self.tracker.aliases.get(x, x)
-        if x not in self._in_integrals:
-            self._in_integrals[x] = any(map(self._has_integrals, x.args))
-        return self._in_integrals[x]
-
-    def _move(self, error: sp.Expr) -> sp.Expr:
-        pace = round(self.noise.choice([-1, 1]) * self.noise.uniform(0.5, 2.6), 3)
-        return 2 * error * sp.sin(pace * self.run, evaluate=False)
-
-    def _step(self, name: str, value: sp.Expr) -> sp.Symbol:
-        self.steps.append(Assignment(sp.Dummy(name), value))
-        return self.steps[-1].target
-
-    def _shaken(self, x: sp.Expr) -> sp.Expr:
-        x = self.tracker.aliases.get(x, x)
-        if x.is_Atom and not x.is_Symbol:
-            return x
-        if x not in self._moved:
-            self._moved[x] = self._rebuilt(x) if x.is_Mul or (x.args and self._has_integrals(x)) else self._input(x)
-        return self._moved[x]
-
-    def _rebuilt(self, x: sp.Expr) -> sp.Expr:
-        value = x.func(*map(self._shaken, x.args), evaluate=False)
-        if not x.is_Add:
-            return value
-        return sp.Add(sp.Mul(self.noise.choice(self._jolts), value, evaluate=False), self._floor, evaluate=False)
-
-    def _input(self, x: sp.Expr) -> sp.Symbol:
-        found = self.tracker.named(self.tracker.visit(x))
-        self.inputs |= {part: None for part in (found.value, found.size) if part.is_Symbol}
-        return self._step("moved", found.value + self._move(replace(found, count=max(found.count, _JOLT)).error))

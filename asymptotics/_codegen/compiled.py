@@ -9,11 +9,11 @@ from typing import Any, Literal
 import numpy as np
 import sympy as sp
 
-from asymptotics._algebra import precise, runtime
 from asymptotics._algebra.named import Integral, Named, definitions
-from asymptotics._algebra.program import Program, lower, needed
-from asymptotics._algebra.python_source import PythonWriter, QuickWriter
-from asymptotics._algebra.rounding import bounded
+from asymptotics._codegen import precise, runtime
+from asymptotics._codegen.program import Program, lower, needed
+from asymptotics._codegen.python_source import PythonWriter, QuickWriter
+from asymptotics._codegen.rounding import bounded
 from numeric.errors import ConvergenceError, InputError
 from numeric.precision import in_turn, mp
 

@@ -20,6 +20,7 @@ _CHUNK = 10**15
 class Syntax:
     """Format strings for what differs between R and C."""
 
+    indent: int
     comment: str
     function: str
     parameter: str
@@ -33,32 +34,6 @@ class Syntax:
     wides: str
 
 
-R_SYNTAX = Syntax(
-    comment="# {0}",
-    function=".{name} <- function({parameters}) {{",
-    parameter="{name}",
-    first_assignment="{0} <- {1}",
-    assignment="{0} <- {1}",
-    returning="return({0})",
-    loop="for ({0} in seq_len({1}) - 1) {{",
-    item="c({0})[{1} + 1]",
-    call=".{0}({1})",
-    integers="c({1})",
-    wides="list({1})",
-)
-C_SYNTAX = Syntax(
-    comment="/* {0} */",
-    function="static {type} aux_{name}({parameters}{void})\n{{",
-    parameter="{type} {name}",
-    first_assignment="aux_Wide {0} = {1};",
-    assignment="{0} = {1};",
-    returning="return {0};",
-    loop="for (int {0} = 0; {0} < {1}; {0}++) {{",
-    item="(double[]){{{0}}}[{1}]",
-    call="aux_{0}({1})",
-    integers="{0}, (const int[]){{{1}}}",
-    wides="{0}, (const aux_Wide[]){{{1}}}",
-)
 _C_TYPES = {"Wide": "aux_Wide", "int": "int", "float": "double"}
 
 
@@ -91,7 +66,7 @@ class _Function:
         yield from self._block(node.body[bool(summary) :], set(types))
 
     def _block(self, body: list[ast.stmt], declared: set[str]) -> Iterator[str]:
-        indent = " " * (2 if self.syntax is R_SYNTAX else 4)
+        indent = " " * self.syntax.indent
         yield from (textwrap.indent(line, indent) for node in body for line in self._statement(node, declared))
         yield "}"
 

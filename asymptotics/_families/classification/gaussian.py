@@ -17,8 +17,8 @@ from dataclasses import dataclass, replace
 
 import sympy as sp
 
-from asymptotics._algebra.named import Integral, Law, calls
-from asymptotics._algebra.rational import Ratio, product
+from asymptotics._algebra.field import Ratio, product
+from asymptotics._algebra.named import Integral, Measure, calls
 from asymptotics._algebra.special import Phi, phi
 from asymptotics._algebra.symbols import L, w
 from asymptotics._algebra.tidy import tidied
@@ -262,7 +262,7 @@ def recentred(formula: sp.Expr) -> sp.Expr:
             lower, upper, cut = (
                 end if end.is_infinite else (end - mean) / sd for end in (old.law.lower, old.law.upper, sp.S.Zero)
             )
-            law = Law(variable=z, density=phi(z), lower=lower, upper=upper, knots=(sp.S.Zero, cut))
+            law = Measure(variable=z, density=phi(z), lower=lower, upper=upper, knots=(sp.S.Zero, cut))
             new = replace(old, law=law, body=old.body.xreplace({w: mean + sd * z}), factor=1 + z, reflection=0)
             terms = (
                 sp.binomial(old.index, j) * (call.args[0] / 2 - 1) ** (old.index - j) for j in range(old.index + 1)
@@ -282,6 +282,6 @@ def _member(
         parameters=(sd, shift, *others),
         body=body,
         factor=(w - shift) / sd,
-        law=Law.gaussian(w, shift + sd**2 / 2, sd, lower=lower, upper=upper),
+        law=Measure.gaussian(w, shift + sd**2 / 2, sd, lower=lower, upper=upper),
         reflection=reflection,
     )

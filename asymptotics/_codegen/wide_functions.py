@@ -1,10 +1,10 @@
 """Special functions of wide numbers. What a series leaves out is added to the error of its result.
 
-This file is translated to R and C by `asymptotics._expansion.translation`, which says what Python it may use. A
+This file is translated to R and C by `asymptotics._codegen.translation`, which says what Python it may use. A
 function comes after those that it calls.
 """
 
-from asymptotics._algebra.wide import Wide, wide, wide_error, wide_fuzz, wide_nan, wide_rough_log
+from asymptotics._codegen.wide import Wide, wide, wide_error, wide_fuzz, wide_nan, wide_rough_log
 
 # Bernoulli's numbers B_30, B_28, ..., B_2.
 ABOVE = (8615841276005, -23749461029, 8553103, -236364091, 854513, -174611, 43867, -3617, 7, -691, 5, -1, 1, -1, 1)

@@ -1,6 +1,6 @@
 """Wide numbers: about 70 digits, an exponent that does not overflow, and a bound on the error so far.
 
-This source is copied into emitted Python. ``wide.R`` and ``wide.c`` in ``_expansion/support`` do the same in R and C.
+This source is copied into emitted Python. ``wide.R`` and ``wide.c`` in ``support`` do the same in R and C.
 """
 
 from __future__ import annotations

@@ -9,8 +9,8 @@ from typing import Literal, TypeVar
 
 import sympy as sp
 
-from asymptotics._algebra.named import Integral, Law, Named, calls, unlabelled
-from asymptotics._algebra.stability import differences, landmarks, log_ratios, logarithm, stable
+from asymptotics._algebra.named import Integral, Measure, Named, calls, unlabelled
+from asymptotics._codegen.stability import differences, landmarks, log_ratios, logarithm, stable
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ class Program:
 def lower(arguments: Sequence[sp.Symbol], expressions: Sequence[sp.Expr], *, share: bool = True) -> Program:
     """Give each named quantity one step, and, with ``share``, each repeated subexpression too."""
     temporaries: dict[Named, sp.Symbol] = {}
-    integrals: dict[int, dict[Law, list[tuple[sp.Symbol, sp.Expr]]]] = {}
+    integrals: dict[int, dict[Measure, list[tuple[sp.Symbol, sp.Expr]]]] = {}
     assignments: dict[int, list[Assignment]] = {}
     depths: dict[sp.Symbol, int] = {}
     variable = sp.Dummy("x", real=True)
@@ -114,7 +114,7 @@ def lower(arguments: Sequence[sp.Symbol], expressions: Sequence[sp.Expr], *, sha
     return Program(tuple(arguments), (*steps, *shared), tuple(outputs), temporaries)
 
 
-def _quadrature(law: Law, members: list[tuple[sp.Symbol, sp.Expr]]) -> Quadrature:
+def _quadrature(law: Measure, members: list[tuple[sp.Symbol, sp.Expr]]) -> Quadrature:
     x, anchor, offset = law.variable, sp.Dummy("anchor"), sp.Dummy("offset")
     mass = next((target for target, kernel in members if kernel == 1), sp.Dummy("mass"))
     targets, kernels = zip((mass, law.density), *(member for member in members if member[0] != mass), strict=True)

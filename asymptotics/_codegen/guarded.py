@@ -11,10 +11,10 @@ import mpmath
 import numpy as np
 import sympy as sp
 
-from asymptotics._algebra import compiled, wide, wide_functions
-from asymptotics._algebra.careful import careful
-from asymptotics._algebra.named import Definition
-from asymptotics._algebra.rounding import TOLERANCE, programs
+from asymptotics._algebra.named import Definition, Evaluator, Named
+from asymptotics._codegen import compiled, wide, wide_functions
+from asymptotics._codegen.careful import careful
+from asymptotics._codegen.rounding import TOLERANCE, programs
 from numeric.errors import ConvergenceError, InputError
 from numeric.precision import at_users_precision, in_turn
 
@@ -118,3 +118,6 @@ def _definition(definition: Definition, precise: bool) -> Callable[..., Any]:
 def call_definition(definition: Definition, args: Sequence[Any]) -> Any:
     """A named quantity at numbers or arrays: in mpmath if any argument is an mpf."""
     return _definition(definition, any(isinstance(arg, mpmath.mpf) for arg in args))(*args)
+
+
+Named.evaluator = Evaluator(call_definition, compiled.evalf)

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator
 
 import sympy as sp
 
-from asymptotics._algebra.program import Assignment, Quadrature
-from asymptotics._algebra.source import Writer
+from asymptotics._codegen.program import Assignment, Quadrature
+from asymptotics._codegen.source import Writer
 
 _MOST_FACTORS = 16
 """The highest power that is quicker by multiplication."""

@@ -10,11 +10,11 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 
 import sympy as sp
 
-from asymptotics._algebra import wide_functions
-from asymptotics._algebra.program import Assignment, Program
-from asymptotics._algebra.rounding import TOLERANCE
-from asymptotics._algebra.source import Writer
 from asymptotics._algebra.special import Phi, phi
+from asymptotics._codegen import wide_functions
+from asymptotics._codegen.program import Assignment, Program
+from asymptotics._codegen.rounding import TOLERANCE
+from asymptotics._codegen.source import Writer
 
 _NAMES = {Phi: "pnorm", phi: "dnorm", sp.pi: "pi"}
 _CONSTANTS = {sp.E: "wide_exp(wide(1))", sp.EulerGamma: "wide_hurwitz(wide(1), 1)"}
