@@ -1,7 +1,7 @@
 """The two populations and the way a rule is trained on them: everything but the sample size."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any, Literal
@@ -17,6 +17,38 @@ MAX_DELTA = 40.0
 MAX_VARIANCE = 1e8
 MAX_SHIFT = 1e4
 
+Divisor = Literal["unbiased", "mle"]
+
+
+def covariance_divisor(n: Any, divisor: Divisor) -> Any:
+    """What the pooled scatter of n points is divided by."""
+    return n - 2 if divisor == "unbiased" else n
+
+
+@dataclass(frozen=True, kw_only=True)
+class RuleEquations:
+    """A linear rule w = β0 + β'x that makes the sample mean of (1, x) times a residual zero.
+
+    The residual may hold m further scalars, each of which makes the mean of a function of its own zero.
+
+    Attributes
+    ----------
+    rows
+        ``rows(w, y, *scalars)`` on arrays, where y is 1 in class 1 and otherwise 0. It gives the residual and the m
+        functions, and then for each of those in turn its derivatives in w and in the scalars.
+    limits
+        ``limits(delta, share)`` on arrays: what the scalars tend to where class 1 has that share. A fit starts there.
+
+    Examples
+    --------
+    Least squares on the labels:
+
+    >>> squares = RuleEquations(rows=lambda w, y: [y - w, -1.0])
+    """
+
+    rows: Callable[..., Sequence[Any]]
+    limits: Callable[..., Sequence[Any]] = lambda delta, share: ()
+
 
 @dataclass(frozen=True, kw_only=True)
 class Setting:
@@ -25,7 +57,8 @@ class Setting:
     ``fraction`` is n1/n under separate sampling, and equals ``prior`` under mixed sampling. ``population`` restricts
     every estimator to one class; None weights both. ``labelled`` is the chance that the mixture model sees a point's
     label. ``fitter`` is that of a user's linear rule: ``fitter(x, y)`` gives (intercept, slope) for one sample, with y
-    true in class 1, or None where there is no fit.
+    true in class 1, or None where there is no fit. A rule with no fitter, of the user's or built in, is fitted by
+    solving its ``equations``.
 
     In `populations`, class 1 is N(0, I), and class 2 has the diagonal covariance ``variances`` and the mean ``shift``,
     by default ``delta`` along the first axis. Every model but the mixture takes them.
@@ -36,13 +69,14 @@ class Setting:
     prior: float = 0.5
     fraction: Fraction = Fraction(1, 2)
     sampling: Literal["separate", "mixed"] = "separate"
-    divisor: Literal["unbiased", "mle"] = "unbiased"
+    divisor: Divisor = "unbiased"
     population: Literal[1, 2] | None = None
     model: str = "normal"
     labelled: float = 0.0
     shift: tuple[float, ...] | None = None
     variances: tuple[float, ...] | float = 1.0
     fitter: Callable[..., Any] | None = None
+    equations: RuleEquations | None = None
 
     def __post_init__(self) -> None:
         if not 1 <= self.p <= MAX_DIMENSION:
@@ -84,6 +118,15 @@ class Setting:
     def log_odds(self) -> float:
         """The true log prior odds of class 1."""
         return math.log(self.prior / (1 - self.prior))
+
+    @property
+    def known_odds(self) -> float | None:
+        """The log prior odds that the rule is given, unless it estimates them."""
+        return self.log_odds if self.sampling == "separate" else None
+
+    def weight(self, share: Any) -> Any:
+        """The weight of class 1 in an average over a sample's own points, of which it has this share."""
+        return share if self.sampling == "mixed" and not self.population else self.class_weight
 
     @property
     def class_weight(self) -> float:

@@ -33,7 +33,7 @@ def test_numba_runs_with_nowhere_to_cache(tmp_path):
     code = (
         "import importlib, pkgutil, numeric\n"
         "for module in pkgutil.walk_packages(numeric.__path__, 'numeric.'): importlib.import_module(module.name)\n"
-        "decay = numeric.rules.kernels.decay\n"
+        "decay = numeric.fitters.kernels.decay\n"
         "print(round(decay(1.0), 9), decay.stats.cache_path)"
     )
     printed = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, env=os.environ | blocked, text=True)

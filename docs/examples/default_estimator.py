@@ -11,7 +11,7 @@ import numpy as np
 from scipy import stats
 
 import asymptotics as asy
-from numeric.rules import fit_normal
+from numeric.fitters.normal import fit_normal
 
 COUNTS = ["apparent", "leave_one_out", "kfold", "holdout", "bootstrap", "b632", "b632plus"]
 NAMES = [*COUNTS, "posterior", "mclachlan"]

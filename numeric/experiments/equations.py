@@ -10,7 +10,7 @@ from numeric.arrays import Array
 from numeric.errors import ConvergenceError
 from numeric.experiments.average_controls import orthonormal
 from numeric.experiments.law import Atoms
-from numeric.experiments.newton import Start
+from numeric.fitters.newton import Start
 
 Rows = Callable[..., Sequence[Any]]
 

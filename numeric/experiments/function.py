@@ -8,7 +8,7 @@ import numpy as np
 from numeric.arrays import Array
 from numeric.experiments.equations import Rows, stacked
 from numeric.experiments.law import from_line, to_line
-from numeric.experiments.newton import Start
+from numeric.fitters.newton import Start
 from numeric.tabulated import tabulated
 
 PART_ERROR = 1e-10

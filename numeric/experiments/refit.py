@@ -12,8 +12,8 @@ from numeric.experiments.average_controls import average_controls
 from numeric.experiments.equations import Equations, Table, stacked, tabulate, thinned
 from numeric.experiments.function import PART_ERROR, Function
 from numeric.experiments.law import Atoms
-from numeric.experiments.newton import Start, solve
 from numeric.experiments.own import OwnEstimators
+from numeric.fitters.newton import Start, solve
 from numeric.results import Estimate
 from numeric.simulation.sampler import Draws, Sampler
 

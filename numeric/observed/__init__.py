@@ -1,9 +1,8 @@
-"""Estimators computed on a user's own data, by the fitters and formulas that the simulator uses.
+"""Estimators on a user's own data, which are a batch of one to `numeric.fitters` and `numeric.estimators`.
 
-``discriminants``, ``linear`` and ``mixture`` each give a ``fits.Fit``; the last two need Numba. ``refits`` fits a rule
-again on chosen rows. Where that is singular or separable it takes a limit, from ``ridge``, ``widest_margin`` or
-``mixture_refits``. ``values``, ``left_out`` and ``resampled`` turn a fit into estimates, ``assessment`` gathers those
-that ``costs`` allows, and ``columns`` names the columns that stand in the way of a fit.
+Here is only what a real data set adds. ``fits`` checks it and chooses its fitter, with ``columns`` naming those that
+stand in the way. ``mixture`` has no true classes to start from, so it tries many. ``values`` and ``resampled`` give
+each estimate a standard error or a reason, and ``assessment`` gathers those that there is time for.
 """
 
 from numeric.observed.assessment import Assessment, assess

@@ -8,13 +8,14 @@ from typing import Any, Literal
 import numpy as np
 
 from numeric.arrays import Array
-from numeric.errors import InputError, UnsupportedError
+from numeric.errors import InputError
 from numeric.estimators import Average
-from numeric.observed.costs import refit_count, refit_seconds
+from numeric.estimators.schemes import SCHEMES, is_resampled
+from numeric.fitters.fitter import Updates
+from numeric.fitters.rules import Scored, failure
 from numeric.observed.data import Data
-from numeric.observed.discriminants import normal_fit, quadratic_fit
-from numeric.observed.fits import Fit, InapplicableError, NoFit, Points, Shortcut, Training
-from numeric.observed.left_out import left_out_points
+from numeric.observed.fit import Fit, InapplicableError, NoFit
+from numeric.observed.fits import fit_data
 from numeric.observed.resampled import resampled
 from numeric.observed.values import (
     NEEDS_CLASSES,
@@ -27,7 +28,7 @@ from numeric.observed.values import (
     over_unlabelled,
 )
 from numeric.results import Estimate
-from numeric.rules.normal import Divisor
+from numeric.setting import Divisor, RuleEquations, Setting
 
 _POINTS = {"training": "the fitted rows", "left_out": "left-out rows", "new": "the unlabelled rows"}
 
@@ -66,13 +67,14 @@ def assess(
     *,
     model: str,
     fitter: Callable[..., Any] | None = None,
+    equations: RuleEquations | None = None,
     prior: float | None,
     divisor: Divisor,
     population: Literal[1, 2] | None,
     rng: np.random.Generator,
     seconds: float = math.inf,
 ) -> Assessment:
-    """Fit the model's rule, or the ``fitter``'s, and compute the estimators.
+    """Fit the model's rule, or that of the ``fitter`` or the ``equations``, and compute the estimators.
 
     With no ``prior`` the sampling is mixed. The mixture is fitted on all rows, and any other rule on the labelled ones,
     which leaves the rest as its new points. The mixture's errors are counted on the labelled rows.
@@ -83,20 +85,33 @@ def assess(
     An error is the standard error of the average over the points, given the fit. For a formula without w it comes from
     the delta method in D. It is NaN where it is not known, as for such a formula under the mixture or a user's rule.
     """
-    training = Training(model=model, fitter=fitter, prior=prior, divisor=divisor, population=population)
+    if prior is not None and not 0 < prior < 1:
+        raise InputError(f"prior must lie strictly between 0 and 1, not {prior:g}.")
+    # The setting says how the rule is trained. Its populations mean nothing.
+    setting = Setting(
+        p=data.x.shape[1],
+        delta=0.0,
+        prior=prior or 0.5,
+        sampling="mixed" if prior is None else "separate",
+        divisor=divisor,
+        population=population,
+        model=model,
+        fitter=fitter,
+        equations=equations,
+    )
     # Overflow inside a formula is often harmless, as in 1/(1 + exp(w)). The results are tested.
     with np.errstate(all="ignore"):
-        fit = _fit(data, training)
+        fit = fit_data(data, setting)
         if isinstance(fit, NoFit):
             return Assessment(values={e.name: fit.reason for e in estimators}, distance=None, share=fit.share)
-        whole = _Averages(data, fit, training)
-        labelled = _Averages(data, fit.labelled, training) if fit.labelled else whole
+        whole = _Averages(data, fit)
+        labelled = _Averages(data, fit.labelled) if fit.labelled else whole
         on_labelled = frozenset(e.name for e in estimators if fit.labelled and whole.needs_classes(e))
         source = {e.name: labelled if e.name in on_labelled else whole for e in estimators}
         slow = _slow(estimators, lambda e: source[e.name].seconds(e), seconds) if seconds < math.inf else []
-        kept, p = [e for e in estimators if e not in slow], data.x.shape[1]
-        found, limits, notes = resampled([e for e in kept if e.on not in _POINTS], labelled.fit, training, p, rng)
-        values = {e.name: source[e.name].outcome(e) if e.on in _POINTS else found[e.name] for e in kept}
+        kept = [e for e in estimators if e not in slow]
+        found, limits, notes = resampled(list(filter(is_resampled, kept)), labelled.fit, rng)
+        values = {e.name: found[e.name] if is_resampled(e) else source[e.name].outcome(e) for e in kept}
     limits |= whole.at_limit | labelled.at_limit
     return Assessment(
         values=values,
@@ -116,24 +131,6 @@ def _slow(estimators: Sequence[Average], seconds: Callable[[Average], float], mo
     return [e for e in estimators if e is not quickest and seconds(e) > most]
 
 
-def _fit(data: Data, training: Training) -> Fit | NoFit:
-    if training.prior is not None and not 0 < training.prior < 1:
-        raise InputError(f"prior must lie strictly between 0 and 1, not {training.prior:g}.")
-    if training.fitter or training.model == "logistic":
-        from numeric.observed.linear import linear_fit
-
-        return linear_fit(data, training)
-    if training.model == "mixture":
-        from numeric.observed.mixture import mixture_fit
-
-        if training.prior is not None:
-            raise UnsupportedError("The mixture model fits its own proportions; leave out prior.")
-        return mixture_fit(data)
-    if training.model not in ("normal", "quadratic"):
-        raise UnsupportedError(f"The model {training.model!r} has no fitter; give it one.")
-    return (normal_fit if training.model == "normal" else quadratic_fit)(data, training)
-
-
 def _needs_finite(estimator: Average) -> bool:
     """Whether the value depends on the size of the coefficients. A step function of the margin has a limit anyway."""
     formula = estimator.formula
@@ -142,36 +139,34 @@ def _needs_finite(estimator: Average) -> bool:
 
 @dataclass
 class _Averages:
-    """The estimators that average over one kind of point. Each kind is scored once."""
+    """The estimators that average over one kind of point. The rows are left out only once."""
 
     data: Data
     fit: Fit
-    training: Training
-    scored: dict[tuple[str, bool], tuple[Points, int] | str] = field(default_factory=dict)
-    shortcuts: dict[bool, Shortcut] = field(default_factory=dict)
+    left_out: dict[bool, Scored] = field(default_factory=dict)
+    updates: dict[bool, Updates] = field(default_factory=dict)
     at_limit: dict[str, int] = field(default_factory=dict)
     influence: Array | None = None
 
     def needs_classes(self, estimator: Average) -> bool:
         """Whether the estimator needs to know the class of the rows that it is taken over."""
-        if estimator.on not in _POINTS:
-            return True
-        return needs_classes(estimator, self.fit.training(), self.fit, self.training, self.data.x.shape[1])
+        return is_resampled(estimator) or needs_classes(estimator, self.fit.training, self.fit)
 
     def refits(self, estimator: Average) -> int:
         """How many rules the estimator rests on, beside that of the whole sample."""
-        n = len(self.data.x if self.fit.first is None else self.fit.first)
-        return n if estimator.on == "left_out" else refit_count(estimator, n)
+        return SCHEMES[estimator.on].refits(estimator, self.fit.fitter.n)
 
     def seconds(self, estimator: Average) -> float:
         """Roughly how long those of them take that have to be fitted."""
-        count, (n, p) = self.refits(estimator), self.data.x.shape
-        if not count or (self.fit.first is None and self.needs_classes(estimator)):
+        count, fitter, p = self.refits(estimator), self.fit.fitter, self.data.x.shape[1]
+        if not count or (not self.fit.has_classes and self.needs_classes(estimator)):
             return 0.0
-        if estimator.on == "left_out":
-            count = int(np.count_nonzero(self._shortcut(estimator).pending))
-        fitted = n if self.training.model == "mixture" else int(sum(self.fit.sizes))
-        return count * self.fit.effort * refit_seconds(estimator, self.training.model, fitted, p)
+        if not is_resampled(estimator):
+            count = int(np.count_nonzero(self._updates(estimator)[1]))
+        # A refit also copies its rows and scores every row, and those of a split or a bootstrap are first gathered.
+        (fixed, unit), copying = fitter.data_cost, 1e-7 if is_resampled(estimator) else 1e-8
+        fits, n = fitter.work
+        return float(count * fits * (fixed + n * (unit * (p + 1) * (p + 30) + copying * p)))
 
     def outcome(self, estimator: Average) -> Estimate | str:
         try:
@@ -180,60 +175,52 @@ class _Averages:
             return str(reason)
 
     def _estimate(self, estimator: Average) -> Estimate | str:
-        fit, uses, p = self.fit, estimator.formula.uses, self.data.x.shape[1]
+        fit, uses = self.fit, estimator.formula.uses
         if "D" in uses and fit.distance is None:
             raise InapplicableError(NO_DISTANCE)
         if fit.distance == math.inf and _needs_finite(estimator):
             raise InapplicableError("needs finite coefficients, and the classes are separable")
         if "w" in uses or estimator.normal_tail:
             return estimate(estimator, *self._average(estimator), f"average over {_POINTS[estimator.on]}")
-        if "D" in uses and self.influence is None and fit.influence and fit.distance:
-            self.influence = fit.influence()
-        value, error = of_fit(estimator, fit, self.training, p, self.influence)
+        if "D" in uses and self.influence is None and fit.distance:
+            self.influence = fit.fitter.influence()
+        value, error = of_fit(estimator, fit, self.influence)
         if estimator.on == "left_out":
             value, _ = self._average(estimator)
         return estimate(estimator, value, error, "formula in the fit")
 
     def _average(self, estimator: Average) -> tuple[float, float]:
-        fit, on, p = self.fit, estimator.on, self.data.x.shape[1]
+        fit, on = self.fit, estimator.on
         # A formula that needs the classes is turned away before the refits are paid for.
-        if fit.first is None and on == "left_out" and self.needs_classes(estimator):
+        if not fit.has_classes and on == "left_out" and self.needs_classes(estimator):
             raise InapplicableError(NEEDS_CLASSES)
-        points, self.at_limit[estimator.name] = self._points(estimator)
-        if self.at_limit[estimator.name] and _needs_finite(estimator):
-            infinite = np.count_nonzero(np.isinf(points.margins) | np.isinf(points.distance))
+        scored = self._left_out(estimator) if on == "left_out" else self._new() if on == "new" else fit.training
+        self.at_limit[estimator.name] = scored.limits
+        if scored.limits and _needs_finite(estimator):
+            infinite = np.count_nonzero(np.isinf(scored.scores) | np.isinf(scored.distance))
             if infinite:
                 raise InapplicableError(f"needs finite coefficients, which {infinite} of the refits lack")
-        over = over_unlabelled if fit.first is None or on == "new" else over_labelled
-        return over(estimator, points, fit, self.training, p)
+        return (over_labelled if fit.has_classes and on != "new" else over_unlabelled)(estimator, scored, fit)
 
     def _by_signs(self, estimator: Average) -> bool:
-        return estimator.on == "left_out" and self.fit.left_out_signs is not None and is_count(estimator)
+        return self.fit.fitter.has_quick_signs and is_count(estimator)
 
-    def _shortcut(self, estimator: Average) -> Shortcut:
-        if (signs := self._by_signs(estimator)) not in self.shortcuts:
-            self.shortcuts[signs] = ((signs and self.fit.left_out_signs) or self.fit.left_out)()
-        return self.shortcuts[signs]
+    def _updates(self, estimator: Average) -> Updates:
+        if (signs := self._by_signs(estimator)) not in self.updates:
+            self.updates[signs] = self.fit.fitter.updates(signs_only=signs)
+        return self.updates[signs]
 
-    def _points(self, estimator: Average) -> tuple[Points, int]:
-        """The points, and how many of their rules are refits that took the limit."""
-        key = on, _ = estimator.on, self._by_signs(estimator)
-        if key not in self.scored:
-            try:
-                if on == "left_out":
-                    self.scored[key] = left_out_points(self.fit, self._shortcut(estimator))
-                else:
-                    self.scored[key] = self._new() if on == "new" else self.fit.training(), 0
-            except InapplicableError as reason:
-                self.scored[key] = str(reason)
-        if isinstance(found := self.scored[key], str):
-            raise InapplicableError(found)
-        return found
+    def _left_out(self, estimator: Average) -> Scored:
+        if (signs := self._by_signs(estimator)) not in self.left_out:
+            self.left_out[signs] = self.fit.fitter.left_out(self._updates(estimator))
+        if cause := failure(self.left_out[signs].failures):
+            raise InapplicableError(f"{cause} when a row is left out")
+        return self.left_out[signs]
 
-    def _new(self) -> Points:
-        fit, hidden = self.fit, ~self.data.labelled
-        if self.training.model == "mixture":
+    def _new(self) -> Scored:
+        rules, hidden = self.fit.fitter.rules, ~self.data.labelled
+        if self.fit.fitter.setting.model == "mixture":
             raise InapplicableError("the mixture leaves no rows outside its fit")
         if not hidden.any():
             raise InapplicableError("needs unlabelled rows")
-        return Points(fit.scores(self.data.x)[hidden], math.nan if fit.distance is None else fit.distance, fit.log_odds)
+        return Scored.by(rules, rules.scores(self.data.x[None])[:, hidden])

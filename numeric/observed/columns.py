@@ -7,8 +7,8 @@ import numpy as np
 
 from numeric.arrays import Array, Mask
 from numeric.errors import InputError
+from numeric.fitters.row_blocks import row_blocks, triangular_factor
 from numeric.observed.data import Data
-from numeric.rules.row_blocks import row_blocks, triangular_factor
 
 # A column counts as dependent when less than this share of it is its own.
 _DEPENDENT = 1e-9
@@ -16,9 +16,9 @@ _ROUNDING = 4 * float(np.finfo(float).eps)
 _NAMES_SHOWN = 6
 
 
-def require_rows(data: Data, sizes: tuple[int, int], *, each: int, total: int) -> None:
+def require_rows(data: Data, *, each: int, total: int) -> None:
     """Refuse classes that are too small."""
-    p = data.x.shape[1]
+    p, sizes = data.x.shape[1], [int(np.count_nonzero(rows)) for rows in class_masks(data)]
     remedy = "add rows" + (" or use fewer columns." if p > 1 else ".")
     if sum(sizes) < total:
         raise InputError(f"{sum(sizes)} labelled rows are too few for p={p}: the rule needs {total}; {remedy}")

@@ -1,6 +1,9 @@
 """A user's data set, once it has been read and validated."""
 
 from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
 
 from numeric.arrays import Array, Mask
 
@@ -19,3 +22,13 @@ class Data:
     columns: tuple[str, ...]
     classes: tuple[str, str]
     notes: tuple[str, ...] = ()
+
+    @property
+    def share(self) -> float:
+        """The share of class 1 among the labels, or a half if there are none."""
+        return float(self.first[self.labelled].mean()) if self.labelled.any() else 0.5
+
+    def sample(self) -> dict[str, Any]:
+        """The labelled rows, as a fitter's arguments for a batch of one."""
+        among = None if self.labelled.all() else np.flatnonzero(self.labelled)
+        return {"x": self.x[None], "first": self.first[self.labelled][None], "among": among}

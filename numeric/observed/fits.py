@@ -1,151 +1,126 @@
-"""What every model makes of a data set."""
+"""Each model's fit of a data set, or a refusal that names the rows or columns at fault."""
 
 import math
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from typing import Any, Literal
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from numeric.arrays import Array, Mask
+from numeric.arrays import Indices, Mask
+from numeric.errors import InputError
+from numeric.fitters import Fitter, fitter_of
+from numeric.fitters.normal import NormalFitter
+from numeric.fitters.quadratic import QuadraticFitter
+from numeric.fitters.rules import Rule, Scored, failure
+from numeric.observed.columns import checked_whitener, class_masks, is_doubtful, pooled_whitener, require_rows
 from numeric.observed.data import Data
-from numeric.observed.refits import Refits
-from numeric.rules.normal import Divisor
+from numeric.observed.fit import Fit, NoFit
 from numeric.setting import Setting
 
-
-class InapplicableError(Exception):
-    """An estimator has no value on these data. The argument is the reason, in a few lower-case words."""
-
-
-@dataclass(frozen=True, kw_only=True)
-class Training:
-    """How the rule is trained. With no ``prior`` the sampling is mixed."""
-
-    model: str
-    fitter: Callable[..., Any] | None
-    prior: float | None
-    divisor: Divisor
-    population: Literal[1, 2] | None
-
-    @property
-    def log_odds(self) -> float | None:
-        """The log prior odds of class 1, where they are known."""
-        return None if self.prior is None else math.log(self.prior / (1 - self.prior))
-
-    def weight(self, share: float) -> float:
-        """The weight of class 1 in an estimate, when it has this share of the sample."""
-        if self.population:
-            return 2.0 - self.population
-        return share if self.prior is None else self.prior
-
-    def setting(self, p: int) -> Setting:
-        """The same training in the simulator's terms. Its populations mean nothing."""
-        return Setting(
-            p=p,
-            delta=0.0,
-            prior=0.5 if self.prior is None else self.prior,
-            sampling="mixed" if self.prior is None else "separate",
-            divisor=self.divisor,
-            population=self.population,
-            model=self.model,
-            fitter=self.fitter,
-        )
+_EXTREME = "The columns are too nearly dependent, or too extreme in size, for a fit; rescale them or use fewer."
+_SEPARATED = (
+    "The classes are separable{}, so the logistic coefficients are infinite. "
+    "The rule is their limit under a vanishing ridge penalty, which has the widest margin."
+)
 
 
-@dataclass(frozen=True)
-class Points:
-    """The w, D and L of some rows, each for the row's own class, or for class 1 where the classes are unknown."""
-
-    margins: Array
-    distance: Array | float
-    log_odds: Array | float
+def fit_data(data: Data, setting: Setting) -> Fit | NoFit:
+    """The mixture is fitted on all rows, and any other rule on the labelled ones."""
+    return (_other if setting.fitter else _FITS.get(setting.model, _other))(data, setting)
 
 
-@dataclass(frozen=True)
-class Shortcut:
-    """Each row's `Points` under the rule without it, as far as a formula gives them. ``pending`` rows need a refit."""
+def _normal(data: Data, setting: Setting) -> Fit:
+    require_rows(data, each=2, total=setting.p + 2)
+    fitter = NormalFitter(setting, **data.sample(), takes_limits=True)
+    rules, point = fitter.rules, data.x[data.labelled.argmax()]
+    singular = failure(rules.failures)
+    if singular or is_doubtful(rules.whitener[0], point, np.abs(rules.residuals[0, 0]), fitter.n):
+        pooled_whitener(data)
+    if singular:
+        raise InputError(_EXTREME)
+    return Fit(fitter)
 
-    points: Points
-    pending: Mask
 
-    @classmethod
-    def none(cls, n: int) -> "Shortcut":
-        """Every one of n rows needs a refit."""
-        return cls(Points(np.zeros(n), 1.0, 0.0), np.ones(n, dtype=bool))
+def _quadratic(data: Data, setting: Setting) -> Fit:
+    require_rows(data, each=setting.p + 1, total=0)
+    fitter = QuadraticFitter(setting, **data.sample(), takes_limits=True)
+    rules, singular = fitter.rules, failure(fitter.rules.failures)
+    for name, rows, mean, root in zip(data.classes, class_masks(data), rules.means[0], rules.roots[0], strict=True):
+        if singular or is_doubtful(np.linalg.inv(root).T, mean, np.abs(root).max(1), 1):
+            checked_whitener(data, [rows], f" within class {name!r}")
+    if singular:
+        raise InputError(_EXTREME)
+    return Fit(fitter)
 
 
-@dataclass(frozen=True, kw_only=True)
-class Fit:
-    """A fitted rule. Whatever takes a pass over the data is computed when called for.
+def _logistic(data: Data, setting: Setting) -> Fit | NoFit:
+    from numeric.fitters.logistic_steps import SingleLogistic
 
-    Attributes
-    ----------
-    first
-        Which of the fitted rows are of class 1, or None where that is not known for all.
-    sizes, log_odds
-        What a formula takes for n1, n2 and L in class 1.
-    distance
-        D. It is None for the quadratic rule, and infinite for a rule that separates the classes.
-    left_out, left_out_signs
-        What is known of leaving each row out without refitting. In the second, only the margins' signs are right.
-    scores
-        The log-odds of class 1 at any points.
-    refits, effort
-        The rule on chosen rows, and about how many ordinary fits one such refit costs.
-    influence
-        Each fitted row's first-order part in the sampling error of D, where that is known.
-    labelled
-        Where ``first`` is None, the same rule as seen from the rows that have a label, if any has.
-    doubt
-        Why the data may not hold two classes at all.
-    """
+    require_rows(data, each=2, total=setting.p + 2)
+    try:
+        whitener = pooled_whitener(data)
+    except InputError:
+        # Columns that are dependent within the classes, and not over all rows, separate the classes.
+        checked_whitener(data, [data.labelled], " in the labelled rows" * (not data.labelled.all()))
+        return _separated(data, setting)
+    fitter = SingleLogistic(setting, **data.sample(), takes_limits=True, whitener=whitener)
+    return _separated(data, setting) if failure(fitter.rules.failures) else Fit(fitter)
 
-    first: Mask | None
-    sizes: tuple[float, float]
-    distance: float | None
-    log_odds: float
-    training: Callable[[], Points]
-    left_out: Callable[[], Shortcut]
-    left_out_signs: Callable[[], Shortcut] | None = None
-    scores: Callable[[Array], Array]
-    refits: Callable[[], Refits]
-    effort: int = 1
-    influence: Callable[[], Array] | None = None
-    labelled: "Fit | None" = None
-    doubt: str | None = None
-    notes: tuple[str, ...] = ()
+
+class _Separated(Fitter[Rule]):
+    """The logistic rule on separable classes. Any part of them is separable or singular too."""
+
+    data_cost = (1e-4, 5e-10)
 
     @property
-    def share(self) -> float:
-        """The share of class 1."""
-        return self.sizes[0] / sum(self.sizes)
+    def work(self) -> tuple[int, int]:
+        return 5, self.n
+
+    def weighted(self, weights: NDArray[Any], wanted: Mask, found: Scored | None = None) -> Scored:
+        found = Scored.blank(*weights.shape)
+        found.fail("no ordinary fit", wanted)
+        return found
+
+    def limit(self, rows: Indices) -> Rule | str:
+        return _logistic_limit(self.x[0, self.places(rows)], self.first[0, rows], self.setting)
 
 
-@dataclass(frozen=True)
-class NoFit:
-    """Why the data have no rule, and the share of class 1 among the labels."""
+def _logistic_limit(x: Any, first: Mask, setting: Setting) -> Rule | str:
+    from numeric.fitters.widest_margin import logistic_limit
 
-    reason: str
-    share: float
+    return logistic_limit(x, first, log_odds=setting.known_odds)
 
 
-def labelled_points(data: Data) -> Array:
-    """The labelled rows: ``data.x`` itself if that is all of them."""
-    return data.x if data.labelled.all() else data.x[data.labelled]
+def _separated(data: Data, setting: Setting) -> Fit | NoFit:
+    rule = _logistic_limit(data.x[data.labelled], data.first[data.labelled], setting)
+    if isinstance(rule, str):
+        return NoFit(rule, data.share)
+    fitter = _Separated(setting, **data.sample(), takes_limits=True, whole=rule)
+    on_plane = np.count_nonzero(np.isfinite(fitter.scores(rule)))
+    note = _SEPARATED.format(f" but for {on_plane} rows on the boundary" if on_plane else "")
+    return Fit(fitter, notes=(note,) * math.isinf(rule.distance))
 
 
-def class_sizes(first: Mask) -> tuple[int, int]:
-    """n1 and n2."""
-    n1 = int(np.count_nonzero(first))
-    return n1, len(first) - n1
+def _mixture(data: Data, setting: Setting) -> Fit | NoFit:
+    from numeric.observed.mixture import mixture_fit
+
+    return mixture_fit(data, setting)
 
 
-def failure(failures: Mapping[str, Mask]) -> str | None:
-    """The first cause that any sample failed by."""
-    return next((cause for cause, failed in failures.items() if failed.any()), None)
+def _other(data: Data, setting: Setting) -> Fit | NoFit:
+    """A linear rule that has no limit. A user's fitter sees the columns as they were given."""
+    require_rows(data, each=2, total=setting.p + 2)
+    pooled_whitener(data)
+    fitter = fitter_of(setting)(setting, **data.sample())
+    cause = failure(fitter.rules.failures)
+    return NoFit(cause, data.share) if cause else Fit(fitter)
 
 
-def signed(first: Mask, values: Array | float) -> Array:
-    """Log-odds of class 1 as log-odds of each row's own class."""
-    return np.where(first, values, -values)
+# The models that have limits or checks of their own. The imports inside their functions put off loading Numba.
+_FITS: dict[str, Callable[[Data, Setting], Fit | NoFit]] = {
+    "normal": _normal,
+    "quadratic": _quadratic,
+    "logistic": _logistic,
+    "mixture": _mixture,
+}

@@ -2,28 +2,32 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
-from scipy.special import expit
 
 from numeric.arrays import Array, Mask
-from numeric.errors import InputError
+from numeric.errors import InputError, UnsupportedError
+from numeric.fitters.mixture import fit_mixture
+from numeric.fitters.row_blocks import row_blocks
+from numeric.fitters.rules import Rule, failure
 from numeric.observed.columns import checked_whitener, class_masks
 from numeric.observed.data import Data
-from numeric.observed.fits import Fit, NoFit, Points, Shortcut, class_sizes, failure, signed
-from numeric.observed.mixture_refits import NO_MAXIMUM, mixture_refits
+from numeric.observed.fit import Fit, NoFit
+from numeric.observed.mixture_refits import NO_MAXIMUM, SingleMixture
 from numeric.observed.second_component import doubt
-from numeric.rules.mixture import fit_mixture
-from numeric.rules.row_blocks import row_blocks
+from numeric.setting import Setting
 
 _AXES, _RANDOM_SPLITS = 3, 12
 # Two fits count as one maximum when their log-likelihoods per row are this close.
 _SAME = 1e-8
 
 
-def mixture_fit(data: Data) -> Fit | NoFit:
+def mixture_fit(data: Data, setting: Setting) -> Fit | NoFit:
     """The highest of the maxima reached. With no label at all, the larger component is class 1."""
     (n, p), seen = data.x.shape, data.labelled
+    if setting.sampling != "mixed":
+        raise UnsupportedError("The mixture model fits its own proportions; leave out prior.")
     if n < p + 3:
         raise InputError(f"{n} rows are too few for p={p}: the mixture needs {p + 3}; add rows or use fewer columns.")
     whitener, centre = checked_whitener(data, [np.ones(n, dtype=bool)], ""), data.x.mean(0)
@@ -36,8 +40,7 @@ def mixture_fit(data: Data) -> Fit | NoFit:
     causes = [failure(found.failures) for found in fits]
     heights = np.array([-np.inf if cause else f.log_likelihood[0] for f, cause in zip(fits, causes, strict=True)])
     if all(causes):
-        share = float(data.first[seen].mean()) if seen.any() else 0.5
-        return NoFit(f"{NO_MAXIMUM}: {max(causes, key=causes.count)}", share)
+        return NoFit(f"{NO_MAXIMUM}: {max(causes, key=causes.count)}", data.share)
     order = np.argsort(-heights, kind="stable")
     rule = fits[order[0]]
     if not seen.any() and rule.log_odds[0] < 0:
@@ -48,30 +51,15 @@ def mixture_fit(data: Data) -> Fit | NoFit:
     lower = order[1:][(-np.diff(heights[order]) > _SAME * n) & np.isfinite(heights[order[1:]]) & seen.any()]
     maxima = [rule, *(fits[k] for k in lower)]
     splits = [np.where(seen, data.first, found.intercept[0] + z @ found.slope[0] > 0) for found in maxima]
-    whole = Fit(
-        first=None,
-        sizes=(n * float(expit(log_odds)), n * float(expit(-log_odds))),
-        distance=distance,
-        log_odds=log_odds,
-        training=lambda: Points(scores, distance, log_odds),
-        left_out=lambda: Shortcut.none(n),
-        scores=lambda points: rule.intercept[0] + (points - centre) @ (whitener @ rule.slope[0]),
-        refits=lambda: mixture_refits(data, np.ones(n, dtype=bool), splits),
-        effort=len(splits),
+    best = Rule(lambda points: rule.intercept[0] + (points - centre) @ (whitener @ rule.slope[0]), distance, log_odds)
+    fitter = partial(SingleMixture, setting, takes_limits=True, whole=best, starts=np.array(splits), labelled=seen)
+    return Fit(
+        fitter(data.x[None], data.first[None]),
+        has_classes=False,
+        labelled=Fit(fitter(**data.sample())) if seen.any() else None,
+        doubt=None if seen.any() else doubt(scores, distance, log_odds, float(heights.max()), p),
         notes=_disagreement(heights, n),
     )
-    if not seen.any():
-        return replace(whole, doubt=doubt(scores, distance, log_odds, float(heights.max()), p))
-    first = data.first[seen]
-    labelled = replace(
-        whole,
-        first=first,
-        sizes=class_sizes(first),
-        training=lambda: Points(signed(first, scores[seen]), distance, signed(first, log_odds)),
-        left_out=lambda: Shortcut.none(len(first)),
-        refits=lambda: mixture_refits(data, seen, splits),
-    )
-    return replace(whole, labelled=labelled)
 
 
 def _starts(z: Array, data: Data) -> Iterator[Mask]:

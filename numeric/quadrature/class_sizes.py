@@ -8,10 +8,11 @@ import numpy as np
 from numeric.arrays import Array
 from numeric.errors import UnsupportedError
 from numeric.estimators import Average, Formula
+from numeric.estimators.schemes import is_split, split_of, tested_share
+from numeric.fitters import Needs
 from numeric.quadrature import laws
 from numeric.quadrature.refinement import COUNTS
 from numeric.quadrature.rules import Rule, gauss
-from numeric.resampling.sizes import Needs, is_split, require_sizes, tested_share, usable
 from numeric.setting import Setting
 
 _MAX_SUMMED = 400
@@ -45,7 +46,8 @@ def class_sizes(estimator: Average, setting: Setting, n: int, n1: float, depth: 
     """
     formula = estimator.formula
     if setting.sampling == "separate":
-        require_sizes([estimator], (round(n1), n - round(n1)), Needs.linear(setting.p))
+        if is_split(estimator):
+            split_of(estimator).require(estimator, (round(n1), n - round(n1)), Needs.linear(setting.p))
         return ClassSizes([(np.array([n1]), np.ones(1))], [1])
     sizes, masses = laws.class_size_law(n, setting.prior, depth)
     if is_split(estimator):
@@ -64,7 +66,9 @@ def class_sizes(estimator: Average, setting: Setting, n: int, n1: float, depth: 
 def _by_remainder(estimator: Average, setting: Setting, n: int, sizes: Array, masses: Array) -> ClassSizes:
     """The mean of a split is smooth in n1 only among sizes that are rounded alike, and on one side of n1 = n2."""
     period = tested_share(estimator).denominator
-    kept = usable(estimator, np.array([sizes, n - sizes], dtype=int), Needs.linear(setting.p), mixed=True)
+    kept = split_of(estimator).usable(
+        estimator, np.array([sizes, n - sizes], dtype=int), Needs.linear(setting.p), mixed=True
+    )
     dropped = float(masses[~kept].sum())
     if dropped > _UNUSABLE_SHARE or period > _MAX_REMAINDERS:
         raise UnsupportedError(

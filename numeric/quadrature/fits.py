@@ -6,7 +6,7 @@ from itertools import product
 from typing import Any
 
 from numeric.estimators import Average
-from numeric.resampling.sizes import is_split, part_law, tested_share
+from numeric.estimators.schemes import is_split, split_of, tested_share
 from numeric.setting import Setting
 
 INFINITE_SIZE = 10**30
@@ -93,7 +93,7 @@ def _removals(
         return
     laws, share = [], float(tested_share(estimator))
     for size, like in zip(sizes, whole or map(round, sizes), strict=True):
-        least, more = part_law(estimator, like, mixed=mixed)
+        least, more = split_of(estimator).part_law(estimator, like, mixed=mixed)
         laws.append([(least + i + (size - like) * share, float(c)) for i, c in enumerate((1 - more, more)) if c])
     for (removed, chance), (also, other_chance) in product(*laws):
         biased = removed / (sizes[0] * share) if estimator.on == "kfold" else 1

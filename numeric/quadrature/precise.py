@@ -7,11 +7,11 @@ from typing import Any
 
 from numeric.errors import ConvergenceError, UnsupportedError, require_count
 from numeric.estimators import Average, Limit, Terms
+from numeric.estimators.schemes import is_split
 from numeric.precision import exported, mp
 from numeric.quadrature import precise_rules
 from numeric.quadrature.fits import INFINITE_SIZE, Fit, weighted_fits
 from numeric.quadrature.routes import distance_edges
-from numeric.resampling import is_split
 from numeric.setting import Setting
 
 MAX_DIGITS = 100

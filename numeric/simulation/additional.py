@@ -7,8 +7,9 @@ import numpy as np
 from numeric.arrays import Array
 from numeric.errors import InputError, UnsupportedError
 from numeric.estimators import Average
+from numeric.estimators.averages import finished
 from numeric.setting import Setting
-from numeric.simulation.averages import Views, finished
+from numeric.simulation.averages import Views
 from numeric.simulation.margins import MarginLaw
 
 MAX_ADDITIONAL = 10**7

@@ -1,4 +1,4 @@
-"""From a batch of fitted linear rules to the values of estimators."""
+"""Estimators from the law of a point's margin given the fitted rule, or from margins drawn from that law."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -9,10 +9,12 @@ from scipy.special import ndtr
 
 from numeric.arrays import Array, Mask
 from numeric.errors import ConvergenceError
-from numeric.estimators import Average, Points
+from numeric.estimators import Average
+from numeric.estimators.averages import finished
+from numeric.fitters.rules import LinearRules
 from numeric.setting import Setting
 from numeric.simulation.blocks import require_finite
-from numeric.simulation.margins import GaussRule, MarginLaw
+from numeric.simulation.margins import GaussRule, MarginLaw, linear_law
 
 _NODE_COUNTS = (24, 32, 40, 48, 64, 96, 128, 192, 256, 384)
 _WORST_RULE_ERROR = 1e-5
@@ -39,10 +41,26 @@ class ClassView:
 
     size: Array | float
     other: Array | float
-    points: Mapping[Points, PointSet]
+    points: Mapping[str, PointSet]
 
 
 Views = tuple[ClassView, ClassView]
+
+
+def linear_views(rules: Sequence[LinearRules], setting: Setting, n: int, sizes: Sequence[Any]) -> Views:
+    """Each class's new points, under the first of the rules in class 1 and the last in class 2.
+
+    ``sizes`` has what a formula takes for n1 under each. The points stand for training points too, in a formula without
+    w, and for left-out ones under rules that lack a point.
+    """
+
+    def view(rule: LinearRules, size: Any, sign: int) -> ClassView:
+        law = linear_law(rule.intercept, rule.slope, setting, sign)
+        points = PointSet(margins=law, distance=rule.distance, log_odds=sign * rule.log_odds)
+        own, other = (size, n - size)[::sign]
+        return ClassView(size=own, other=other, points=dict.fromkeys(("new", "training", "left_out"), points))
+
+    return view(rules[0], sizes[0], 1), view(rules[-1], sizes[-1], -1)
 
 
 def presence(size: Array | float) -> tuple[int, Mask | None]:
@@ -63,11 +81,7 @@ def evaluate(estimator: Average, views: Views, setting: Setting, rule: GaussRule
         return finished(estimator, weight * first + (1 - weight) * second)
 
 
-def finished(estimator: Average, values: Array) -> Array:
-    return np.clip(values, 0, 1) if estimator.clipped else values
-
-
-def summary(estimator: Average, values: Array, present: Mask | None, size: Array | float) -> Array:
+def _summary(estimator: Average, values: Array, present: Mask | None, size: Array | float) -> Array:
     """One class's value, from its points in the rows of ``values``."""
 
     def total(terms: Array) -> Array:
@@ -142,4 +156,4 @@ def _class_average(estimator: Average, view: ClassView, p: int, rule: GaussRule 
     if isinstance(margins, MarginLaw):
         kinks = formula.kinks(*fit)
         return margins.by_rule(at, kinks, rule) if rule else margins.of_steps(at, kinks)
-    return summary(estimator, np.broadcast_to(at(margins), margins.shape), points.present, view.size)
+    return _summary(estimator, np.broadcast_to(at(margins), margins.shape), points.present, view.size)

@@ -92,23 +92,6 @@ def separate_classes(x: Array, n1: Array, delta: float) -> Mask:
     return first
 
 
-@jit(nogil=True)
-def by_class(first: Mask, values: Array, total: float) -> Array:
-    """The values in class 1, and ``total`` less the values in class 2. One column of values serves for all points."""
-    batch, n = first.shape
-    out = np.empty((batch, n))
-    for r in range(batch):
-        if values.shape[1] == 1:
-            value = values[r, 0]
-            for i in range(n):
-                out[r, i] = value if first[r, i] else total - value
-        else:
-            for i in range(n):
-                value = values[r, i]
-                out[r, i] = value if first[r, i] else total - value
-    return out
-
-
 @jit(nogil=True, fastmath={"reassoc", "contract"})
 def table_sums(
     x: Array, first: Mask, seen: Mask, lows: Array, width: float, scalars: Array, vectors: Array, cubic: bool

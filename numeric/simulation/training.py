@@ -1,4 +1,4 @@
-"""What the samplers know of a training sample: its limits, the size of class 1 and the odds that the rule is given."""
+"""What the samplers know of a training sample: its limits and the size of class 1."""
 
 import math
 
@@ -34,8 +34,3 @@ def standardised_class_size(n1: Array, setting: Setting, n: int) -> Standardised
     """n1 in the units of its binomial law."""
     spread = class_size_spread(setting, n)
     return Standardised((n1 - n * setting.prior) / spread, (1 - 2 * setting.prior) / spread)
-
-
-def known_odds(setting: Setting) -> float | None:
-    """The log prior odds that the rule is given, if it does not estimate them."""
-    return setting.log_odds if setting.sampling == "separate" else None

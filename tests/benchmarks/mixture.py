@@ -31,7 +31,7 @@ cat(min(replicate(3, system.time(lapply(samples, fit))[["user.self"]])) / length
 """
 FIRST_FIT = """
 import time, numba, numpy as np
-from numeric.rules.mixture import fit_mixture
+from numeric.fitters.mixture import fit_mixture
 start = time.process_time()
 fit_mixture(np.arange(6.0).reshape(1, 6, 1), np.arange(6)[None] < 3)
 print(time.process_time() - start)

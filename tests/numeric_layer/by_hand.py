@@ -3,11 +3,12 @@
 from fractions import Fraction
 
 import numpy as np
-from scipy.special import ndtr
+from scipy.special import expit, ndtr
 
 from numeric.estimators import Average, Formula
 from numeric.experiment import Quantity
 from numeric.experiments import ErrorRates
+from numeric.fitters import fitter_of
 from numeric.precision import mp
 from numeric.setting import Setting
 
@@ -82,3 +83,11 @@ def bias(name):
 
 
 EXCESS = cumulant("actual", limits=((-1, "actual"),))
+
+
+def fitted(model, x, first, log_odds=None, **more):
+    """The model's fitter on one sample or on a batch."""
+    x, first = (x, first) if x.ndim == 3 else (x[None], first[None])
+    sampling = {"sampling": "mixed"} if log_odds is None else {"prior": expit(log_odds)}
+    setting = Setting(p=x.shape[2], delta=0, model=model, **sampling, **more)
+    return fitter_of(setting)(setting, x, first)

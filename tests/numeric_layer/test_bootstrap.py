@@ -7,14 +7,12 @@ from hypothesis import strategies as st
 from scipy.stats import multivariate_normal
 from sklearn.linear_model import LogisticRegression
 
-from numeric.estimators import Average, Formula
-from numeric.resampling import Needs, bootstrap, normal_refit, resampled_estimates
-from numeric.resampling.bootstrap import b632, b632plus, draw_counts
-from numeric.resampling.normal import SINGULAR
-from numeric.resampling.quadratic import quadratic_refit
+from numeric.estimators import Average, Formula, bootstrap
+from numeric.estimators.bootstrap import b632, b632plus, draw_counts
+from numeric.estimators.schemes import groups
+from numeric.fitters import fitter_of
+from numeric.fitters.normal import SINGULAR
 from numeric.setting import Setting
-from numeric.simulation.linear.rules import Samples, linear_refit
-from numeric.simulation.training import known_odds
 
 COUNT = Formula(function=lambda w, *_: np.heaviside(-w, 0.5), uses=frozenset("w"), stepwise=True)
 NAMES, RESAMPLES = ("bootstrap", "b632", "b632plus"), 30
@@ -27,13 +25,8 @@ def data(n, p, batch=2):
 
 
 def estimates(x, first, setting):
-    refit = {
-        "normal": normal_refit(x, first, divisor=setting.divisor, log_odds=known_odds(setting)),
-        "quadratic": quadratic_refit(x, first, log_odds=known_odds(setting)),
-        "logistic": linear_refit(Samples(np.ascontiguousarray(x.mT), first, first), setting),
-    }[setting.model]
-    family = [Average(name, COUNT, name, resamples=RESAMPLES) for name in NAMES]
-    return resampled_estimates(family, first, refit, np.random.default_rng(1), setting, Needs.linear(setting.p))
+    ((scheme, family),) = groups(Average(name, COUNT, name, resamples=RESAMPLES) for name in NAMES)
+    return scheme.estimates(family, fitter_of(setting)(setting, x, first), np.random.default_rng(1))
 
 
 def classify(x, y, rows, setting):
@@ -87,7 +80,7 @@ def agree_with_loop(x, first, setting):
     for i in range(len(x)):
         expected, unused = by_loop(x[i], first[i], counts[i], setting)
         assert [found.values[name][i] for name in NAMES] == pytest.approx(expected, abs=1e-12)
-        assert sum(count[i] for count in found.unused["b632"].values()) == unused
+        assert sum(count[i] for count in found.unused.values()) == unused
     return found
 
 
@@ -99,14 +92,14 @@ def agree_with_loop(x, first, setting):
 )
 def test_agrees_with_a_loop(model, n, p, conventions):
     found = agree_with_loop(*data(n, p), Setting(p=p, delta=1, model=model, **conventions))
-    assert bool(found.unused["b632"]) == (n < 20)
+    assert bool(found.unused) == (n < 20)
     assert not np.any(list(found.failures.values()))
 
 
 def test_a_rare_indicator_is_singular_but_an_outlier_is_not():
     x, first = data(30, 3)
     x[0, :, 1], x[1, 0, 1] = np.arange(30) < 2, 1e8
-    unused = agree_with_loop(x, first, Setting(p=3, delta=1)).unused["b632"][SINGULAR]
+    unused = agree_with_loop(x, first, Setting(p=3, delta=1)).unused[SINGULAR]
     assert unused[0] > 0 == unused[1]
 
 

@@ -13,9 +13,9 @@ from numeric.experiments.average_controls import average_controls, orthonormal
 from numeric.experiments.equations import Equations, Separated
 from numeric.experiments.function import Function, Parts
 from numeric.experiments.law import law_of
-from numeric.experiments.newton import AT_EDGE
 from numeric.experiments.own import OwnEstimators
 from numeric.experiments.refit import refit_experiment
+from numeric.fitters.newton import AT_EDGE
 from numeric.results import Estimate
 from numeric.simulation.sampler import Draws, Sampler
 from tests.numeric_layer.by_hand import cumulant

@@ -8,12 +8,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from numeric.fitters.logistic import fit_logistic
 from numeric.quadrature import exact_mean
-from numeric.rules import fit_normal
-from numeric.rules.logistic import fit_logistic
-from numeric.rules.quadratic import fit_quadratic
 from numeric.setting import Setting
-from tests.numeric_layer.by_hand import ESTIMATORS, simulate
+from tests.numeric_layer.by_hand import ESTIMATORS, fitted, simulate
 
 SEEDS = st.integers(0, 10**6)
 
@@ -35,13 +33,13 @@ def swapped(setting):
     return replace(setting, prior=1 - setting.prior, fraction=1 - setting.fraction, population=population)
 
 
-@pytest.mark.parametrize("fitter", [fit_normal, fit_quadratic])
+@pytest.mark.parametrize("model", ["normal", "quadratic"])
 @settings(derandomize=True, deadline=None, max_examples=25)
 @given(seed=SEEDS, p=st.integers(1, 5), odds=st.none() | st.floats(-2, 2))
-def test_margins_of_the_discriminants(fitter, seed, p, odds):
+def test_margins_of_the_discriminants(model, seed, p, odds):
     def margins(x, first, log_odds):
-        rule = fitter(x, first, log_odds=log_odds)
-        return np.r_[rule.margins(), rule.leave_one_out().margins]
+        fitter = fitted(model, x, first, log_odds)
+        return fitter.sign * np.r_[fitter.training().scores, fitter.left_out().scores]
 
     x, first = sample(generator := np.random.default_rng(seed), p)
     same = pytest.approx(margins(x, first, odds), abs=1e-8)

@@ -9,8 +9,9 @@ from sklearn.mixture import GaussianMixture
 
 from numeric.errors import InputError
 from numeric.estimators import Average, Formula
+from numeric.fitters import row_blocks
+from numeric.fitters.normal import fit_normal
 from numeric.observed import Data, assess
-from numeric.rules import fit_normal, row_blocks
 from tests.numeric_layer.test_observed import ALL, MODELS, assert_same, run, sample
 
 
@@ -93,10 +94,10 @@ def test_starts_that_disagree_are_reported():
 @pytest.mark.parametrize("model", MODELS[:3])
 def test_the_routes_for_large_data_change_nothing(model, monkeypatch):
     (x, first), keywords = sample(n=700), {"model": model, "prior": 0.3, "labelled": np.arange(700) > 30}
-    names = ["apparent", "posterior", "posterior_additional", "plugin"] + ["ubar"] * (model != "logistic")
+    names = ["apparent", "posterior", "posterior_additional", "plugin"] + ["kfold"] + ["ubar"] * (model != "logistic")
     expected = run(x, first, names, **keywords)
     monkeypatch.setattr(row_blocks, "_ROWS", 33)
-    monkeypatch.setattr("numeric.observed.linear._LARGE", 0)
+    monkeypatch.setattr("numeric.fitters.logistic_steps._LARGE", 0)
     assert_same(run(x, first, names, **keywords), expected, 1e-7)
 
 

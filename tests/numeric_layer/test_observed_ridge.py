@@ -11,17 +11,17 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 from numeric.estimators import Average, Formula
+from numeric.fitters.ridge import normal_limit, quadratic_limit
+from numeric.fitters.rules import Rule
+from numeric.fitters.widest_margin import logistic_limit
 from numeric.observed import Data
-from numeric.observed.fits import Training
-from numeric.observed.left_out import left_out_points
-from numeric.observed.linear import linear_fit
-from numeric.observed.mixture import mixture_fit
-from numeric.observed.mixture_refits import mixture_refits
-from numeric.observed.ridge import normal_limit, quadratic_limit
-from numeric.observed.widest_margin import logistic_limit
+from numeric.observed.fits import fit_data
+from numeric.observed.mixture_refits import SingleMixture
+from numeric.setting import Setting
 from tests.numeric_layer.test_observed import MODELS, run, sample
 
 SEEDED = settings(derandomize=True, deadline=None, max_examples=25)
+MIXTURE = Setting(p=3, delta=0, sampling="mixed", model="mixture")
 SEEDS = st.integers(0, 10**6)
 
 
@@ -183,12 +183,12 @@ def test_a_column_that_is_constant_in_each_class_separates_them():
 @given(seed=SEEDS, n=st.integers(20, 90), prior=st.sampled_from([None, 0.2]), power=st.sampled_from([1, 3]))
 def test_one_newton_step_proves_the_signs_that_it_claims(seed, n, prior, power):
     x, first = sample(seed, n=n, delta=2)
-    training = Training(model="logistic", fitter=None, prior=prior, divisor="unbiased", population=None)
-    fit = linear_fit(data_of(x**power, first), training)
-    assume(fit.left_out_signs)
-    quick, slow = (left_out_points(fit, shortcut()) for shortcut in (fit.left_out_signs, fit.left_out))
-    assert (np.sign(quick[0].margins) == np.sign(slow[0].margins)).all()
-    assert quick[1] == slow[1]
+    setting = Setting(p=3, delta=0, model="logistic", prior=prior or 0.5, sampling="separate" if prior else "mixed")
+    fitter = fit_data(data_of(x**power, first), setting).fitter
+    assume(fitter.has_quick_signs)
+    quick, slow = (fitter.left_out(fitter.updates(signs_only=signs)) for signs in (True, False))
+    assert (np.sign(quick.scores) == np.sign(slow.scores)).all()
+    assert quick.limits == slow.limits
 
 
 def ridge_em(x, start, seen, ridge=1e-9):
@@ -207,16 +207,17 @@ def ridge_em(x, start, seen, ridge=1e-9):
 def test_a_mixtures_limit_is_that_of_em_with_a_tiny_ridge(planes):
     (x, first), seen = sample(delta=3), np.arange(80) < 20
     x[1:, 2] = first[1:] * (planes - 1)
-    refits = mixture_refits(data_of(x, first, seen), seen, [first])
-    found, expected = refits(np.array([0]), np.arange(1, 20)[None]), ridge_em(x[1:], first[1:], seen[1:])(x[:20])
-    assert refits.at_limit == 1
-    assert found.scores[0] == pytest.approx(expected if planes == 1 else np.inf * expected, abs=1e-5)
+    sample_of, unused = data_of(x, first, seen).sample(), Rule(np.zeros_like, 1, 0)
+    fitter = SingleMixture(MIXTURE, **sample_of, takes_limits=True, whole=unused, starts=first[None], labelled=seen)
+    found, expected = fitter.refit(np.arange(20)[None, None] > 0), ridge_em(x[1:], first[1:], seen[1:])(x[:20])
+    assert found.limits == 1
+    assert found.scores[0, 0] == pytest.approx(expected if planes == 1 else np.inf * expected, abs=1e-5)
 
 
 @pytest.mark.parametrize("delta", [1, 3])
 def test_a_mixture_is_cross_validated_as_if_each_labelled_row_had_never_been_seen(delta):
     (x, first), seen = sample(n=100, p=2, delta=delta), np.arange(100) < 15
-    fits = (mixture_fit(data_of(*(np.delete(part, i, 0) for part in (x, first, seen)))) for i in range(15))
-    wrong = [(fit.scores(x[i]) > 0) != first[i] for i, fit in enumerate(fits)]
+    fits = (fit_data(data_of(*(np.delete(part, i, 0) for part in (x, first, seen))), MIXTURE) for i in range(15))
+    wrong = [(fit.fitter.rules.scores(x[i]) > 0) != first[i] for i, fit in enumerate(fits)]
     found = run(x, first, ["leave_one_out"], labelled=seen, model="mixture")
     assert found.values["leave_one_out"].value == pytest.approx(np.mean(wrong))

@@ -9,7 +9,8 @@ from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
 from numeric.errors import InputError
-from numeric.rules.logistic import COLLINEAR, NO_FIT, SEPARABLE, fit_each, fit_logistic
+from numeric.fitters.linear import NO_FIT, SEPARABLE, fit_each
+from numeric.fitters.logistic import COLLINEAR, fit_logistic
 
 
 def sample(n, p, seed=0, delta=2.0):

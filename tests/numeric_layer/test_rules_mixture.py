@@ -10,8 +10,8 @@ from scipy.special import expit, log_expit
 from scipy.stats import multivariate_normal, ortho_group
 
 from numeric.errors import InputError
-from numeric.rules.mixture import fit_mixture
-from numeric.rules.normal import fit_normal
+from numeric.fitters.mixture import fit_mixture
+from numeric.fitters.normal import fit_normal
 from tests.benchmarks.mixture import draw, gaussian_mixture, labelled_fit
 
 

@@ -6,7 +6,8 @@ from scipy.stats import multivariate_normal
 from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
 
 from numeric.errors import InputError
-from numeric.rules.quadratic import fit_quadratic
+from numeric.fitters.quadratic import SINGULAR, fit_quadratic
+from tests.numeric_layer.by_hand import fitted
 
 
 def sample(p, n=30, n1=12):
@@ -35,18 +36,20 @@ def test_scores_agree_with_scikit_learn():
 @pytest.mark.parametrize("p", [1, 2, 5])
 def test_margins_and_left_out_margins_agree_with_refits(p, log_odds):
     x, first = sample(p)
-    fit, sign = fit_quadratic(x, first, log_odds=log_odds), np.where(first, 1, -1)
-    assert fit.margins() == pytest.approx(sign * by_densities(x, first, x, log_odds))
+    fitter = fitted("quadratic", x, first, log_odds)
+    left_out, pending = fitter.updates()
+    assert not pending.any()
+    assert fitter.training().scores[0, 0] == pytest.approx(by_densities(x, first, x, log_odds))
     refits = [by_densities(np.delete(x, i, 0), np.delete(first, i), x[i], log_odds) for i in range(len(x))]
-    assert fit.leave_one_out().margins == pytest.approx(sign * refits)
-    odds = np.where(first, np.log(11 / 18), np.log(17 / 12)) if log_odds is None else sign * log_odds
-    assert fit.leave_one_out().log_odds == pytest.approx(odds)
+    assert left_out.scores[0, 0] == pytest.approx(refits)
+    odds = np.where(first, np.log(11 / 18), np.log(12 / 17)) if log_odds is None else log_odds
+    assert left_out.log_odds[0, 0] == pytest.approx(odds)
 
 
 def test_the_scale_of_a_column_does_not_matter():
     x, first = sample(3)
-    scaled = fit_quadratic(x * [1e-100, 1, 1e100] + [0, 1e6, 0], first)
-    assert scaled.leave_one_out().margins == pytest.approx(fit_quadratic(x, first).leave_one_out().margins, abs=1e-6)
+    scaled = fitted("quadratic", x * [1e-100, 1, 1e100] + [0, 1e6, 0], first)
+    assert scaled.left_out().scores == pytest.approx(fitted("quadratic", x, first).left_out().scores, abs=1e-6)
 
 
 def test_singular_samples_are_marked_within_a_batch():
@@ -55,10 +58,10 @@ def test_singular_samples_are_marked_within_a_batch():
     batch[1, first, 2] = 0.1
     batch[2, ~first, 2] = x[~first, 0] - 3 * x[~first, 1]
     batch[3, first, 2] = np.arange(12) == 5
-    fit = fit_quadratic(batch, np.array([first] * 4))
-    assert fit.singular.tolist() == [False, True, True, False]
-    assert fit.leave_one_out().singular.tolist() == [False, True, True, True]
-    assert np.isfinite(fit.leave_one_out().margins).all()
-    assert fit_quadratic(x, np.arange(30) < 3).singular
+    fitter = fitted("quadratic", batch, np.array([first] * 4))
+    assert fitter.rules.failures[SINGULAR].tolist() == [False, True, True, False]
+    assert (fitter.left_out().failed[:, 0] | fitter.rules.failures[SINGULAR]).tolist() == [False, True, True, True]
+    assert np.isfinite(fitter.left_out().scores).all()
+    assert fit_quadratic(x, np.arange(30) < 3).failures[SINGULAR]
     with pytest.raises(InputError, match="in each class"):
         fit_quadratic(x[:7], first[:7])

@@ -9,15 +9,14 @@ from scipy.special import expit, ndtr
 
 from numeric.errors import InputError, UnsupportedError
 from numeric.estimators import Average, Formula
+from numeric.fitters.logistic import SEPARABLE, fit_logistic
+from numeric.fitters.mixture import fit_mixture
+from numeric.fitters.normal import fit_normal
 from numeric.recovery import compare
-from numeric.rules import fit_normal
-from numeric.rules.logistic import SEPARABLE, fit_logistic
-from numeric.rules.mixture import fit_mixture
 from numeric.setting import Setting
 from numeric.simulation.blocks import run_sampler
 from numeric.simulation.compiled import next_word, standard_normals
-from numeric.simulation.linear.rules import Samples
-from numeric.simulation.linear.sampler import linear_sampler
+from numeric.simulation.linear.sampler import draw_samples, linear_sampler
 from tests.numeric_layer.by_hand import ESTIMATORS, bias, cumulant, rates, simulate
 
 ACTUAL, POSTERIOR, LEAVE_ONE_OUT = (ESTIMATORS[name] for name in ("actual", "posterior", "leave_one_out"))
@@ -76,12 +75,14 @@ def test_values_follow_the_conventions_point_by_point(where, on, monkeypatch):
     def h(w, D, L, n1, n2, p):
         return w * (D + 1) + L * n1 / 7 + n2 / 5 + p
 
-    drawn, draw, n = [], Samples.draw, 60
-    monkeypatch.setattr(Samples, "draw", lambda *args: drawn.append(draw(*args)) or drawn[-1])
+    drawn, draw, n = [], draw_samples, 60
+    monkeypatch.setattr(
+        "numeric.simulation.linear.sampler.draw_samples", lambda *args: drawn.append(draw(*args)) or drawn[-1]
+    )
     estimator = Average("h", Formula(function=h, uses=frozenset("wDL")), on)
     draws = linear_sampler([estimator], where, n, degree=0, replicates=10).draw(np.random.default_rng(1), 1)
     assert not any(failed[0] for failed in draws.failures.values())
-    x, y, seen = drawn[-1].x[0].T, drawn[-1].first[0], drawn[-1].seen[0]
+    x, y, seen = (part[0].T for part in drawn[-1])
     values = []
     for i in range(n):
         kept, sign = (np.arange(n) != i) | (on != "left_out"), 1 if y[i] else -1

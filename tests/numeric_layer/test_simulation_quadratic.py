@@ -10,8 +10,8 @@ from scipy.special import ndtr
 
 from numeric.errors import InputError, NoExpansionError, UnsupportedError
 from numeric.estimators import Average, Formula
+from numeric.fitters.quadratic import fit_quadratic
 from numeric.quadrature import exact_mean, limit
-from numeric.rules.quadratic import fit_quadratic
 from numeric.setting import Setting
 from numeric.simulation.blocks import run_sampler
 from numeric.simulation.quadratic.laws import margin_law, true_rule

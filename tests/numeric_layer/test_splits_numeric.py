@@ -11,10 +11,12 @@ from hypothesis import strategies as st
 
 from numeric.errors import InputError, UnsupportedError
 from numeric.estimators import Average
+from numeric.estimators.schemes import estimates
+from numeric.estimators.splits import TOO_FEW
 from numeric.experiments.error_rates.equivalents import holdout_spread
+from numeric.fitters import Fitter, Needs
+from numeric.fitters.rules import LinearRules
 from numeric.quadrature import exact_mean
-from numeric.resampling import Needs, Refitted, refit_on, split_estimates
-from numeric.resampling.splits import TOO_FEW
 from numeric.setting import Setting
 from numeric.simulation.blocks import run_sampler
 from numeric.simulation.normal.holdout_pairs import pair_sampler
@@ -33,18 +35,29 @@ def agree(a, b):
     return abs(a.value - b.value) < 4 * math.hypot(a.error, b.error)
 
 
+class AlwaysFirst(Fitter):
+    """A rule that always says class 1, with the sum of its points for D. It notes each sample's design sets."""
+
+    needs = Needs(total=4)
+
+    def fit(self, x, first, seen, which):
+        if which is None:
+            self.sets = [[] for _ in x]
+        else:
+            for sample, rows in zip(which, x[..., 0].astype(int), strict=True):
+                self.sets[sample].append(rows)
+        ones = np.ones(len(x))
+        return LinearRules(intercept=ones, slope=0 * x[:, 0], distance=x.sum((1, 2)), log_odds=ones, failures={})
+
+
+def numbered(first, setting):
+    return AlwaysFirst(setting, np.indices(first.shape)[1, ..., None] * 1.0, first)
+
+
 def designs(estimator, first, setting):
-    """The estimates under a rule that always says class 1, and each sample's design sets."""
-    seen = [[] for _ in first]
-
-    def refit(samples, rows):
-        for sample, own in zip(samples, rows, strict=True):
-            seen[sample].append(own)
-        ones = np.ones(len(samples))
-        return Refitted(scores=np.ones((len(samples), first.shape[1])), distance=ones, log_odds=ones)
-
-    values, _ = split_estimates([estimator], first, refit, np.random.default_rng(1), setting, Needs(total=4))
-    return values[estimator.name], seen
+    """The estimates under that rule, and each sample's design sets."""
+    fitter = numbered(first, setting)
+    return estimates([estimator], fitter, np.random.default_rng(1)).values[estimator.name], fitter.sets
 
 
 @settings(derandomize=True, max_examples=30, deadline=None)
@@ -68,11 +81,8 @@ def test_holdout_rounds_half_up_or_without_bias():
 
 
 def test_rows_may_repeat():
-    def refit(samples, rows):
-        return Refitted(scores=np.zeros((len(samples), 3)), distance=rows.sum(1), log_odds=samples)
-
-    found = refit_on(refit, np.array([[0, 2, 1], [1, 0, 1], [0, 0, 3]]), np.ones(3, dtype=bool))
-    assert found.distance.tolist() == [4, 2, 6]
+    found = numbered(np.ones((3, 3), dtype=bool), EVEN).refit(np.array([[[0, 2, 1]], [[1, 0, 1]], [[0, 0, 3]]]))
+    assert found.distance.ravel().tolist() == [4, 2, 6]
 
 
 @pytest.mark.parametrize(

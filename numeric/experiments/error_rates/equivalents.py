@@ -6,8 +6,8 @@ from fractions import Fraction
 from typing import Any
 
 from numeric.estimators import Average
+from numeric.estimators.schemes import is_split, tested_share
 from numeric.experiments.error_rates.ladders import Task
-from numeric.resampling.sizes import is_split, tested_share
 from numeric.simulation.normal.spread import Spread
 
 

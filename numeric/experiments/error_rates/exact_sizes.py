@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from fractions import Fraction
 
 from numeric.estimators import Average
-from numeric.resampling.sizes import is_split, least_design_share, whole_step
+from numeric.estimators.schemes import is_split, least_design_share, whole_step
 from numeric.setting import MAX_DIMENSION, MAX_SIZE, Setting
 
 

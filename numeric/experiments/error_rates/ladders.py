@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from scipy.special import ndtr
 
 from numeric.estimators import Average
+from numeric.estimators.schemes import least_design_share, whole_step
 from numeric.experiments.error_rates.smooth import Smooth, with_functions
 from numeric.quantity import Quantity
 from numeric.recovery import Budget, Plan, Regularity, Rung
-from numeric.resampling.sizes import least_design_share, whole_step
 from numeric.setting import MAX_SIZE, Setting
 from numeric.simulation.sampler import Sampler
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 from fractions import Fraction
 
 from numeric.estimators import Average
+from numeric.estimators.schemes import is_resampled
 from numeric.experiments.error_rates.equivalents import (
     by_design_share,
     given_the_rule,
@@ -16,7 +17,6 @@ from numeric.experiments.error_rates.equivalents import (
 )
 from numeric.experiments.error_rates.growth import ladder_range, logistic_range, normal_growth
 from numeric.experiments.error_rates.ladders import GENERAL_SECONDS, Family, Offer, Part, Task
-from numeric.resampling.sizes import is_resampled
 from numeric.setting import Setting
 from numeric.simulation.normal.holdout_pairs import pair_sampler
 from numeric.simulation.normal.sampler import Route, drawing_cost, fits_in_memory, joint_route, normal_sampler

@@ -26,6 +26,8 @@ from scipy.special import expit, ndtr
 
 from numeric.arrays import Array, Mask
 from numeric.estimators import Average
+from numeric.fitters import fitter_of
+from numeric.fitters.equations import NewtonFitter
 from numeric.setting import Setting
 from numeric.simulation.compiled import table_sums
 
@@ -130,6 +132,7 @@ def _functions(
     """The a and the b: the terms of the estimating equations and of the formulas, and their derivatives in the rule."""
     y, seen, one = np.array([[0.0], [1], [0], [1]]), np.array([[0.0], [0], [1], [1]]), np.ones_like(t)
     tau = expit(setting.delta * t + math.log(share / (1 - share)))
+    rule = setting.equations if fitter_of(setting) is NewtonFitter else None
     if setting.model == "mixture":
         label, v = seen * y + (1 - seen) * tau, (1 - seen) * tau * (1 - tau)
         # The slope in u responds to the part of the label that a line in t does not predict.
@@ -137,8 +140,13 @@ def _functions(
         line = share + spread / (1 + spread * setting.delta) * (t - (share - 0.5) * setting.delta)
         a, b = [label, label * t, t, t * t], [label - line, one, t]
     else:
-        v = tau * (1 - tau)
-        a, b = [y - tau, (y - tau) * t], [y - tau]
+        residual, v = y - tau, tau * (1 - tau)
+        if rule:
+            scalars = rule.limits(np.float64(setting.delta), np.float64(share))
+            with np.errstate(all="ignore"):
+                rows = rule.rows(setting.delta * t + math.log(share / (1 - share)), y, *scalars)
+            residual, v = one * rows[0], one * rows[1 + len(scalars)]
+        a, b = [residual, residual * t], [residual]
     a, b = [*a, v, v * t, v * t * t], [*b, v, v * t]
     sign, own = 2 * y - 1, np.where(y, share, 1 - share)
     weight = np.where(y, setting.prior, 1 - setting.prior) / own
@@ -160,7 +168,7 @@ def _functions(
                     bend = above - 2 * level + below
                     a, b = [*a, bend], [*b, bend]
     a.append(y * one)
-    if setting.fitter or (setting.model != "mixture" and any("D" in e.formula.uses for e in estimators)):
+    if setting.fitter or rule or (setting.model != "mixture" and any("D" in e.formula.uses for e in estimators)):
         a, b = [*a, t, y * t, t * t], [*b, one, y * one, t]
     return a, b
 

@@ -2,21 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from numeric.arrays import Array, Mask
 from numeric.errors import InputError, UnsupportedError
 from numeric.estimators import Average
-from numeric.resampling import Needs, first_causes, is_resampled, resampled_estimates
-from numeric.resampling.sizes import bootstrap_count, refit_count
-from numeric.rules.fitted import LinearFit
+from numeric.estimators.schemes import LEFT_OUT, estimates, needs_rows, refit_counts
+from numeric.fitters import Fitter, fitter_of
+from numeric.fitters.rules import LinearRules, first_causes
 from numeric.setting import Setting
 from numeric.simulation.additional import additional_cost, additional_means, additional_points
-from numeric.simulation.averages import Views, choose_rules, evaluate, rule_cost
+from numeric.simulation.averages import Views, choose_rules, evaluate, linear_views, rule_cost
 from numeric.simulation.blocks import distinct
+from numeric.simulation.compiled import separate_classes, standard_normals
 from numeric.simulation.linear.controls import SampleControls, sample_controls
-from numeric.simulation.linear.rules import Samples, Scored, class_weight, fit, joined, linear_refit, new_views
 from numeric.simulation.margins import GaussRule
 from numeric.simulation.run import REPLICATES_PER_CONTROL
 from numeric.simulation.sampler import Draws, Sampler, joined_failures
@@ -33,16 +34,10 @@ LONGEST_REPLICATE = 60.0
 
 
 def replicate_cost(estimators: Sequence[Average], setting: Setting, n: int, *, means_only: bool) -> float:
-    """Rough seconds for drawing and fitting one replicate. A user's fitter is taken to be a short NumPy routine."""
-    p = setting.p
-    if setting.fitter:
-        one_fit = 2e-4 + 1e-7 * n * p
-    elif setting.model == "mixture":
-        one_fit = (2e-6 + n * (8e-9 + 2e-9 * p + 3e-10 * p * p)) * (1 + 4 / max(setting.delta, 0.5) ** 2)
-    else:
-        one_fit = 1e-6 + n * (8e-9 + 1.5e-9 * p + 2e-10 * p * p)
+    """Rough seconds for drawing and fitting one replicate."""
+    p, one_fit = setting.p, fitter_of(setting).cost(setting, n)
     refits = (2 if means_only else n) * any(estimator.on == "left_out" for estimator in estimators)
-    splits = (refit_count(estimators, n) + bootstrap_count(estimators)) * (one_fit + n * (5e-8 + 1e-8 * p))
+    splits = sum(refit_counts(estimators, n)) * (one_fit + n * (5e-8 + 1e-8 * p))
     return (
         splits + additional_cost(estimators) + (1 + refits) * one_fit + n * (8e-9 + 3e-9 * p + 3e-9 * len(estimators))
     )
@@ -56,8 +51,6 @@ def linear_sampler(
     With ``means_only``, a left-out point is replaced by a new point for the rule fitted on one point fewer.
     """
     estimators = distinct(estimators)
-    if setting.model not in ("logistic", "mixture") and not setting.fitter:
-        raise UnsupportedError(f"The model {setting.model!r} cannot be simulated; give it a fitter.")
     if setting.model == "mixture" and setting.sampling != "mixed":
         raise UnsupportedError("The mixture model has no separate samples; use sampling='mixed'.")
     setting.require_size(n)
@@ -70,10 +63,10 @@ def linear_sampler(
     # Less than the allowance, so that the controls stay in use when some samples fail.
     most = int(0.8 * replicates / REPLICATES_PER_CONTROL)
     controls = sample_controls(estimators, setting, n, degree, most) if degree and not setting.general else None
-    source = _Source(estimators, setting, n, means_only, controls)
+    source = _Source(estimators, fitter_of(setting), setting, n, means_only, controls)
     # The pilot has a fixed stream, so that the Gauss rules and the cost depend on the problem alone.
     first_batch = replace(source, estimators=[], controls=None).batch(np.random.default_rng(0), min(source.size, 64))
-    pilot = new_views((first_batch.rules[0],) * 2, setting, n, first_batch.n1)
+    pilot = source.views(first_batch.rules, first_batch.n1)
     by_law = [
         estimator for estimator in estimators if not source.by_points(estimator) and not additional_points(estimator)
     ]
@@ -89,12 +82,21 @@ def linear_sampler(
     )
 
 
+def draw_samples(generator: np.random.Generator, setting: Setting, n: int, n1: Array) -> tuple[Array, Mask, Mask]:
+    """Points of shape (batch, p, n) from the classes of `linear_law`, which are of class 1, and the labels seen."""
+    x = standard_normals(generator, (len(n1), setting.p, n))
+    first = separate_classes(x, n1, 0.0 if setting.general else float(setting.delta))
+    if setting.general:
+        x = np.ascontiguousarray(setting.placed(x.mT, first).mT)
+    return x, first, generator.random(first.shape) < setting.labelled if setting.labelled else np.zeros_like(first)
+
+
 @dataclass(frozen=True)
 class _Batch:
     """What is kept of a batch of samples. ``rules`` are the full fit, then those without a point of each class."""
 
     n1: Array
-    rules: list[LinearFit]
+    rules: list[LinearRules]
     averages: dict[str, Array]
     factors: Array
     failures: dict[str, Mask]
@@ -103,6 +105,7 @@ class _Batch:
 @dataclass(frozen=True)
 class _Source:
     estimators: Sequence[Average]
+    fitter: type[Fitter[Any]]
     setting: Setting
     n: int
     means_only: bool
@@ -115,44 +118,35 @@ class _Source:
 
     def by_points(self, estimator: Average) -> bool:
         """Whether the estimator needs the sample's points, and not just the rules."""
-        if estimator.on == "left_out":
-            return not self.means_only
-        return is_resampled(estimator) or (estimator.on == "training" and "w" in estimator.formula.uses)
+        return needs_rows(estimator) and not (self.means_only and estimator.on == "left_out")
+
+    def views(self, rules: Sequence[LinearRules], n1: Array) -> Views:
+        sizes = [self.fitter.stated_size(self.n, n1, rule.log_odds) for rule in rules]
+        return linear_views(rules, self.setting, self.n, sizes)
 
     def batch(self, generator: np.random.Generator, count: int) -> _Batch:
         setting, n = self.setting, self.n
         drawn = draw_class_size(generator, count, setting, n)
-        samples = Samples.draw(generator, setting, n, drawn)
-        factors = self.controls.factors(samples.x, samples.first, samples.seen) if self.controls else np.empty((0, 0))
+        x, first, seen = draw_samples(generator, setting, n, drawn)
+        factors = self.controls.factors(x, first, seen) if self.controls else np.empty((0, 0))
         # The controls have seen the sample as drawn. One with too small a class now gets labels that can be fitted.
         n1 = np.clip(drawn, 2, n - 2)
         small = n1 != drawn
-        samples.first[small] = np.arange(n) < n1[small, None]
-        rules = [fit(samples, setting)]
-        failures = [{SMALL_CLASS: small}, rules[0].failures]
-        pointwise = [
-            estimator for estimator in self.estimators if self.by_points(estimator) and not is_resampled(estimator)
-        ]
-        scored = {"training": Scored.training(samples, rules[0])} if pointwise else {}
-        if any(estimator.on == "left_out" for estimator in self.estimators):
-            if self.means_only:
-                rules += [fit(samples.without(point), setting, rules[0]) for point in (0, n - 1)]
-                lost = first_causes([rule.failures for rule in rules[1:]])
-            else:
-                scored["left_out"], lost = Scored.left_out(samples, rules[0], setting)
-            failures.append({f"{cause} once a point is left out": failed for cause, failed in lost.items()})
-        averages = {e.name: scored[e.on].average(e, samples.first, setting, n1) for e in pointwise}
-        refit, needs = linear_refit(samples, setting), Needs.linear(setting.p)
-        found = resampled_estimates(self.estimators, samples.first, refit, generator, setting, needs)
-        return _Batch(n1, rules, averages | found.values, factors, first_causes([*failures, found.failures]))
+        first[small] = np.arange(n) < n1[small, None]
+        fitter = self.fitter(setting, x.mT, first, seen if setting.labelled else None)
+        fewer = self.means_only and any(estimator.on == "left_out" for estimator in self.estimators)
+        reduced = [fitter.without(point) for point in (0, n - 1)] if fewer else []
+        lost = [{cause + LEFT_OUT: failed for cause, failed in rule.failures.items()} for rule in reduced]
+        found = estimates(filter(self.by_points, self.estimators), fitter, generator)
+        failures = first_causes([{SMALL_CLASS: small}, fitter.rules.failures, *lost, found.failures])
+        return _Batch(n1, [fitter.rules, *reduced], found.values, factors, failures)
 
     def draw(self, generator: np.random.Generator, count: int, gauss: dict[str, GaussRule | None]) -> Draws:
-        setting, n = self.setting, self.n
+        setting = self.setting
         batches = [self.batch(generator, min(self.size, count - start)) for start in range(0, count, self.size)]
         n1 = np.concatenate([batch.n1 for batch in batches])
-        full, *reduced = (joined(parts) for parts in zip(*(batch.rules for batch in batches), strict=True))
-        views = new_views((full, full), setting, n, n1)
-
+        full, *reduced = (LinearRules.joined(parts) for parts in zip(*(batch.rules for batch in batches), strict=True))
+        views = self.views([full], n1)
         finite = additional_means(self.estimators, views, setting, generator)
 
         def values(estimator: Average) -> Array:
@@ -162,8 +156,7 @@ class _Source:
                 return np.concatenate([batch.averages[estimator.name] for batch in batches])
             if estimator.on != "left_out":
                 return evaluate(estimator, views, setting, gauss[estimator.name])
-            fewer = new_views((reduced[0], reduced[1]), setting, n, n1)
-            return self._left_out_mean(estimator, fewer, n1, gauss[estimator.name])
+            return self._left_out_mean(estimator, self.views(reduced, n1), n1, gauss[estimator.name])
 
         return Draws(
             values=np.array([values(estimator) for estimator in self.estimators]),
@@ -177,4 +170,4 @@ class _Source:
             return evaluate(estimator, views, self.setting, rule)
         first = evaluate(estimator, views, replace(self.setting, population=1), rule)
         second = evaluate(estimator, views, replace(self.setting, population=2), rule)
-        return second + class_weight(self.setting, self.n, n1) * (first - second)
+        return np.asarray(second + self.setting.weight(n1 / self.n) * (first - second))

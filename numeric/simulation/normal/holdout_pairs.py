@@ -15,16 +15,16 @@ import numpy as np
 
 from numeric.arrays import Array
 from numeric.estimators import Average
-from numeric.resampling import Needs, normal_refit, require_sizes
-from numeric.resampling.sizes import part_law
+from numeric.estimators.schemes import estimates, needs_rows, split_of
+from numeric.fitters import Needs
+from numeric.fitters.normal import NormalFitter
 from numeric.setting import Setting
-from numeric.simulation.averages import Views, evaluate
+from numeric.simulation.averages import Views, evaluate, linear_views
 from numeric.simulation.controls import Standardised, polynomial_controls
-from numeric.simulation.normal.raw import raw_samples, raw_views
+from numeric.simulation.normal.raw import raw_samples
 from numeric.simulation.normal.sampler import drawing_cost
 from numeric.simulation.normal.spread import SPREAD, Spread
 from numeric.simulation.sampler import Draws, Sampler
-from numeric.simulation.training import known_odds
 
 _NUMBERS_AT_ONCE = 2**16
 
@@ -37,27 +37,27 @@ def pair_sampler(
     Sampling is separate, and n splits without rounding. ``spread`` is that of H, as an average over new points.
     """
     sizes = setting.class_sizes(n)
-    require_sizes([holdout], sizes, Needs.linear(setting.p))
-    m1, m2 = (size - part_law(holdout, size, mixed=False)[0] for size in sizes)
+    split_of(holdout).require(holdout, sizes, Needs.linear(setting.p))
+    m1, m2 = (size - split_of(holdout).part_law(holdout, size, mixed=False)[0] for size in sizes)
     design, tests = np.r_[:m1, n - m2 : n], (slice(m1, sizes[0]), slice(sizes[0], n - m2))
     share = setting.class_weight
 
     def batch(generator: np.random.Generator, count: int) -> Draws:
-        x, first = raw_samples(generator, count, setting, n, sizes[0])
-        whole = raw_views(x, first, setting, sizes[0], left_out=False)
-        part = raw_views(x[:, design], first[:, design], setting, m1, left_out=False)
-        refit = normal_refit(x, first, divisor=setting.divisor, log_odds=known_odds(setting))
-        scores = refit(np.arange(count), design[None]).scores
+        whole = raw_samples(generator, count, setting, n, sizes[0])
+        x, fitted = whole.x, NormalFitter(setting, whole.x, whole.first[:, design], among=design)
+        part, scores = linear_views([fitted.rules], setting, m1 + m2, [m1]), fitted.rules.scores(x)
         estimate = sum(
             weight * holdout.formula.function(sign * scores[:, rows], 1.0, 0.0, *sizes[::sign], setting.p).mean(1)
             for weight, sign, rows in zip((share, 1 - share), (1, -1), tests, strict=True)
         )
         mean = evaluate(spread.estimator, part, setting, None)
 
-        def rest(views: Views) -> Array:
-            return np.array([evaluate(estimator, views, setting, None) for estimator in others])
+        def rest(fitter: NormalFitter, views: Views) -> Array:
+            on_rows = estimates(filter(needs_rows, others), fitter, generator).values
+            return np.array([on_rows[e.name] if needs_rows(e) else evaluate(e, views, setting, None) for e in others])
 
-        values, before, weights = rest(whole), rest(part), np.array(list(others.values()))
+        values = rest(whole, linear_views([whole.rules], setting, n, [sizes[0]]))
+        before, weights = rest(fitted, part), np.array(list(others.values()))
         noise = spread.weight * (estimate - mean)
         last = spread.variance(part, setting, None) + 2 * noise * (weights @ (values - before))
         leading = _along_the_axis(x[:, :m1, 0] - setting.delta / 2, x[:, n - m2 :, 0] + setting.delta / 2)

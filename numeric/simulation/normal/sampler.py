@@ -9,14 +9,15 @@ import numpy as np
 from numeric.arrays import Array, Mask
 from numeric.errors import InputError
 from numeric.estimators import Average
-from numeric.resampling import Needs, first_causes, is_resampled, normal_refit, resampled_estimates
-from numeric.resampling.sizes import bootstrap_count, refit_count
+from numeric.estimators.schemes import estimates, is_resampled, needs_rows, refit_counts
+from numeric.fitters.normal import NormalFitter
+from numeric.fitters.rules import first_causes
 from numeric.setting import Setting
 from numeric.simulation.additional import additional_cost, additional_means
-from numeric.simulation.averages import Views, choose_rules, evaluate, rule_cost
+from numeric.simulation.averages import Views, choose_rules, evaluate, linear_views, rule_cost
 from numeric.simulation.blocks import distinct
 from numeric.simulation.controls import Standardised, polynomial_controls
-from numeric.simulation.normal.raw import raw_samples, raw_views
+from numeric.simulation.normal.raw import raw_samples
 from numeric.simulation.normal.scalars import Scalars, joint_views, left_out_views
 from numeric.simulation.normal.spread import SPREAD, Spread
 from numeric.simulation.sampler import Draws, Sampler
@@ -26,7 +27,6 @@ from numeric.simulation.training import (
     SMALL_CLASS,
     can_hold_data,
     draw_class_size,
-    known_odds,
     standardised_class_size,
 )
 
@@ -43,10 +43,8 @@ def is_normal(setting: Setting) -> bool:
 
 def joint_route(estimators: Sequence[Average]) -> Route:
     """The cheapest route on which the joint law of the estimators is exact."""
-    if any(estimator.on == "left_out" or is_resampled(estimator) for estimator in estimators):
-        return "raw"
-    on_points = any(estimator.on == "training" and "w" in estimator.formula.uses for estimator in estimators)
-    return "points" if on_points else "scalars"
+    on_rows = {estimator.on for estimator in estimators if needs_rows(estimator)}
+    return "raw" if on_rows - {"training"} else "points" if on_rows else "scalars"
 
 
 def fits_in_memory(route: Route, n: int, p: int) -> bool:
@@ -82,16 +80,18 @@ def normal_sampler(
             f"n={n}, p={setting.p} is too large to simulate point by point: training points need n ≤ {MAX_NUMBERS}, "
             f"and raw data n·p ≤ {MAX_NUMBERS} and p ≤ {MAX_RAW_DIMENSION}. Use exact for the mean."
         )
-    source = _Source(setting, n, route, any(estimator.on == "left_out" for estimator in estimators))
+    source = _Source(setting, n, route)
     # The pilot has a fixed stream, so that the Gauss rules and the cost depend on the problem alone.
     pilot_generator = np.random.default_rng(0)
     pilot_count = min(source.batch, 64)
     pilot, _, _ = source.views(pilot_generator, pilot_count, source.class_size(pilot_generator, pilot_count)[0])
-    by_law = [e for e in estimators if not is_resampled(e) and not (e.on == "new" and e.additional)]
+    on_rows = [e for e in estimators if route == "raw" and needs_rows(e)]
+    by_law = [e for e in estimators if e not in on_rows and not (e.on == "new" and e.additional)]
     rules, rule_errors = choose_rules(by_law, pilot, setting, n)
     errors = tuple(rule_errors.get(name, 0.0) for name in names)
-    cost = drawing_cost(route, n, setting.p) * (1 + 0.6 * refit_count(estimators, n)) + additional_cost(estimators)
-    cost += bootstrap_count(estimators) * resample_cost(n, setting.p)
+    splits, resamples = refit_counts(estimators, n)
+    cost = drawing_cost(route, n, setting.p) * (1 + 0.6 * splits) + additional_cost(estimators)
+    cost += resamples * resample_cost(n, setting.p) + 5e-8 * sum(not is_resampled(e) for e in on_rows)
     if spread:
         rough, fine = (spread.variance(pilot, setting, rules[spread.estimator.name], finer=f) for f in (False, True))
         names, errors, cost = (*names, SPREAD), (*errors, float(np.abs(rough - fine).mean())), cost + spread.cost
@@ -102,8 +102,7 @@ def normal_sampler(
         rows = {e.name: evaluate(e, views, setting, rules[e.name]) for e in by_law}
         rows |= additional_means(estimators, views, setting, generator)
         if data:
-            refit = normal_refit(*data, divisor=setting.divisor, log_odds=known_odds(setting))
-            found = resampled_estimates(estimators, data[1], refit, generator, setting, Needs.linear(setting.p))
+            found = estimates(on_rows, data, generator)
             rows, failures = rows | found.values, first_causes([failures, found.failures])
         if spread:
             rows[SPREAD] = spread.variance(views, setting, rules[spread.estimator.name])
@@ -137,7 +136,6 @@ class _Source:
     setting: Setting
     n: int
     route: Route
-    left_out: bool
 
     @property
     def batch(self) -> int:
@@ -157,11 +155,11 @@ class _Source:
 
     def views(
         self, generator: np.random.Generator, count: int, n1: Array | float
-    ) -> tuple[Views, Scalars | None, tuple[Array, Mask] | None]:
+    ) -> tuple[Views, Scalars | None, NormalFitter | None]:
         """The rules, and the scalars or the data behind them."""
         if self.route == "raw":
             data = raw_samples(generator, count, self.setting, self.n, n1)
-            return raw_views(*data, self.setting, n1, left_out=self.left_out), None, data
+            return linear_views([data.rules], self.setting, self.n, [n1]), None, data
         if self.route == "left_out_means":
             scalars = Scalars.draw(generator, count, self.n - 1, self.setting.p)
             return left_out_views(scalars, self.setting, n1), scalars, None

@@ -17,9 +17,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from numeric.arrays import Array
-from numeric.estimators import Points
-from numeric.rules import covariance_divisor
-from numeric.setting import Setting
+from numeric.setting import Setting, covariance_divisor
 from numeric.simulation.averages import ClassView, PointSet, Views, presence
 from numeric.simulation.controls import Standardised
 from numeric.simulation.margins import MarginLaw
@@ -109,7 +107,7 @@ def joint_views(scalars: Scalars, setting: Setting, n1: Size, generator: np.rand
     def view(i: int) -> ClassView:
         present = presence(sizes[i])[1] if generator else None
         training = PointSet(margins=margins[i], distance=distance, log_odds=new[i].log_odds, present=present)
-        points: dict[Points, PointSet] = {"new": new[i], "training": training}
+        points: dict[str, PointSet] = {"new": new[i], "training": training}
         return ClassView(size=sizes[i], other=sizes[1 - i], points=points)
 
     return view(0), view(1)

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import betainc, gammainc
 
 from numeric.arrays import Array
-from numeric.rules.quadratic import QuadraticRule
+from numeric.fitters.quadratic import QuadraticRule
 from numeric.setting import Setting
 from numeric.simulation.margins import MarginLaw, pieces
 from numeric.simulation.quadratic.inversion import chance_negative

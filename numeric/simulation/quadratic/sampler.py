@@ -7,14 +7,13 @@ import numpy as np
 
 from numeric.arrays import Array, Mask
 from numeric.errors import InputError, UnsupportedError
-from numeric.estimators import Average, Points
-from numeric.resampling import first_causes, is_resampled, resampled_estimates
-from numeric.resampling.quadratic import quadratic_needs, quadratic_refit
-from numeric.resampling.sizes import bootstrap_count, refit_count
-from numeric.rules.quadratic import SINGULAR, QuadraticRule, fit_quadratic
+from numeric.estimators import Average
+from numeric.estimators.schemes import estimates, is_resampled, needs_rows, refit_counts
+from numeric.fitters.quadratic import QuadraticFitter, QuadraticRule
+from numeric.fitters.rules import first_causes
 from numeric.setting import Setting
 from numeric.simulation.additional import additional_cost, additional_means, additional_points
-from numeric.simulation.averages import ClassView, PointSet, Views, evaluate, presence
+from numeric.simulation.averages import ClassView, PointSet, Views, evaluate
 from numeric.simulation.blocks import distinct
 from numeric.simulation.compiled import standard_normals
 from numeric.simulation.quadratic.inversion import ACCURACY
@@ -32,7 +31,6 @@ from numeric.simulation.training import (
     MAX_NUMBERS,
     class_size_spread,
     draw_class_size,
-    known_odds,
     standardised_class_size,
 )
 
@@ -110,7 +108,7 @@ def quadratic_sampler(
         full = size <= _LARGEST_HESSIAN and replicates >= size**2
         source = replace(source, taylor=Taylor.of(source.smooth_part, size, full=full, batch=source.batch))
     work = len(source.removed) * (1 + means_only) * (2 if means_only and estimators[0].on == "training" else 1)
-    work += refit_count(estimators, n) + bootstrap_count(estimators)
+    work += sum(refit_counts(estimators, n))
     return Sampler(
         names=tuple(estimator.name for estimator in estimators),
         draw=source.draw,
@@ -127,7 +125,7 @@ def law_views(rules: Sequence[QuadraticRule], sources: Sequence[QuadraticRule], 
         rule = rules[own]
         law, odds = margin_law(rule, own, sources[own]), (1 - 2 * own) * rule.log_odds
         points = PointSet(margins=law, distance=np.ones(len(sizes)), log_odds=odds)
-        kinds: tuple[Points, ...] = ("new", "training", "left_out")
+        kinds = ("new", "training", "left_out")
         return ClassView(size=sizes[:, own], other=sizes[:, 1 - own], points=dict.fromkeys(kinds, points))
 
     return view(0), view(1)
@@ -221,44 +219,23 @@ class _Source:
         setting, truth = self.setting, true_rule(self.setting)
         first = np.arange(self.n) < sizes[:, :1]
         x = setting.placed(standard_normals(generator, (*first.shape, setting.p)), first)
-        fit = fit_quadratic(x, first, log_odds=known_odds(setting))
-        kinds, signs = {estimator.on for estimator in self.estimators}, np.where(first, 1, -1)
-        scored: dict[Points, tuple[Array, Array]] = {}
-        failures = {SINGULAR: fit.singular}
-        if "training" in kinds:
-            scored["training"] = fit.margins(), signs * fit.log_odds[:, None]
-        if "left_out" in kinds:
-            refits = fit.leave_one_out()
-            scored["left_out"] = refits.margins, refits.log_odds
-            failures[f"{SINGULAR} once a point is left out"] = refits.singular
-        laws = law_views((fit, fit), (truth, truth), sizes)
-        views = _with_points(laws[0], 1, scored), _with_points(laws[1], -1, scored)
+        fitter = QuadraticFitter(setting, x, first)
+        views = law_views((fitter.rules, fitter.rules), (truth, truth), sizes)
         controls: list[Array] = []
         if self.taylor:
-            controls += list(self.taylor.controls(self._row([variables_of(fit, sizes, setting)], deviation)))
-        if self.controls and kinds != {"new"}:
+            controls += list(self.taylor.controls(self._row([variables_of(fitter.rules, sizes, setting)], deviation)))
+        if self.controls and any(estimator.on != "new" for estimator in self.estimators):
             controls += _bayes_counts(x, first, truth)
-        refit = quadratic_refit(x, first, log_odds=known_odds(setting))
-        found = resampled_estimates(self.estimators, first, refit, generator, setting, quadratic_needs(setting.p))
+        found = estimates(filter(needs_rows, self.estimators), fitter, generator)
         rows = found.values | additional_means(self.estimators, views, setting, generator)
         values = [rows[e.name] if e.name in rows else evaluate(e, views, setting, None) for e in self.estimators]
-        return Draws(values=np.array(values), controls=controls, failures=first_causes([failures, found.failures]))
+        return Draws(values=np.array(values), controls=controls, failures=found.failures)
 
 
 def _on_training_points(view: ClassView, generator: np.random.Generator) -> ClassView:
     points = view.points["training"]
     law = of_training_point(points.margins, generator, view.size)  # type: ignore[arg-type]
     return replace(view, points={"training": replace(points, margins=law)})
-
-
-def _with_points(view: ClassView, sign: int, scored: dict[Points, tuple[Array, Array]]) -> ClassView:
-    """The view with its class's own margins and log odds, which come first in a sample if ``sign`` is 1."""
-    rows, present = presence(view.size)
-    points = dict(view.points)
-    for kind, both in scored.items():
-        margins, odds = (part.T[::sign][:rows] for part in both)
-        points[kind] = PointSet(margins=margins, distance=np.ones((1, 1)), log_odds=odds, present=present)
-    return replace(view, points=points)
 
 
 def _bayes_counts(x: Array, first: Mask, truth: QuadraticRule) -> list[Array]:

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from numeric.arrays import Array
-from numeric.rules.quadratic import QuadraticRule
+from numeric.fitters.quadratic import QuadraticRule
 from numeric.setting import Setting
 from numeric.simulation.compiled import standard_normals
 

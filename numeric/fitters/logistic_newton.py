@@ -16,8 +16,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from numeric.arrays import Array, Mask
+from numeric.fitters.kernels import FAST, WEIGHTLESS, cholesky_step, decay, kernel
 from numeric.jit import jit
-from numeric.rules.kernels import FAST, WEIGHTLESS, cholesky_step, decay, kernel
 
 FITTED, SEPARATED, UNDECIDED = 0, 1, 2
 

@@ -1,4 +1,4 @@
-"""Solving the estimating equations of many samples at once, by safeguarded Newton steps from the true values."""
+"""Solving the estimating equations of many samples at once, by safeguarded Newton steps from a start near the root."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -21,7 +21,7 @@ _FAR = 100.0
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Start:
-    """The true values, their open ranges, and the units in which steps and residuals are measured.
+    """The values to start from, their open ranges, and the units in which steps and residuals are measured.
 
     ``jacobian`` is the equations' mean derivative, and ``whitening`` gives one observation's equations unit covariance.
     """
@@ -43,7 +43,7 @@ class Start:
         return np.asarray(-np.linalg.inv(self.whitening @ self.jacobian))
 
     def distance(self, rows: Array) -> Array:
-        """How far each row is from the true values, in standard deviations for one observation."""
+        """How far each row is from those values, in standard deviations for one observation."""
         return np.asarray(np.abs((rows - self.values) @ (self.whitening @ self.jacobian).T).max(1))
 
 
@@ -77,15 +77,19 @@ def solve(averages: Callable[[Indices, Array], Array], count: int, start: Start)
         lengths[active[~taken]] /= 2
         moved, residuals = active[taken], residuals[taken]
         slopes = -start.whitening @ rows[taken, k : k + k * k].reshape(-1, k, k) @ axes
-        usable = np.abs(np.linalg.det(slopes)) > _FLAT
+        usable = np.linalg.slogdet(slopes).sign != 0
         if is_likelihood:
             for size in range(1, k + 1):
                 usable &= np.linalg.det(slopes[:, :size, :size]) > 0
         slopes[~usable] = np.eye(k)
         step = np.linalg.solve(slopes, residuals[:, :, None])[:, :, 0]
+        usable &= _FLAT * np.abs(step).max(1) <= np.abs(residuals).max(1)
+        step[~usable] = residuals[~usable]
         roots[moved], merits[moved], steps[moved], lengths[moved] = trial[taken], merit[taken], step, 1.0
         last = np.abs(step).max(1) < _LAST_STEP * reach[taken]
         solved[moved] = usable & last & (np.abs(residuals).max(1) < _LAST_RESIDUAL)
+        if not is_likelihood:  # The equations are flat and all but met, as when their root is at infinity.
+            lengths[moved[~usable & (np.abs(step).max(1) < _SURE_STEP)]] = 0
         active = active[~solved[active] & (lengths[active] > _SHORTEST)]
         if not len(active):
             break

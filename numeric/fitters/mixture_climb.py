@@ -24,8 +24,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from numeric.arrays import Array, Mask
-from numeric.rules.kernels import cholesky_step, kernel
-from numeric.rules.mixture_passes import BLOCK, dot, expect, whiten
+from numeric.fitters.kernels import cholesky_step, kernel
+from numeric.fitters.mixture_passes import BLOCK, dot, expect, whiten
 
 _FITTED, _SINGULAR, _VANISHING, _MERGED, _UNCONVERGED = range(5)
 CAUSES = {

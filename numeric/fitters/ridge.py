@@ -7,24 +7,15 @@ pseudo-inverse. It cancels everywhere in the commonest case, a column that is co
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 
 from numeric.arrays import Array, Mask
-from numeric.rules.normal import Divisor, covariance_divisor
+from numeric.fitters.rules import Rule
+from numeric.setting import Divisor, covariance_divisor
 
 NEGLIGIBLE = 1e-9
 """A length on standardised columns that is taken for rounding."""
-
-
-@dataclass(frozen=True)
-class Rule:
-    """One rule: its log-odds of class 1 at any points, which may be infinite, and the D and L of class 1."""
-
-    scores: Callable[[Array], Array]
-    distance: float
-    log_odds: float
 
 
 def standardiser(x: Array) -> Callable[[Array], Array]:
@@ -51,7 +42,7 @@ def diverging(rate: Array, rounding: Array | float, otherwise: Array) -> Array:
 
 def sizes_of(z: Array) -> Array:
     """The scale of the rounding in a linear function of each standardised row."""
-    return np.asarray(1 + np.linalg.norm(z, axis=1))
+    return np.asarray(1 + np.linalg.norm(z, axis=-1))
 
 
 def normal_limit(x: Array, first: Mask | Array, *, divisor: Divisor, log_odds: float | None) -> Rule:
@@ -87,8 +78,8 @@ def quadratic_limit(x: Array, first: Mask, *, log_odds: float | None) -> Rule:
         z, terms = standard(points), []
         for mean, span, lengths, null, root in shapes:
             spread = lengths / root
-            density = -(((z - mean) @ span / spread) ** 2).sum(1) / 2 - np.log(spread).sum()
-            terms.append([-np.linalg.norm((z - mean) @ null, axis=1), np.full(len(z), null.shape[1]), density])
+            density = -(((z - mean) @ span / spread) ** 2).sum(-1) / 2 - np.log(spread).sum()
+            terms.append([-np.linalg.norm((z - mean) @ null, axis=-1), np.full(density.shape, null.shape[1]), density])
         nearer, flatter, finite = np.array(terms[0]) - np.array(terms[1])
         return diverging(nearer, NEGLIGIBLE * sizes_of(z), diverging(flatter, 0, odds + finite))
 

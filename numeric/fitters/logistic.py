@@ -1,21 +1,20 @@
-"""Logistic regression by maximum likelihood, and users' linear rules, which share its D and L."""
+"""Logistic regression by maximum likelihood."""
 
-from collections.abc import Callable, Mapping
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from numeric.arrays import Array, Indices, Mask
 from numeric.errors import InputError
-from numeric.rules.fitted import LinearFit
-from numeric.rules.logistic_newton import BLOCK, FITTED, SEPARATED, UNDECIDED, newton, newton_on_blocks, score_spread
+from numeric.fitters.fitter import Fitter, Which
+from numeric.fitters.linear import SEPARABLE, as_columns, at_priors, linear_rules
+from numeric.fitters.logistic_newton import BLOCK, FITTED, SEPARATED, UNDECIDED, newton, newton_on_blocks
+from numeric.fitters.newton import NOT_CONVERGED
+from numeric.fitters.rules import LinearRules, Rule
+from numeric.setting import Setting
 
-SEPARABLE = "the classes are separable"
 COLLINEAR = "a column is constant or a combination of the others"
-NOT_CONVERGED = "the fit did not converge"
-NO_FIT = "the fitter found no rule"
 
 _SINGULAR = 3
 _CAUSES = {SEPARABLE: SEPARATED, COLLINEAR: _SINGULAR, NOT_CONVERGED: UNDECIDED}
@@ -25,7 +24,32 @@ _ON_PLANE = 1e-10
 _NEW_CONSTRAINTS = 500
 
 
-def fit_logistic(x: Array, first: Mask, *, start: tuple[ArrayLike, ArrayLike] | None = None) -> LinearFit:
+class LogisticFitter(Fitter[LinearRules]):
+    """A fit starts from the true rule, and a refit from its sample's."""
+
+    data_cost = (1e-4, 5e-10)
+
+    def fit(self, x: Array, first: Mask, seen: Mask | None, which: Which) -> LinearRules:
+        setting = self.setting
+        if which is None:
+            odds = np.log(float(setting.fraction / (1 - setting.fraction)))
+            start = odds, (0.0 if setting.general else setting.delta) * np.eye(1, setting.p)[0]
+        else:
+            start = self.rules.intercept[which], self.rules.slope[which]
+        return at_priors(fit_logistic(x, first, start=start), setting)
+
+    def limit(self, rows: Indices) -> Rule | str:
+        # Imported late, because SciPy's optimisers are slow to load and most data do not need them.
+        from numeric.fitters.widest_margin import logistic_limit
+
+        return logistic_limit(self.x[0, self.places(rows)], self.first[0, rows], log_odds=self.setting.known_odds)
+
+    @staticmethod
+    def cost(setting: Setting, n: int) -> float:
+        return 1e-6 + n * (8e-9 + 1.5e-9 * setting.p + 2e-10 * setting.p * setting.p)
+
+
+def fit_logistic(x: Array, first: Mask, *, start: tuple[ArrayLike, ArrayLike] | None = None) -> LinearRules:
     """Fit the log-odds of class 1 in each sample of a batch.
 
     There is no fit if a hyperplane has no point on its wrong side, even with some points on it (quasi-separation).
@@ -40,7 +64,7 @@ def fit_logistic(x: Array, first: Mask, *, start: tuple[ArrayLike, ArrayLike] | 
     start
         An intercept and slope near the answer, for all samples or for each. It saves time and changes no outcome.
     """
-    columns, first = _arrays(x, first)
+    columns, first = as_columns(x, first)
     theta = np.zeros((len(columns), columns.shape[1] + 1))
     if start is not None:
         theta[:, 0], theta[:, 1:] = start
@@ -48,10 +72,10 @@ def fit_logistic(x: Array, first: Mask, *, start: tuple[ArrayLike, ArrayLike] | 
     for i in np.flatnonzero(status == UNDECIDED):
         status[i] = _decide(columns[i].T, first[i], theta[i])
     theta[status != FITTED] = 0
-    return _linear_fit(columns, first, theta, {cause: status == code for cause, code in _CAUSES.items()})
+    return linear_rules(columns, first, theta, {cause: status == code for cause, code in _CAUSES.items()})
 
 
-def fit_logistic_rows(x: Array, rows: Indices, first: Mask, whitener: Array) -> LinearFit:
+def fit_logistic_rows(x: Array, rows: Indices, first: Mask, whitener: Array) -> LinearRules:
     """`fit_logistic` on the one sample ``x[rows]``, holding a single copy of it unless Newton's method cannot decide.
 
     The columns of ``x @ whitener`` should have a spread near 1.
@@ -69,48 +93,10 @@ def fit_logistic_rows(x: Array, rows: Indices, first: Mask, whitener: Array) -> 
     theta *= status == FITTED
     slope = whitener @ theta[1:]
     failures = {cause: np.array([status == code]) for cause, code in _CAUSES.items()}
-    along = _linear_fit(
+    along = linear_rules(
         (x @ slope)[rows][None, None], first[None], np.array([[theta[0] - slope @ origin, 1]]), failures
     )
     return replace(along, slope=slope[None])
-
-
-def fit_each(fitter: Callable[..., Any], x: Array, first: Mask) -> LinearFit:
-    """Call ``fitter(x, y)`` on a copy of each sample. None, or a rule that is not finite, is a failure."""
-    columns, first = _arrays(x, first)
-    p = columns.shape[1]
-    theta = np.full((len(columns), p + 1), np.nan)
-    for row, sample, labels in zip(theta, columns, first, strict=True):
-        rule = fitter(sample.T.copy(), labels.copy())
-        if rule is None:
-            continue
-        try:
-            intercept, slope = rule
-            row[:1], row[1:] = np.reshape(intercept, 1), np.reshape(slope, p)
-        except (TypeError, ValueError):
-            raise InputError(
-                f"A fitter must return (intercept, slope), one number and {p} numbers, or None where there is no fit."
-            ) from None
-    failed = ~np.isfinite(theta).all(1)
-    theta[failed] = 0
-    return _linear_fit(columns, first, theta, {NO_FIT: np.asarray(failed)})
-
-
-def _arrays(x: Array, first: Mask) -> tuple[Array, Mask]:
-    if x.ndim != 3 or first.shape != x.shape[:2] or not x.shape[1]:
-        raise InputError("Give points of shape (batch, n, p), with n at least 1, and labels of shape (batch, n).")
-    return np.require(x.mT, float, ["C", "W"]), np.require(first, bool, ["C", "W"])
-
-
-def _linear_fit(columns: Array, first: Mask, theta: Array, failures: Mapping[str, Mask]) -> LinearFit:
-    slope, n1 = theta[:, 1:].copy(), first.sum(1)
-    return LinearFit(
-        intercept=theta[:, 0],
-        slope=slope,
-        distance=score_spread(columns, first, slope),
-        log_odds=np.log(np.maximum(n1, 1) / np.maximum(first.shape[1] - n1, 1)),
-        failures=failures,
-    )
 
 
 def _decide(x: Array, first: Mask, theta: Array) -> int:

@@ -1,10 +1,10 @@
-"""What one Newton step says of each row's part in a logistic fit.
+"""Logistic regression on a single data set, and what one Newton step says of each row's part in it.
 
 With z = (1, x), the fitted chance π of class 1 and the information H = Σπ(1 - π)zz', a row moves the coefficients by
 about H⁻¹z(y - π).
 """
 
-from collections.abc import Callable
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,32 +12,48 @@ import numpy as np
 from scipy.special import expit
 
 from numeric.arrays import Array, Indices, Mask
-from numeric.observed.data import Data
-from numeric.observed.fits import Points, Shortcut, class_sizes, signed
-from numeric.rules.row_blocks import row_blocks
+from numeric.fitters.fitter import Updates
+from numeric.fitters.linear import at_priors
+from numeric.fitters.logistic import LogisticFitter, fit_logistic_rows
+from numeric.fitters.row_blocks import row_blocks
+from numeric.fitters.rules import LinearRules, Rules, Scored
 
+# Above this many numbers, memory matters more than the time to compile a second entry to Newton's method.
+_LARGE = 2**22
 # More than the error that the fitter leaves in a margin.
 _UNSETTLED = 1e-7
 
 
-@dataclass(frozen=True, eq=False)
-class LogisticSteps:
-    """``scores`` gives the labelled rows' fitted log-odds of class 1, before any shift to known priors."""
+@dataclass(eq=False, kw_only=True)
+class SingleLogistic(LogisticFitter):
+    """The columns of ``x @ whitener`` have a spread near 1. A large sample is fitted with a single copy of it."""
 
-    data: Data
     whitener: Array
-    scores: Callable[[], Array]
 
-    @cached_property
-    def _rows(self) -> Indices:
-        return np.flatnonzero(self.data.labelled)
+    has_quick_signs = True
 
-    @cached_property
-    def _first(self) -> Mask:
-        return self.data.first[self.data.labelled]
+    def __post_init__(self) -> None:
+        self._first: Mask = self.first[0]
+        self._rows: Indices = self.places(np.arange(len(self._first)))
+        self._is_large = len(self._rows) * self.setting.p > _LARGE
+        self.whole = self._in_blocks(np.arange(len(self._rows))) if self._is_large else None
+        super().__post_init__()
+
+    def _in_blocks(self, rows: Indices) -> LinearRules:
+        return at_priors(fit_logistic_rows(self.x[0], self._rows[rows], self._first[rows], self.whitener), self.setting)
+
+    def fit_rows(self, samples: Indices, rows: Indices) -> Rules:
+        if self._is_large:
+            return LinearRules.joined([self._in_blocks(part) for part in rows])
+        return super().fit_rows(samples, rows)
+
+    def _own_scores(self) -> Array:
+        """The fitted log-odds of class 1, before any shift to known priors."""
+        own_odds = math.log(self.n1.item() / (self.n - self.n1.item()))
+        return np.asarray(self.scores(self.rules)[0] - self.rules.log_odds[0] + own_odds)
 
     def _offsets(self, block: slice) -> Array:
-        return np.asarray(self.data.x[self._rows[block]] - self.data.x[self._rows[0]])
+        return np.asarray(self.x[0, self._rows[block]] - self.x[0, self._rows[0]])
 
     def _centred(self, scores: Array) -> Array:
         return np.asarray(scores - np.where(self._first, scores[self._first].mean(), scores[~self._first].mean()))
@@ -45,7 +61,7 @@ class LogisticSteps:
     @cached_property
     def _sums(self) -> tuple[Array, Array]:
         """On whitened columns: H, and the mean of ez, where e is a row's score less its class's mean."""
-        scores, size = self.scores(), len(self.whitener) + 1
+        scores, size = self._own_scores(), len(self.whitener) + 1
         weights, e = expit(scores) * expit(-scores), self._centred(scores)
         information, gradient = np.zeros((size, size)), np.zeros(size)
         for block in row_blocks(len(e)):
@@ -54,18 +70,18 @@ class LogisticSteps:
             gradient += e[block] @ z / len(e)
         return information, gradient
 
-    def influence(self, distance: float) -> Array:
+    def influence(self) -> Array:
         """Each row's part in the error of D, where D² = b'Sb for the slope b and the pooled covariance S.
 
         Beside moving b, the row moves b'Sb by (e² - D²)/n at a fixed b. Sb is the mean of ex.
         """
-        scores, direction = self.scores(), np.linalg.solve(*self._sums)
-        n, slope = len(scores), self.whitener @ direction[1:]
+        scores, direction = self._own_scores(), np.linalg.solve(*self._sums)
+        distance, n, slope = self.rules.distance[0], len(scores), self.whitener @ direction[1:]
         reach = direction[0] + np.concatenate([self._offsets(block) @ slope for block in row_blocks(n)])
         spread = (self._centred(scores) ** 2 - distance**2) / (2 * n)
         return np.asarray((reach * (self._first - expit(scores)) + spread) / distance)
 
-    def left_out_signs(self, log_odds: float | None) -> Shortcut:
+    def updates(self, *, signs_only: bool = False) -> Updates:
         """Each row's margin without it, after one step. Rows are pending unless the step proves the margin's sign.
 
         Let m be the fitted chance of the row's wrong class, and q = z'H⁻¹z for the H without the row. The step lowers
@@ -73,17 +89,20 @@ class LogisticSteps:
         changes its weight in H by a factor of at most eᵗ, from which the refit exists if a < 1, and its fall in the
         margin is within mq(-log(1 - a)/a - 1) of the step's. That is at most mqa where a ≤ 1/2.
         """
+        if not signs_only:
+            return super().updates()
+        sign, log_odds = self.sign[0, 0], self.setting.known_odds
         first, (values, vectors) = self._first, np.linalg.eigh(self._sums[0])
         root = vectors / np.sqrt(values)
-        slopes, margins = self.whitener @ root[1:], signed(first, self.scores())
+        slopes, margins = self.whitener @ root[1:], sign * self._own_scores()
         parts = (self._offsets(block) @ slopes + root[0] for block in row_blocks(len(first)))
         form, wrong = np.concatenate([np.einsum("ij,ij->i", part, part) for part in parts]), expit(-margins)
         remaining = 1 - wrong * (1 - wrong) * form
         fall, reach = wrong * form / remaining, wrong * np.sqrt(form * form.max()) / remaining
-        own = np.where(first, *class_sizes(first))
+        own = np.where(first, self.n1[0], self.n - self.n1[0])
         own_odds = np.log((own - 1) / (len(first) - own))
-        odds = own_odds if log_odds is None else signed(first, log_odds)
+        odds = own_odds if log_odds is None else sign * log_odds
         margins += odds - own_odds - fall
         # A row that the rule gets right by far has a small a even if it is all that keeps H from being singular.
         proved = (remaining > 0.1) & (reach <= 0.5) & (np.abs(margins) > fall * reach + _UNSETTLED)
-        return Shortcut(Points(margins, 1.0, odds), ~proved)
+        return Scored(self.sign * margins, np.ones(self.sign.shape), self.sign * odds), ~proved[None]

@@ -3,7 +3,7 @@
 import math
 
 from numeric.arrays import Array
-from numeric.rules.kernels import decay, kernel
+from numeric.fitters.kernels import decay, kernel
 
 # Points are taken in blocks that stay in the cache. A product of this many factors up to 2 cannot overflow.
 BLOCK = 512

@@ -4,9 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from numeric.arrays import Array, Mask
+from numeric.arrays import Array, Indices, Mask
 from numeric.errors import InputError
-from numeric.rules.row_blocks import row_blocks, triangular_factor
+from numeric.fitters.fitter import Fitter, Needs, Updates, Which
+from numeric.fitters.ridge import quadratic_limit
+from numeric.fitters.row_blocks import row_blocks, triangular_factor
+from numeric.fitters.rules import Rule, Scored
 
 SINGULAR = "a class's covariance is singular"
 # A column, or a point, counts as dependent when less than this share of it is its own.
@@ -44,56 +47,11 @@ class QuadraticRule:
 
 
 @dataclass(frozen=True, kw_only=True)
-class QuadraticLeftOut:
-    """Each point's margin and its class's log odds L without it.
-
-    ``essential`` marks the points without which a covariance is singular, and ``singular`` the samples that have such
-    a point or no fit at all.
-    """
-
-    margins: Array
-    log_odds: Array
-    essential: Mask
-    singular: Mask
-
-
-@dataclass(frozen=True, kw_only=True)
 class QuadraticFit(QuadraticRule):
-    """Rules with their training points. The numbers of a ``singular`` sample are finite but mean nothing."""
+    """Such rules as `Rules`. They have no D."""
 
-    x: Array
-    first: Mask
-    singular: Mask
-    priors_estimated: bool
-
-    def margins(self) -> Array:
-        """The fitted log-odds of each training point's own class."""
-        return np.where(self.first, 1, -1) * self.scores(self.x)
-
-    def leave_one_out(self) -> QuadraticLeftOut:
-        """Refit without each point in turn, by rank-one updates.
-
-        Let r² be the point's squared distance from its own class of m points, and h = m·r²/(m-1)². Without the point
-        the determinant of the scatter is multiplied by 1 - h, the divisor is m - 2, and by the Sherman-Morrison
-        formula the squared distance is m(m-2)/(m-1)·h/(1-h). The other class does not change.
-        """
-        n, p = self.x.shape[-2:]
-        sign, n1 = np.where(self.first, 1, -1), self.first.sum(-1, keepdims=True)
-        size = np.where(self.first, n1, n - n1)
-        squared = self.squared_distances(self.x)
-        own, other = (np.where(self.first, squared[..., k, :], squared[..., 1 - k, :]) for k in (0, 1))
-        m = np.maximum(size, 3)
-        h = m * own / (m - 1) ** 2
-        lost = (1 - h < _DEPENDENT) | (size < p + 2)
-        h = np.where(lost, 0.0, h)
-        change = np.log((m - 1) / m) * self.priors_estimated
-        refitted = m * (m - 2) / (m - 1) * h / (1 - h) + np.log1p(-h) + p * np.log((m - 1) / (m - 2))
-        return QuadraticLeftOut(
-            margins=(other - refitted) / 2 + sign * self.offset()[..., None] + change,
-            log_odds=sign * self.log_odds[..., None] + change,
-            essential=lost,
-            singular=self.singular | lost.any(-1),
-        )
+    distance: Array
+    failures: dict[str, Mask]
 
 
 def fit_quadratic(x: Array, first: Mask, *, log_odds: float | None = None) -> QuadraticFit:
@@ -137,8 +95,44 @@ def fit_quadratic(x: Array, first: Mask, *, log_odds: float | None = None) -> Qu
         means=origins + centres[..., 0, :],
         roots=np.where(singular[..., None, None, None], np.eye(p), roots),
         log_odds=np.log(sizes[..., 0] / sizes[..., 1]) if log_odds is None else np.full(x.shape[:-2], log_odds),
-        x=x,
-        first=first,
-        singular=singular,
-        priors_estimated=log_odds is None,
+        distance=np.ones(x.shape[:-2]),
+        failures={SINGULAR: singular},
     )
+
+
+class QuadraticFitter(Fitter[QuadraticFit]):
+    """The rule with a covariance for each class."""
+
+    has_distance = False
+    data_cost = (2e-4, 7e-10)
+
+    def fit(self, x: Array, first: Mask, seen: Mask | None, which: Which) -> QuadraticFit:
+        return fit_quadratic(x, first, log_odds=self.setting.known_odds)
+
+    def limit(self, rows: Indices) -> Rule:
+        return quadratic_limit(self.x[0, self.places(rows)], self.first[0, rows], log_odds=self.setting.known_odds)
+
+    @property
+    def needs(self) -> Needs:
+        """Short of a limit, each class must have a covariance of full rank."""
+        return super().needs if self.takes_limits else Needs(each=self.setting.p + 1, total=2 * self.setting.p + 2)
+
+    def updates(self, *, signs_only: bool = False) -> Updates:
+        """Rank-one updates. They serve unless a covariance is singular, or nearly so, without the point.
+
+        Let r² be the point's squared distance from its own class of m points, and h = m·r²/(m-1)². Without the point
+        the determinant of the scatter is multiplied by 1 - h, the divisor is m - 2, and by the Sherman-Morrison
+        formula the squared distance is m(m-2)/(m-1)·h/(1-h). The other class does not change.
+        """
+        rules, sign, p = self.rules, self.sign[:, 0], self.setting.p
+        size = np.where(self.first, self.n1, self.n - self.n1)
+        squared = rules.squared_distances(self.x)[..., self.places(slice(None))]
+        own, other = (np.where(self.first, squared[:, k], squared[:, 1 - k]) for k in (0, 1))
+        m = np.maximum(size, 3)
+        h = m * own / (m - 1) ** 2
+        essential = (1 - h < _DEPENDENT) | (size < p + 2)
+        h = np.where(essential, 0.0, h)
+        change = sign * np.log((m - 1) / m) * (self.setting.known_odds is None)
+        refitted = m * (m - 2) / (m - 1) * h / (1 - h) + np.log1p(-h) + p * np.log((m - 1) / (m - 2))
+        scores = sign * (other - refitted) / 2 + rules.offset()[:, None] + change
+        return Scored(scores[:, None], np.ones(self.sign.shape), (rules.log_odds[:, None] + change)[:, None]), essential

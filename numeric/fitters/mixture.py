@@ -1,19 +1,43 @@
 """The maximum likelihood fit of two normal components with a common covariance."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from scipy.special import expit
 
 from numeric.arrays import Array, Mask
 from numeric.errors import InputError
-from numeric.rules.fitted import LinearFit
+from numeric.fitters.fitter import Fitter, Which
+from numeric.fitters.linear import at_priors
+from numeric.fitters.rules import LinearRules
+from numeric.setting import Setting
 
 
 @dataclass(frozen=True, kw_only=True)
-class MixtureFit(LinearFit):
+class MixtureFit(LinearRules):
     """Fitted rules with the log-likelihood that each attains, constants included."""
 
     log_likelihood: Array
+
+
+class MixtureFitter(Fitter[LinearRules]):
+    """Each climb starts from the true classes, as a simulation knows them."""
+
+    data_cost = (2e-4, 5e-9)
+
+    def fit(self, x: Array, first: Mask, seen: Mask | None, which: Which) -> LinearRules:
+        return at_priors(fit_mixture(x, first, seen), self.setting)
+
+    @staticmethod
+    def cost(setting: Setting, n: int) -> float:
+        p = setting.p
+        return (2e-6 + n * (8e-9 + 2e-9 * p + 3e-10 * p * p)) * (1 + 4 / max(setting.delta, 0.5) ** 2)
+
+    @staticmethod
+    def stated_size(n: int, n1: Any, log_odds: Array) -> Any:
+        """n times the fitted proportion."""
+        return n * expit(log_odds)
 
 
 def fit_mixture(x: Array, first: Mask, seen: Mask | None = None) -> MixtureFit:
@@ -42,7 +66,7 @@ def fit_mixture(x: Array, first: Mask, seen: Mask | None = None) -> MixtureFit:
         - ``merged components``: no label is seen and D falls below 0.001, which leaves the proportions undetermined.
         - ``not converged``: no strict maximum was reached, as when symmetry holds the climb at a saddle.
     """
-    from numeric.rules.mixture_climb import CAUSES, fit_batch
+    from numeric.fitters.mixture_climb import CAUSES, fit_batch
 
     x = np.ascontiguousarray(x, dtype=np.float64)
     first = np.ascontiguousarray(first, dtype=np.bool_)

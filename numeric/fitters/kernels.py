@@ -1,7 +1,7 @@
 """The compiled pieces that the logistic and mixture fitters share.
 
 Numba renews a cached function only when that function's own file changes. After an edit here, delete
-``numeric/rules/__pycache__``, or the callers keep the old code.
+``numeric/fitters/__pycache__``, or the callers keep the old code.
 """
 
 import math

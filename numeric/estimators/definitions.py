@@ -3,9 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any, Literal
-
-Points = Literal["training", "new", "left_out", "holdout", "kfold", "bootstrap", "b632", "b632plus"]
+from typing import Any
 
 
 def _no_kinks(*_: Any) -> Sequence[Any]:
@@ -41,7 +39,7 @@ class Formula:
 
 @dataclass(frozen=True)
 class Average:
-    """A formula averaged within each class over the points that ``on`` names, then over the classes.
+    """A formula averaged within each class over the points of the scheme ``on``, then over the classes.
 
     A ``clipped`` one is then held to [0, 1]. With ``normal_tail`` each class gives Φ(-mean/sd) of the formula's values,
     with the divisor m - 1 for m points. Only simulation supports either.
@@ -54,7 +52,7 @@ class Average:
 
     name: str
     formula: Formula
-    on: Points = "training"
+    on: str = "training"
     clipped: bool = False
     normal_tail: bool = False
     test: Fraction = Fraction(1, 3)

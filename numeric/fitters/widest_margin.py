@@ -15,9 +15,10 @@ import numpy as np
 from scipy.optimize import nnls
 
 from numeric.arrays import Array, Mask
-from numeric.observed.fits import failure
-from numeric.observed.ridge import NEGLIGIBLE, Rule, axes, diverging, sizes_of, standardiser
-from numeric.rules.logistic import NOT_CONVERGED, fit_logistic
+from numeric.fitters.logistic import fit_logistic
+from numeric.fitters.newton import NOT_CONVERGED
+from numeric.fitters.ridge import NEGLIGIBLE, axes, diverging, sizes_of, standardiser
+from numeric.fitters.rules import Rule, failure
 
 # The intercept's column is this large, which leaves it 1e-10 of a slope's penalty.
 _UNPENALISED = 1e5

@@ -1,0 +1,181 @@
+"""The linear discriminant rule, with quick routes to its resamples and to its refits without one point."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from numeric.arrays import Array, Indices, Mask
+from numeric.errors import InputError
+from numeric.fitters.fitter import Fitter, Updates, Which
+from numeric.fitters.ridge import normal_limit
+from numeric.fitters.row_blocks import row_blocks, triangular_factor
+from numeric.fitters.rules import LinearRules, Rule, Scored
+from numeric.setting import Divisor, covariance_divisor
+
+SINGULAR = "the pooled covariance is singular"
+# A column, or a point, counts as dependent when less than this share of it is its own.
+_DEPENDENT = 1e-10
+# Both are on the scale at which the whole sample's scatter is the identity. The first only keeps a pivot from zero.
+_NUDGE = 1e-14
+_LARGEST_INVERSE = 1e5
+
+
+@dataclass(frozen=True, kw_only=True)
+class NormalRules(LinearRules):
+    """``residuals`` are the points less their class means, and ``whitener`` is R⁻¹, where R'R is the pooled scatter.
+
+    ``gap`` is the difference of the means times R⁻¹, as a matrix of one row.
+    """
+
+    residuals: Array
+    whitener: Array
+    gap: Array
+
+
+def fit_normal(
+    x: Array,
+    first: Mask,
+    *,
+    divisor: Divisor = "unbiased",
+    log_odds: float | None = None,
+    overwrite: bool = False,
+) -> NormalRules:
+    """Fit the rule with slope S⁻¹(x̄₁ - x̄₂), where S is the pooled covariance.
+
+    Parameters
+    ----------
+    x
+        Points, of shape (..., n, p).
+    first
+        Of shape (..., n): which points belong to class 1.
+    log_odds
+        The log prior odds of class 1. None estimates it from the class sizes.
+    overwrite
+        Whether the residuals may take the place of ``x``.
+    """
+    n, p = x.shape[-2:]
+    members = np.concatenate([first[..., None, :], ~first[..., None, :]], axis=-2, dtype=float)
+    sizes = members.sum(-1)
+    if sizes.min() < 1 or n < p + 2:
+        raise InputError(f"The rule needs both classes and at least p + 2 = {p + 2} points; add points.")
+    # Measured from one of the points, a constant column is exactly zero and a large offset costs no digits.
+    origin = x[..., :1, :].copy()
+    residuals = np.subtract(x, origin, out=x if overwrite else None)
+    spread = np.sqrt(np.einsum("...ij,...ij->...j", residuals, residuals))
+    means = members @ residuals / sizes[..., None]
+    blocks = row_blocks(n)
+    for rows in blocks:
+        residuals[..., rows, :] -= members[..., rows].mT @ means
+    root = triangular_factor(residuals[..., rows, :] for rows in blocks)
+    singular = (np.abs(np.diagonal(root, axis1=-2, axis2=-1)) <= _DEPENDENT * spread).any(-1)
+    root[singular] = np.eye(p)
+    whitener = np.asarray(np.linalg.inv(root), dtype=float)
+    gap = (means[..., :1, :] - means[..., 1:, :]) @ whitener
+    nu = covariance_divisor(n, divisor)
+    slope = nu * (gap @ whitener.mT)[..., 0, :]
+    odds = np.log(sizes[..., 0] / sizes[..., 1]) if log_odds is None else np.full(x.shape[:-2], log_odds)
+    return NormalRules(
+        slope=slope,
+        intercept=odds - (slope * (origin[..., 0, :] + means.sum(-2) / 2)).sum(-1),
+        distance=np.sqrt(nu * (gap**2).sum((-2, -1))),
+        log_odds=odds,
+        failures={SINGULAR: singular},
+        residuals=residuals,
+        whitener=whitener,
+        gap=gap,
+    )
+
+
+class NormalFitter(Fitter[NormalRules]):
+    """The rule with a pooled covariance."""
+
+    data_cost = (1e-4, 3e-10)
+
+    def fit(self, x: Array, first: Mask, seen: Mask | None, which: Which) -> NormalRules:
+        setting = self.setting
+        return fit_normal(x, first, divisor=setting.divisor, log_odds=setting.known_odds, overwrite=x is not self.x)
+
+    def limit(self, rows: Indices) -> Rule:
+        x, first = self.x[0, self.places(rows)], self.first[0, rows]
+        return normal_limit(x, first, divisor=self.setting.divisor, log_odds=self.setting.known_odds)
+
+    def _lead(self) -> Array:
+        """How far each row's score exceeds that of its class's mean, of shape (batch, 1, n)."""
+        return self.rules.slope[:, None] @ self.rules.residuals.mT
+
+    def training(self) -> Scored:
+        """The scores are taken from the residuals, in which a large offset costs no digits."""
+        found = Scored.by(self.rules, self._lead()[:, 0])
+        found.scores += self.sign * (found.distance**2 / 2) + found.log_odds
+        return found
+
+    def influence(self) -> Array:
+        """The slope maximises the standardised gap, so to first order only the means and spread along it count."""
+        distance, n1 = self.rules.distance[0], self.n1[0]
+        along = self._lead()[0, 0] / distance
+        return np.asarray(along / np.where(self.first[0], n1, n1 - self.n) - distance * (along**2 - 1) / (2 * self.n))
+
+    def updates(self, *, signs_only: bool = False) -> Updates:
+        """Rank-one updates. They serve unless the covariance is singular, or nearly so, without the point.
+
+        Let e be the point's residual, m the size of its class, d its class's mean less the other's, b = 1/(m-1), and
+        let <,> be the inner product of the inverse scatter. Without the point the scatter loses (1+b)ee', the mean
+        difference is d' = d - be, and the point lies at d'/2 + (1+b)e from the midpoint. With the Sherman-Morrison
+        formula, k = (1+b)<d',e>/(1 - (1+b)<e,e>) and ν the divisor of n-1 points, the point's margin is w in
+
+            D² = ν(<d',d'> + k<d',e>),      w = D²/2 + νk + L.
+        """
+        n, rules, sign, known = self.n, self.rules, self.sign, self.setting.known_odds
+        own = np.where(self.first, self.n1, n - self.n1)[:, None]
+        full, reduced = (covariance_divisor(size, self.setting.divisor) for size in (n, n - 1))
+        ee = np.empty(sign.shape)
+        for rows in row_blocks(n):
+            whitened = rules.residuals[:, rows] @ rules.whitener
+            ee[:, 0, rows] = np.einsum("...j,...j->...", whitened, whitened)
+        de = sign * self._lead() / full
+        b = 1 / (own - 1)
+        remaining = 1 - (1 + b) * ee
+        essential = remaining < _DEPENDENT
+        remaining[essential] = 1
+        dd = rules.distance[:, None, None] ** 2 / full - 2 * b * de + b**2 * ee
+        de = de - b * ee
+        k = (1 + b) * de / remaining
+        squared = np.maximum(reduced * (dd + k * de), 0)
+        odds = sign * np.log((own - 1) / (n - own)) if known is None else np.full(sign.shape, known)
+        return Scored(sign * (squared / 2 + reduced * k) + odds, np.sqrt(squared), odds), essential[:, 0]
+
+    @cached_property
+    def _columns(self) -> Array:
+        """The residuals where the scatter is I, and then the classes' indicators, of shape (batch, p + 2, n)."""
+        return np.concatenate([self.rules.whitener.mT @ self.rules.residuals.mT, self.members.mT], axis=1)
+
+    def weighted(self, weights: NDArray[Any], wanted: Mask, found: Scored | None = None) -> Scored:
+        """Resamples are many, and gathering their rows would take most of the time. A split's are gathered.
+
+        With whitened residuals eᵢ, weights cᵢ, and class sizes mₖ and mean residuals ēₖ in the resample, the scatter
+        is Σcᵢeᵢeᵢ' - Σmₖēₖēₖ'. It is usually near I, so forming it loses no digits. Where it is nearly singular, the
+        rows are gathered after all and `fit_normal` decides.
+        """
+        if weights.dtype == bool:
+            return super().weighted(weights, wanted)
+        (batch, k, n), p, columns, gap = weights.shape, self.x.shape[2], self._columns, self.rules.gap
+        sums = ((weights[:, :, None] * columns[:, None, :p]).reshape(batch, -1, n) @ columns.mT).reshape(-1, p, p + 2)
+        sizes = np.maximum(weights @ self.members, 1)
+        means = sums[..., p:] / sizes.reshape(-1, 1, 2)
+        scatter = (sums[..., :p] - means @ sums[..., p:].mT + _NUDGE * np.eye(p)).reshape(batch, k, p, p)
+        singular = wanted & (np.count_nonzero(weights, axis=2) < p + 2)
+        scatter[singular | ~wanted] = np.eye(p)
+        inverse = np.linalg.inv(scatter)
+        one, two = np.moveaxis(means.reshape(batch, k, p, 2), 3, 0)
+        difference, n1, n2, known = gap + one - two, sizes[..., :1], sizes[..., 1:], self.setting.known_odds
+        slope = covariance_divisor(n1 + n2, self.setting.divisor) * (inverse @ difference[..., None])[..., 0]
+        odds = np.log(n1 / n2) if known is None else np.full(n1.shape, known)
+        intercept, half = odds[..., 0] - (slope * (one + two)).sum(2) / 2, (slope * gap).sum(2) / 2
+        scores = np.dstack([slope, intercept + half, intercept - half]) @ columns
+        distance = np.sqrt(np.abs((slope * difference).sum(2, keepdims=True)))
+        doubtful = np.abs(inverse).max((2, 3)) > _LARGEST_INVERSE
+        found = Scored(scores, distance, odds, {SINGULAR: singular})
+        return super().weighted(weights, doubtful, found) if doubtful.any() else found

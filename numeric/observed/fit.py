@@ -1,0 +1,69 @@
+"""What every model makes of a data set."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy.special import expit
+
+from numeric.fitters import Fitter
+from numeric.fitters.rules import Scored
+
+
+class InapplicableError(Exception):
+    """An estimator has no value on these data. The argument is the reason, in a few lower-case words."""
+
+
+@dataclass(frozen=True)
+class Fit:
+    """A fitted rule.
+
+    Attributes
+    ----------
+    has_classes
+        Whether the class of every row of the ``fitter`` is known.
+    labelled
+        If not, the same rule as seen from the rows that have a label, if any has.
+    doubt
+        Why the data may not hold two classes at all.
+    """
+
+    fitter: Fitter[Any]
+    has_classes: bool = True
+    labelled: "Fit | None" = None
+    doubt: str | None = None
+    notes: tuple[str, ...] = ()
+
+    @cached_property
+    def training(self) -> Scored:
+        """The fitted rows' scores."""
+        return self.fitter.training()
+
+    @property
+    def distance(self) -> float | None:
+        """D. It is None for the quadratic rule, and infinite for a rule that separates the classes."""
+        return float(np.asarray(self.fitter.rules.distance).item()) if self.fitter.has_distance else None
+
+    @property
+    def log_odds(self) -> float:
+        """The L of class 1."""
+        return float(np.asarray(self.fitter.rules.log_odds).item())
+
+    @property
+    def n1(self) -> float:
+        """What a formula takes for the size of class 1."""
+        return float(self.fitter.n1.item() if self.has_classes else self.fitter.n * expit(self.log_odds))
+
+    @property
+    def share(self) -> float:
+        """The share of class 1."""
+        return self.n1 / self.fitter.n
+
+
+@dataclass(frozen=True)
+class NoFit:
+    """Why the data have no rule, and the share of class 1 among the labels."""
+
+    reason: str
+    share: float
