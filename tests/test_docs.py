@@ -11,7 +11,7 @@ import pytest
 
 import asymptotics as asy
 from asymptotics._cli.main import main
-from asymptotics._families.classification.settings import Settings
+from asymptotics._settings import SETTINGS
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -82,7 +82,7 @@ def test_readme_leads_to_every_page():
 
 def test_conventions_name_every_estimator_and_setting():
     page = (ROOT / "docs/conventions.md").read_text(encoding="utf-8")
-    names = [*(entry.name for entry in asy.estimators()), *Settings.__annotations__]
+    names = [*(entry.name for entry in asy.estimators()), *SETTINGS]
     assert [name for name in names if f"`{name}`" not in page] == []
 
 

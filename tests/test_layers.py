@@ -12,6 +12,7 @@ import pytest
 ROOT = Path(__file__).parents[1]
 LAYERS = [
     "_errors",
+    "_settings",
     "_algebra",
     "_codegen",
     "_expansion",

@@ -29,7 +29,6 @@ _derivation = options.group(
         help="What to expand (default: the bias; for actual with no target, and with --variable, the mean).",
     ),
     click.option("--order", metavar="INT", help="The last power of 1/n to keep (default 2)."),
-    click.option("--regime", metavar="KIND", help="fixed (p stays put, the default) or proportional (p/n does)."),
     options.target,
     options.conventions,
     options.point(required=False),

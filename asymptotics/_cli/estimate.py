@@ -8,8 +8,13 @@ import click
 
 import asymptotics as asy
 from asymptotics._cli import options, output
+from asymptotics._settings import SETTINGS
 
 LAYOUT = ("delimiter", "decimal", "skip", "header", "encoding")
+_HELP = {
+    "model": "normal (default), logistic, quadratic or mixture (default if no label).",
+    "prior": "The probability of class 1 (default: its share of the labelled rows).",
+}
 
 
 def _names(lists: Sequence[str]) -> list[str] | None:
@@ -24,14 +29,8 @@ def _names(lists: Sequence[str]) -> list[str] | None:
 @click.option("--features", multiple=True, metavar="A,B,...", help="The columns to use (default: all but the label).")
 @click.option("--classes", multiple=True, metavar="A,B", help="The two classes to use, class 1 first.")
 @click.option("--estimator", "estimators", multiple=True, metavar="NAME", help="A name or formula; may be repeated.")
-@click.option("--on", metavar="POINTS", help="What a formula is averaged over: training (default), new or left_out.")
-@click.option("--model", metavar="NAME", help="normal (default), logistic, quadratic or mixture (default if no label).")
-@click.option("--prior", metavar="X", help="The probability of class 1 (default: its share of the labelled rows).")
-@click.option("--divisor", metavar="KIND", help="The pooled covariance is over n - 2 (unbiased, default) or n (mle).")
-@click.option("--population", type=int, metavar="1|2", help="The error in this class alone (default: both, weighted).")
-@click.option("--test", metavar="X", help="The share of the rows that holdout tests on (default 1/3).")
-@click.option("--folds", metavar="INT", help="The number of folds of kfold (default 10).")
-@click.option("--resamples", metavar="INT", help="The number of bootstrap samples.")
+@options.on
+@options.group(*(options.setting(name, _HELP.get(name)) for name, entry in SETTINGS.items() if not entry.from_data))
 @click.option("--seed", "rng", type=int, help="The random seed (default 0).")
 @click.option("--delimiter", metavar="CHAR", help="What separates the fields, such as ';' or tab (default: sniffed).")
 @click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark (default: the one in the file).")

@@ -5,10 +5,10 @@ from typing import Any, TypeVar
 
 import click
 
+from asymptotics._settings import SETTINGS
 from numeric.errors import InputError
 
-POPULATIONS = ("shift", "variances", "means", "covariances")
-SETTINGS = ("model", "prior", "fraction", "sampling", "divisor", "labelled", "population", *POPULATIONS)
+_METAVARS = {"model": "NAME", "count": "INT", "numbers": "X[,X,...]", "array": "JSON"}
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 
@@ -50,26 +50,18 @@ def size(*, required: bool) -> Callable[[Command], Command]:
     return click.option("--n", metavar="INT", required=required, help="The total training size.")
 
 
-conventions = group(
-    click.option(
-        "--on", metavar="POINTS", help="What a formula is averaged over: training (default), new or left_out."
-    ),
-    click.option("--model", metavar="NAME", help="The rule: normal (default), logistic, mixture or quadratic."),
-    click.option("--shift", metavar="X,X,...", help="The mean of class 2, where class 1 is N(0, I)."),
-    click.option("--variances", metavar="X[,X,...]", help="Those of class 2: one for all coordinates, or one each."),
-    click.option("--means", metavar="JSON", help="Two mean vectors, in place of --shift."),
-    click.option("--covariances", metavar="JSON", help="Two covariance matrices, in place of --variances."),
-    click.option("--prior", metavar="X", help="The probability of class 1 (default 1/2); a name is a symbol."),
-    click.option("--fraction", metavar="X", help="n1/n under separate sampling (default: the prior)."),
-    click.option("--sampling", metavar="KIND", help="separate (class sizes fixed) or mixed (labels drawn at random)."),
-    click.option("--divisor", metavar="KIND", help="Of the pooled covariance: unbiased (n - 2, default) or mle (n)."),
-    click.option("--labelled", metavar="X", help="Mixture model: the chance that a label is seen (default 0)."),
-    click.option("--test", metavar="X", help="holdout: the share of the sample that is tested on (default 1/3)."),
-    click.option("--folds", metavar="INT", help="kfold: the number of folds (default 10)."),
-    click.option("--resamples", metavar="INT", help="The bootstraps: the number of resamples (default 200)."),
-    click.option("--additional", metavar="INT", help="The number of new points averaged over (default: unlimited)."),
-    click.option("--population", type=int, metavar="1|2", help="One class's error alone; the default weights both."),
+def setting(name: str, described: str | None = None) -> Callable[[Command], Command]:
+    """The option for an entry of `SETTINGS`. ``described`` replaces its help."""
+    entry = SETTINGS[name]
+    metavar = "|".join(map(str, entry.choices)) or _METAVARS.get(entry.kind, "X")
+    usual = entry.help if entry.default is None else f"{entry.help.removesuffix('.')} (default {entry.default})."
+    return click.option(f"--{name}", metavar=metavar, help=described or usual)
+
+
+on = click.option(
+    "--on", metavar="POINTS", help="What a formula is averaged over: training (default), new or left_out."
 )
+conventions = group(on, *map(setting, SETTINGS))
 randomness = group(
     click.option("--replicates", metavar="INT", help="The number of simulated training samples, such as 1e6."),
     click.option("--seed", "rng", type=int, help="The random seed; without it a fresh one is drawn and printed."),

@@ -6,6 +6,7 @@ import click
 
 import asymptotics as asy
 from asymptotics._cli import options
+from asymptotics._settings import SETTINGS
 from numeric.errors import InputError
 
 _DENSITY = ("support", "range", "known", "discrete", "equation", "limit")
@@ -40,7 +41,7 @@ def estimator(text: str, given: dict[str, Any]) -> Any:
     own = {name: given.pop(name, None) for name in ("logpdf", "positive", "distribution", "variable", *_DENSITY)}
     found = _defined(text, {name: value for name, value in own.items() if value})
     if (order := given.pop("debias", None)) is not None:
-        settings = {name: given.get(name) for name in (*options.SETTINGS, "target")}
+        settings = {name: given.get(name) for name in (*SETTINGS, "target")}
         found = asy.debias(found, order=order, on=given.pop("on", None), **options.given(settings))
     return found
 

@@ -18,25 +18,15 @@ from asymptotics._data.headline import headline
 from asymptotics._families.classification.averages import ACTUAL, Averaged, averages_in
 from asymptotics._families.classification.catalogue import CATALOGUE, resolve_all, uncorrected
 from asymptotics._families.classification.problem import DEFAULT, Classification
-from asymptotics._families.classification.settings import Settings
 from asymptotics._problem.estimator import Estimator, inherited, require_distinct_names
+from asymptotics._settings import SETTINGS, Settings
 from numeric.blas import one_blas_thread
 from numeric.errors import AsymptoticsError, InputError, UnsupportedError
 from numeric.observed import Assessment, Data, assess
 from numeric.precision import in_turn
 
 _SLOW_SECONDS = 5.0
-_FROM_THE_DATA = (
-    "fraction",
-    "sampling",
-    "labelled",
-    "additional",
-    "regime",
-    "shift",
-    "variances",
-    "means",
-    "covariances",
-)
+_FROM_THE_DATA = [name for name, setting in SETTINGS.items() if setting.from_data]
 
 
 @one_blas_thread()

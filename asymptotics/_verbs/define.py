@@ -10,11 +10,11 @@ from asymptotics._algebra.piecewise import require_smooth
 from asymptotics._algebra.symbols import n
 from asymptotics._expansion.expansion import Expansion
 from asymptotics._families.classification.catalogue import named, resolve
-from asymptotics._families.classification.settings import Settings
 from asymptotics._families.means.formulas import read_means, read_variables
 from asymptotics._problem.arguments import mapping, read_constants, require_used, whole_number
 from asymptotics._problem.debiased import Debiased
 from asymptotics._problem.estimator import Combined, Defined, Estimator, home_of, inherited, title_of
+from asymptotics._settings import Settings
 from asymptotics._verbs.derive import QUANTITIES, expand
 from asymptotics._verbs.request import name_of, request
 from numeric.errors import InputError

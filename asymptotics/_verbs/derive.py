@@ -7,10 +7,10 @@ import sympy as sp
 
 from asymptotics._expansion.expansion import Expansion
 from asymptotics._expansion.several import Expansions
-from asymptotics._families.classification.settings import Settings
 from asymptotics._problem.arguments import whole_number
 from asymptotics._problem.estimator import Several
 from asymptotics._problem.quantity import MOST_JOINT, Quantity
+from asymptotics._settings import Settings
 from asymptotics._verbs.request import Request, request
 from numeric.errors import InputError
 from numeric.precision import in_turn

@@ -11,9 +11,10 @@ from asymptotics._expansion.composed import Bare
 from asymptotics._expansion.expansion import Expansion
 from asymptotics._expansion.text import text
 from asymptotics._families.classification.conventions import own
-from asymptotics._families.classification.settings import Settings, resolve_settings
+from asymptotics._families.classification.settings import resolve_settings
 from asymptotics._families.classification.splits import Splits
 from asymptotics._problem.arguments import require_free
+from asymptotics._settings import Settings
 from asymptotics._verbs.derive import variance
 from numeric.errors import UnsupportedError
 from numeric.precision import in_turn

@@ -8,8 +8,9 @@ from typing import Any
 from asymptotics._expansion.table import table
 from asymptotics._expansion.text import settings_text
 from asymptotics._families.classification.catalogue import CATALOGUE, uncorrected, verbs_of
-from asymptotics._families.classification.settings import Settings, resolve_settings
+from asymptotics._families.classification.settings import resolve_settings
 from asymptotics._problem.arguments import whole_number
+from asymptotics._settings import SETTINGS
 from asymptotics._verbs.derive import QUANTITIES, expand
 from asymptotics._verbs.request import request
 from asymptotics._verbs.simulate import simulate
@@ -81,7 +82,7 @@ def rank(estimators: Any = None, *, n: int, replicates: int | None = None, **key
 
 
 def _usual(size: int, keywords: Mapping[str, Any]) -> list[str]:
-    model, _ = resolve_settings({key: value for key, value in keywords.items() if key in Settings.__annotations__})
+    model, _ = resolve_settings({key: value for key, value in keywords.items() if key in SETTINGS})
     slow = ("resample", "part") if size < _LEAST_TO_SPLIT else ("resample",)
     quick = [name for name, entry in CATALOGUE.items() if uncorrected(entry)[0].scheme.fit not in slow]
     return [name for name in quick if name != "actual" and "simulate" in verbs_of(CATALOGUE[name], model)]

@@ -8,10 +8,12 @@ from typing import Literal
 import sympy as sp
 
 from asymptotics._algebra.special import logit
+from asymptotics._settings import SETTINGS
 
 Sampling = Literal["separate", "mixed"]
 Divisor = Literal["unbiased", "mle"]
 Population = Literal[1, 2]
+_USUAL = {name: sp.Rational(SETTINGS[name].default) for name in ("labelled", "test", "folds", "resamples")}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,11 +30,11 @@ class Conventions:
     sampling: Sampling
     divisor: Divisor = "unbiased"
     population: Population | None = None
-    labelled: sp.Expr = sp.S.Zero
+    labelled: sp.Expr = _USUAL["labelled"]
     regime: Literal["fixed", "proportional"] = "fixed"
-    test: sp.Expr = sp.S.One / 3
-    folds: sp.Expr = sp.S.One * 10
-    resamples: sp.Expr = sp.S.One * 200
+    test: sp.Expr = _USUAL["test"]
+    folds: sp.Expr = _USUAL["folds"]
+    resamples: sp.Expr = _USUAL["resamples"]
     additional: sp.Expr | None = None
     variances: sp.Expr | tuple[sp.Expr, ...] = sp.S.One
     shift: tuple[sp.Expr, ...] | None = None

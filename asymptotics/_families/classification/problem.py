@@ -24,10 +24,11 @@ from asymptotics._families.classification import domain, sums, support, unseen
 from asymptotics._families.classification.averages import ACTUAL, Average, Averaged, alone, as_sum, averages_in
 from asymptotics._families.classification.conventions import Conventions, at, half_up, own
 from asymptotics._families.classification.model import Model
-from asymptotics._families.classification.settings import Settings, resolve_settings
+from asymptotics._families.classification.settings import resolve_settings
 from asymptotics._problem.arguments import require_free
 from asymptotics._problem.estimator import held
 from asymptotics._problem.problem import Coefficients, Functions, Problem, Target, Written
+from asymptotics._settings import SETTINGS
 from numeric.errors import InputError, NoExpansionError, UnsupportedError
 
 _OWN_PRIOR = sp.Symbol("own prior", positive=True)
@@ -43,7 +44,7 @@ class Classification(Problem):
     conventions: Conventions
 
     targets = ("actual", "bayes", "limit", "new")
-    keywords = tuple(Settings.__annotations__)
+    keywords = tuple(SETTINGS)
     of_error_rate = True
 
     def posed(self, settings: Mapping[str, Any]) -> Classification:

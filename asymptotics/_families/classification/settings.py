@@ -1,7 +1,7 @@
-"""From the keywords that users give to validated settings."""
+"""From the keywords that users give to a model and its conventions. `SETTINGS` says what each keyword may be."""
 
 from collections.abc import Mapping
-from typing import Any, TypedDict
+from typing import Any
 
 import sympy as sp
 
@@ -12,32 +12,12 @@ from asymptotics._families.classification.conventions import Conventions
 from asymptotics._families.classification.model import Model
 from asymptotics._families.classification.populations import KEYWORDS, populations
 from asymptotics._problem.arguments import choice, require_free, whole_number
+from asymptotics._settings import SETTINGS
 from numeric.errors import InputError, UnsupportedError
 
 _MISPLACED = {"seed": " (it is called rng)"} | dict.fromkeys(
     ("n", "p", "delta"), " (it stays a symbol here: give it to subs, coefficients or evaluate)"
 )
-
-
-class Settings(TypedDict, total=False):
-    """The keywords that every verb takes. None means the default."""
-
-    model: Any
-    prior: Any
-    fraction: Any
-    sampling: str | None
-    divisor: str | None
-    population: int | None
-    labelled: Any
-    regime: str | None
-    test: Any
-    folds: Any
-    additional: Any
-    resamples: Any
-    shift: Any
-    variances: Any
-    means: Any
-    covariances: Any
 
 
 def _symbol(name: str, value: Any) -> sp.Symbol | None:
@@ -50,10 +30,22 @@ def _symbol(name: str, value: Any) -> sp.Symbol | None:
     return value
 
 
-def _share(name: str, value: Any, *, closed: bool = False) -> sp.Expr:
+def _value(name: str, given: Any) -> Any:
+    """A setting, or its default, validated by its kind. Lists of numbers are validated by what uses them."""
+    setting = SETTINGS[name]
+    value = setting.default if given is None else given
+    if value is None or setting.kind in ("numbers", "array"):
+        return value
+    if setting.kind == "model":
+        return value if isinstance(value, Model) else MODELS[choice(name, value, list(MODELS))]
+    if setting.kind == "choice":
+        spelled = {str(option): option for option in setting.choices}
+        return choice(name, spelled.get(value, value) if isinstance(value, str) else value, setting.choices)
     if symbol := _symbol(name, value):
         return symbol
-    number = exact_number(value, name)
+    if setting.kind == "count":
+        return sp.Integer(whole_number(name, value, setting.least))
+    number, closed = exact_number(value, name), setting.kind == "chance"
     if not (0 <= number.p <= number.q if closed else 0 < number.p < number.q):
         raise InputError(f"{name} must lie {'strictly ' * (not closed)}between 0 and 1, not {value}.")
     return number
@@ -72,42 +64,23 @@ def _populations(model: Model, settings: Mapping[str, Any]) -> dict[str, Any]:
 
 def resolve_settings(settings: Mapping[str, Any]) -> tuple[Model, Conventions]:
     """Fill in the defaults, and refuse what does not go together."""
-    known = Settings.__annotations__
-    if unknown := [name for name in settings if name not in known]:
-        hint = _MISPLACED.get(unknown[0]) or suggestion(unknown[0], known)
-        raise InputError(f"Unknown keyword {unknown[0]!r}{hint}; the conventions are {', '.join(known)}.")
-    model = settings.get("model")
-    if not isinstance(model, Model):
-        model = MODELS[choice("model", model, list(MODELS))]
-    sampling = choice("sampling", settings.get("sampling") or model.samplings[0], ("separate", "mixed"))
-    if sampling not in model.samplings:
+    if unknown := [name for name in settings if name not in SETTINGS]:
+        hint = _MISPLACED.get(unknown[0]) or suggestion(unknown[0], SETTINGS)
+        raise InputError(f"Unknown keyword {unknown[0]!r}{hint}; the conventions are {', '.join(SETTINGS)}.")
+    values = {name: _value(name, settings.get(name)) for name in SETTINGS if name not in KEYWORDS}
+    model = values.pop("model")
+    values["sampling"] = values["sampling"] or model.samplings[0]
+    values["fraction"] = values["fraction"] or values["prior"]
+    if values["sampling"] not in model.samplings:
         raise UnsupportedError(f"The {model.name} model supports only sampling={model.samplings[0]!r}.")
-    prior = sp.S.Half if settings.get("prior") is None else _share("prior", settings["prior"])
-    fraction = prior if settings.get("fraction") is None else _share("fraction", settings["fraction"])
-    if sampling == "mixed" and fraction != prior:
+    if values["sampling"] == "mixed" and values["fraction"] != values["prior"]:
         raise InputError("Under mixed sampling the class sizes are random; drop fraction, or use sampling='separate'.")
-    labelled = sp.S.Zero if settings.get("labelled") is None else _share("labelled", settings["labelled"], closed=True)
-    regime = choice("regime", settings.get("regime"), ("fixed", "proportional"))
     for keyword, given in (
         ("divisor", settings.get("divisor")),
-        ("labelled", labelled != 0),
-        ("regime", regime != "fixed"),
+        ("labelled", values["labelled"] != 0),
+        ("regime", values["regime"] != "fixed"),
     ):
         if given and keyword not in model.keywords:
             having = " and ".join(name for name, other in MODELS.items() if keyword in other.keywords)
             raise UnsupportedError(f"The {model.name} model has no {keyword}; drop it, or use the {having} model.")
-    details = {"test": _share("test", settings["test"])} if settings.get("test") is not None else {}
-    for keyword, least in (("folds", 2), ("additional", 1), ("resamples", 10)):
-        if (count := settings.get(keyword)) is not None:
-            details[keyword] = _symbol(keyword, count) or sp.Integer(whole_number(keyword, count, least))
-    return model, Conventions(
-        **details,
-        **_populations(model, settings),
-        regime=regime,
-        labelled=labelled,
-        prior=prior,
-        fraction=fraction,
-        sampling=sampling,
-        divisor=choice("divisor", settings.get("divisor"), ("unbiased", "mle")),
-        population=choice("population", settings.get("population"), (None, 1, 2)),
-    )
+    return model, Conventions(**values, **_populations(model, settings))

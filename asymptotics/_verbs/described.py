@@ -1,0 +1,207 @@
+"""Estimators from text and plain data, as the command line and a study's plan describe them.
+
+A *definition* is a mapping whose keys are keywords of the Python functions:
+
+- ``logpdf``, with ``support``, ``positive``, ``ranges``, ``known`` and ``discrete`` as in `MLE`, and ``equations`` and
+  ``limits`` as in `EstimatingEquations`. A text is then a function of the fitted values.
+- ``distribution`` and ``positive`` as in `of_means`, or ``variables`` as in `of_variables`.
+- ``constants``, each with its range, and ``let``, which maps a name to the text of an estimator.
+- ``on``, and any of `SETTINGS`, for error rates.
+
+A text that holds a name from the catalogue or from ``let``, or a call ``debias(X, order=K, target=T)``, is a
+combination of those parts. `DEFINING` lists the keys that are no setting.
+
+Examples
+--------
+>>> rate = {"logpdf": "log(r) - r*x", "support": [0, "oo"], "positive": ["r"]}
+>>> estimator("debias(r, order=1)", rate).expr
+r - r/n
+"""
+
+import functools
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from typing import Any
+
+from asymptotics._algebra.parser import MAX_LENGTH, suggestion
+from asymptotics._algebra.symbols import FORMULA_SYMBOLS, canonical
+from asymptotics._families.classification.catalogue import CATALOGUE, resolve, resolve_all
+from asymptotics._families.classification.problem import DEFAULT
+from asymptotics._families.likelihood.fits import MLE, EstimatingEquations
+from asymptotics._families.means.laws import split_arguments
+from asymptotics._problem.arguments import mapping
+from asymptotics._problem.estimator import Estimator, title_of
+from asymptotics._settings import SETTINGS
+from asymptotics._verbs.define import combine, debias, of_means, of_variables
+from numeric.errors import InputError
+
+_DENSITY = ("support", "positive", "ranges", "known", "discrete")
+DEFINING = ("logpdf", *_DENSITY, "equations", "limits", "distribution", "variables", "constants", "let", "on")
+_NEEDS = dict.fromkeys((*_DENSITY, "equations"), "logpdf") | {"limits": "equations"}
+_AVERAGES = ("mean", "var", "sd", "cov", "corr")
+_WORD = re.compile(r"(?<![\w.])([^\W\d]\w*)(\s*\()?")
+_MOST_NESTED = 20
+
+
+def estimator(text: str, definition: Mapping[str, Any]) -> Estimator:
+    """The estimator that ``text`` means. For several texts under one definition, `Reader` does the work once."""
+    return Reader(definition).estimator(text)
+
+
+class Reader:
+    """Reads texts under one definition. ``spelled`` gives a key as the user writes it, for refusals."""
+
+    def __init__(self, definition: Mapping[str, Any], spelled: Callable[[str], str] = str) -> None:
+        given = {key: value for key, value in definition.items() if value is not None}
+        if unknown := [key for key in given if key not in (*DEFINING, *SETTINGS)]:
+            raise InputError(f"Unknown key {unknown[0]!r}{suggestion(unknown[0], DEFINING)} in a definition.")
+        self._given = {key: given[key] for key in DEFINING if given.get(key)}
+        self._settings = {key: given[key] for key in SETTINGS if key in given}
+        self._constants = mapping(self._given.pop("constants", None), "constants", '{"h": (0, "oo")}')
+        self._let = mapping(self._given.pop("let", None), "let", '{"a": "debias(plugin)"}')
+        if unfit := [name for name in self._let if not name.isidentifier() or name in ("n", *self._constants)]:
+            raise InputError(f"{unfit[0]!r} is not free to name an estimator; give {spelled('let')} another name.")
+        self._spelled = spelled
+        self._used: set[str] = set()
+        self._met: set[str] = set()
+        self._found: list[Estimator] = []
+
+    def estimator(self, text: str) -> Estimator:
+        """The estimator that a text means."""
+        self._found.append(self._read(text, 0))
+        return self._found[-1]
+
+    def target(self, text: str | None, depth: int = 0) -> Estimator | str | None:
+        """A target: one of the words for it, or an estimator. A word that is neither is left for a verb to refuse."""
+        word = canonical(text or "").strip()
+        is_known = "logpdf" in self._given or word in (*self._let, *self._constants, *FORMULA_SYMBOLS)
+        if text is None or word in DEFAULT.targets or (word.isidentifier() and not is_known):
+            return text and word
+        return self._read(text, depth)
+
+    def fit(self) -> MLE | EstimatingEquations:
+        """The fit, which stands for all its parameters."""
+        if "logpdf" not in self._given:
+            raise InputError(f"No estimator is given; name one, or give {self._spelled('logpdf')} for all the MLEs.")
+        return self._fit
+
+    def require_all_used(self) -> None:
+        """Refuse what the definition holds and none of the texts that were read had a use for."""
+        if "on" not in self._used and self._found:  # It may still repeat the points that named estimators have.
+            resolve_all(self._found, self._take("on").get("on"))
+        for key in (key for key in self._given if key not in self._used):
+            needs = _NEEDS.get(key)
+            add = f"add {self._spelled(needs)}, or " if needs and needs not in self._given else ""
+            raise InputError(f"{self._spelled(key)} does not apply here; {add}drop it.")
+        for key, names in (("constants", self._constants), ("let", self._let)):
+            for name in (name for name in names if name not in self._met):
+                raise InputError(f"{name} is in no formula; check its spelling, or drop that {self._spelled(key)}.")
+
+    def _take(self, *keys: str) -> dict[str, Any]:
+        self._used.update(keys)
+        return {key: self._given[key] for key in keys if key in self._given}
+
+    def _constants_in(self, *sources: Any) -> dict[str, Any]:
+        names = {name for source in sources for name, _ in _words(str(source))}
+        self._met |= names & self._constants.keys()
+        return {name: ends for name, ends in self._constants.items() if name in names}
+
+    @functools.cached_property
+    def _fit(self) -> MLE | EstimatingEquations:
+        keywords = self._take("logpdf", *_DENSITY, *["equations", "limits"] * ("equations" in self._given))
+        formulas = [keywords.get(key, "") for key in ("logpdf", "support", "equations", "limits")]
+        kind = EstimatingEquations if "equations" in keywords else MLE
+        return kind(**keywords, constants=self._constants_in(*formulas))
+
+    def _read(self, text: str, depth: int) -> Estimator:
+        if not isinstance(text, str) or len(text) > MAX_LENGTH:
+            raise InputError(f"An estimator must be text of at most {MAX_LENGTH} characters.")
+        if depth > _MOST_NESTED:
+            raise InputError(f"{text} is defined by itself, or nested too deeply; write its parts out.")
+        words = list(_words(text))
+        names = {name for name, is_call in words if not is_call} - self._constants.keys()
+        is_own = bool(self._given.keys() & {"logpdf", "variables", "distribution"}) or any(
+            name in _AVERAGES for name, is_call in words if is_call
+        )
+        if names & {*self._let, *(() if is_own else CATALOGUE)} or ("debias", True) in words:
+            return self._combination(text, depth + 1)
+        if "logpdf" in self._given:
+            held = {symbol.name for symbol in self._fit.fit.density.known}
+            return self._fit.of(text, constants={k: v for k, v in self._constants_in(text).items() if k not in held})
+        if "variables" in self._given:
+            laws = self._take("variables")
+            return of_variables(text, **laws, constants=self._constants_in(text, *_values(laws.get("variables"))))
+        if is_own:
+            laws = self._take("distribution", "positive")
+            return of_means(text, **laws, constants=self._constants_in(text, *_values(laws.get("distribution"))))
+        return resolve(text, self._take("on").get("on"), self._constants_in(text))
+
+    def _combination(self, text: str, depth: int) -> Estimator:
+        """Each part is read by itself, and a name stands for it in what remains."""
+        parts: dict[str, Estimator] = {}
+        pieces, start = [], 0
+        while word := _WORD.search(text, start):
+            name, end, part = canonical(word[1]), word.end(), None
+            if not word[2]:
+                part = self._named(name, depth)
+            elif name == "debias":
+                end = _closing(text, end)
+                part = self._debiased(split_arguments(text[word.end() : end - 1]), depth)
+            elif name in _AVERAGES:
+                end = _closing(text, end)
+                part = self._read(text[word.start() : end], depth)
+            if part is not None:
+                name = f"part_{len(parts)}_" if word[2] else name
+                parts[name] = part
+            pieces.append(text[start:end] if part is None else text[start : word.start()] + name)
+            start = end
+        rest = "".join([*pieces, text[start:]])
+        if (only := canonical(rest.strip())) in parts:
+            return parts[only]
+        return combine(rest, parts, constants=self._constants_in(rest), name=title_of(text, None))
+
+    def _named(self, name: str, depth: int) -> Estimator | None:
+        """The part that a name in a combination stands for, if any."""
+        if name in self._let:
+            self._met.add(name)
+            return replace(self._read(self._let[name], depth), name=name)
+        if name in ("n", "pi", "π", *self._constants):
+            return None
+        if "logpdf" in self._given:
+            return self._fit.of(name)
+        if name in FORMULA_SYMBOLS and not self._given.keys() & {"variables", "distribution"}:
+            raise InputError(
+                f"A combination is a function of estimators and n, and {name} is neither; "
+                f"name the formula that holds it with {self._spelled('let')}."
+            )
+        return resolve(name) if name in CATALOGUE else None
+
+    def _debiased(self, arguments: list[str], depth: int) -> Estimator:
+        base, *rest = arguments
+        keywords: dict[str, Any] = {}
+        for argument in rest:
+            key, _, value = (argument if "=" in argument else f"order={argument}").partition("=")
+            if (key := key.strip()) not in ("order", "target") or key in keywords:
+                raise InputError(f"debias cannot take {argument!r}; write it as debias(X, order=2, target=limit).")
+            keywords[key] = value.strip()
+        keywords["target"] = self.target(keywords.get("target"), depth)
+        return debias(self._read(base, depth), **keywords, **self._settings)
+
+
+def _words(text: str) -> Iterable[tuple[str, bool]]:
+    """Each name in a formula, and whether it is called."""
+    return ((canonical(word[1]), bool(word[2])) for word in _WORD.finditer(text))
+
+
+def _values(laws: Any) -> Iterable[Any]:
+    return laws.values() if isinstance(laws, Mapping) else ()
+
+
+def _closing(text: str, start: int) -> int:
+    """The place after the bracket that closes the one just before ``start``."""
+    depth = 1
+    for place, character in enumerate(text[start:], start + 1):
+        if not (depth := depth + {"(": 1, ")": -1}.get(character, 0)):
+            return place
+    raise InputError(f"A bracket in {text!r} is not closed; check the formula's brackets.")
