@@ -135,6 +135,30 @@ def exponential_loss(x, y):
 
 
 BOOSTING = asy.linear_rule("exponential loss", "y*exp(-w/2) - (1 - y)*exp(w/2)", fitter=exponential_loss)
+SOLVED = asy.linear_rule("exponential loss", "y*exp(-w/2) - (1 - y)*exp(w/2)")
+SQUARES = asy.linear_rule(
+    "squares",
+    "w - logit(s) - (y - 1/2)*q - (y - s)/(s*(1 - s))",
+    scalars={"s": ("y - s", "share"), "q": ("(2*y - 1)*(w - logit(s)) - q/2", "delta^2"), "idle": ("1", "0")},
+)
+
+
+@pytest.mark.parametrize(
+    ("rule", "same", "outlier"),
+    [
+        (SOLVED, {"model": BOOSTING}, 0),
+        (SOLVED, {"model": BOOSTING}, 1e5),
+        (asy.linear_rule("mine", "y - expit(w)"), {"model": "logistic"}, 1e5),
+        (SQUARES, {"divisor": "mle"}, 0),
+    ],
+)
+def test_a_rule_with_no_fitter_is_solved_from_its_equations_on_data(rule, same, outlier):
+    x, y = np.random.default_rng(0).standard_normal((70, 2)), np.arange(70) % 3 == 0
+    x[:, 0] += y
+    x[:2, 0] += [outlier, -outlier]
+    names = ["apparent", "posterior", "leave_one_out", "kfold"]
+    found, expected = (asy.estimate(x, y, estimators=names, rng=0, **how) for how in ({"model": rule}, same))
+    assert [found[name].value for name in names] == pytest.approx([expected[name].value for name in names], abs=1e-7)
 
 
 @pytest.mark.parametrize(
@@ -145,6 +169,7 @@ BOOSTING = asy.linear_rule("exponential loss", "y*exp(-w/2) - (1 - y)*exp(w/2)",
         ("leave_one_out", {"model": "logistic", "sampling": "separate", "prior": 0.4}, {}, 40_000),
         ("plugin", {"model": "mixture", "labelled": 0.2, "prior": 0.4}, {"p": 2, "delta": 3}, 20_000),
         ("actual", {"model": BOOSTING}, {"p": 1, "delta": 1}, 20_000),
+        ("posterior", {"model": SOLVED}, {"p": 2, "delta": 1}, 10_000),
     ],
 )
 def test_simulation_confirms_the_first_order_and_would_see_it_wrong(estimator, keywords, point, replicates):

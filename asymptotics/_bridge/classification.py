@@ -12,6 +12,7 @@ from asymptotics._algebra.named import definitions
 from asymptotics._algebra.symbols import n, w
 from asymptotics._bridge.formulas import compiled_average
 from asymptotics._bridge.posed import Posed, Row, values_of
+from asymptotics._bridge.rules import compiled_equations
 from asymptotics._codegen import compiled
 from asymptotics._expansion.subject import Point
 from asymptotics._families.classification import clip
@@ -109,4 +110,5 @@ def setting(problem: Classification, point: Point) -> Setting:
         population=conventions.population,
         labelled=float(labelled),
         fitter=model.fitter,
+        equations=compiled_equations(model),
     )

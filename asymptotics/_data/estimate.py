@@ -11,6 +11,7 @@ import sympy as sp
 
 from asymptotics._algebra.symbols import n
 from asymptotics._bridge.formulas import compiled_average
+from asymptotics._bridge.rules import compiled_equations
 from asymptotics._bridge.translation import generator
 from asymptotics._data.datasets import dataset
 from asymptotics._data.estimates import Estimated, Estimates, Origin, Theory
@@ -75,6 +76,7 @@ def estimate(
         [compiled_average(average) for average in bound.values()],
         model=model.name,
         fitter=model.fitter,
+        equations=compiled_equations(model),
         prior=None if conventions.mixed else float(conventions.prior),
         divisor=conventions.divisor,
         population=conventions.population,

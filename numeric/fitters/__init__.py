@@ -14,10 +14,10 @@ from numeric.errors import UnsupportedError
 from numeric.fitters.fitter import Fitter, Needs
 from numeric.setting import Setting
 
-__all__ = ["Fitter", "Needs", "fitter_of"]
+__all__ = ["FITTERS", "Fitter", "Needs", "fitter_of"]
 
-# Each is loaded on first use, since the linear rules need Numba.
-_FITTERS = {
+# The models that have a fitter written for them. Each is loaded on first use, since the linear rules need Numba.
+FITTERS = {
     "normal": "normal:NormalFitter",
     "quadratic": "quadratic:QuadraticFitter",
     "logistic": "logistic:LogisticFitter",
@@ -27,8 +27,8 @@ _FITTERS = {
 
 def fitter_of(setting: Setting) -> type[Fitter[Any]]:
     """The user's own fitter, or else the model's, or else Newton's method on the rule's equations."""
-    if not (setting.fitter or setting.model in _FITTERS or setting.equations):
+    if not (setting.fitter or setting.model in FITTERS or setting.equations):
         raise UnsupportedError(f"The model {setting.model!r} cannot be fitted; give it a fitter or its equations.")
-    name = "linear:OwnFitter" if setting.fitter else _FITTERS.get(setting.model, "equations:NewtonFitter")
+    name = "linear:OwnFitter" if setting.fitter else FITTERS.get(setting.model, "equations:NewtonFitter")
     found: type[Fitter[Any]] = pkgutil.resolve_name(f"{__name__}.{name}")
     return found

@@ -17,7 +17,7 @@ _TRIES = (1.0, 0.01)
 class NewtonFitter(Fitter[LinearRules]):
     """The rule that the setting's ``equations`` define."""
 
-    data_cost = (2e-3, 2e-9)
+    data_cost = (2e-3, 1e-9)
 
     def fit(self, x: Array, first: Mask, seen: Mask | None, which: Which) -> LinearRules:
         assert self.setting.equations
@@ -25,7 +25,7 @@ class NewtonFitter(Fitter[LinearRules]):
 
     @staticmethod
     def cost(setting: Setting, n: int) -> float:
-        return 2e-5 + n * (2e-7 + 5e-8 * setting.p + 1e-9 * setting.p * setting.p)
+        return 3e-5 + n * (2.5e-7 + 5e-8 * setting.p + 1e-9 * setting.p * setting.p)
 
 
 def fit_equations(equations: RuleEquations, x: Array, first: Mask) -> LinearRules:
@@ -59,7 +59,8 @@ def _solved(equations: RuleEquations, z: Array, first: Mask, start: Array) -> tu
     """The coefficients of z, which has shape (batch, p + 1, n), and the samples at which they are not a root.
 
     The solver sees each sample's move from its own start, and its equations times the inverse of their derivative
-    there. All samples then look alike to it, however the equations are scaled.
+    there. All samples then look alike to it, however the equations are scaled. With no further scalars the equations
+    are the gradient of a loss, and only a minimum is wanted. They are then divided by one number, which keeps them so.
     """
     (batch, q, n), k, labels = z.shape, start.shape[1], first.astype(float)
 
@@ -74,8 +75,9 @@ def _solved(equations: RuleEquations, z: Array, first: Mask, start: Array) -> tu
 
     everyone = np.arange(batch)
     at_start = system(everyone, start)
-    jacobian = np.where(np.isfinite(np.linalg.slogdet(at_start[1]).logabsdet)[:, None, None], at_start[1], np.eye(k))
-    scale = -np.linalg.inv(jacobian)
+    jacobian = at_start[1][:, :1, :1] * np.eye(k) if k == q else at_start[1]
+    regular = np.isfinite(np.linalg.slogdet(jacobian).logabsdet)
+    scale = -np.linalg.inv(np.where(regular[:, None, None], jacobian, np.eye(k)))
 
     def averages(samples: Indices, moves: Array) -> Array:
         parts = system(samples, start[samples] + moves) if moves.any() else (part[samples] for part in at_start)
@@ -83,5 +85,5 @@ def _solved(equations: RuleEquations, z: Array, first: Mask, start: Array) -> tu
 
     far = np.full(k, np.inf)
     units = Start(values=np.zeros(k), lower=-far, upper=far, jacobian=-np.eye(k), whitening=np.eye(k))
-    moves, failures = solve(averages, batch, units)
+    moves, failures = solve(averages, batch, units, is_gradient=k == q)
     return (start + moves)[:, :q], np.logical_or.reduce(list(failures.values()))

@@ -47,7 +47,9 @@ class Start:
         return np.asarray(np.abs((rows - self.values) @ (self.whitening @ self.jacobian).T).max(1))
 
 
-def solve(averages: Callable[[Indices, Array], Array], count: int, start: Start) -> tuple[Array, dict[str, Mask]]:
+def solve(
+    averages: Callable[[Indices, Array], Array], count: int, start: Start, *, is_gradient: bool = False
+) -> tuple[Array, dict[str, Mask]]:
     """The roots, one a row, and the samples without one, by cause.
 
     ``averages(samples, values)`` has a row for each sample: the k equations' means, their k² derivatives, and for a
@@ -55,12 +57,15 @@ def solve(averages: Callable[[Indices, Array], Array], count: int, start: Start)
     the residual. Where a likelihood is not concave the step is Fisher's scoring step, so only a maximum is accepted.
     The last step is a Newton step below 1e-8 of a standard deviation plus the distance travelled, which leaves an
     error of about its square.
+
+    With ``is_gradient``, the equations are the gradient of a function that is not given. It is climbed like a
+    likelihood, with the gain of a step taken from the slopes at its two ends.
     """
     k, axes = len(start.values), start.axes
     roots = np.tile(start.values, (count, 1))
     steps, lengths, merits = np.zeros((count, k)), np.ones(count), np.full(count, -np.inf)
     solved, blocked = np.zeros(count, dtype=bool), np.zeros(count, dtype=bool)
-    active = np.arange(count)
+    active, gradients = np.arange(count), np.zeros((count, k))
     for _ in range(_EVALUATIONS):
         moves = lengths[active, None] * steps[active]
         trial = roots[active] + moves @ axes.T
@@ -71,13 +76,17 @@ def solve(averages: Callable[[Indices, Array], Array], count: int, start: Start)
         is_likelihood = rows.shape[1] > k + k * k
         merit = rows[:, -1] if is_likelihood else -(residuals**2).sum(1)
         reach = 1 + start.distance(roots[active])
+        gains = ((gradients[active] + residuals) * moves).sum(1) > 0 if is_gradient else merit > merits[active]
         # Rounding hides the gain of a very short step.
-        better = (merit > merits[active]) | (np.abs(steps[active]).max(1) < _SURE_STEP * reach)
+        better = gains | (np.abs(steps[active]).max(1) < _SURE_STEP * reach)
         taken = inside & np.isfinite(rows).all(1) & better
         lengths[active[~taken]] /= 2
         moved, residuals = active[taken], residuals[taken]
         slopes = -start.whitening @ rows[taken, k : k + k * k].reshape(-1, k, k) @ axes
         usable = np.linalg.slogdet(slopes).sign != 0
+        if is_gradient:
+            gradients[moved] = residuals
+            usable &= np.linalg.eigvalsh(slopes)[:, 0] > 0
         if is_likelihood:
             for size in range(1, k + 1):
                 usable &= np.linalg.det(slopes[:, :size, :size]) > 0

@@ -78,6 +78,28 @@ def test_the_exponential_loss_is_minimised_in_any_units_and_with_outliers(seed, 
     assert np.abs(loss @ rows).max() < 1e-6
 
 
+def test_points_far_on_their_own_side_do_not_stop_the_fit():
+    x, first = batch(50, 70, 2, delta=1)
+    x[:, [0, 3], 0] += [1e6, -1e6]
+    ours, compiled = fitted("own", x, first, equations=LOGISTIC), fitted("logistic", x, first)
+    assert not failed(ours).any()
+    np.testing.assert_allclose(ours.rules.slope, compiled.rules.slope, rtol=1e-5, atol=1e-6)
+
+
+def test_a_loss_that_is_not_convex_is_taken_to_a_minimum():
+    def rows(w, y):
+        damped = (y - expit(w)) / (1 + w * w)
+        return [damped, -(expit(w) * expit(-w) + 2 * w * damped) / (1 + w * w)]
+
+    x, first = batch(300, 100, 3)
+    fitter = fitted("own", x, first, equations=RuleEquations(rows=rows))
+    z, kept = np.insert(x, 0, 1, axis=2), ~failed(fitter)
+    residual, slope = rows(fitter.training().scores, first[:, None])
+    assert kept.mean() > 0.95
+    assert np.abs(residual @ z)[kept].max() < 1e-7
+    assert np.linalg.eigvalsh(z.mT * slope @ z)[kept].max() < 0
+
+
 def test_further_scalars_are_solved_for_and_a_root_may_separate_the_classes():
     x, first = batch(200, 12, 3, delta=4)
     fitter, expected = fitted("own", x, first, equations=DISCRIMINANT), fit_normal(x, first, divisor="mle")

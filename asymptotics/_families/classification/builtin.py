@@ -92,7 +92,7 @@ class LinearModel(Model):
 
     def verbs(self, estimator: Average) -> tuple[str, ...]:
         derivable = not estimator.is_split or "separate" in self.samplings
-        return ("derive",) * derivable + ("simulate",) * bool(self.fitter or self.name in MODELS)
+        return ("derive",) * derivable + ("simulate",)
 
 
 @dataclass(frozen=True)

@@ -25,7 +25,7 @@ def linear_rule(
     fitter: Callable[..., Any] | None = None,
     scalars: Mapping[str, tuple[Any, Any]] | None = None,
 ) -> Model:
-    """A model of your own, for the ``model`` keyword: its estimating equations and its fitter.
+    """A model of your own, for the ``model`` keyword, from its estimating equations.
 
     The rule's log-odds of class 1 is w = β0 + β'x, where the sample mean of (1, x) times ``residual`` is zero. It must
     tend to the true log-odds. D, L and the shift of the intercept under separate sampling are as in the logistic model.
@@ -35,8 +35,8 @@ def linear_rule(
     residual
         A smooth formula in ``w``, the label ``y`` (1 in class 1, otherwise 0) and any scalars.
     fitter
-        ``fitter(x, y)`` gives (intercept, slope) for one sample, or None where there is no fit. Without it the model
-        can be derived, but not simulated or checked.
+        ``fitter(x, y)`` gives (intercept, slope) for one sample, or None where there is no fit. Without it, simulations
+        and estimates solve the equations by Newton's method, starting from the linear discriminant.
     scalars
         Further unknowns, each as ``name: (equation, limit)``. The equation is a formula like the residual, whose
         sample mean is zero. The limit is a formula in ``delta``, the ``share`` of class 1 and its log-odds ``L``.

@@ -1,0 +1,47 @@
+"""A linear rule's estimating equations as the callables that the numeric layer's Newton fitter takes."""
+
+import functools
+from typing import Any
+
+import numpy as np
+import sympy as sp
+
+from asymptotics._algebra.symbols import delta, w
+from asymptotics._codegen import compiled
+from asymptotics._families.classification.builtin import LinearModel
+from asymptotics._families.classification.model import Model
+from asymptotics._families.classification.rule import LABEL, LABEL_SHARE, TRUE_SHARE, Scalar, tau
+from numeric.fitters import FITTERS
+from numeric.precision import in_turn
+from numeric.setting import RuleEquations
+
+
+@functools.lru_cache(maxsize=64)
+@in_turn()
+def compiled_equations(model: Model) -> RuleEquations | None:
+    """None for a rule that has a fitter already. Only the scalars that the residual rests on are solved for."""
+    if not isinstance(model, LinearModel) or callable(model.equations) or model.fitter or model.name in FITTERS:
+        return None
+    functions, known = [model.equations.residual], (LABEL_SHARE, *model.equations.scalars)
+    scalars: list[Scalar] = []
+    while needed := [s for s in known if s not in scalars and any(f.has(s.symbol) for f in functions)]:
+        scalars += needed
+        functions += [scalar.equation for scalar in needed]
+    unknowns = [w, *(scalar.symbol for scalar in scalars)]
+
+    def in_class(label: int) -> Any:
+        own = [f.replace(tau, lambda u: 1 / (1 + sp.exp(-u))).xreplace({LABEL: sp.Integer(label)}) for f in functions]
+        return compiled.for_numpy(unknowns, [*own, *(f.diff(unknown) for f in own for unknown in unknowns)])
+
+    # Each class has its own code, so that a term of the other class cannot overflow and spoil it.
+    one, two = in_class(1), in_class(0)
+
+    def rows(score: Any, y: Any, *values: Any) -> list[Any]:
+        first = y == 1
+        found = [np.where(first, *pair) for pair in zip(one(score, *values), two(score, *values), strict=True)]
+        # Far out, the slope of a bounded function such as expit comes to ∞/∞. Slopes only guide the steps.
+        return found[: len(functions)] + [np.where(np.isnan(slope), 0.0, slope) for slope in found[len(functions) :]]
+
+    if not scalars:
+        return RuleEquations(rows=rows)
+    return RuleEquations(rows=rows, limits=compiled.for_numpy([delta, TRUE_SHARE], [s.truth for s in scalars]))
