@@ -17,6 +17,8 @@ from asymptotics._algebra.polynomials import to_sympy
 from asymptotics._algebra.tidy import tidy
 
 _MOST_TERMS = 1100
+_MOST_NODES = 1000
+"""A computation with more steps than this is never short when it is multiplied out, so that is not tried."""
 _SHORT = 12
 
 
@@ -27,6 +29,8 @@ def shortest(field: Field, value: Value, variable: Ratio | None = None, *, short
     """
     graph = value.graph
     uses = reachable(graph, [value])
+    if len(uses) > _MOST_NODES:
+        return _as_steps(value, variable)
     full = _multiplied_out(field, value, uses, lambda _, leaf: leaf)
     if full is not None and len(full) <= short:
         return tidy(full)

@@ -71,10 +71,8 @@ class Cumulants:
         return value
 
     def _fewest_marks(self, items: Sequence[_Item]) -> int:
-        """A statistic with no term linear in the sample starts with two marks. Each power of 1/n takes two."""
-        return len(items) + sum(
-            item[0] == _UNKNOWN and item[1] >= TARGET and not self._noise(item[1], ()) for item in items
-        )
+        """An unknown with no term linear in the sample, such as the drift, counts twice. Each 1/n takes two marks."""
+        return len(items) + sum(kind == _UNKNOWN and not self._noise(max(row, -1), ()) for kind, row, *_ in items)
 
     def _expanded(self, items: tuple[_Item, ...], order: int) -> Value:
         *others, (kind, row, *_) = items
@@ -86,9 +84,10 @@ class Cumulants:
         for size in range(room + 1):
             for lower, count in self._multisets(size, used):
                 factors = [(_UNKNOWN, index) for index in lower]
-                if size > 1 and (mean := self._mean(row, lower)):
+                spare = room - self._fewest_marks(factors)
+                if spare >= 0 and size > 1 and (mean := self._mean(row, lower)):
                     terms.append(count * mean * self._of_product(factors, others, order))
-                if size < room and self._noise(row, lower):
+                if spare > 0 and self._noise(row, lower):
                     terms.append(count * self._of_product([(_MARK, row, *lower), *factors], others, order))
         return self._graph.sum(terms).sealed()
 

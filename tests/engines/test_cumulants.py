@@ -13,7 +13,7 @@ from asymptotics._engines.cumulants import Cumulants
 from asymptotics._engines.products import of_product
 from asymptotics._families.classification.averages import alone
 from asymptotics._families.classification.builtin import LinearModel
-from asymptotics._families.classification.catalogue import uncorrected
+from asymptotics._families.classification.catalogue import resolve, uncorrected
 from asymptotics._families.classification.linear import LinearProblem
 from asymptotics._families.classification.rule import LABEL, LOGISTIC, discriminant, mixture
 from asymptotics._families.classification.settings import resolve_settings
@@ -34,7 +34,7 @@ BY_EQUATIONS = LinearModel("discriminant", discriminant(LABEL))
 )
 def test_the_generated_mean_is_the_typed_one(rule, name, settings):
     problem = LinearProblem(rule, resolve_settings(settings)[1])
-    left_out, statistic = next(iter(problem.statistics(alone(*uncorrected(asy.formula(name)))).items()))
+    left_out, statistic = next(iter(problem.statistics(alone(*uncorrected(resolve(name)))).items()))
     equations = problem.equations(left_out, [statistic])
     engine, typed = Cumulants(problem.graph, equations, [statistic]), TwoPoint(problem.graph, equations, *statistic)
     both = [*(engine.coefficient([0], k) for k in range(3)), *typed.mean(2)]
