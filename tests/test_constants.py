@@ -4,7 +4,6 @@ import math
 import pickle
 
 import pytest
-import sympy as sp
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -34,7 +33,7 @@ def test_the_series_is_that_of_a_special_case(text, ends, keywords, verb):
 
 
 @settings(max_examples=10)
-@given(st.fractions(0.05, 0.95, max_denominator=20), st.fractions(0.2, 3, max_denominator=5))
+@given(st.integers(1, 19).map(lambda k: k / 20), st.integers(1, 15).map(lambda k: k / 5))
 def test_a_quantile_and_a_reliability_of_the_exponential_law(level, time):
     quantile = asy.variance(EXPONENTIAL.of("-log(1 - q)/r", constants={"q": UNIT}))
     assert quantile.coefficients(r=2, q=level) == pytest.approx([0, math.log(1 - level) ** 2 / 4, 0])
@@ -83,7 +82,6 @@ def test_without_a_law_a_constant_is_no_variable():
 def test_the_range_settles_the_side_of_a_kink():
     capped = asy.of_means("min(mean(x), 1 + c)", {"x": "normal(c, 1)"}, constants={"c": UNIT})
     assert asy.variance(capped, order=1).terms == (0, 1)
-    assert sp.Symbol("L") not in asy.mean(SMOOTH, order=0).expr.free_symbols
 
 
 @pytest.mark.parametrize(

@@ -89,7 +89,10 @@ def test_the_variance_of_a_sum_has_the_covariance(first, second, settings):
 def test_a_weight_stays_a_symbol():
     mix = asy.combine("(1 - t)*apparent + t*leave_one_out", constants={"t": (0, 1)})
     same(asy.bias(mix).subs(t=0.25), 0.75 * asy.bias("apparent") + 0.25 * asy.bias("leave_one_out"), **POINT)
-    truth = [asy.exact(e, n=40, **POINT, **at).value for e, at in ((mix, {"t": 0.25}), ("apparent", {}), ("leave_one_out", {}))]
+    truth = [
+        asy.exact(e, n=40, **POINT, **at).value
+        for e, at in ((mix, {"t": 0.25}), ("apparent", {}), ("leave_one_out", {}))
+    ]
     assert truth[0] == pytest.approx(0.75 * truth[1] + 0.25 * truth[2])
     assert asy.check(asy.bias(mix), t=0.25, method="quadrature").verdict == "pass"
 
@@ -144,7 +147,8 @@ def test_two_fits_share_a_sample(gamma):
     assert [row.name for row in ranking] == ["debias(a, order=1)", "a", "moments"]
     alone = asy.simulate(moments, n=40, a=2, s=1, replicates=5000, rng=1).mse()
     assert abs(ranking[2].mse - alone.value) < 4 * (alone.error + ranking[2].error)
-    assert ranking[1].series == pytest.approx(ranking[1].mse, rel=0.15)
+    (row,) = asy.rank(likelihood, n=200, a=2, s=1, replicates=5000, rng=0)
+    assert abs(row.series - row.mse) < 4 * row.error + row.mse / 100
 
 
 def test_several_estimators_of_ones_own_in_one_run():
@@ -199,7 +203,9 @@ def test_a_combination_is_debiased_and_computed_on_data():
 
     assert asy.bias(asy.debias(asy.combine("sqrt(apparent*plugin)"), order=2)).terms == (0, 0, 0)
     x, y = load_iris(return_X_y=True)
-    table = asy.estimate(x[50:], y[50:], estimators=[asy.combine("(apparent + plugin)/2", name="half"), "apparent", "plugin"])
+    table = asy.estimate(
+        x[50:], y[50:], estimators=[asy.combine("(apparent + plugin)/2", name="half"), "apparent", "plugin"]
+    )
     assert table["half"].value == pytest.approx((table["apparent"].value + table["plugin"].value) / 2)
     assert table["half"].rests_on_model and table["half"].error > 0
 

@@ -1,5 +1,6 @@
 import json
 import math
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,9 +11,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import asymptotics as asy
+from asymptotics._algebra.field import Field
 from asymptotics._algebra.named import Integral, calls
 from asymptotics._algebra.symbols import p
 from asymptotics._cli.derive import derive
+from asymptotics._families.classification.averages import ACTUAL, alone
+from asymptotics._families.classification.quadratic.covariances import in_dimension
+from asymptotics._families.classification.settings import resolve_settings
 from numeric.errors import ConvergenceError, InputError, SeriesRangeError, UnsupportedError
 
 SPHERES, ELLIPSOIDS = json.loads((Path(__file__).parent / "reference" / "quadratic.json").read_text())
@@ -188,7 +193,7 @@ def test_bad_populations(keywords, message):
         (lambda: mean(variances=2, order=2), InputError, "limit of 1"),
         (lambda: mean().evaluate(n=16, p=8, delta=2), InputError, "each class"),
         (lambda: mean(variances="c").coefficients(p=2, delta=1, c=1), InputError, "not 1"),
-        (lambda: asy.variance("apparent", model="quadratic", population=1), UnsupportedError, "one class"),
+        (lambda: asy.variance("apparent", model="quadratic", population=1, variances=2), UnsupportedError, "One class"),
         (lambda: asy.mean("actual", variances=2), UnsupportedError, "equal covariances"),
         (lambda: asy.exact("actual", n=40, shift=[1, 0]), UnsupportedError, "equal covariances"),
         (lambda: asy.simulate("actual", n=40, model="mixture", shift=[1]), UnsupportedError, "no shift"),
@@ -198,3 +203,32 @@ def test_bad_populations(keywords, message):
 def test_refusals(call, error, message):
     with pytest.raises(error, match=message):
         call()
+
+
+@pytest.mark.parametrize("settings", [{}, {"prior": 0.3, "sampling": "mixed"}])
+def test_the_variance_of_the_actual_error_holds_beyond_the_dimensions_that_gave_it(settings):
+    conventions = resolve_settings({"model": "quadratic", **settings})[1]
+    direct = in_dimension(Field(), [alone(ACTUAL)] * 2, conventions, 2, 4)[2].expr
+    found = asy.variance("actual", model="quadratic", **settings).coefficients(p=4, delta=2)
+    assert found == pytest.approx([0, 0, float(direct.subs(asy.delta, 2))])
+
+
+def test_the_variance_of_the_actual_error_is_that_of_a_quadratic_form():
+    """The fitted margin's error on the boundary has 1, p - 1 and p(p - 1)/2 modes, of known sizes at delta = 2."""
+    modes = [(4, 1), (8, 4), (4, 10)]
+    expected = sum(size**2 * count for size, count in modes) * (math.exp(-0.5) / math.sqrt(2 * math.pi) / 4) ** 2 / 2
+    assert asy.variance("actual", model="quadratic").coefficients(p=5, delta=2)[2] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("settings", [{"prior": 0.3, "fraction": 0.4}, {"prior": 0.3, "sampling": "mixed"}])
+def test_the_fit_does_not_enter_the_first_order_of_an_overall_count(settings):
+    conventions = resolve_settings({"model": "quadratic", **settings})[1]
+    with_fit = in_dimension(Field(), [alone(replace(ACTUAL, on="training"))] * 2, conventions, 1, 2)[1].expr
+    found = asy.variance("apparent", model="quadratic", **settings).coefficients(p=2, delta=2)
+    assert found == pytest.approx([0, float(with_fit.subs(asy.delta, 2))])
+
+
+def test_one_class_has_a_variance_of_its_apparent_error():
+    series = asy.variance("apparent", model="quadratic", population=1)
+    drawn = asy.simulate("apparent", model="quadratic", population=1, n=600, p=2, delta=2, replicates=4000, rng=0)
+    assert series.coefficients(p=2, delta=2)[1] / 600 == pytest.approx(drawn.variance().value, rel=0.08)

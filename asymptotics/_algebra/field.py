@@ -364,16 +364,18 @@ class Ratio:
     def replace(self, values: Mapping[sp.Expr, Any]) -> Ratio:
         """Put values for whole atoms, all at once."""
         field = self.field
-        indices, new = [field.index(atom) for atom in values], [field(value) for value in values.values()]
+        given = {field.index(atom): field(value) for atom, value in values.items()}
+        numbers = {index: to_flint(number) for index, x in given.items() if (number := x.number) is not None}
+        indices, new = [i for i in given if i not in numbers], [x for i, x in given.items() if i not in numbers]
 
         def of(polynomial: Polynomial) -> Ratio:
             return field.sum(
                 product(field, [Ratio(field, part), *(x**k for x, k in zip(new, powers, strict=True) if k)])
-                for powers, part in by_monomial(polynomial, indices).items()
+                for powers, part in by_monomial(polynomial.subs(numbers), indices).items()
             )
 
         a, b = self.parts
-        return of(a) / of(b) if new else self
+        return of(a) / of(b) if given else self
 
 
 def evaluate(field: Field, polynomial: Polynomial, values: Sequence[Ratio]) -> Ratio:

@@ -15,6 +15,7 @@ from asymptotics._algebra.graph import Graph, Terms, Value, reachable
 from asymptotics._algebra.named import abbreviation
 from asymptotics._algebra.polynomials import to_sympy
 from asymptotics._algebra.tidy import tidy
+from numeric.errors import TooLargeError
 
 _MOST_TERMS = 1100
 _MOST_NODES = 1000
@@ -43,6 +44,13 @@ def shortest(field: Field, value: Value, variable: Ratio | None = None, *, short
     if candidates:
         return tidy(min(candidates, key=lambda pair: pair[0])[1])
     return _as_steps(value, variable)
+
+
+def multiplied_out(field: Field, value: Value) -> Ratio:
+    """A computation that is known to be short, as one ratio."""
+    if (found := _multiplied_out(field, value, reachable(value.graph, [value]), lambda _, leaf: leaf)) is None:
+        raise TooLargeError
+    return found
 
 
 def _leaf(node: Ratio | Terms) -> sp.Expr:

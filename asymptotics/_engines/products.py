@@ -43,5 +43,5 @@ def _partitions(factors: int, others: int, order: int) -> list[list[_Block]]:
             if sum(least) <= order:
                 for raised in itertools.combinations_with_replacement(range(len(blocks)), order - sum(least)):
                     orders = [k + raised.count(i) for i, k in enumerate(least)]
-                    found.append(sorted(zip(blocks, orders, strict=True), key=lambda b: (b[1], len(b[0]))))
+                    found.append(sorted(zip(blocks, orders, strict=True), key=lambda b: (b[1], -len(b[0]))))
     return found

@@ -16,7 +16,8 @@ from asymptotics._families.classification.linear import LinearProblem
 from asymptotics._families.classification.model import Model
 from asymptotics._families.classification.normal import normal_mean
 from asymptotics._families.classification.normal_variance import normal_covariance
-from asymptotics._families.classification.quadratic.expansions import quadratic_covariance, quadratic_mean
+from asymptotics._families.classification.quadratic.covariances import needs_the_fit, quadratic_covariance
+from asymptotics._families.classification.quadratic.expansions import quadratic_mean
 from asymptotics._families.classification.rule import LABEL, LOGISTIC, RuleEquations, discriminant, mixture
 
 
@@ -115,12 +116,14 @@ class QuadraticModel(Model):
         actual = all(average.is_actual for average in averages)
         return 1 + (actual and conventions.is_standard and not conventions.population)
 
-    def joint_objection(self, averages: Sequence[Average], conventions: Conventions, count: int) -> str | None:
-        return (
-            "Under the quadratic model only means and covariances of weighted sums are derived; use simulate."
-            if count > 2
-            else None
-        )
+    def joint_objection(self, sums: Sequence[Sum] | None, conventions: Conventions) -> str | None:
+        if sums is None or len(sums) > 2:
+            return "Under the quadratic model only means and covariances of weighted sums are derived; use simulate."
+        if needs_the_fit(sums, conventions) and not conventions.is_standard:
+            return (
+                "One class's variance under the quadratic model needs equal covariances; drop population, or simulate."
+            )
+        return None
 
     def growth(self, p: int, delta: float, share: float) -> float:
         """Fitting p (p + 3)/2 numbers for each class adds to the margin's variance, which is about ``delta``²."""

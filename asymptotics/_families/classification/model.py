@@ -75,6 +75,6 @@ class Model(ABC):
         """Why the average cannot even be computed under this model."""
         return None
 
-    def joint_objection(self, averages: Sequence[Average], conventions: Conventions, count: int) -> str | None:
-        """Why joint cumulants of ``count`` such averages are not derived."""
+    def joint_objection(self, sums: Sequence[Sum] | None, conventions: Conventions) -> str | None:
+        """Why the joint cumulant of these sums is not derived, or for None, those of other functions of averages."""
         return None

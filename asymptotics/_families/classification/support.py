@@ -40,12 +40,12 @@ def refusal(verb: str, model: Model, conventions: Conventions, functions: Functi
     if verb == "exact":
         means = len(functions) == 1 and is_sum
         return None if means else "Quadrature gives only means of weighted sums of averages; use simulation."
-    return _underived(model, conventions, averages, len(functions), is_sum)
+    return _underived(model, conventions, averages, functions)
 
 
-def _underived(
-    model: Model, conventions: Conventions, averages: Sequence[Average], count: int, is_sum: bool
-) -> str | None:
+def _underived(model: Model, conventions: Conventions, averages: Sequence[Average], functions: Functions) -> str | None:
+    sums = [found[0] for found in map(as_sum, functions) if found]
+    count, is_sum = len(functions), len(sums) == len(functions)
     splits = [average for average in averages if average.is_split]
     if splits and conventions.regime == "proportional":
         return "A split changes p/n; expand actual in the proportional regime at the design size."
@@ -62,7 +62,7 @@ def _underived(
     for average in averages:
         if (average.additional or average.scheme.keyword == "test") and (count > 2 or not is_sum):
             return f"Of {average.name} only weighted sums are derived, through their covariances; use simulate."
-    return model.joint_objection(averages, conventions, count if is_sum else count + 1)
+    return model.joint_objection(sums if is_sum else None, conventions)
 
 
 def max_order(model: Model, conventions: Conventions, functions: Functions) -> int:

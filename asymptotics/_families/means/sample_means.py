@@ -221,6 +221,9 @@ class OfMeans(SmoothProblem):
     def germs(self, functions: Functions) -> list[Germ]:
         means = Mean.within(functions)
         law = _Summands(self, products_of(means), Field())
+        for low, high in (named.arguments for _, named in self.laws if named.name == "uniform"):
+            constant, factors = law.field(high - low).factors()
+            law.field.positive += [factor * sp.sign(constant) for factor, _ in factors if len(factors) == 1]
         return [Germ(law.field, function, {mean: law.limit(mean.tag) for mean in means}, {}) for function in functions]
 
     def expected(self, germs: Sequence[Germ], degree: int) -> list[Ratio]:

@@ -1,0 +1,138 @@
+"""Leading covariances of the quadratic rule's error counts, by the second engine.
+
+Each class has the unknowns μ and a triangular R, with equations that give z = R(x - μ) the mean 0 and the covariance I.
+Its log-density is then Σ log Rⱼⱼ - |z|²/2. A matrix of unknowns has no symbolic size, so the engine is run in
+dimensions 1, 2, ..., and the polynomial in p is laid through the results. Its degree is at most the order: a covariance
+of order k has k - 1 closed loops, each of which runs over the p (p + 3)/2 unknowns.
+
+One step is argued and not derived. The rule tends to the Bayes rule, so the overall error has no gradient in the
+unknowns, and its first order needs none of them. That serves for any two populations.
+"""
+
+import functools
+import itertools
+import math
+from collections.abc import Callable, Mapping, Sequence
+
+import sympy as sp
+
+from asymptotics._algebra.field import Field, Ratio
+from asymptotics._algebra.graph import Graph
+from asymptotics._algebra.shortest import multiplied_out
+from asymptotics._algebra.special import logit
+from asymptotics._algebra.symbols import delta, p, w
+from asymptotics._engines.cumulants import Cumulants
+from asymptotics._engines.equations import Equations, Statistic, Unknown
+from asymptotics._engines.sample_space import Stratum
+from asymptotics._families.classification.averages import Sum
+from asymptotics._families.classification.conventions import Conventions, own
+from asymptotics._families.classification.gaussian import Normal, expect
+from asymptotics._families.classification.quadratic.expansions import boundaries, printed
+from asymptotics._families.classification.rule import LABEL
+
+_STEPS = sp.symbols("s:3", cls=sp.Dummy, real=True)
+"""Heaviside(-w) for the fitted log-odds w of class 1, and its derivatives in w."""
+_SHARE = sp.Dummy("share", positive=True)
+_Mean = Callable[[int, Mapping[sp.Expr, int]], Ratio]
+"""The mean of a product of powers of features, in one class."""
+
+
+def needs_the_fit(sums: Sequence[Sum], conventions: Conventions) -> bool:
+    """Whether a sum has a gradient in the unknowns. One class's has, unless its weights cancel."""
+    return bool(conventions.population) and any(sum(weight for weight, _ in terms) != 0 for terms in sums)
+
+
+def quadratic_covariance(sums: Sequence[Sum], conventions: Conventions, order: int) -> tuple[sp.Expr, ...]:
+    """For sums of counts on training and new points. Order 2 is for the actual error alone."""
+    field = Field()
+    if order < 2 and not needs_the_fit(sums, conventions):
+        limits = {i: boundary.average((0, 0, 0)) for i, boundary in boundaries(field, conventions).items()}
+        below = {1: limits.get(1, field(0)), 2: 1 - limits.get(2, field(0))}
+        return printed(_covariance(field, sums, conventions, order, 0, lambda i, _: below[i]), conventions)
+    dimensions = range(1, order + 2)
+    totals = [field(0)] * (order + 1)
+    for size in dimensions:
+        weight = math.prod((p - other) / (size - other) for other in dimensions if other != size)
+        totals = [
+            total + c * weight
+            for total, c in zip(totals, in_dimension(field, sums, conventions, order, size), strict=True)
+        ]
+    return printed(totals, conventions)
+
+
+def in_dimension(field: Field, sums: Sequence[Sum], conventions: Conventions, order: int, size: int) -> list[Ratio]:
+    """The series at p = size, for equal covariances and class means ±Δ/2 on the first axis."""
+    along, *across = _coordinates(size)
+
+    def mean(population: int, powers: Mapping[sp.Expr, int]) -> Ratio:
+        law = Normal(field(conventions.log_odds + (3 - 2 * population) * delta**2 / 2), field(delta))
+        rest = field((w - conventions.log_odds) / delta) ** powers.get(along, 0)
+        rest *= math.prod(sp.factorial2(powers[x] - 1) * (1 - powers[x] % 2) for x in across if x in powers)
+        if (taken := next((k for k, step in enumerate(_STEPS) if step in powers), None)) is None:
+            return expect(rest, law)
+        for _ in range(taken):
+            rest = law.raised(rest)
+        return expect(rest * (1 - sp.Heaviside(w)), law)
+
+    return _covariance(field, sums, conventions, order, size, mean)
+
+
+@functools.cache
+def _coordinates(size: int) -> tuple[sp.Symbol, ...]:
+    return tuple(sp.Dummy(f"x{j}", real=True) for j in range(size))
+
+
+def _covariance(
+    field: Field, sums: Sequence[Sum], conventions: Conventions, order: int, size: int, mean: _Mean
+) -> list[Ratio]:
+    """With size 0 the rule is held at its limit."""
+    x, truth, equations = _coordinates(size), {_SHARE: conventions.fraction}, {}
+    margin = field(logit(_SHARE) if conventions.mixed and size else 0)
+    if conventions.mixed:
+        equations[_SHARE] = field(LABEL - _SHARE)
+    for i, sign in ((1, 1), (2, -1)):
+        centre = [sp.Dummy(real=True) for _ in x]
+        root = {(j, k): sp.Dummy(positive=j == k or None) for j in range(size) for k in range(j + 1)}
+        z = [field.sum(root[j, k] * (x[k] - centre[k]) for k in range(j + 1)) for j in range(size)]
+        truth |= {mu: sign * delta / 2 * int(j == 0) for j, mu in enumerate(centre)}
+        truth |= {entry: sp.S(int(j == k)) for (j, k), entry in root.items()}
+        equations |= {mu: z[j] * own(i, LABEL) for j, mu in enumerate(centre)}
+        equations |= {entry: (z[j] * z[k] - int(j == k)) * own(i, LABEL) for (j, k), entry in root.items()}
+        margin += field.sum(z[j] ** 2 / -2 + sp.log(root[j, j]) for j in range(size)) * sign
+
+    def derivative(symbol: sp.Symbol) -> Callable[[Ratio], Ratio]:
+        slope = margin.diff(symbol)
+        return lambda f: f.diff(symbol) + slope * field.sum(f.diff(a) * b for a, b in itertools.pairwise(_STEPS))
+
+    def statistic(terms: Sum) -> Statistic:
+        parts = [field(0), field(0)]
+        for (weight, average), i in itertools.product(terms, conventions.classes):
+            by_share = conventions.mixed and average.by_points
+            share = own(i, _SHARE if by_share else conventions.fraction)
+            prior = 1 if conventions.population else share if by_share else own(i, conventions.prior)
+            parts[not average.by_points] += field(weight * prior / share * own(i, LABEL) * own(i, _STEPS[0]))
+        return Statistic(*parts)
+
+    unknowns = [Unknown("the rule", equation, derivative(symbol)) for symbol, equation in equations.items()]
+    strata: list[Stratum] = [_Points(field, conventions, i, x, mean) for i in ([None] if conventions.mixed else [1, 2])]
+    system = Equations(field=field, unknowns=unknowns, at_truth=lambda f: f.subs(truth), strata=strata)
+    distinct = list(dict.fromkeys(sums))
+    engine = Cumulants(Graph(), system, list(map(statistic, distinct)))
+    return [multiplied_out(field, engine.coefficient(list(map(distinct.index, sums)), k)) for k in range(order + 1)]
+
+
+class _Points(Stratum):
+    """The points of one class or, for population None, all points under mixed sampling."""
+
+    def __init__(
+        self, field: Field, conventions: Conventions, population: int | None, x: Sequence[sp.Symbol], mean: _Mean
+    ) -> None:
+        share = own(population, conventions.fraction) if population else 1
+        super().__init__(field(share), (*x, *_STEPS, LABEL), indicators=(LABEL, _STEPS[0]))
+        self._weights = {population: 1} if population else {i: own(i, conventions.prior) for i in (1, 2)}
+        self._mean = mean
+
+    def expect(self, powers: Mapping[sp.Expr, int]) -> Ratio:
+        field, rest = self.share.field, {feature: k for feature, k in powers.items() if feature != LABEL}
+        classes = [i for i in self._weights if i == 1 or LABEL not in powers]
+        return field.sum((self._mean(i, rest) if rest else field(1)) * self._weights[i] for i in classes)
