@@ -1,5 +1,6 @@
-"""The verbs that start from a derivation: derive and check."""
+"""The verbs that start from a derivation: derive, check and debias."""
 
+import inspect
 import os
 from dataclasses import asdict
 from pathlib import Path
@@ -8,40 +9,33 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import asymptotics as asy
-from asymptotics._cli import options, output, own
-from numeric.errors import InputError
+from asymptotics._cli import options, output, own, quantities
+from numeric.errors import InputError, SeriesRangeError
 
 if TYPE_CHECKING:
-    from asymptotics import Check, Expansion
+    from asymptotics import Check, Expansion, Expansions
 
 _STATUS = {"pass": 0, "fail": 1, "inconclusive": 3}
 _CODE = ("python", "r", "c")
 _PICTURES = (".png", ".pdf", ".svg")
-_POINT = ("p", "delta")
-# A point is passed on as keywords, beside these.
-_KEYWORDS = ("self", "expansion", "claim", "method", "replicates", "rng", "workers", "progress")
 
 _derivation = options.group(
-    click.argument("estimator"),
-    click.option(
-        "--quantity",
-        type=click.Choice(["bias", "mean", "variance", "mse"]),
-        help="What to expand (default: the bias; for actual with no target, and with --variable, the mean).",
-    ),
+    click.argument("texts", nargs=-1, metavar="[ESTIMATOR] [SECOND]"),
+    quantities.choosing("the bias; for actual with no target, and with --variable, the mean"),
     click.option("--order", metavar="INT", help="The last power of 1/n to keep (default 2)."),
     options.target,
     options.conventions,
-    options.point(required=False),
+    options.point,
     options.at,
     own.definition,
     own.debiasing,
 )
 
 
-def _require_values(expansion: "Expansion", point: dict[str, Any], *, defaults: tuple[str, ...] = ()) -> None:
+def _require_values(expansion: "Expansion | Expansions", point: dict[str, Any], *defaults: str) -> None:
     missing = [symbol.name for symbol in expansion.parameters if symbol.name not in (*point, *defaults)]
     if missing:
-        wanted = " and ".join(f"--{name}" if name in _POINT else f"--at {name}=X" for name in missing)
+        wanted = " and ".join(f"--{name}" if name in options.POINT else f"--at {name}=X" for name in missing)
         raise InputError(f"A value is needed for {' and '.join(missing)}; add {wanted}.")
 
 
@@ -61,19 +55,29 @@ def _save_plot(result: "Check", path: Path) -> None:
         raise InputError(f"Cannot write the plot ({error.strerror}); give --plot another file.") from None
 
 
-def _derived(
-    estimator: str, quantity: str | None, at: tuple[str, ...], size: str | None = None, **rest: Any
-) -> tuple["Expansion", dict[str, Any]]:
-    """The expansion, and the point that was given for it."""
-    keywords = options.given(rest)
-    direct = tuple(f"{name}={keywords.pop(name)}" for name in _POINT if name in keywords)
-    point = options.pairs("--at", direct + at, "prior=0.3")
-    has_no_bias = (estimator == "actual" and "target" not in keywords) or keywords["variable"]
+def _expanded(texts: tuple[str, ...], keywords: dict[str, Any]) -> "Expansion | Expansions":
+    has_no_bias = "target" not in keywords and (texts == ("actual",) or "variables" in keywords)
+    quantity, more = quantities.chosen(keywords)
     quantity = quantity or ("mean" if has_no_bias else "bias")
-    found = own.estimator(estimator, keywords)
-    if quantity in ("mean", "variance") and "target" in keywords:
+    verb = getattr(asy, quantity)
+    if "target" in keywords and "target" not in inspect.signature(verb).parameters:
         raise InputError(f"A {quantity} has no target; drop --target, or ask for --quantity bias.")
-    expansion = getattr(asy, quantity)(found, **keywords)
+    if len(texts) > 1 and quantity != "covariance":
+        raise InputError(
+            f"A {quantity} is of one estimator, not {len(texts)}; quote a formula, or add --quantity covariance."
+        )
+    found = quantities.arguments(quantity, own.estimators(texts, keywords))
+    each: dict[str, Expansion] = {given[0].name: verb(*given, *more, **keywords) for given in found}
+    return each.popitem()[1] if texts or quantity == "covariance" else asy.Expansions(each)
+
+
+def _derived(
+    texts: tuple[str, ...], size: str | None = None, **rest: Any
+) -> tuple["Expansion | Expansions", dict[str, Any]]:
+    """The expansion, or one for each parameter of a fit, and the point that was given for it."""
+    keywords = options.given(rest)
+    point = options.values(keywords)
+    expansion = _expanded(texts, keywords)
     names = [symbol.name for symbol in expansion.parameters]
     if "ratio" in names and "p" in point:
         if size is None:
@@ -81,10 +85,27 @@ def _derived(
         point["ratio"] = "/".join(x if x.isdecimal() else f"({x})" for x in (point.pop("p"), size))
     for name in point:
         if name not in names:
-            raise InputError(f"The expansion has no symbol {name!r}; --at takes {', '.join(names)}.")
-        if name in _KEYWORDS:
-            raise InputError(f"{name!r} is the name of a setting; give the symbol another name.")
+            raise InputError(f"The expansion has no symbol {name!r}; --at takes {', '.join(names) or 'none'}.")
+    options.require_passable(point, asy.check)
     return expansion, point
+
+
+def _numbers(expansion: "Expansion", point: dict[str, Any], size: str | None, *, alone: bool) -> dict[str, Any]:
+    """The coefficients, and the series at a size. One series among several may be of no use, and then says why."""
+    found: dict[str, Any] = {"values": expansion.coefficients(**point)}
+    try:
+        return found if size is None else found | {"series": asdict(expansion.evaluate(n=size, **point))}
+    except SeriesRangeError as error:
+        if alone:
+            raise
+        return found | {"series": None, "reason": str(error)}
+
+
+def _lines(numbers: dict[str, Any], size: str | None) -> list[str]:
+    lines = [f"  c{k} = {c:.12g}" for k, c in enumerate(numbers["values"])]
+    if series := numbers.get("series"):
+        lines.append(f"  series at n={size}: {series['value']:.8g} ± {series['error']:.2g}")
+    return lines + ([f"  {numbers['reason']}"] if "reason" in numbers else [])
 
 
 @click.command()
@@ -98,14 +119,22 @@ def _derived(
 def derive(n: str | None, form: str, name: str, as_json: bool, **derivation: Any) -> None:
     """Derive an expansion in 1/n and print its formulas.
 
-    ESTIMATOR is a name from `asymptotics list`, or a formula in w, D, L, n1, n2, n and p. With --p and --delta the
-    coefficients are evaluated; with --n too, the series.
+    ESTIMATOR is a name from `asymptotics list`, a formula in w, D, L, n1, n2, n and p, or a function of named
+    estimators, in which debias(X, order=K) is X debiased. With --logpdf it is a function of the MLEs, or is left out
+    to expand them all. With values for the symbols the coefficients are evaluated; with --n too, the series.
 
     \b
     Examples:
       asymptotics derive posterior
       asymptotics derive actual --order 3 --prior prior --format latex
       asymptotics derive "Phi(-w/D)" --on new --n 100 --p 4 --delta 2
+      asymptotics derive "Phi(-w/(h*D))" --constant h=0,oo --order 1 --p 3 --delta 2 --at h=0.3
+      asymptotics derive "(1 - t)*apparent + t*leave_one_out" --constant t=0,1 --order 1
+      asymptotics derive "(a + debias(plugin))/2" --let "a=Phi(-w/D)" --order 1
+      asymptotics derive "expit(-w)^2" --target new --order 1
+      asymptotics derive leave_one_out actual --quantity covariance
+      asymptotics derive r --cumulant 3 --logpdf "log(r) - r*x" --support 0 oo --positive r
+      asymptotics derive --logpdf "-(x - m)^2/(2*v) - log(2*pi*v)/2" --positive v
       asymptotics derive r --logpdf "log(r) - r*x" --support 0 oo --positive r --format r
       asymptotics derive "sd(x)/mean(x)" --distribution "x=gamma(a, s)" --quantity mse
       asymptotics derive "log(X/n)" --variable "X=chi_square(n - 1)" --order 4
@@ -116,11 +145,13 @@ def derive(n: str | None, form: str, name: str, as_json: bool, **derivation: Any
     complete = len(point) == len(expansion.parameters)
     if point and not complete:
         expansion = expansion.subs(point)
-    numbers = expansion.coefficients(**point) if complete and (point or n) else None
-    value = None if n is None else expansion.evaluate(n=n, **point)
+    parts = expansion if isinstance(expansion, asy.Expansions) else {"": expansion}
+    alone, wanted = "" in parts, complete and (point or n)
+    numbers = {key: _numbers(each, point, n, alone=alone) for key, each in parts.items() if wanted}
     if as_json or form == "json":
-        extra = {"point": point or None, "values": numbers, "series": value and asdict(value)}
-        output.print_json(expansion.to_dict() | options.given(extra))
+        data = {key: each.to_dict() | ({"point": point} if point else {}) for key, each in parts.items()}
+        data = {key: each | numbers.get(key, {}) for key, each in data.items()}
+        output.print_json(data[""] if alone else expansion.to_dict() | {"expansions": data})
         return
     if form in _CODE:
         click.echo(expansion.code(form, name=name))
@@ -128,11 +159,10 @@ def derive(n: str | None, form: str, name: str, as_json: bool, **derivation: Any
         click.echo(f"\\begin{{equation*}}\n{expansion.latex()}\n\\end{{equation*}}".encode())
     else:
         click.echo(expansion)
-    if numbers is not None:
-        lines = [f"at {', '.join(map('='.join, point.items()))}"] + [
-            f"  c{k} = {c:.12g}" for k, c in enumerate(numbers)
-        ]
-        lines += [] if value is None else [f"  series at n={n}: {value.value:.8g} ± {value.error:.2g}"]
+    if numbers:
+        lines = [f"at {', '.join(map('='.join, point.items()))}"]
+        for key, each in numbers.items():
+            lines += _lines(each, n) if alone else [parts[key].title, *_lines(each, n)]
         click.echo("\n".join(["", *lines]), err=form != "text")
 
 
@@ -158,7 +188,12 @@ def check(claim: tuple[str, ...], plot: Path | None, as_json: bool, **rest: Any)
       asymptotics check "Phi(-w/D)" --p 7 --delta 1.5 --prior 0.3
       asymptotics check actual --claim "1=phi(delta/2)*(delta^2*p + 4*p - 4)/(4*delta)"
       asymptotics check r --logpdf "log(r) - r*x" --support 0 oo --positive r --at r=1.5
+      asymptotics check "(1 - t)*apparent + t*leave_one_out" --constant t=0,1 --at t=0.25
+      asymptotics check "mean(x)" "var(x)" --quantity covariance --distribution "x=poisson(m)" --at m=2
+      asymptotics check --logpdf "-(x - m)^2/(2*v) - log(2*pi*v)/2" --positive v --at m=0 --at v=2
     """
+    if (plot or claim) and not rest["texts"]:
+        raise InputError(f"{'--plot' if plot else '--claim'} is for one series; name the ESTIMATOR.")
     if plot:
         _require_picture(plot)
     how = options.given({name: rest.pop(name) for name in ("method", "replicates", "rng", "workers")})
@@ -166,7 +201,7 @@ def check(claim: tuple[str, ...], plot: Path | None, as_json: bool, **rest: Any)
     if not all(order.isdecimal() for order in claims):
         raise InputError('A claim starts with its order; write it as --claim "1=p*phi(delta/2)".')
     expansion, point = _derived(**rest)
-    _require_values(expansion, point, defaults=(*_POINT, "ratio"))
+    _require_values(expansion, point, *options.POINT, "ratio")
     result = asy.check(expansion, claim={int(k): c for k, c in claims.items()}, progress=True, **how, **point)
     output.show(result, as_json=as_json)
     if plot:
@@ -175,7 +210,7 @@ def check(claim: tuple[str, ...], plot: Path | None, as_json: bool, **rest: Any)
 
 
 @click.command()
-@click.argument("estimator")
+@click.argument("estimator", required=False)
 @click.option("--order", default="1", metavar="INT", help="The last power of 1/n to remove (default 1).")
 @options.target
 @options.conventions
@@ -183,18 +218,31 @@ def check(claim: tuple[str, ...], plot: Path | None, as_json: bool, **rest: Any)
 @click.option("--format", "form", type=click.Choice(["text", *_CODE]), default="text", help="How to print.")
 @options.function_name
 @options.as_json
-def debias(estimator: str, order: str, form: str, name: str, as_json: bool, **rest: Any) -> None:
+def debias(estimator: str | None, form: str, name: str, as_json: bool, **rest: Any) -> None:
     """Remove an estimator's bias, and print the new estimator.
 
-    To expand, check or simulate the result, give --debias to those verbs.
+    To expand, check or simulate the result, give those verbs --debias, or debias(X, order=K) as the ESTIMATOR.
 
     \b
     Examples:
       asymptotics debias plugin --order 2
       asymptotics debias r --logpdf "log(r) - r*x" --support 0 oo --positive r --format c
+      asymptotics debias "sd(x)" --distribution "x=normal(m, s)" --order 2
+      asymptotics debias --logpdf "-(x - m)^2/(2*v) - log(2*pi*v)/2" --positive v
     """
-    found = own.estimator(estimator, options.given(rest) | {"debias": order})
+    from asymptotics._codegen.identifiers import identifier
+
+    keywords = options.given(rest)
+    found = own.estimators([estimator] if estimator else [], keywords)
+    names = [name] if estimator else [identifier(f"{name}_{each.name}", str.isascii) for each in found]
+    named = {key: asy.debias(each, **keywords) for key, each in zip(names, found, strict=True)}
     if as_json:
-        output.print_json({"name": found.name, "text": str(found)} | {key: found.code(key, name=name) for key in _CODE})
+        data = [
+            {"name": each.name, "text": str(each)} | {language: each.code(language, name=key) for language in _CODE}
+            for key, each in named.items()
+        ]
+        output.print_json(data[0] if estimator else {"estimators": data})
     else:
-        click.echo(found if form == "text" else found.code(form, name=name))
+        click.echo(
+            "\n\n".join(str(each) if form == "text" else each.code(form, name=key) for key, each in named.items())
+        )

@@ -8,6 +8,18 @@ import asymptotics as asy
 from asymptotics._cli import options, output
 from asymptotics._expansion.table import table
 
+_LEGEND = """
+d: derive and check, e: exact, s: simulate and rank; for the mean and the bias, under the default settings.
+
+These are estimators too:
+  a formula in w, D, L, n1, n2, n and p  "Phi(-w/D)" --on new
+  an estimator, debiased                 "debias(plugin, order=2)"
+  a smooth function of estimators        "(1 - t)*apparent + t*leave_one_out" --constant t=0,1
+  a function of MLEs                     "1/r" --logpdf "log(r) - r*x" --support 0 oo --positive r
+  a function of sample means             "sd(x)/mean(x)" --distribution "x=gamma(a, s)"
+  a function of variables that hold n    "log(X/n)" --variable "X=chi_square(n)"\
+"""
+
 
 @click.command("list")
 @options.as_json
@@ -28,6 +40,4 @@ def listing(as_json: bool) -> None:
         for e in found
     ]
     click.echo(table([["estimator", *found[0].verbs, "definition"], *rows]))
-    click.echo(
-        "\nd: derive and check, e: exact, s: simulate. A formula in w, D, L, n1, n2, n and p is an estimator too."
-    )
+    click.echo(_LEGEND)

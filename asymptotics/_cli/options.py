@@ -1,5 +1,6 @@
 """Options that several verbs share. Values stay text here, and the Python verbs validate them."""
 
+import inspect
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -8,6 +9,7 @@ import click
 from asymptotics._settings import SETTINGS
 from numeric.errors import InputError
 
+POINT = ("p", "delta")
 _METAVARS = {"model": "NAME", "count": "INT", "numbers": "X[,X,...]", "array": "JSON"}
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -39,15 +41,36 @@ def pairs(option: str, items: tuple[str, ...], example: str) -> dict[str, str]:
     return found
 
 
-def point(*, required: bool) -> Callable[[Command], Command]:
-    return group(
-        click.option("--p", metavar="INT", required=required, help="The dimension."),
-        click.option("--delta", metavar="X", required=required, help="The Mahalanobis distance between the classes."),
-    )
+def values(given: dict[str, Any]) -> dict[str, Any]:
+    """The values of --p, --delta and --at, which leave ``given``."""
+    direct = tuple(f"{name}={given.pop(name)}" for name in POINT if name in given)
+    return pairs("--at", direct + given.pop("at"), "prior=0.3")
+
+
+def require_passable(point: dict[str, Any], verb: Callable[..., Any], *others: str) -> None:
+    """Refuse a symbol that has the name of one of the verb's keywords, since the point is passed on as keywords."""
+    own = [name for name, each in inspect.signature(verb).parameters.items() if each.kind != each.VAR_KEYWORD]
+    if clash := [name for name in point if name in ("self", *own, *others)]:
+        raise InputError(
+            f"{clash[0]!r} is the name of a setting; give that by its own option, or the symbol another name."
+        )
+
+
+def with_values(given: dict[str, Any], verb: Callable[..., Any]) -> dict[str, Any]:
+    """The options as keywords of a verb that takes the point beside them."""
+    point = values(given)
+    require_passable(point, verb, *given)
+    return given | point
+
+
+point = group(
+    click.option("--p", metavar="INT", help="The dimension."),
+    click.option("--delta", metavar="X", help="The Mahalanobis distance between the classes."),
+)
 
 
 def size(*, required: bool) -> Callable[[Command], Command]:
-    return click.option("--n", metavar="INT", required=required, help="The total training size.")
+    return click.option("--n", metavar="INT", required=required, help="The total sample size.")
 
 
 def setting(name: str, described: str | None = None) -> Callable[[Command], Command]:
@@ -63,13 +86,15 @@ on = click.option(
 )
 conventions = group(on, *map(setting, SETTINGS))
 randomness = group(
-    click.option("--replicates", metavar="INT", help="The number of simulated training samples, such as 1e6."),
+    click.option("--replicates", metavar="INT", help="The number of simulated samples, such as 1e6."),
     click.option("--seed", "rng", type=int, help="The random seed; without it a fresh one is drawn and printed."),
     click.option("--workers", metavar="INT", help="The number of cores to use (default: all)."),
 )
-target = click.option("--target", metavar="KIND", help="What a bias is taken against: actual, bayes or limit.")
+target = click.option(
+    "--target", metavar="ESTIMATOR", help="What a bias is taken against: actual, bayes, limit, new, or any estimator."
+)
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-at = click.option("--at", multiple=True, metavar="NAME=X", help="A value for any other symbol; may be repeated.")
+at = click.option("--at", multiple=True, metavar="NAME=X", help="A value for a parameter or constant; may be repeated.")
 function_name = click.option(
     "--name", default="f", metavar="NAME", help="The name of the emitted function (default f)."
 )

@@ -1,76 +1,83 @@
-"""The options by which users bring an estimator of their own, or have one debiased."""
+"""The options that say what an ESTIMATOR means. Here they become plain data, and ``_verbs/described`` reads that."""
 
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
 
 import click
 
 import asymptotics as asy
 from asymptotics._cli import options
 from asymptotics._settings import SETTINGS
-from numeric.errors import InputError
 
-_DENSITY = ("support", "range", "known", "discrete", "equation", "limit")
+if TYPE_CHECKING:
+    from asymptotics import Estimator
+
+_OPTIONS = {
+    "ranges": "range",
+    "equations": "equation",
+    "limits": "limit",
+    "variables": "variable",
+    "constants": "constant",
+}
+"""An option that may be repeated is in the singular, where Python's keyword is not."""
+
+
+def _option(key: str) -> str:
+    return f"--{_OPTIONS.get(key, key)}"
+
+
+def _repeated(key: str, metavar: str, described: str, read: Callable[[tuple[str, ...]], Any]) -> Any:
+    def convert(context: click.Context, option: click.Parameter, items: tuple[str, ...]) -> Any:
+        return read(items) if items else None
+
+    return click.option(_option(key), key, multiple=True, metavar=metavar, help=described, callback=convert)
+
+
+def _names(key: str, described: str) -> Any:
+    return _repeated(key, "NAMES", described, lambda items: " ".join(items).replace(",", " ").split())
+
+
+def _pairs(key: str, metavar: str, described: str, example: str, value: Callable[[str], Any] = str) -> Any:
+    def read(items: tuple[str, ...]) -> dict[str, Any]:
+        return {name: value(text) for name, text in options.pairs(_option(key), items, example).items()}
+
+    return _repeated(key, metavar, f"{described}, as {example}; may be repeated.", read)
+
+
+def _ends(text: str) -> list[str]:
+    return text.split(",")
+
 
 definition = options.group(
+    _pairs("constants", "NAME=LOW,HIGH", "A name that stays a symbol, with its range", "h=0,oo", _ends),
+    _pairs("let", "NAME=ESTIMATOR", "A name for an estimator or a part of one", '"a=Phi(-w/D)"'),
     click.option("--logpdf", metavar="FORMULA", help="A log-density in x; ESTIMATOR is then a function of its MLEs."),
     click.option("--support", nargs=2, metavar="LOW HIGH", help="The range of x (default: -oo oo)."),
     click.option("--discrete", is_flag=True, help="x takes whole values, and --logpdf is a log-probability."),
-    click.option("--positive", multiple=True, metavar="NAMES", help="Positive parameters, with commas between."),
-    click.option("--range", multiple=True, metavar="NAME=LOW,HIGH", help="The range of a parameter; may be repeated."),
-    click.option("--known", multiple=True, metavar="NAMES", help="Parameters that are not estimated."),
-    click.option(
-        "--equation", multiple=True, metavar="FORMULA", help="An estimating equation, in place of the scores."
-    ),
-    click.option("--limit", multiple=True, metavar="NAME=FORMULA", help="What an unknown of the equations tends to."),
-    click.option(
-        "--distribution", multiple=True, metavar="x=LAW", help='For formulas in mean(...), as "x=gamma(a, s)".'
-    ),
-    click.option(
-        "--variable", multiple=True, metavar="X=LAW", help='A variable that grows with n, as "X=chi_square(n)".'
-    ),
+    _names("positive", "Positive parameters, with commas between."),
+    _pairs("ranges", "NAME=LOW,HIGH", "The range of a parameter", "q=0,1", _ends),
+    _names("known", "Parameters that are not estimated."),
+    _repeated("equations", "FORMULA", "An estimating equation, in place of the scores; may be repeated.", list),
+    _pairs("limits", "NAME=FORMULA", "What an unknown of the equations tends to", "m=a*s"),
+    _pairs("distribution", "x=LAW", "For formulas in mean(...), a variable's law", '"x=gamma(a, s)"'),
+    _pairs("variables", "X=LAW", "A variable that grows with n", '"X=chi_square(n)"'),
 )
-debiasing = click.option("--debias", metavar="ORDER", help="First remove the estimator's bias through this order.")
+debiasing = click.option("--debias", metavar="ORDER", help="First remove each estimator's bias through this order.")
 
 
-def _names(items: tuple[str, ...]) -> list[str]:
-    return [name.strip() for item in items for name in item.split(",") if name.strip()]
+def estimators(texts: Sequence[str], given: dict[str, Any]) -> list["Estimator"]:
+    """What the texts mean under these options; no text means each parameter of the fit.
 
+    The options that define them are taken out of ``given``, and a target in it is read too.
+    """
+    from asymptotics._verbs.described import DEFINING, Reader
 
-def estimator(text: str, given: dict[str, Any]) -> Any:
-    """What ESTIMATOR means under these options. Those that define it are taken out of ``given``."""
-    own = {name: given.pop(name, None) for name in ("logpdf", "positive", "distribution", "variable", *_DENSITY)}
-    found = _defined(text, {name: value for name, value in own.items() if value})
+    settings = {name: given[name] for name in SETTINGS if name in given}
+    reader = Reader({key: given.pop(key, None) for key in DEFINING} | settings, _option)
+    found = [reader.estimator(text) for text in texts] or reader.fit().each()
+    if "target" in given:
+        given["target"] = reader.target(given["target"])
+    reader.require_all_used()
     if (order := given.pop("debias", None)) is not None:
-        settings = {name: given.get(name) for name in (*SETTINGS, "target")}
-        found = asy.debias(found, order=order, on=given.pop("on", None), **options.given(settings))
-    return found
-
-
-def _defined(text: str, own: dict[str, Any]) -> Any:
-    positive = _names(own.pop("positive", ()))
-    found: Any
-    if "logpdf" in own:
-        ranges = options.pairs("--range", own.pop("range", ()), "q=0,1")
-        keywords = {
-            "support": own.pop("support", ("-oo", "oo")),
-            "positive": positive,
-            "ranges": {name: tuple(ends.split(",")) for name, ends in ranges.items()},
-            "known": _names(own.pop("known", ())),
-            "discrete": own.pop("discrete", False),
-        }
-        if "equation" in own:
-            limits = options.pairs("--limit", own.pop("limit", ()), "m=a*s") or None
-            found = asy.EstimatingEquations(own.pop("equation"), own.pop("logpdf"), limits=limits, **keywords).of(text)
-        else:
-            found = asy.MLE(own.pop("logpdf"), **keywords).of(text)
-    elif "variable" in own:
-        found = asy.of_variables(text, options.pairs("--variable", own.pop("variable"), '"X=chi_square(n)"'))
-    elif "distribution" in own or any(f"{name}(" in text for name in ("mean", "var", "sd", "cov", "corr")):
-        laws = options.pairs("--distribution", own.pop("distribution", ()), '"x=gamma(a, s)"')
-        found = asy.of_means(text, laws or None, positive=positive)
-    else:
-        found, own = text, own | ({"positive": positive} if positive else {})
-    if own:
-        needs = "--equation" if "limit" in own else "--logpdf" if own.keys() & {*_DENSITY, "positive"} else None
-        raise InputError(f"--{next(iter(own))} does not apply here; {f'add {needs}, or ' if needs else ''}drop it.")
+        return [asy.debias(each, order=order, target=given.get("target"), **settings) for each in found]
     return found

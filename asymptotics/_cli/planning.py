@@ -5,13 +5,13 @@ from typing import Any
 import click
 
 import asymptotics as asy
-from asymptotics._cli import options, output
+from asymptotics._cli import options, output, own
 
 
 @click.command()
 @click.option("--excess", metavar="X", help="Find the n at which the error is within this of the Bayes error.")
 @click.option("--n", metavar="INT", help="Find the best design/test split of this many points.")
-@options.point(required=False)
+@options.point
 @options.conventions
 @options.randomness
 @options.as_json
@@ -32,16 +32,29 @@ def plan(as_json: bool, **rest: Any) -> None:
 @click.command()
 @click.argument("estimators", nargs=-1)
 @options.size(required=True)
-@options.point(required=False)
+@options.point
+@options.at
+@options.target
 @options.conventions
+@own.definition
+@own.debiasing
 @options.randomness
 @options.as_json
 def rank(estimators: tuple[str, ...], as_json: bool, **rest: Any) -> None:
-    """Rank error-rate estimators by mean squared error.
+    """Rank estimators by mean squared error.
+
+    The default is the named error-rate estimators, but for the bootstraps.
 
     \b
     Examples:
       asymptotics rank --n 60 --p 4 --delta 2
       asymptotics rank posterior apparent "Phi(-w/D)" --n 200 --p 3 --delta 2 --model logistic
+      asymptotics rank r "debias(r)" "r*(n - 2)/n" --logpdf "log(r) - r*x" --support 0 oo --positive r --n 20 --at r=2
     """
-    output.show(asy.rank(estimators, progress=True, **options.given(rest)), as_json=as_json)
+    from asymptotics._verbs.rank import usual
+
+    keywords = options.given(rest)
+    if not estimators and keywords.keys().isdisjoint({"logpdf", "distribution", "variables"}):
+        estimators = tuple(usual(keywords["n"], keywords))
+    found = own.estimators(estimators, keywords)
+    output.show(asy.rank(found, progress=True, **options.with_values(keywords, asy.simulate)), as_json=as_json)

@@ -8,8 +8,8 @@ A *definition* is a mapping whose keys are keywords of the Python functions:
 - ``constants``, each with its range, and ``let``, which maps a name to the text of an estimator.
 - ``on``, and any of `SETTINGS`, for error rates.
 
-A text that holds a name from the catalogue or from ``let``, or a call ``debias(X, order=K, target=T)``, is a
-combination of those parts. `DEFINING` lists the keys that are no setting.
+A text that holds a name from the catalogue or from ``let``, or a call ``debias(X, order=K, target=T)`` or
+``formula(X, on=POINTS)``, is a combination of those parts. `DEFINING` lists the keys that are no setting.
 
 Examples
 --------
@@ -26,7 +26,7 @@ from typing import Any
 
 from asymptotics._algebra.parser import MAX_LENGTH, suggestion
 from asymptotics._algebra.symbols import FORMULA_SYMBOLS, canonical
-from asymptotics._families.classification.catalogue import CATALOGUE, resolve, resolve_all
+from asymptotics._families.classification.catalogue import CATALOGUE, formula, resolve, resolve_all
 from asymptotics._families.classification.problem import DEFAULT
 from asymptotics._families.likelihood.fits import MLE, EstimatingEquations
 from asymptotics._families.means.laws import split_arguments
@@ -60,7 +60,9 @@ class Reader:
         self._settings = {key: given[key] for key in SETTINGS if key in given}
         self._constants = mapping(self._given.pop("constants", None), "constants", '{"h": (0, "oo")}')
         self._let = mapping(self._given.pop("let", None), "let", '{"a": "debias(plugin)"}')
-        if unfit := [name for name in self._let if not name.isidentifier() or name in ("n", *self._constants)]:
+        if unfit := [
+            name for name in self._let if not name.isidentifier() or name in ("n", *self._constants, *CATALOGUE)
+        ]:
             raise InputError(f"{unfit[0]!r} is not free to name an estimator; give {spelled('let')} another name.")
         self._spelled = spelled
         self._used: set[str] = set()
@@ -124,7 +126,7 @@ class Reader:
         is_own = bool(self._given.keys() & {"logpdf", "variables", "distribution"}) or any(
             name in _AVERAGES for name, is_call in words if is_call
         )
-        if names & {*self._let, *(() if is_own else CATALOGUE)} or ("debias", True) in words:
+        if names & {*self._let, *(() if is_own else CATALOGUE)} or {("debias", True), ("formula", True)} & set(words):
             return self._combination(text, depth + 1)
         if "logpdf" in self._given:
             held = {symbol.name for symbol in self._fit.fit.density.known}
@@ -147,7 +149,11 @@ class Reader:
                 part = self._named(name, depth)
             elif name == "debias":
                 end = _closing(text, end)
-                part = self._debiased(split_arguments(text[word.end() : end - 1]), depth)
+                part = self._debiased(text[word.end() : end - 1], depth)
+            elif name == "formula":
+                end = _closing(text, end)
+                base, keywords = _call(name, text[word.end() : end - 1], "on=new")
+                part = formula(base, **keywords, constants=self._constants_in(base), name=text[word.start() : end])
             elif name in _AVERAGES:
                 end = _closing(text, end)
                 part = self._read(text[word.start() : end], depth)
@@ -173,18 +179,12 @@ class Reader:
         if name in FORMULA_SYMBOLS and not self._given.keys() & {"variables", "distribution"}:
             raise InputError(
                 f"A combination is a function of estimators and n, and {name} is neither; "
-                f"name the formula that holds it with {self._spelled('let')}."
+                f"write the part that holds it as formula(...), or name that with {self._spelled('let')}."
             )
         return resolve(name) if name in CATALOGUE else None
 
-    def _debiased(self, arguments: list[str], depth: int) -> Estimator:
-        base, *rest = arguments
-        keywords: dict[str, Any] = {}
-        for argument in rest:
-            key, _, value = (argument if "=" in argument else f"order={argument}").partition("=")
-            if (key := key.strip()) not in ("order", "target") or key in keywords:
-                raise InputError(f"debias cannot take {argument!r}; write it as debias(X, order=2, target=limit).")
-            keywords[key] = value.strip()
+    def _debiased(self, arguments: str, depth: int) -> Estimator:
+        base, keywords = _call("debias", arguments, "order=2", "target=limit")
         keywords["target"] = self.target(keywords.get("target"), depth)
         return debias(self._read(base, depth), **keywords, **self._settings)
 
@@ -192,6 +192,19 @@ class Reader:
 def _words(text: str) -> Iterable[tuple[str, bool]]:
     """Each name in a formula, and whether it is called."""
     return ((canonical(word[1]), bool(word[2])) for word in _WORD.finditer(text))
+
+
+def _call(name: str, arguments: str, *examples: str) -> tuple[str, dict[str, Any]]:
+    """A call's first argument, and its keywords, which are those of the examples. The first needs no name."""
+    base, *rest = split_arguments(arguments)
+    keys, keywords = [example.partition("=")[0] for example in examples], {}
+    for argument in rest:
+        keyword = re.fullmatch(r"(\w+)\s*=\s*(.*)", argument, re.DOTALL)
+        key, value = keyword.groups() if keyword else (keys[0], argument)
+        if key not in keys or key in keywords:
+            raise InputError(f"{name} cannot take {argument!r}; write it as {name}(X, {', '.join(examples)}).")
+        keywords[key] = value.strip("'\"")
+    return base, keywords
 
 
 def _values(laws: Any) -> Iterable[Any]:

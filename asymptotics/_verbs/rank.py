@@ -66,7 +66,7 @@ def rank(estimators: Any = None, *, n: int, replicates: int | None = None, **key
     The default is every named error-rate estimator that the model supports, but for the bootstraps, which are slow.
     The keywords are those of `simulate`.
     """
-    given = estimators or _usual(whole_number("n", n, 1), keywords)
+    given = estimators or usual(n, keywords)
     asked = request(given, {key: value for key, value in keywords.items() if key not in _HOW}, with_point=True)
     run = simulate(given, n=n, replicates=replicates or asked.problem.usual_replicates, **keywords)
     rows = []
@@ -81,8 +81,9 @@ def rank(estimators: Any = None, *, n: int, replicates: int | None = None, **key
     return Ranking(tuple(sorted(rows, key=lambda row: row.mse)), run.conventions, found.conventions["target"])
 
 
-def _usual(size: int, keywords: Mapping[str, Any]) -> list[str]:
+def usual(n: Any, keywords: Mapping[str, Any]) -> list[str]:
+    """The names that are ranked unless the user gives others."""
     model, _ = resolve_settings({key: value for key, value in keywords.items() if key in SETTINGS})
-    slow = ("resample", "part") if size < _LEAST_TO_SPLIT else ("resample",)
+    slow = ("resample", "part") if whole_number("n", n, 1) < _LEAST_TO_SPLIT else ("resample",)
     quick = [name for name, entry in CATALOGUE.items() if uncorrected(entry)[0].scheme.fit not in slow]
     return [name for name in quick if name != "actual" and "simulate" in verbs_of(CATALOGUE[name], model)]

@@ -32,6 +32,11 @@ class Request:
     def functions(self) -> tuple[sp.Expr, ...]:
         return tuple(estimator.function(self.problem) for estimator in self.estimators)
 
+    @property
+    def points(self) -> dict[str, str]:
+        """What the typed formulas among the estimators and the target are averaged over, as a convention."""
+        return stated_points([*self.estimators, *([self.target] if isinstance(self.target, Estimator) else [])])
+
     def joint(self, name: str, repeats: int = 1) -> Quantity:
         """The joint cumulant of the estimators, each taken ``repeats`` times. That of one is its mean."""
         if self.target is not None:
@@ -61,7 +66,7 @@ class Request:
         )
 
     def _quantity(self, title: str, notes: Mapping[str, str] | None = None, **fields: Any) -> Quantity:
-        stated = stated_points(self.estimators) | dict(notes or {})
+        stated = self.points | dict(notes or {})
         return Quantity(name=title, problem=self.problem, notes=tuple(stated.items()), **fields)
 
 

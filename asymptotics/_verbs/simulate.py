@@ -68,7 +68,7 @@ def simulate(
         run = posed.experiment.simulate(size, raw=raw, controls=controls, progress=report, **how)
     located = posed.experiment.located(size)
     located |= {key: values[key] for key in values if key in asked.point and key not in located}
-    conventions = located | stated | ({"on": on} if on else {}) | {"replicates": count} | seed
+    conventions = located | stated | asked.points | {"replicates": count} | seed
     return Simulation(tuple(dict.fromkeys(e.name for e in asked.estimators)), conventions, run, asked, functions, posed)
 
 

@@ -104,8 +104,8 @@ def uncorrected(estimator: Estimator) -> list[Average]:
 
 def stated_points(estimators: Sequence[Estimator]) -> dict[str, str]:
     """The points of typed formulas, as a convention. A name from the catalogue says them itself."""
-    typed = [e for e in estimators if e.home == DEFAULT and e.name not in CATALOGUE and not isinstance(e, Combined)]
-    points = dict.fromkeys(average.on for estimator in typed for average in uncorrected(estimator))
+    averages = [average for e in estimators if e.home == DEFAULT for average in uncorrected(e)]
+    points = dict.fromkeys(average.on for average in averages if average.name not in CATALOGUE)
     return {"on": ", ".join(points)} if points else {}
 
 
