@@ -23,10 +23,10 @@ def refits(problem: Likelihood, functions: Mapping[sp.Expr, str], given: Point, 
     fit = problem.fit(tuple(functions))
     density, point = fit.density, values_of(fit.density.parameters, given)
     known = values_of([*density.known, *problem.constants(tuple(functions))], given)
-    log_density = for_numpy([density.variable], [density.log_density.xreplace(point)])
+    log_density = for_numpy([density.variable, *point], [density.log_density])
     lower, upper = (float(end.xreplace(point)) for end in (density.lower, density.upper))
     experiment = refit_experiment(
-        law_of(lambda x: log_density(x)[0], lower, upper, discrete=density.discrete),
+        law_of(lambda x: log_density(x, *point.values())[0], lower, upper, discrete=density.discrete),
         _equations(fit, point, known),
         {name: _function(function.xreplace(known), fit.unknowns) for function, name in functions.items()},
     )
