@@ -198,3 +198,27 @@ def test_lambdify_keeps_the_shape_of_long_arrays_with_doubtful_points():
     np.testing.assert_allclose(found, np.where(shapes == 2, *expected), rtol=5e-7)
     assert series("root").lambdify()(np.inf, 2) == 0
     assert series("root").lambdify()(50, []).shape == (0,)
+
+
+@pytest.mark.parametrize(
+    ("make", "point"),
+    [
+        (lambda: asy.MLE(GAMMA_LAW, support=(0, "oo"), positive="a b").of("a"), {"n": 30, "a": 10**5, "b": 1}),
+        (lambda: asy.of_means(SKEWNESS, {"x": "lognormal(0, s)"}), {"n": 200, "s": 0.02}),
+    ],
+)
+def test_a_debiased_estimator_is_simulated_in_more_digits_than_doubles(make, point):
+    """The second-order correction is tiny, but in doubles it is noise."""
+    first, second = (asy.debias(make(), order=order) for order in (1, 2))
+    found = asy.simulate([first, second], replicates=200, rng=1, workers=1, **point)
+    assert found.variance(second).value == pytest.approx(found.variance(first).value, rel=3e-3)
+
+
+def test_means_that_cancel_are_not_simulated_until_they_are_centred():
+    def variance(formula):
+        estimator = asy.of_means(formula, {"x": "lognormal(0, s)"})
+        return asy.simulate(estimator, n=200, s=1e-5, replicates=1000, rng=1, workers=1).variance().value
+
+    with pytest.raises(asy.InputError, match="subtract about its mean"):
+        variance(SKEWNESS)
+    assert variance(SKEWNESS.replace("x", "(x - 1)")) == pytest.approx(6 / 200, rel=0.15)

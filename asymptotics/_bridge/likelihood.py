@@ -1,6 +1,7 @@
 """A function of fitted parameters in the numeric layer's terms. Only its definition is compiled."""
 
 import functools
+import itertools
 from collections.abc import Mapping, Sequence
 
 import sympy as sp
@@ -8,6 +9,7 @@ import sympy as sp
 from asymptotics._algebra.named import Definition, Integral, Named
 from asymptotics._algebra.symbols import n
 from asymptotics._bridge.posed import Posed, values_of
+from asymptotics._codegen import guarded
 from asymptotics._codegen.compiled import for_numpy
 from asymptotics._expansion.subject import Point
 from asymptotics._families.likelihood.density import Fit
@@ -25,10 +27,14 @@ def refits(problem: Likelihood, functions: Mapping[sp.Expr, str], given: Point, 
     known = values_of([*density.known, *problem.constants(tuple(functions))], given)
     log_density = for_numpy([density.variable, *point], [density.log_density])
     lower, upper = (float(end.xreplace(point)) for end in (density.lower, density.upper))
+    equations = _equations(fit, point, known)
     experiment = refit_experiment(
         law_of(lambda x: log_density(x, *point.values())[0], lower, upper, discrete=density.discrete),
-        _equations(fit, point, known),
-        {name: _function(function.xreplace(known), fit.unknowns) for function, name in functions.items()},
+        equations,
+        {
+            name: _function(function.xreplace(known), fit.unknowns, equations.limits)
+            for function, name in functions.items()
+        },
     )
     return Posed.plain(experiment, functions)
 
@@ -67,9 +73,16 @@ def _separated(rows: Sequence[sp.Expr], x: sp.Symbol, unknowns: Sequence[sp.Symb
     return Separated(terms=for_numpy([x], list(terms)), rows=for_numpy([*terms.values(), *unknowns], affine))
 
 
-def _function(function: sp.Expr, unknowns: tuple[sp.Symbol, ...]) -> Function:
-    """The largest parts that hold an integral and no n are compiled apart, to be tabulated."""
+def _function(function: sp.Expr, unknowns: tuple[sp.Symbol, ...], limits: Sequence[float]) -> Function:
+    """The largest costly parts that hold no n are compiled apart, to be tabulated.
+
+    They are those with an integral. If doubles would spoil the coefficient of some power of n near the ``limits``, they
+    are those coefficients instead, in wide numbers.
+    """
     parts: dict[sp.Expr, sp.Expr] = {}
+    near = [limit * (1 - place / 1000) for place, limit in enumerate(limits, 1)]  # A part may be zero at the limits.
+    powers = _by_powers_of_n(function)
+    wide = any(c.args and c.has(*unknowns) and guarded.cancels(unknowns, c, near) for c in powers.values())
 
     def outlined(expression: sp.Expr) -> sp.Expr:
         if not expression.has(*unknowns) or not any(_integrates(call.definition) for call in expression.atoms(Named)):
@@ -78,16 +91,34 @@ def _function(function: sp.Expr, unknowns: tuple[sp.Symbol, ...]) -> Function:
             return parts.setdefault(expression, sp.Dummy(real=True))
         return expression.func(*map(outlined, expression.args))
 
-    outline = outlined(function)
+    if wide:
+        parts |= {c: sp.Dummy(real=True) for c in powers.values() if c.args and c.has(*unknowns)}
+    outline = sp.Add(*(power * parts.get(c, c) for power, c in powers.items())) if wide else outlined(function)
     used = [unknown for unknown in unknowns if sp.Tuple(*parts).has(unknown)]
     limit = outline.xreplace({n: 1 / (small := sp.Dummy(positive=True))}).subs(small, 0)
     if limit.has(sp.nan, sp.zoo, sp.oo, -sp.oo):
         limit = sp.limit(outline, n, sp.oo)
+    rows = (guarded.in_wide if wide else for_numpy)(used, list(parts))
     return Function(
         value=for_numpy([n, *unknowns, *parts.values()], [outline]),
         limit=for_numpy(unknowns, [limit.xreplace({name: part for part, name in parts.items()})]),
-        parts=Parts(rows=for_numpy(used, list(parts)), places=tuple(map(unknowns.index, used))) if parts else None,
+        parts=Parts(rows=rows, places=tuple(map(unknowns.index, used))) if parts else None,
     )
+
+
+def _by_powers_of_n(x: sp.Expr) -> dict[sp.Expr, sp.Expr]:
+    """x as a sum of products of something in n and a coefficient that is free of n, and is not multiplied out."""
+    if not x.has(n):
+        return {sp.S.One: x}
+    if not (x.is_Add or x.is_Mul):
+        return {x: sp.S.One}
+    each = [_by_powers_of_n(arg).items() for arg in x.args]
+    products = (zip(*choice, strict=True) for choice in itertools.product(*each))
+    terms = itertools.chain(*each) if x.is_Add else ((sp.Mul(*powers), sp.Mul(*cs)) for powers, cs in products)
+    found: dict[sp.Expr, sp.Expr] = {}
+    for power, c in terms:
+        found[power] = found.get(power, 0) + c
+    return found
 
 
 @functools.lru_cache(maxsize=1024)

@@ -8,7 +8,7 @@ import sympy as sp
 
 from asymptotics._algebra.symbols import n
 from asymptotics._bridge.posed import Posed, values_of
-from asymptotics._codegen import compiled
+from asymptotics._codegen import compiled, guarded
 from asymptotics._expansion.subject import Point
 from asymptotics._families.means.sample_means import Mean, OfMeans, products_of
 from asymptotics._families.means.variables import OfVariables
@@ -43,6 +43,7 @@ def of_means(problem: OfMeans, functions: Mapping[sp.Expr, str], point: Point, v
         summands=_bound(compiled.for_numpy, problem.variables, summands, at),
         averages=tuple(tuple(map(summands.index, mean.tag)) for mean in means),
         functions=_each(compiled.for_numpy, means, functions, at),
+        careful=_each(guarded.in_wide, means, functions, at),
         degree=problem.degree(means),
     )
     return Posed.plain(means_experiment(definition), functions)

@@ -43,14 +43,17 @@ class _Formula:
         exec(source, namespace := vars(wide) | vars(wide_functions))
         return namespace["careful"], [self._columns.index(symbol) for symbol in inputs]
 
+    def widely(self, *row: float) -> float:
+        function, places = self._careful
+        return function(*(row[place] for place in places))
+
     def again(self, rough: float, *row: float) -> float:
         """The value at a doubtful point. The ``row`` has the arguments, the integrals, and their errors."""
         point = row[: len(self._lowest)]
         if not all(math.isfinite(x) and x >= low for x, low in zip(point, self._lowest, strict=True)):
             return rough
-        function, places = self._careful
         with contextlib.suppress(ArithmeticError, ValueError):
-            if value := function(*(row[place] for place in places)):  # A zero may stand for a number that was lost.
+            if value := self.widely(*row):  # A zero may stand for a number that was lost.
                 return value
         with contextlib.suppress(InputError, ConvergenceError):
             exact = dict(zip(self._program.arguments, (sp.Rational(repr(x)) for x in point), strict=True))
@@ -96,6 +99,26 @@ def in_doubles(arguments: Sequence[sp.Symbol], expression: sp.Expr) -> Callable[
                 part = slice(start, start + _BLOCK)
                 result.reshape(-1)[part] = block([x[part] if x.size > 1 else x[0] for x in flat])
             return result
+
+    return function
+
+
+def cancels(arguments: Sequence[sp.Symbol], expression: sp.Expr, point: Sequence[float]) -> bool:
+    """Whether doubles may leave fewer than six digits at this point."""
+    with np.errstate(all="ignore"):
+        value, error, *_ = _formula(tuple(arguments), expression).rough(*map(np.float64, point))
+    return not error <= TOLERANCE * abs(value)
+
+
+def in_wide(arguments: Sequence[sp.Symbol], expressions: Sequence[sp.Expr]) -> Callable[..., list[Any]]:
+    """A function of arrays that takes every point in wide numbers. It is slow, but smooth enough to interpolate."""
+
+    def function(*values: Any) -> list[Any]:
+        formulas = [_formula(tuple(arguments), expression) for expression in expressions]
+        arrays = compiled.as_arrays(values)
+        with np.errstate(all="ignore"):
+            found = [(formula.widely, *formula.rough(*arrays)) for formula in formulas]
+            return [wide.redo(again, value, True, [*arrays, *integrals]) for again, value, _, *integrals in found]
 
     return function
 

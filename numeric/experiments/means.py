@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -20,6 +20,8 @@ from numeric.simulation.sampler import Draws, Sampler
 _BATCH = 2**16
 _HUGE = 1e30
 _CONSTANT = 1e-13
+_NOISE = 3e-3
+"""The most rounding error that a replicate may have, as a share of the standard deviation."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,13 +29,15 @@ class MeansDefinition:
     """``functions[name](n, *arguments)``, where each of ``averages`` names one summand or two.
 
     One summand makes a mean, and two a covariance. ``summands(*variables)`` gives the summands. ``degree`` is the
-    highest in the variables of any summand or averaged product, if all are polynomials.
+    highest in the variables of any summand or averaged product, if all are polynomials. ``careful`` may have the same
+    functions in more digits, for where doubles would spoil them.
     """
 
     laws: tuple[NamedLaw, ...]
     summands: Callable[..., Sequence[Any]]
     averages: tuple[tuple[int, ...], ...]
     functions: Mapping[str, Callable[..., Any]]
+    careful: Mapping[str, Callable[..., Any]] = field(default_factory=dict)
     degree: int | None
 
 
@@ -67,7 +71,7 @@ class _Means:
         single = [value - centre for value, centre in zip(self.definition.summands(*points), self.centres, strict=True)]
         return single + [single[i] * single[j] for i, j in self._pairs]
 
-    def value(self, name: str, n: float, means: Array) -> Array:
+    def value(self, name: str, n: float, means: Array, careful: bool = False) -> Array:
         products: dict[tuple[int, ...], Array] = dict(zip(self._pairs, means[len(self.centres) :], strict=True))
 
         def argument(pair: tuple[int, ...]) -> Array:
@@ -79,7 +83,8 @@ class _Means:
             rest = products[pair] - means[i] * means[j]
             return np.where(np.abs(rest) <= _CONSTANT * np.abs(products[pair]), 0, rest)
 
-        return np.asarray(self.definition.functions[name](n, *map(argument, self.definition.averages)), dtype=float)
+        function = (self.definition.careful if careful else self.definition.functions)[name]
+        return np.asarray(function(n, *map(argument, self.definition.averages)), dtype=float)
 
     def displaced(self, name: str, n: float, z: Array) -> Array:
         """The value when the means of the basis are the columns of z."""
@@ -95,6 +100,21 @@ class _Means:
         if abs(far - plain) > abs(near - far) + 1e-9 * abs(far):
             return far, abs(near - far) + 1e-7 * abs(far)
         return plain, 1e-14 * abs(plain)
+
+    def needs_care(self, name: str, n: int) -> bool:
+        """Whether rounding in doubles would add to the spread. A tiny move of a sample's means rounds all afresh."""
+        moves = self.loadings @ np.random.default_rng(0).standard_normal((len(self.basis), 32)) / math.sqrt(n)
+        means = self.limits[:, None] + np.hstack([moves, moves * (1 + 1e-6)])
+        for careful in (False, True)[: 1 + (name in self.definition.careful)]:
+            with np.errstate(all="ignore"):
+                values = stacked([self.value(name, n, means, careful)], 64).reshape(2, -1)
+            here, moved = values[:, np.isfinite(values).all(0)]
+            if not len(here) or np.median(np.abs(moved - here)) <= _NOISE * here.std() + 1e-12 * (1 + max(abs(here))):
+                return careful
+        raise InputError(
+            f"At these values the means in {name} cancel to fewer digits than a simulation needs; subtract about its "
+            "mean from each variable in the formula, as in mean((x - 1)^3)."
+        )
 
     def growth(self, name: str) -> float:
         """From the kurtosis and the distance r to a singularity: Taylor terms go as r^-k, and n r² must be 50."""
@@ -123,6 +143,7 @@ def means_experiment(definition: MeansDefinition) -> OwnEstimators:
     )
 
     def sampler(n: int) -> Sampler:
+        careful = {name: means.needs_care(name, n) for name in limits}
         controls = average_controls(means.basis, [0] * len(means.basis), means.weights, n)
         direct = pooled and n > width
         length = 2 * width if direct else n
@@ -140,7 +161,7 @@ def means_experiment(definition: MeansDefinition) -> OwnEstimators:
             batch = max(_BATCH // length, 1)
             found = np.hstack([averages(generator, min(batch, count - done)) for done in range(0, count, batch)])
             return draws_of(
-                [means.value(name, n, found) for name in limits],
+                [means.value(name, n, found, careful[name]) for name in limits],
                 count,
                 controls(whiten @ (found - means.limits[:, None])),
             )
@@ -149,7 +170,10 @@ def means_experiment(definition: MeansDefinition) -> OwnEstimators:
             names=tuple(limits),
             draw=draw,
             method="sufficient sums" if direct else "raw samples",
-            cost=1.5e-6 + 5e-8 * len(controls.monomials) + length * (3e-8 * width + 4e-9 * len(means.limits)),
+            cost=1.5e-6
+            + 1e-3 * sum(careful.values())
+            + 5e-8 * len(controls.monomials)
+            + length * (3e-8 * width + 4e-9 * len(means.limits)),
             value_errors=tuple(1e-14 * abs(limit.value) for limit in limits.values()),
         )
 
