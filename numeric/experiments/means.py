@@ -171,7 +171,7 @@ def means_experiment(definition: MeansDefinition) -> OwnEstimators:
             draw=draw,
             method="sufficient sums" if direct else "raw samples",
             cost=1.5e-6
-            + 1e-3 * sum(careful.values())
+            + 5e-3 * sum(careful.values())
             + 5e-8 * len(controls.monomials)
             + length * (3e-8 * width + 4e-9 * len(means.limits)),
             value_errors=tuple(1e-14 * abs(limit.value) for limit in limits.values()),
