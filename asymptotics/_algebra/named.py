@@ -275,7 +275,10 @@ def fingerprint(value: Any) -> str:
 
 
 def _atom_content(atom: sp.Basic) -> Any:
-    return (atom.name, atom.is_positive, atom.is_real) if atom.is_Symbol else atom._hashable_content()
+    if not atom.is_Symbol:
+        return atom._hashable_content()
+    plain = atom.name, atom.is_positive, atom.is_real
+    return (*plain, atom._key) if hasattr(atom, "tag") else plain  # A `Tagged` symbol's name does not say what it is.
 
 
 def calls(expressions: Iterable[sp.Expr]) -> list[Named]:

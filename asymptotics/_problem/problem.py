@@ -55,6 +55,8 @@ class Problem(ABC):
     """The words that name a target, the default first."""
     keywords: ClassVar[tuple[str, ...]] = ()
     """The settings that `posed` takes."""
+    counts: ClassVar[tuple[str, ...]] = ()
+    """The parameters that take whole values only."""
     of_error_rate: ClassVar[bool] = False
     """Whether delta is the distance between two classes."""
 
@@ -83,6 +85,10 @@ class Problem(ABC):
     def target(self, word: str, function: sp.Expr) -> Target:
         """The target that one of `targets` names, for an estimator."""
         return Target(centre=function)
+
+    def idle(self, functions: Functions) -> tuple[str, ...]:
+        """The settings that `require_meant` refuses."""
+        return ()
 
     def require_meant(self, functions: Functions) -> None:  # noqa: B027  (most problems have no settings)
         """Refuse a setting that can only have been meant for one of the estimators, and does not apply to it."""

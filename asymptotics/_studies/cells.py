@@ -1,48 +1,47 @@
-"""The pieces of work in a study. Each is plain data, and its rows depend on nothing else."""
+"""The pieces of work in a study. Each can be pickled, and its rows depend on nothing else."""
 
 import hashlib
 import json
 import math
-from collections.abc import Iterable, Iterator
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
 from fractions import Fraction
-from itertools import product
 from typing import Any, Literal
 
 from asymptotics._expansion.expansion import Expansion
 from asymptotics._expansion.text import settings_text
-from asymptotics._families.classification.catalogue import has_own_points
+from asymptotics._problem.quantity import Quantity
+from asymptotics._studies.arms import Arm
 from asymptotics._studies.plan import StudyPlan
-from asymptotics._studies.table import Row
-from asymptotics._verbs import derive
+from asymptotics._studies.table import Row, column, grouped
+from asymptotics._verbs.derive import QUANTITIES, expand
 from asymptotics._verbs.exact import exact
-from asymptotics._verbs.request import request
+from asymptotics._verbs.request import name_of, request
 from asymptotics._verbs.result import Result
 from asymptotics._verbs.simulate import simulate
 from numeric.blas import one_blas_thread
 from numeric.errors import AsymptoticsError, SeriesRangeError
+from numeric.precision import in_turn
 
 _PART_REPLICATES = 250_000
 _MOST_PARTS = 32
 _AGAINST_TARGET = ("bias", "mse")
+_PAST_ORDER = "This series is derived through order {} only."
 
-Point = tuple[int, int, float]
-"""n, p and delta."""
+Point = dict[str, Any]
+"""The values of n and then of the plan's parameters."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Cell:
-    """One method applied to one estimator, model and prior.
+    """One method applied to one arm.
 
     A series is derived once and evaluated at all the ``points``. The other methods have one point to a cell, and a long
     simulation has one cell for each ``part``.
     """
 
     method: Literal["series", "quadrature", "simulation"]
-    estimator: str
-    model: str
-    prior: str
-    settings: dict[str, Any]
+    arm: Arm
     quantities: tuple[str, ...]
     points: tuple[Point, ...]
     seed: int
@@ -52,12 +51,19 @@ class Cell:
 
     @property
     def key(self) -> str:
-        return digest(asdict(self))
+        """The name of its file. Folders on users' disks hold these, so what goes into it must never change."""
+        own = {name: getattr(self, name) for name in ("method", "quantities", "seed", "order", "replicates", "part")}
+        stated = {"estimator": self.arm.estimator.name, **self.arm.axes, "settings": self.arm.stated}
+        return digest(own | stated | {"points": self._values})
 
     @property
     def stream(self) -> int:
         """The seed of this cell, whatever else is in the plan."""
-        return int(digest([self.seed, self.estimator, self.model, self.prior, self.points, self.part]), 16)
+        return int(digest([self.seed, self.arm.estimator.name, *self.arm.axes.values(), self._values, self.part]), 16)
+
+    @property
+    def _values(self) -> list[list[Any]]:
+        return [list(point.values()) for point in self.points]
 
 
 @dataclass(frozen=True)
@@ -72,19 +78,10 @@ def digest(data: Any) -> str:
 
 
 def cells(plan: StudyPlan) -> Iterator[Cell]:
-    points = tuple((n, p, delta) for p, delta in plan.points for n in plan.sizes)
+    points = tuple({"n": n} | point for point in plan.points for n in plan.sizes)
     parts = min(math.ceil(plan.replicates / _PART_REPLICATES), _MOST_PARTS)
-    for estimator, (model, settings), prior in product(plan.estimators, plan.models.items(), plan.priors):
-        whole = Cell(
-            method="simulation",
-            estimator=estimator,
-            model=model,
-            prior=prior,
-            settings=settings,
-            quantities=plan.quantities,
-            points=points,
-            seed=plan.seed,
-        )
+    for arm in plan.arms:
+        whole = Cell(method="simulation", arm=arm, quantities=plan.quantities, points=points, seed=plan.seed)
         for quantity in plan.quantities:
             yield replace(whole, method="series", quantities=(quantity,), order=plan.order)
         for point in points:
@@ -93,71 +90,78 @@ def cells(plan: StudyPlan) -> Iterator[Cell]:
                 yield replace(whole, points=(point,), part=part, replicates=(plan.replicates + part) // parts)
 
 
+def formula_only(cell: Cell, saved: Iterable[Row]) -> Cell:
+    """The cell that derives a finished series again, as far as the version that saved its rows did."""
+    notes = {row.note for row in saved}
+    reached = next((k for k in range(cell.order) if _PAST_ORDER.format(k) in notes), cell.order)
+    return replace(cell, points=(), order=reached)
+
+
 @one_blas_thread()
 def compute(cell: Cell) -> Outcome:
     """The cell's rows. A refusal becomes a row with a note."""
     return {"series": _series, "quadrature": _quadrature, "simulation": _simulation}[cell.method](cell)
 
 
-def _keywords(cell: Cell, quantity: str | None = None) -> dict[str, Any]:
-    keywords = cell.settings | {"model": cell.model, "prior": cell.prior, "target": _target(cell, quantity)}
-    if has_own_points(cell.estimator):
-        keywords["on"] = None
-    if cell.estimator == "actual":  # the settings are shared with the estimators that do take it
-        keywords["additional"] = None
-    return {name: value for name, value in keywords.items() if value is not None}
+def _keywords(arm: Arm, *kinds: str) -> dict[str, Any]:
+    """The settings, and the target if one of these quantities has it."""
+    return arm.settings | ({"target": arm.target} if set(kinds) & set(_AGAINST_TARGET) else {})
 
 
-def _target(cell: Cell, quantity: str | None) -> str | None:
-    return cell.settings.get("target", "actual") if quantity in _AGAINST_TARGET else None
+def _needed(arm: Arm, point: Point) -> Point:
+    """The point less the constants of other estimators."""
+    return {name: point[name] for name in ("n", *(symbol.name for symbol in arm.parameters))}
 
 
-def _blank_rows(cell: Cell, quantity: str) -> list[Row]:
-    """A row with no value for each point."""
-    keywords = _keywords(cell, quantity)
+def _quantity(arm: Arm, kind: str) -> Quantity:
+    return QUANTITIES[kind](request([arm.estimator], _keywords(arm, kind)))
+
+
+@in_turn()
+def _blank(cell: Cell, kind: str) -> list[Row]:
+    """A row with no value for each point. It has a note if the quantity cannot even be stated."""
+    arm, note = cell.arm, ""
     try:
-        stated = derive.QUANTITIES[quantity](request([cell.estimator], keywords)).describe()
-    except AsymptoticsError:
-        stated = dict(sorted(keywords.items()))
-    return [
-        Row(
-            estimator=cell.estimator,
-            quantity=quantity,
-            model=cell.model,
-            n=n,
-            p=p,
-            delta=delta,
-            prior=float(Fraction(cell.prior)),
-            method=cell.method,
-            value=None,
-            error=None,
-            conventions=settings_text(stated),
-            seed=cell.seed,
-        )
-        for n, p, delta in cell.points
-    ]
+        stated = _quantity(arm, kind).describe()
+    except AsymptoticsError as error:
+        stated, note = {key: name_of(value) for key, value in sorted(_keywords(arm, kind).items())}, str(error)
+    shared = {"estimator": arm.estimator.name, "quantity": kind, "method": cell.method, "seed": cell.seed}
+    shared |= {"note": note, "conventions": settings_text(stated)}
+    words = {name: value for name, value in arm.axes.items() if name == "model"}
+    numbers = {name: float(Fraction(value)) for name, value in arm.axes.items() if name not in words}
+    located = [{name if name == "n" else column(name): x for name, x in point.items()} for point in cell.points]
+    return [Row.of(shared | words | point | numbers) for point in located]
 
 
-def _filled(row: Row, result: Result) -> Row:
-    return replace(row, value=float(result.value), error=float(result.error), left_out=float(result.left_out))
+def _filled(row: Row, find: Callable[..., Result], *given: Any, **keywords: Any) -> Row:
+    """The row with the result of a call, or with its refusal."""
+    try:
+        result = find(*given, **keywords)
+    except AsymptoticsError as error:
+        return replace(row, note=str(error))
+    return replace(row, value=float(result.value), error=float(result.error), left_out=float(result.left_out), note="")
 
 
 def _series(cell: Cell) -> Outcome:
-    (quantity,) = cell.quantities
-    rows = [replace(row, order=k) for row in _blank_rows(cell, quantity) for k in range(1, cell.order + 1)]
+    (kind,), arm = cell.quantities, cell.arm
+    blanks = zip(_blank(cell, kind), cell.points, strict=True)
+    rows = [(replace(row, order=k), _needed(arm, point)) for row, point in blanks for k in range(1, cell.order + 1)]
     try:
-        what = derive.QUANTITIES[quantity](request([cell.estimator], _keywords(cell, quantity)))
-        expansion = derive.expand(what, min(cell.order, what.max_order))
+        with in_turn():
+            quantity = _quantity(arm, kind)
+            expansion = expand(quantity, min(cell.order, quantity.max_order))
     except AsymptoticsError as error:
-        return Outcome(tuple(replace(row, note=str(error)) for row in rows))
-    return Outcome(tuple(_evaluated(row, expansion) for row in rows), expansion)
+        return Outcome(tuple(replace(row, note=str(error)) for row, _ in rows))
+    return Outcome(tuple(_evaluated(row, point, expansion, quantity) for row, point in rows), expansion)
 
 
-def _evaluated(row: Row, expansion: Expansion) -> Row:
+def _evaluated(row: Row, point: Point, expansion: Expansion, quantity: Quantity) -> Row:
     if (order := row.order or 0) > expansion.order:
-        return replace(row, note=f"This series is derived through order {expansion.order} only.")
+        return replace(row, note=_PAST_ORDER.format(expansion.order))
     series = expansion.truncate(order)
-    known = {"p": row.p, "delta": row.delta, "ratio": Fraction(row.p, row.n)}
+    known = dict(point)
+    for symbol, size in quantity.in_sizes.items():
+        known[symbol.name] = size.subs({x: point[x.name] for x in size.free_symbols})
     values = {symbol.name: known[symbol.name] for symbol in series.parameters}
     try:
         try:
@@ -171,45 +175,35 @@ def _evaluated(row: Row, expansion: Expansion) -> Row:
 
 
 def _quadrature(cell: Cell) -> Outcome:
-    return Outcome(tuple(_integrated(cell, row) for kind in cell.quantities for row in _blank_rows(cell, kind)))
-
-
-def _integrated(cell: Cell, row: Row) -> Row:
-    if row.quantity not in ("mean", "bias"):
-        return replace(row, note="Quadrature gives means and biases only.")
-    try:
-        return _filled(row, exact(row.estimator, n=row.n, p=row.p, delta=row.delta, **_keywords(cell, row.quantity)))
-    except AsymptoticsError as error:
-        return replace(row, note=str(error))
+    arm, (point,) = cell.arm, cell.points
+    return Outcome(
+        tuple(
+            _filled(row, exact, arm.estimator, **_needed(arm, point), **_keywords(arm, kind))
+            if kind in ("mean", "bias")
+            else replace(row, note="Quadrature gives means and biases only.")
+            for kind in cell.quantities
+            for row in _blank(cell, kind)
+        )
+    )
 
 
 def _simulation(cell: Cell) -> Outcome:
-    ((n, p, delta),) = cell.points
-    rows = [row for quantity in cell.quantities for row in _blank_rows(cell, quantity)]
-    how: dict[str, Any] = {"replicates": cell.replicates, "rng": cell.stream, "workers": 1}
+    arm, (point,) = cell.arm, cell.points
+    rows = [row for kind in cell.quantities for row in _blank(cell, kind)]
+    keywords = _needed(arm, point) | _keywords(arm, *(row.quantity for row in rows if not row.note))
     try:
-        run = simulate(cell.estimator, n=n, p=p, delta=delta, **how, **_keywords(cell))
+        run = simulate(arm.estimator, replicates=cell.replicates, rng=cell.stream, workers=1, **keywords)
     except AsymptoticsError as error:
         return Outcome(tuple(replace(row, note=str(error)) for row in rows))
-
-    def read(row: Row) -> Row:
-        against = {"target": target} if (target := _target(cell, row.quantity)) else {}
-        try:
-            return replace(_filled(row, getattr(run, row.quantity)(**against)), replicates=run.replicates)
-        except AsymptoticsError as error:
-            return replace(row, note=str(error))
-
-    return Outcome(tuple(map(read, rows)))
+    rows = [row if row.note else _filled(row, getattr(run, row.quantity)) for row in rows]
+    return Outcome(tuple(row if row.note else replace(row, replicates=run.replicates) for row in rows))
 
 
 def assemble(plan: StudyPlan, rows: Iterable[Row]) -> tuple[Row, ...]:
     """The table, in the plan's order, from the rows of `cells` in their order."""
-    at: dict[tuple[Any, ...], dict[tuple[str, int | None], list[Row]]] = {}
-    for row in rows:
-        point = row.quantity, row.estimator, row.model, row.prior, row.p, row.delta, row.n
-        at.setdefault(point, {}).setdefault((row.method, row.order), []).append(row)
-    points = sorted(at, key=lambda point: plan.quantities.index(point[0]))
-    return tuple(pooled(parts) for point in points for parts in at[point].values())
+    by_quantity = sorted(rows, key=lambda row: plan.quantities.index(row.quantity))
+    points = grouped(by_quantity, lambda row: (row.quantity, row.estimator, row.place, row.n)).values()
+    return tuple(pooled(parts) for own in points for parts in grouped(own, lambda r: (r.method, r.order)).values())
 
 
 def pooled(parts: list[Row]) -> Row:

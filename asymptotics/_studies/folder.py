@@ -6,7 +6,7 @@ import shutil
 import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -29,8 +29,8 @@ class Folder:
 
         The claim is a directory that is renamed into place with the plan inside, which only one of two runs can do.
         """
-        stamp = {"format_version": FORMAT_VERSION, "version": version("bias-asymptotics"), "plan": asdict(plan)}
-        ours, cells = json.dumps(stamp, indent=1).encode(), self.path / _CELLS
+        stamp = {"format_version": FORMAT_VERSION, "version": version("bias-asymptotics"), "plan": plan.stamp}
+        ours, cells = json.dumps(stamp, indent=1, default=str).encode(), self.path / _CELLS
         with self._writing():
             taken = [name for name in (*names, _CELLS) if os.path.lexists(self.path / name)]
             if not taken:
@@ -57,13 +57,13 @@ class Folder:
         try:
             saved = json.loads((self.path / _CELLS / f"{cell.key}.json").read_bytes())
             if saved["format_version"] == FORMAT_VERSION and saved["checksum"] == digest([cell.key, saved["rows"]]):
-                return tuple(Row(**row) for row in saved["rows"])
+                return tuple(map(Row.of, saved["rows"]))
         except (OSError, ValueError, KeyError, TypeError):
             pass
         return None
 
     def save(self, cell: Cell, rows: Sequence[Row]) -> None:
-        data = [asdict(row) for row in rows]
+        data = [row.to_dict() for row in rows]
         saved = {"format_version": FORMAT_VERSION, "checksum": digest([cell.key, data]), "rows": data}
         self.write(f"{_CELLS}/{cell.key}.json", json.dumps(saved).encode())
 

@@ -1,43 +1,45 @@
 """A study's plan: read, checked and put in one form before any work is done."""
 
+import hashlib
 import math
 import os
 import tomllib
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence, Sized
 from dataclasses import dataclass
 from functools import partial
 from itertools import product
-from numbers import Integral, Real
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
-from asymptotics._algebra.parser import exact_number, suggestion
+from asymptotics._algebra.named import fingerprint
+from asymptotics._algebra.symbols import by_name
 from asymptotics._families.classification.builtin import MODELS
-from asymptotics._families.classification.catalogue import has_own_points, resolve
-from asymptotics._families.classification.problem import DEFAULT
-from asymptotics._families.classification.settings import resolve_settings
-from asymptotics._problem.arguments import choice
+from asymptotics._families.classification.catalogue import has_own_points, resolve_all
+from asymptotics._problem.estimator import Estimator, Several, inherited, require_distinct_names
+from asymptotics._settings import SETTINGS
+from asymptotics._studies import entries
+from asymptotics._studies.arms import Arm, arm
+from asymptotics._studies.entries import MAX_POINTS, each, naming, table, whole
 from asymptotics._verbs.derive import QUANTITIES
+from asymptotics._verbs.described import DEFINING, Reader
 from numeric.errors import InputError
+from numeric.precision import in_turn
 from numeric.simulation.blocks import MAX_REPLICATES, MIN_REPLICATES
 
-MAX_POINTS = 5_000
 MAX_ORDER = 10
-_MAX_SIZE = 10**9
-_KEYS = ("title", "seed", "replicates", "order", "quantity", "quantities", "format", "grid", "settings")
-_GRID = ("estimators", "models", "n", "p", "delta", "points", "prior")
-_WORDS = ("target", "on", "sampling", "divisor", "regime")
-_NUMBERS = ("fraction", "population", "labelled", "test", "folds", "additional", "resamples", "variances")
-
-T = TypeVar("T")
+_KEYS = ("title", "seed", "replicates", "order", "quantity", "quantities", "format", "define", "grid", "settings")
+_AXES = {"model": "models", "prior": "prior"}
+"""The settings that the grid varies, each with its key there."""
+_SETTINGS = ("target", "on", *(name for name in SETTINGS if name not in _AXES))
+_UNSAID = {"parameters": ["p", "delta"], "define": {}, "identities": {}}
+"""What a stored plan means by leaving these out. Version 0.1.0 had none of them."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class StudyPlan:
     """A plan with its defaults filled in.
 
-    ``models`` gives each model's settings, and ``points`` the pairs (p, delta). Priors are exact, as text like "1/3".
+    Each of the ``points`` has a value for every parameter. ``stamp`` is the plain data by which a folder knows its plan.
     """
 
     title: str
@@ -46,42 +48,52 @@ class StudyPlan:
     order: int
     quantities: tuple[str, ...]
     format: str
-    estimators: tuple[str, ...]
-    models: dict[str, dict[str, Any]]
-    priors: tuple[str, ...]
-    points: tuple[tuple[int, float], ...]
+    arms: tuple[Arm, ...]
+    points: tuple[dict[str, Any], ...]
     sizes: tuple[int, ...]
+    stamp: dict[str, Any]
 
 
+@in_turn()
 def read_plan(source: str | os.PathLike[str] | Mapping[str, Any]) -> StudyPlan:
     """The plan in a TOML file, or in a dictionary of the same form."""
-    top = _table("", source if isinstance(source, Mapping) else _load(source), _KEYS)
-    grid = _table("grid", top.get("grid"), _GRID)
-    if "quantity" in top and "quantities" in top:
-        raise InputError("The plan has both quantity and quantities; keep one.")
-    quantity = "quantities" if "quantities" in top else "quantity"
-    quantities = _each(quantity, top.get(quantity, "bias"), partial(_word, allowed=QUANTITIES))
-    estimators = _each("grid.estimators", grid.get("estimators"), _text)
-    models = _each("grid.models", grid.get("models", "normal"), partial(_word, allowed=MODELS))
-    priors = _each("grid.prior", grid.get("prior", 0.5), _prior)
-    sizes = _each("grid.n", grid.get("n"), _whole)
-    points = _points(grid)
-    _require_size(quantities, estimators, models, priors, sizes, points)
-    with _naming("grid.estimators"):
-        named = {resolve(estimator).name: None for estimator in estimators}
-    return StudyPlan(
-        title=_text("title", top.get("title", "Study")),
-        seed=_whole("seed", top.get("seed", 0), 0, 2**63 - 1),
-        replicates=_whole("replicates", top.get("replicates", 100_000), MIN_REPLICATES, MAX_REPLICATES),
-        order=_whole("order", top.get("order", 2), 1, MAX_ORDER),
-        quantities=quantities,
-        format=_word("format", top.get("format", "csv"), ("csv", "parquet")),
-        estimators=tuple(named),
-        models=_settings(top.get("settings", {}), models, priors, estimators),
-        priors=priors,
-        points=points,
-        sizes=sizes,
-    )
+    top = table("", source if isinstance(source, Mapping) else _load(source), _KEYS)
+    heading, grid = _heading(top), table("grid", top.get("grid"))
+    define = table("define", top.get("define", {}), [key for key in DEFINING if key != "on"])
+    given = [one for item in entries.listed("grid.estimators", grid.get("estimators")) for one in _estimators(item)]
+    # A debiased estimator brings the model and the prior that the grid leaves open.
+    own = inherited(_objects(given), {name: True for name in SETTINGS if name not in _AXES or _AXES[name] in grid})
+    models = each("grid.models", grid.get("models", own.get("model", "normal")), partial(entries.word, allowed=MODELS))
+    settings = _settings(top.get("settings", {}), models)
+    sizes = each("grid.n", grid.get("n"), whole)
+
+    read = {model: _read(given, define, settings[model], model if "models" in grid else None) for model in models}
+    estimators, _ = read[models[0]]
+    has_axes = all(set(_AXES) <= set(estimator.home.keywords) for estimator in estimators)
+    priors = each("grid.prior", grid.get("prior", own.get("prior", 0.5)), entries.share) if has_axes else ("",)
+    _require_size(heading["quantities"], estimators, models, priors, sizes)
+    arms = []
+    for index, model, prior in product(range(len(estimators)), models, priors):
+        with naming(f"settings or settings.{model}" if has_axes else "settings"):
+            axes = {"model": model, "prior": prior} if has_axes else {}
+            arms.append(arm(read[model][0][index], read[model][1], axes, _named(settings[model])))
+
+    parameters = _parameters(arms)
+    points = _points(grid, parameters, ["estimators", "n", "points", *[*_AXES.values()] * has_axes])
+    _require_size(heading["quantities"], arms, sizes, points)
+    objects = _objects([*given, *(stated.get("target") for stated in settings.values())])
+    stamp = heading | {
+        "estimators": [estimator.name for estimator in estimators],
+        "models": {model if has_axes else "": _named(stated) for model, stated in settings.items()},
+        "priors": priors * has_axes,
+        "points": [list(point.values()) for point in points],
+        "sizes": sizes,
+        "parameters": list(parameters),
+        "define": dict(define),
+        "identities": {found.name: hashlib.sha256(fingerprint(found).encode()).hexdigest() for found in objects},
+    }
+    stamp = {key: value for key, value in stamp.items() if value != _UNSAID.get(key)}
+    return StudyPlan(**heading, arms=tuple(arms), points=points, sizes=sizes, stamp=stamp)
 
 
 def _load(path: Any) -> dict[str, Any]:
@@ -95,120 +107,103 @@ def _load(path: Any) -> dict[str, Any]:
         raise InputError(f"Cannot read the plan {path} ({error}); it must be TOML, saved as UTF-8.") from None
 
 
-@contextmanager
-def _naming(key: str) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"In {key}: {error}") from None
+def _heading(top: Mapping[str, Any]) -> dict[str, Any]:
+    """The entries that hold for the whole study."""
+    if "quantity" in top and "quantities" in top:
+        raise InputError("The plan has both quantity and quantities; keep one.")
+    quantity = "quantities" if "quantities" in top else "quantity"
+    return {
+        "title": entries.text("title", top.get("title", "Study")),
+        "seed": whole("seed", top.get("seed", 0), 0, 2**63 - 1),
+        "replicates": whole("replicates", top.get("replicates", 100_000), MIN_REPLICATES, MAX_REPLICATES),
+        "order": whole("order", top.get("order", 2), 1, MAX_ORDER),
+        "quantities": each(quantity, top.get(quantity, "bias"), partial(entries.word, allowed=QUANTITIES)),
+        "format": entries.word("format", top.get("format", "csv"), ("csv", "parquet")),
+    }
 
 
-def _wrong(key: str, wanted: str, value: Any) -> InputError:
-    if value is None:
-        return InputError(f"The plan has no {key}; give {wanted}.")
-    return InputError(f"{key} must be {wanted}, not {value!r:.60}.")
+def _estimators(item: Any) -> Sequence[Estimator | str]:
+    return item.each() if isinstance(item, Several) else [_estimator("grid.estimators", item)]
 
 
-def _table(key: str, value: Any, known: Iterable[str]) -> Mapping[str, Any]:
-    if not isinstance(value, Mapping):
-        raise _wrong(key, "a table", value)
-    names = list(known)
-    for name in value:
-        if name not in names:
-            raise InputError(
-                f"Unknown key {f'{key}.{name}'.removeprefix('.')!r}{suggestion(str(name), names)}; "
-                f"{key or 'a plan'} takes {', '.join(names)}."
-            )
-    return value
+def _estimator(key: str, value: Any) -> Estimator | str:
+    return value if isinstance(value, Estimator) else entries.text(key, value)
 
 
-def _each(key: str, value: Any, read: Callable[[str, Any], T]) -> tuple[T, ...]:
-    """A value or a list of them, without repeats."""
-    values = value if isinstance(value, list | tuple | range) else [value]
-    if not 1 <= len(values) <= MAX_POINTS:
-        raise InputError(f"{key} has {len(values)} values; give from 1 to {MAX_POINTS}.")
-    return tuple(dict.fromkeys(read(key, item) for item in values))
+def _objects(given: Sequence[Any]) -> list[Estimator]:
+    return [item for item in given if isinstance(item, Estimator)]
 
 
-def _text(key: str, value: Any) -> str:
-    if not isinstance(value, str):
-        raise _wrong(key, "text in quotes", value)
-    return value
+def _named(settings: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: value.name if isinstance(value, Estimator) else value for key, value in settings.items()}
 
 
-def _word(key: str, value: Any, allowed: Iterable[str]) -> str:
-    return str(choice(key, _text(key, value), list(allowed)))
+def _settings(given: Any, models: Sequence[str]) -> dict[str, dict[str, Any]]:
+    """Each model's own settings, over the shared ones."""
 
+    def read(key: str, own: Mapping[str, Any]) -> dict[str, Any]:
+        return {name: _setting(f"{key}.{name}", name, value) for name, value in own.items() if name not in models}
 
-def _whole(key: str, value: Any, least: int = 1, most: int = _MAX_SIZE) -> int:
-    whole = isinstance(value, Integral) or (isinstance(value, float) and value.is_integer())
-    if isinstance(value, bool) or not whole or not least <= int(value) <= most:
-        raise _wrong(key, f"a whole number from {least} to {most}", value)
-    return int(value)
-
-
-def _number(key: str, value: Any) -> Any:
-    if isinstance(value, bool) or not isinstance(value, Real | str):
-        raise _wrong(key, 'a number, or a fraction such as "1/3"', value)
-    return exact_number(value, key)
-
-
-def _prior(key: str, value: Any) -> str:
-    if not 0 < (number := _number(key, value)) < 1:
-        raise _wrong(key, "strictly between 0 and 1", value)
-    return str(number)
-
-
-def _distance(key: str, value: Any) -> float:
-    if not 0 <= (number := float(_number(key, value))) < math.inf:
-        raise _wrong(key, "finite and at least 0", value)
-    return number
-
-
-def _pair(key: str, value: Any) -> tuple[int, float]:
-    pair = _table(key, value, ("p", "delta"))
-    return _whole(f"{key}.p", pair.get("p")), _distance(f"{key}.delta", pair.get("delta"))
-
-
-def _points(grid: Mapping[str, Any]) -> tuple[tuple[int, float], ...]:
-    if "points" not in grid:
-        axes = _each("grid.p", grid.get("p"), _whole), _each("grid.delta", grid.get("delta"), _distance)
-        _require_size(*axes)
-        return tuple(product(*axes))
-    if "p" in grid or "delta" in grid:
-        raise InputError("grid.points lists the pairs of p and delta; drop it, or drop grid.p and grid.delta.")
-    return _each("grid.points", grid["points"], _pair)
-
-
-def _require_size(*axes: tuple[Any, ...]) -> None:
-    if (count := math.prod(map(len, axes))) > MAX_POINTS:
-        raise InputError(f"grid has {count} points or more, past the limit of {MAX_POINTS}; split the study.")
+    shared = read("settings", table("settings", given, (*_SETTINGS, *models)))
+    keys = {model: f"settings.{model}" for model in models}
+    return {model: shared | read(key, table(key, given.get(model, {}), _SETTINGS)) for model, key in keys.items()}
 
 
 def _setting(key: str, name: str, value: Any) -> Any:
-    if name in _WORDS:
-        return _text(f"{key}.{name}", value)
-    number = _number(f"{key}.{name}", value)
-    return int(number) if number.is_Integer else str(number)
+    if name not in SETTINGS:
+        return _estimator(key, value) if name == "target" else entries.text(key, value)
+    return entries.plain(key, value, lists=SETTINGS[name].kind in ("numbers", "array"))
 
 
-def _settings(
-    given: Any, models: tuple[str, ...], priors: tuple[str, ...], estimators: tuple[str, ...]
-) -> dict[str, dict[str, Any]]:
-    """Each model's own settings, over the shared ones."""
-    table = _table("settings", given, (*_WORDS, *_NUMBERS, *models))
-    shared = {name: _setting("settings", name, value) for name, value in table.items() if name not in models}
-    found = {}
-    for model in models:
-        key = f"settings.{model}"
-        own = _table(key, table.get(model, {}), (*_WORDS, *_NUMBERS))
-        found[model] = shared | {name: _setting(key, name, value) for name, value in own.items()}
-        rest: Any = dict(found[model])
-        with _naming(f"settings or {key}"):
-            choice("target", rest.pop("target", None), DEFAULT.targets[:3])
-            on = rest.pop("on", None)
-            for estimator in [item for item in estimators if not has_own_points(item)] or estimators:
-                resolve(estimator, on)
-            for prior in priors:
-                resolve_settings(rest | {"model": model, "prior": prior})
+def _read(
+    given: Sequence[Estimator | str], define: Mapping[str, Any], settings: Mapping[str, Any], model: str | None
+) -> tuple[list[Estimator], Estimator | str | None]:
+    """The estimators without repeats, and their target. ``on`` is for the bare formulas, if there are any."""
+    rest, are_finished = {**define, **settings, "model": model}, all(map(has_own_points, given))
+    target, on = rest.pop("target", None), rest.pop("on", None) if are_finished else None
+    reader = Reader(rest, lambda key: f"settings.{key}" if key == "on" else f"define.{key}")
+    with naming("grid.estimators"):
+        found = resolve_all([reader.estimator(item) if isinstance(item, str) else item for item in given], on)
+        require_distinct_names(found)
+    with naming("settings.target"):
+        target = reader.target(target) if isinstance(target, str) else target
+    reader.require_all_used()
+    return list({estimator.name: estimator for estimator in found}.values()), target
+
+
+def _parameters(arms: Sequence[Arm]) -> dict[str, Callable[[str, Any], Any]]:
+    """Each parameter and constant, with what reads its values."""
+    found: dict[str, Callable[[str, Any], Any]] = {}
+    for own in arms:
+        for symbol in own.parameters:
+            real = partial(entries.real, least=0 if symbol.is_nonnegative else -math.inf)
+            found.setdefault(symbol.name, whole if symbol.name in own.problem.counts else real)
+    for own in arms:
+        if fixed := sorted(found.keys() & own.problem.usual_point.keys() - {x.name for x in own.parameters}):
+            raise InputError(f"Some of the settings fix {fixed[0]}, and others leave it to the grid; split the study.")
     return found
+
+
+def _points(
+    grid: Mapping[str, Any], parameters: Mapping[str, Callable[[str, Any], Any]], others: Sequence[str]
+) -> tuple[dict[str, Any], ...]:
+    """Each of ``grid.points``, with every combination of the values of the parameters that those leave out."""
+    grid = table("grid", by_name(grid), [*others, *parameters])
+    listed = [by_name(table("grid.points", item)) for item in entries.listed("grid.points", grid.get("points", {}))]
+    inside = [name for name in parameters if any(name in table("grid.points", item, parameters) for item in listed)]
+    if both := [name for name in inside if name in grid]:
+        raise InputError(f"grid.points has values of {both[0]}; drop them, or drop grid.{both[0]}.")
+    outside = [name for name in parameters if name not in inside]
+    axes = [each(f"grid.{name}", None if name in others else grid.get(name), parameters[name]) for name in outside]
+    _require_size(listed, *axes)
+    points = {}
+    for item, values in product(listed, product(*axes)):
+        point = {name: parameters[name](f"grid.points.{name}", item.get(name)) for name in inside}
+        point |= dict(zip(outside, values, strict=True))
+        points[tuple(point.values())] = {name: point[name] for name in parameters}
+    return tuple(points.values())
+
+
+def _require_size(*axes: Sized) -> None:
+    if (count := math.prod(map(len, axes))) > MAX_POINTS:
+        raise InputError(f"grid has {count} points or more, past the limit of {MAX_POINTS}; split the study.")

@@ -1,8 +1,7 @@
 """A study as one HTML page that needs no network and no script."""
 
 import base64
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from importlib.resources import files
 from typing import Any, TypeVar
@@ -12,7 +11,7 @@ import jinja2
 from asymptotics._expansion.expansion import Expansion
 from asymptotics._studies.report_math import Formula, formula
 from asymptotics._studies.report_trust import TOLERANCE, Case, Trust, ladders, trust, trusted_from, trusted_sizes
-from asymptotics._studies.table import Row
+from asymptotics._studies.table import Row, grouped, place_text
 from asymptotics._verbs import remainders
 from asymptotics._verbs.remainders import Ladder
 
@@ -24,7 +23,6 @@ _MOST_COMPARED = 6
 _MOST_NOTES = 12
 
 _Item = TypeVar("_Item")
-_Key = TypeVar("_Key")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,9 +49,10 @@ class _Section:
 
 @dataclass(frozen=True, kw_only=True)
 class _Comparison:
-    """One quantity of one estimator under all models. ``starts`` is by point, then model and order."""
+    """One quantity, with the models or the estimators as ``rivals``. ``starts`` is by point, then rival and order."""
 
     name: str
+    rivals: str
     figures: dict[str, str]
     orders: dict[str, list[int]]
     starts: dict[str, dict[tuple[str, int], str]]
@@ -65,20 +64,26 @@ def report(title: str, rows: Sequence[Row], expansions: Sequence[Expansion]) -> 
     The tables cover the whole grid. Figures are drawn for a limited number of points, spread evenly over it.
     """
     found = ladders(rows)
-    parts = _grouped(rows, lambda row: (row.quantity, row.estimator, row.model))
-    cases = _grouped(found, lambda case: (case.quantity, case.estimator, case.model))
-    subjects = _grouped(found, lambda case: (case.quantity, case.estimator))
-    formulas = _grouped(expansions, lambda expansion: next((key for key in parts if _expands(expansion, *key)), None))
+    parts = grouped(rows, lambda row: Case.of(row)[:3])
+    cases = grouped(found, lambda case: case[:3])
+    formulas = grouped(expansions, lambda expansion: next((key for key in parts if _expands(expansion, *key)), None))
     sections = [
         _section(own, {case: found[case] for case in cases[key]}, formulas.get(key, []), _MOST_DRAWN // len(parts))
         for key, own in parts.items()
     ]
+    several = [rivals for rivals in ("estimator", "model") if len({getattr(case, rivals) for case in found}) > 1]
+    subjects = grouped(
+        ((rivals, case) for rivals in several or ["model"] for case in found),
+        lambda pair: (pair[0], _subject(pair[1], without=pair[0])),
+    )
     comparisons = [
-        _comparison({case: found[case] for case in own}, _MOST_COMPARED // len(subjects)) for own in subjects.values()
+        _comparison(name, rivals, {case: found[case] for _, case in own}, _MOST_COMPARED // len(subjects))
+        for (rivals, name), own in subjects.items()
     ]
     pages = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True)
     return pages.from_string(files(__package__).joinpath("report.html").read_text(encoding="utf-8")).render(
         title=title,
+        has_models=any(case.model for case in found),
         comparisons=comparisons,
         sections=sections,
         other_formulas=[formula(expansion) for expansion in formulas.get(None, [])],
@@ -93,7 +98,7 @@ def report(title: str, rows: Sequence[Row], expansions: Sequence[Expansion]) -> 
     )
 
 
-def _expands(expansion: Expansion, quantity: str, estimator: str, model: str) -> bool:
+def _expands(expansion: Expansion, quantity: str, estimator: str, model: str | None) -> bool:
     return expansion.conventions.get("model") == model and expansion.title == f"{quantity}({estimator})"
 
 
@@ -102,9 +107,9 @@ def _section(rows: list[Row], found: Mapping[Case, Ladder], expansions: list[Exp
 
     first, sizes = rows[0], sorted({row.n for row in rows})
     drawable = [case for case, ladder in found.items() if ladder.series or ladder.reference]
-    notes = _grouped((row for row in rows if row.note), lambda row: f"{row.method}: {row.note}")
+    notes = grouped((row for row in rows if row.note), lambda row: f"{row.method}: {row.note}")
     return _Section(
-        name=f"{_subject(first)}, {first.model} model",
+        name=_subject(Case.of(first)),
         formulas=[formula(expansion) for expansion in expansions],
         figures={
             _point(case): (
@@ -124,22 +129,25 @@ def _section(rows: list[Row], found: Mapping[Case, Ladder], expansions: list[Exp
     )
 
 
-def _comparison(found: Mapping[Case, Ladder], most: int) -> _Comparison:
+def _comparison(name: str, rivals: str, found: Mapping[Case, Ladder], most: int) -> _Comparison:
     from asymptotics._verbs import plots
 
-    first, points = next(iter(found)), _grouped(found, _point)
-    models = _grouped(found, lambda case: case.model)
-    orders = {model: sorted({k for case in own for k in found[case].orders}) for model, own in models.items()}
+    def rival(case: Case) -> str:
+        return getattr(case, rivals) or case.estimator
+
+    quantity, points = next(iter(found)).quantity, grouped(found, _point)
+    orders = {key: sorted({k for c in own for k in found[c].orders}) for key, own in grouped(found, rival).items()}
     shared = [point for point, own in points.items() if sum(bool(found[case].reference) for case in own) > 1]
     return _Comparison(
-        name=_subject(first),
+        name=name,
+        rivals=rivals,
         figures={
-            point: _image(plots.draw_models, {case.model: found[case] for case in points[point]}, first.quantity)
+            point: _image(plots.draw_rivals, {rival(case): found[case] for case in points[point]}, quantity)
             for point in _spread(shared, most)
         },
-        orders={model: own for model, own in orders.items() if own},
+        orders={key: own for key, own in orders.items() if own},
         starts={
-            point: {(case.model, k): _start(found[case], k) for case in own for k in found[case].orders}
+            point: {(rival(case), k): _start(found[case], k) for case in own for k in found[case].orders}
             for point, own in points.items()
         },
     )
@@ -172,12 +180,15 @@ def _per_cent(share: float) -> str:
     return ">999%" if share > 9.99 else f"{share:.0%}" if share >= 0.0995 else f"{share:.1%}"
 
 
-def _subject(case: Case | Row) -> str:
-    return f"{'MSE' if case.quantity == 'mse' else case.quantity.capitalize()} of {case.estimator}"
+def _subject(case: Case, without: str = "") -> str:
+    """As in "Bias of plugin, normal model". The estimator or the model can be left out."""
+    quantity = "MSE" if case.quantity == "mse" else case.quantity.capitalize()
+    model = f", {case.model} model" if case.model and without != "model" else ""
+    return quantity + f" of {case.estimator}" * (without != "estimator") + model
 
 
 def _point(case: Case) -> str:
-    return f"p = {case.p}, Δ = {case.delta:.12g}, π₁ = {case.prior:.12g}"
+    return place_text(case.point, " = ") or "no parameters"
 
 
 def _image(draw: Callable[..., None], *what: Any) -> str:
@@ -194,10 +205,3 @@ def _spread(items: list[_Item], most: int) -> list[_Item]:
     if len(items) <= most or most <= 1:
         return items[: max(most, 1)]
     return [items[round(i * (len(items) - 1) / (most - 1))] for i in range(most)]
-
-
-def _grouped(items: Iterable[_Item], key: Callable[[_Item], _Key]) -> dict[_Key, list[_Item]]:
-    groups = defaultdict(list)
-    for item in items:
-        groups[key(item)].append(item)
-    return dict(groups)

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
-from asymptotics._studies.table import Row
+from asymptotics._studies.table import Place, Row
 from asymptotics._verbs.remainders import MOST_LEFT_OUT, Ladder
 from numeric.results import Estimate
 
@@ -19,10 +19,13 @@ class Case(NamedTuple):
 
     quantity: str
     estimator: str
-    model: str
-    p: int
-    delta: float
-    prior: float
+    model: str | None
+    point: Place
+
+    @classmethod
+    def of(cls, row: Row) -> "Case":
+        point = tuple(pair for pair in row.place if pair[0] != "model")
+        return cls(row.quantity, row.estimator, dict(row.place).get("model"), point)
 
 
 def ladders(rows: Iterable[Row]) -> dict[Case, Ladder]:
@@ -30,7 +33,7 @@ def ladders(rows: Iterable[Row]) -> dict[Case, Ladder]:
     series: dict[Case, dict[int, dict[int, float]]] = {}
     found: dict[tuple[Case, str], dict[int, Estimate]] = defaultdict(dict)
     for row in rows:
-        case = Case(row.quantity, row.estimator, row.model, row.p, row.delta, row.prior)
+        case = Case.of(row)
         orders = series.setdefault(case, {})
         if row.value is None or not math.isfinite(row.value):
             continue

@@ -4,16 +4,17 @@ import os
 from collections import Counter
 from collections.abc import Mapping
 from concurrent.futures import Executor
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from asymptotics._expansion.expansion import Expansion
 from asymptotics._expansion.table import table
 from asymptotics._studies import formats
-from asymptotics._studies.cells import Outcome, assemble, cells
+from asymptotics._studies.cells import Outcome, assemble, cells, formula_only
 from asymptotics._studies.executors import Runner, runner
 from asymptotics._studies.folder import Folder
+from asymptotics._studies.latex import as_latex
 from asymptotics._studies.plan import StudyPlan, read_plan
 from asymptotics._studies.table import FORMAT_VERSION, Row
 from asymptotics._verbs.progress import reporter
@@ -50,7 +51,7 @@ class Study:
             "cells": self.cells,
             "resumed": self.resumed,
             "paths": {name: str(path) for name, path in self.paths.items()},
-            "rows": [asdict(row) for row in self.rows],
+            "rows": [row.to_dict() for row in self.rows],
         }
 
     def __repr__(self) -> str:
@@ -78,7 +79,7 @@ def study(
     Parameters
     ----------
     plan
-        The path of a TOML file, or a dictionary of the same form.
+        The path of a TOML file, or a dictionary of the same form, whose estimators and target may also be `Estimator`s.
     out
         The folder for the table, the LaTeX table, the report and the finished cells, from which a stopped study
         resumes. Without it nothing is written.
@@ -87,6 +88,14 @@ def study(
         the address of a Dask scheduler. The numbers do not depend on the choice.
     progress
         True shows a progress bar on a terminal. A function is called as ``progress(done, total)``, counting cells.
+
+    Examples
+    --------
+    >>> from asymptotics import MLE, debias
+    >>> rate = MLE("log(r) - r*x", support=(0, "oo"), positive="r").of("r")
+    >>> plan = {"replicates": 100, "order": 1, "grid": {"estimators": [rate, debias(rate)], "n": 20, "r": 2}}
+    >>> [(row.estimator, row.r, row.value) for row in study(plan, workers=1).rows if row.method == "series"]
+    [('r', 2.0, 0.1), ('debias(r, order=1)', 2.0, 0.0)]
     """
     checked = read_plan(plan)
     if out is not None and not isinstance(out, str | os.PathLike):
@@ -120,12 +129,12 @@ def _computed(plan: StudyPlan, folder: Folder | None, run: Runner, report: Progr
 
     # Formulas are not saved, so a finished series is derived again for the report, but not evaluated.
     left = {
-        index: replace(cell, points=()) if index in rows else cell
+        index: formula_only(cell, rows[index]) if index in rows else cell
         for index, cell in work.items()
         if index not in rows or cell.method == "series"
     }
     # The longest go first, so that no worker is left with one at the end.
-    longest = sorted(left, key=lambda index: (work[index].method != "series", -work[index].points[0][0]))
+    longest = sorted(left, key=lambda index: (work[index].method != "series", -work[index].points[0]["n"]))
     run({index: left[index] for index in longest}, finish)
     return Study(
         title=plan.title,
@@ -143,5 +152,5 @@ def _content(name: str, found: Study) -> bytes:
 
         return report(found.title, found.rows, found.expansions).encode()
     if name.endswith(".tex"):
-        return formats.as_latex(found.title, found.rows).encode()
+        return as_latex(found.title, found.rows).encode()
     return (formats.as_csv if name.endswith(".csv") else formats.as_parquet)(found.rows)

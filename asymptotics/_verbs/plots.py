@@ -125,13 +125,13 @@ def draw_remainders(axes: Axes, ladder: Ladder) -> None:
     _finish(axes, noise, "|reference − series|")
 
 
-def draw_models(axes: Axes, ladders: Mapping[str, Ladder], quantity: str) -> None:
-    """Each model's reference, and its series of the highest order. Values of one sign get a log scale."""
+def draw_rivals(axes: Axes, ladders: Mapping[str, Ladder], quantity: str) -> None:
+    """Each model's or estimator's reference, and its highest series. Values of one sign get a log scale."""
     values = [found.value for ladder in ladders.values() for found in ladder.reference.values()]
     sign = -1 if values and max(values) < 0 else 1
     sizes: list[int] = []
-    for place, (model, ladder) in enumerate(ladders.items(), start=1):
-        colour, name = _COLOURS[place % len(_COLOURS)], _short(model, 30)
+    for place, (rival, ladder) in enumerate(ladders.items(), start=1):
+        colour, name = _COLOURS[place % len(_COLOURS)], _short(rival, 30)
         marker = _MARKERS[place % len(_MARKERS)]
         _points(axes, ladder.reference, sign, label=f"{name}: reference", color=colour, marker=marker, markersize=4.5)
         sizes += ladder.reference

@@ -45,6 +45,7 @@ class Classification(Problem):
 
     targets = ("actual", "bayes", "limit", "new")
     keywords = tuple(SETTINGS)
+    counts = ("p",)
     of_error_rate = True
 
     def posed(self, settings: Mapping[str, Any]) -> Classification:
@@ -70,9 +71,12 @@ class Classification(Problem):
             Target(ACTUAL.symbol) if word == "actual" else Target(centre=function if word == "limit" else ACTUAL.symbol)
         )
 
-    def require_meant(self, functions: Functions) -> None:
+    def idle(self, functions: Functions) -> tuple[str, ...]:
         new = {average for average in averages_in(functions) if not average.scheme.own_points}
-        if self.conventions.additional is not None and new == {ACTUAL}:
+        return ("additional",) * (self.conventions.additional is not None and new == {ACTUAL})
+
+    def require_meant(self, functions: Functions) -> None:
+        if self.idle(functions):
             raise InputError(
                 "actual is the error on all new points, so additional does not apply to it; "
                 'for a count on that many, use the formula "Heaviside(-w)" with on="new".'
