@@ -17,19 +17,9 @@ from asymptotics._studies.report import report, trusted_sizes
 from asymptotics._studies.report_math import formula
 from asymptotics._studies.table import Row
 
-BLANK = Row(
-    estimator="plugin",
-    quantity="bias",
-    model="normal",
-    n=10,
-    p=3,
-    delta=2.0,
-    prior=0.5,
-    method="simulation",
-    value=None,
-    error=None,
-    conventions="sampling=separate",
-    seed=4711,
+BLANK = Row.of(
+    {"estimator": "plugin", "quantity": "bias", "model": "normal", "n": 10, "p": 3, "delta": 2.0, "prior": 0.5}
+    | {"method": "simulation", "conventions": "sampling=separate", "seed": 4711}
 )
 
 

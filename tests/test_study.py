@@ -6,7 +6,7 @@ import math
 import re
 import shutil
 import subprocess
-from dataclasses import astuple, replace
+from dataclasses import replace
 from pathlib import Path
 
 import duckdb
@@ -14,7 +14,7 @@ import pytest
 
 import asymptotics as asy
 from asymptotics._cli.main import main
-from asymptotics._studies import formats
+from asymptotics._studies import formats, latex
 from asymptotics._studies.cells import cells, pooled
 from asymptotics._studies.plan import read_plan
 
@@ -97,11 +97,46 @@ def test_the_proportional_regime_takes_p_over_n():
     assert row.value == asy.mean("actual", order=1, regime="proportional").evaluate(n=400, p=20, delta=2).value
 
 
+def test_a_setting_is_kept_from_an_estimator_that_has_no_use_for_it():
+    rows = run({"estimators": ["actual", "posterior_additional"]}, order=1, settings={"additional": 50}).rows
+    assert all(row.value is not None for row in rows if row.method != "quadrature")
+    assert {row.estimator for row in rows if "additional=50" in row.conventions} == {"posterior_additional"}
+
+
+def test_populations_in_the_settings_take_the_place_of_p_and_delta():
+    settings = {"means": [[0, 0], [2, 0.5]], "covariances": [[[1, 0], [0, 1]], [[2, 0.5], [0.5, 1]]]}
+    grid = {"estimators": "actual", "n": 200}
+    found = asy.study(
+        {"replicates": 2000, "order": 1, "quantity": "mean", "grid": grid, "settings": settings}, workers=1
+    )
+    series, _, simulation = found.rows
+    assert series.value == pytest.approx(asy.mean("actual", order=1, **settings).lambdify()(200), rel=1e-6)
+    assert abs(simulation.value - series.value) < 4 * simulation.error + series.error
+    assert series.place == (("model", "normal"), ("prior", 0.5))
+
+
+@pytest.mark.parametrize("target", ["new", "apparent"])
+def test_a_formula_with_a_constant_against_any_target(target):
+    text, constants = "Phi(-w/(h*D))", {"h": [0, "oo"]}
+    grid = {"estimators": text, "h": 0.5}
+    rows = run(grid, order=1, define={"constants": constants}, settings={"target": target}).rows
+    exact = asy.exact(asy.formula(text, constants=constants), n=40, h=0.5, target=target, **POINT)
+    assert rows[1].value == exact.value
+    assert abs(rows[2].value - exact.value) < 4 * rows[2].error
+    assert {(row.h, f"target={target}" in row.conventions) for row in rows} == {(0.5, True)}
+
+
+def test_a_debiased_estimator_brings_its_prior():
+    (arm,) = read_plan(plan({"estimators": asy.debias("plugin", prior="1/4")})).arms
+    assert arm.axes == {"model": "normal", "prior": "1/4"}
+
+
 def test_the_shipped_plan_gives_each_model_its_settings():
     found = read_plan(Path(__file__).parents[1] / "docs/examples/three_models.toml")
     mixed = {"sampling": "mixed"}
-    assert found.models == {"normal": mixed | {"divisor": "mle"}, "logistic": mixed, "mixture": mixed}
-    assert found.points == ((3, 2), (2, 3))
+    stated = {arm.axes["model"]: arm.stated for arm in found.arms}
+    assert stated == {"normal": mixed | {"divisor": "mle"}, "logistic": mixed, "mixture": mixed}
+    assert found.points == ({"p": 3, "delta": 2}, {"p": 2, "delta": 3})
 
 
 @pytest.mark.parametrize(
@@ -124,6 +159,10 @@ def test_the_shipped_plan_gives_each_model_its_settings():
         (plan({"models": "probit"}), "grid.models"),
         (plan({"estimators": "open('x')"}), "grid.estimators"),
         (plan({"points": [POINT]}), "grid.points"),
+        (plan({"p": 2.5}), "grid.p must"),
+        (plan({"delta": -1}), "grid.delta must"),
+        (plan(settings={"shift": [1, 1]}), "Unknown key 'grid.p'"),
+        (plan({"models": ["normal", "quadratic"]}, settings={"quadratic": {"shift": [1, 1]}}), "split the study"),
         (plan({"n": range(10, 200), "p": range(1, 100)}), "past the limit"),
         (plan(settings={"logistic": {}}), "settings.logistic"),
         (plan(settings={"normal": {"folds": [2]}}), "settings.normal.folds"),
@@ -156,7 +195,9 @@ def test_csv_keeps_every_digit_and_no_formula(finished):
 
 def test_parquet_holds_the_rows(finished, tmp_path):
     (tmp_path / "table").write_bytes(formats.as_parquet(finished.rows))
-    assert duckdb.read_parquet(str(tmp_path / "table")).fetchall() == [astuple(row) for row in finished.rows]
+    assert duckdb.read_parquet(str(tmp_path / "table")).fetchall() == [
+        tuple(row.to_dict().values()) for row in finished.rows
+    ]
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
@@ -164,7 +205,7 @@ def test_parquet_holds_the_rows(finished, tmp_path):
 def test_latex_compiles_over_several_pages(order, tmp_path):
     point = run({"n": 4000}, order=order).rows
     rows = [replace(row, n=n, estimator="a_b^2 & {c") for n in range(100, 220) for row in point]
-    table = formats.as_latex("50% of $x_1 \\undefined{ #~ Δ\x01\n\n]", rows)
+    table = latex.as_latex("50% of $x_1 \\undefined{ #~ Δ\x01\n\n]", rows)
     start = r"\documentclass{article}\usepackage{amsmath,longtable}\begin{document}"
     (tmp_path / "paper.tex").write_text(f"{start}\n{table}\\end{{document}}", encoding="ascii")
     done = subprocess.run(

@@ -21,7 +21,10 @@ import pytest
 from distributed import Client, LocalCluster
 
 import asymptotics as asy
-from asymptotics._studies import folder, formats, remote
+from asymptotics._problem.quantity import Quantity
+from asymptotics._studies import folder, latex, remote
+from asymptotics._studies.cells import cells
+from asymptotics._studies.plan import read_plan
 
 ROOT = Path(__file__).parents[1]
 SAVED = ROOT / "tests/reference/studies"
@@ -57,10 +60,31 @@ def test_a_stopped_study_keeps_its_cells(reopen, tmp_path):
         assert new.value == (pytest.approx(float(old["value"]), abs=5 * float(old["error"])) if old["value"] else None)
 
 
+def test_a_plan_of_error_rates_is_stored_as_it_was():
+    stored = json.loads((SAVED / "finished/cells/plan.json").read_bytes())["plan"]
+    assert json.loads(json.dumps(read_plan(SAVED / "plan.toml").stamp)) == stored
+
+
+def test_a_simulation_keeps_its_stream():
+    """The number is that of version 0.1.0."""
+    assert list(cells(read_plan(SAVED / "plan.toml")))[-1].stream == 0x7AA130D940756C8E6DF7BE98A7E9CB27
+
+
+def test_a_series_that_now_goes_further_is_kept_and_shown_as_it_was(tmp_path, monkeypatch):
+    plan = PLAN | {"order": 2, "quantity": "variance"}
+    with monkeypatch.context() as earlier:
+        earlier.setattr(Quantity, "max_order", 1)
+        first = asy.study(plan, out=tmp_path, workers=1)
+    again = asy.study(plan, out=tmp_path, workers=1)
+    assert "through order 1 only" in first.rows[1].note
+    assert (again.rows, again.expansions[0].order) == (first.rows, 1)
+    assert asy.study(plan, workers=1).rows[1].value > 0
+
+
 def test_rows_may_word_their_conventions_differently():
     rows = asy.study(PLAN, workers=1).rows
     reworded = [replace(row, conventions="") if row.method == "simulation" else row for row in rows]
-    assert formats.as_latex("", reworded) == formats.as_latex("", rows)
+    assert latex.as_latex("", reworded) == latex.as_latex("", rows)
 
 
 def test_a_later_format_is_refused(reopen, tmp_path):

@@ -21,6 +21,21 @@ def study(plan: str, out: str | None, as_json: bool, **rest: Any) -> None:
     PLAN is a TOML file. The results are a table, a LaTeX table and an HTML report. A study that was stopped resumes
     when it is run again.
 
+    The estimators may be error rates, or your own under [define], whose keys are logpdf, support, positive, ranges,
+    known, discrete, equations, limits, distribution, variables, constants and let. The grid has values for each
+    parameter and constant. This plan sets an MLE beside its corrected form:
+
+    \b
+      quantities = ["bias", "mse"]
+      [define]
+      logpdf = "log(r) - r*x"
+      support = [0, "oo"]
+      positive = ["r"]
+      [grid]
+      estimators = ["r", "debias(r, order=1)"]
+      n = [10, 20, 50]
+      r = [0.5, 2]
+
     \b
     Examples:
       asymptotics study plan.toml

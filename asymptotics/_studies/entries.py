@@ -5,6 +5,8 @@ from contextlib import contextmanager
 from numbers import Integral, Real
 from typing import Any, TypeVar
 
+import numpy as np
+
 from asymptotics._algebra.parser import exact_number, suggestion
 from asymptotics._problem.arguments import choice
 from numeric.errors import InputError
@@ -42,9 +44,13 @@ def table(key: str, value: Any, known: Iterable[str] | None = None) -> Mapping[s
     return value
 
 
+def _is_list(value: Any) -> bool:
+    return isinstance(value, list | tuple | range) or (isinstance(value, np.ndarray) and value.ndim > 0)
+
+
 def listed(key: str, value: Any) -> list[Any]:
     """A value or a list of them, as a list."""
-    values = value if isinstance(value, list | tuple | range) or getattr(value, "ndim", 0) else [value]
+    values = value if _is_list(value) else [value]
     if not 1 <= len(values) <= MAX_POINTS:
         raise InputError(f"{key} has {len(values)} values; give from 1 to {MAX_POINTS}.")
     return list(values)
@@ -93,8 +99,8 @@ def share(key: str, value: Any) -> str:
 
 def plain(key: str, value: Any, *, lists: bool) -> Any:
     """A setting as JSON holds it, with one spelling for each number. The verbs judge the rest."""
-    if lists and (isinstance(value, list | tuple) or getattr(value, "ndim", 0)):
-        return [plain(key, item, lists=True) for item in value]
+    if lists and _is_list(value):
+        return [plain(key, item, lists=True) if _is_list(item) else float(number(key, item)) for item in value]
     try:
         found = number(key, value)
     except InputError:

@@ -31,7 +31,10 @@ def _side_by_side(title: str, rows: Sequence[Row]) -> Iterator[str]:
     points = grouped(dict.fromkeys((row.place, row.n) for row in rows), lambda point: point[0])
     fixed = [pair for pair in rows[0].place if all(pair in place for place in points)]
     varied = [name for name, value in rows[0].place if (name, value) not in fixed]
-    estimators, quantities = list(grouped(rows, lambda row: row.estimator)), list(grouped(rows, lambda row: row.quantity))
+    estimators, quantities = (
+        list(grouped(rows, lambda row: row.estimator)),
+        list(grouped(rows, lambda row: row.quantity)),
+    )
     room, width = _FIGURES_ACROSS - len(varied), len(quantities)
     across = max(room // width, 1)
     for start in range(0, len(estimators), across):
@@ -66,7 +69,8 @@ def _legend(rows: Sequence[Row]) -> Iterator[str]:
     if any(row.method == "quadrature" for row in rows):
         yield "A value without one is from quadrature."
     if (most := max(row.left_out or 0 for row in rows)) > MOST_LEFT_OUT:
-        yield rf"$\dagger$: from {100 * MOST_LEFT_OUT:.0f}\% to {100 * most:.1f}\% of samples had no fit, and are left out."
+        share = f"over {MOST_LEFT_OUT:.0%} of the samples, and at most {most:.1%},".replace("%", r"\%")
+        yield rf"At $\dagger$, {share} had no fit and are left out."
     if any(row.value is None for row in rows):
         yield "A dash marks a value that could not be found."
 

@@ -39,7 +39,7 @@ _UNSAID = {"parameters": ["p", "delta"], "define": {}, "identities": {}}
 class StudyPlan:
     """A plan with its defaults filled in.
 
-    Each of the ``points`` has a value for every parameter. ``stamp`` is the plain data by which a folder knows its plan.
+    Each of the ``points`` has a value for every parameter. A folder knows its plan by the plain data in ``stamp``.
     """
 
     title: str
