@@ -105,14 +105,16 @@ def test_a_setting_is_kept_from_an_estimator_that_has_no_use_for_it():
 
 def test_populations_in_the_settings_take_the_place_of_p_and_delta():
     settings = {"means": [[0, 0], [2, 0.5]], "covariances": [[[1, 0], [0, 1]], [[2, 0.5], [0.5, 1]]]}
-    grid = {"estimators": "actual", "n": 200}
+    grid = {"estimators": "actual", "models": "quadratic", "n": 200}
     found = asy.study(
         {"replicates": 2000, "order": 1, "quantity": "mean", "grid": grid, "settings": settings}, workers=1
     )
     series, _, simulation = found.rows
-    assert series.value == pytest.approx(asy.mean("actual", order=1, **settings).lambdify()(200), rel=1e-6)
+    assert series.value == pytest.approx(
+        asy.mean("actual", order=1, model="quadratic", **settings).lambdify()(200), rel=1e-6
+    )
     assert abs(simulation.value - series.value) < 4 * simulation.error + series.error
-    assert series.place == (("model", "normal"), ("prior", 0.5))
+    assert series.place == (("model", "quadratic"), ("prior", 0.5))
 
 
 @pytest.mark.parametrize("target", ["new", "apparent"])

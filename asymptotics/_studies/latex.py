@@ -10,6 +10,7 @@ _ORDERS_ACROSS = 2
 # What fits across the page of an article, less the columns for the coordinates.
 _FIGURES_ACROSS = 7
 _LETTERS_TO_A_FIGURE = 11
+_MOST_DIGITS = 7
 
 
 def as_latex(title: str, rows: Sequence[Row]) -> str:
@@ -45,7 +46,7 @@ def _side_by_side(title: str, rows: Sequence[Row]) -> Iterator[str]:
         heads = [[""] * (len(varied) + 1) + names, [*map(text, varied), "$n$", *quantities * len(shown)]]
         lines = []
         for place, own in points.items():
-            at = [text(_short(value)) for name, value in place if name in varied]
+            at = [text(coordinate_text(value)) for name, value in place if name in varied]
             for index, (_, n) in enumerate(own):
                 found = [best[place, n, name, kind] for name in shown for kind in quantities]
                 values, errors = zip(*map(_with_error, found), strict=True)
@@ -56,10 +57,6 @@ def _side_by_side(title: str, rows: Sequence[Row]) -> Iterator[str]:
         used = [row for row in best.values() if row.estimator in shown]
         legend = " ".join([*map(text, notes), *_legend(used)])
         yield _longtable(title, len(varied) + 1 + width * len(shown), heads, lines, legend)
-
-
-def _short(value: float | str) -> str:
-    return f"{value:g}" if isinstance(value, float) and len(coordinate_text(value)) > 9 else coordinate_text(value)
 
 
 def _legend(rows: Sequence[Row]) -> Iterator[str]:
@@ -82,13 +79,16 @@ def _with_error(row: Row) -> tuple[str, str]:
     mark = r"\rlap{$^\dagger$}" * ((row.left_out or 0) > MOST_LEFT_OUT)
     if row.method == "quadrature":
         return f"${_number(row.value, 5)}${mark}", ""
-    places = 1 - int(f"{row.error:.1e}".partition("e")[2] or 0)
-    if row.error and 0 <= places <= 6 and abs(row.value) < 10 ** (7 - places):
+    places = 1 - _power(row.error)
+    if row.error and 0 <= places <= _MOST_DIGITS and abs(row.value) < 10 ** (_MOST_DIGITS + 1 - places):
         return f"${row.value:z.{places}f}${mark}", f"$({row.error:.{places}f})$"
-    if not row.value or not row.error:
-        return f"${_number(row.value, 5)}${mark}", f"$({_number(row.error, 2)})$"
-    digits = min(max(int(f"{row.value:e}".partition("e")[2] or 0) + places + 1, 1), 7)
+    digits = min(max(_power(row.value) + places + 1, 1), _MOST_DIGITS) if row.error else _MOST_DIGITS
     return f"${_number(row.value, digits)}${mark}", f"$({_number(row.error, 2)})$"
+
+
+def _power(value: float) -> int:
+    """The power of ten of its first digit."""
+    return int(f"{value:e}".partition("e")[2] or 0)
 
 
 def _series(title: str, rows: Sequence[Row]) -> str:
