@@ -29,9 +29,10 @@ from asymptotics._algebra.symbols import FORMULA_SYMBOLS, canonical
 from asymptotics._families.classification.catalogue import CATALOGUE, formula, resolve, resolve_all
 from asymptotics._families.classification.problem import DEFAULT
 from asymptotics._families.likelihood.fits import MLE, EstimatingEquations
+from asymptotics._families.likelihood.problem import Likelihood
 from asymptotics._families.means.laws import split_arguments
 from asymptotics._problem.arguments import mapping
-from asymptotics._problem.estimator import Estimator, title_of
+from asymptotics._problem.estimator import Defined, Estimator, title_of
 from asymptotics._settings import SETTINGS
 from asymptotics._verbs.define import combine, debias, of_means, of_variables
 from numeric.errors import InputError
@@ -39,6 +40,7 @@ from numeric.errors import InputError
 _DENSITY = ("support", "positive", "ranges", "known", "discrete")
 DEFINING = ("logpdf", *_DENSITY, "equations", "limits", "distribution", "variables", "constants", "let", "on")
 _NEEDS = dict.fromkeys((*_DENSITY, "equations"), "logpdf") | {"limits": "equations"}
+_OWN = {"logpdf", "variables", "distribution"}
 _AVERAGES = ("mean", "var", "sd", "cov", "corr")
 _WORD = re.compile(r"(?<![\w.])([^\W\d]\w*)(\s*\()?")
 _MOST_NESTED = 20
@@ -123,9 +125,7 @@ class Reader:
             raise InputError(f"{text} is defined by itself, or nested too deeply; write its parts out.")
         words = list(_words(text))
         names = {name for name, is_call in words if not is_call} - self._constants.keys()
-        is_own = bool(self._given.keys() & {"logpdf", "variables", "distribution"}) or any(
-            name in _AVERAGES for name, is_call in words if is_call
-        )
+        is_own = bool(self._given.keys() & _OWN) or any(name in _AVERAGES for name, is_call in words if is_call)
         if names & {*self._let, *(() if is_own else CATALOGUE)} or {("debias", True), ("formula", True)} & set(words):
             return self._combination(text, depth + 1)
         if "logpdf" in self._given:
@@ -165,23 +165,25 @@ class Reader:
         rest = "".join([*pieces, text[start:]])
         if (only := canonical(rest.strip())) in parts:
             return parts[only]
-        return combine(rest, parts, constants=self._constants_in(rest), name=title_of(text, None))
+        constants = {name: ends for name, ends in self._constants_in(rest).items() if name not in parts}
+        return combine(rest, parts, constants=constants, name=title_of(text, None))
 
     def _named(self, name: str, depth: int) -> Estimator | None:
         """The part that a name in a combination stands for, if any."""
         if name in self._let:
             self._met.add(name)
             return replace(self._read(self._let[name], depth), name=name)
+        if "logpdf" in self._given:
+            fit = self._fit.fit
+            for symbol in (symbol for symbol in (*fit.unknowns, *fit.density.known) if symbol.name == name):
+                return Defined(name=name, home=Likelihood((fit,)), expression=symbol)
         if name in ("n", "pi", "π", *self._constants):
             return None
-        if "logpdf" in self._given:
-            return self._fit.of(name)
-        if name in FORMULA_SYMBOLS and not self._given.keys() & {"variables", "distribution"}:
-            raise InputError(
-                f"A combination is a function of estimators and n, and {name} is neither; "
-                f"write the part that holds it as formula(...), or name that with {self._spelled('let')}."
-            )
-        return resolve(name) if name in CATALOGUE else None
+        if name in CATALOGUE and not self._given.keys() & _OWN:
+            return CATALOGUE[name]
+        ways = f"name a part with {self._spelled('let')}, or a constant with {self._spelled('constants')}"
+        hint = suggestion(name, [*self._let, *(() if self._given.keys() & _OWN else CATALOGUE)])
+        raise InputError(f"A combination holds estimators, constants and n, and {name} is none{hint}; {ways}.")
 
     def _debiased(self, arguments: str, depth: int) -> Estimator:
         base, keywords = _call("debias", arguments, "order=2", "target=limit")
