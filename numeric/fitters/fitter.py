@@ -132,6 +132,10 @@ class Fitter(Generic[R]):
         """Where these rows of a sample are in ``x``."""
         return rows if self.among is None else self.among[rows]
 
+    def taken(self, rows: Indices) -> tuple[Array, Mask]:
+        """The points and labels at these rows of a single sample."""
+        return self.x[0, self.places(rows)], self.first[0, rows]
+
     def scores(self, rules: Rules, samples: Indices | slice = slice(None)) -> Array:
         """The rules' scores at the rows of these samples."""
         return rules.scores(self.x if len(self.x) == 1 else self.x[samples])[:, self.places(slice(None))]

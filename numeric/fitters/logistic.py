@@ -11,7 +11,7 @@ from numeric.fitters.fitter import Fitter, Which
 from numeric.fitters.linear import SEPARABLE, as_columns, at_priors, linear_rules
 from numeric.fitters.logistic_newton import BLOCK, FITTED, SEPARATED, UNDECIDED, newton, newton_on_blocks
 from numeric.fitters.newton import NOT_CONVERGED
-from numeric.fitters.rules import LinearRules, Rule
+from numeric.fitters.rules import LinearRules
 from numeric.setting import Setting
 
 COLLINEAR = "a column is constant or a combination of the others"
@@ -37,12 +37,6 @@ class LogisticFitter(Fitter[LinearRules]):
         else:
             start = self.rules.intercept[which], self.rules.slope[which]
         return at_priors(fit_logistic(x, first, start=start), setting)
-
-    def limit(self, rows: Indices) -> Rule | str:
-        # Imported late, because SciPy's optimisers are slow to load and most data do not need them.
-        from numeric.fitters.widest_margin import logistic_limit
-
-        return logistic_limit(self.x[0, self.places(rows)], self.first[0, rows], log_odds=self.setting.known_odds)
 
     @staticmethod
     def cost(setting: Setting, n: int) -> float:

@@ -5,23 +5,53 @@ about H⁻¹z(y - π).
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import expit
 
 from numeric.arrays import Array, Indices, Mask
-from numeric.fitters.fitter import Updates
-from numeric.fitters.linear import at_priors
+from numeric.fitters.fitter import Fitter, Updates, Which
+from numeric.fitters.linear import SEPARABLE, at_priors
 from numeric.fitters.logistic import LogisticFitter, fit_logistic_rows
 from numeric.fitters.row_blocks import row_blocks
-from numeric.fitters.rules import LinearRules, Rules, Scored
+from numeric.fitters.rules import LinearRules, Rule, Rules, Scored
+from numeric.setting import Setting
 
 # Above this many numbers, memory matters more than the time to compile a second entry to Newton's method.
 _LARGE = 2**22
 # More than the error that the fitter leaves in a margin.
 _UNSETTLED = 1e-7
+
+
+def _limit(x: Array, first: Mask, setting: Setting) -> Rule | str:
+    # Imported late, because SciPy's optimisers are slow to load and most data do not need them.
+    from numeric.fitters.widest_margin import logistic_limit
+
+    return logistic_limit(x, first, log_odds=setting.known_odds)
+
+
+class SeparableLogistic(Fitter[Rule]):
+    """On separable classes the rule is a limit. So is every refit, since any part of them is separable or singular."""
+
+    data_cost = LogisticFitter.data_cost
+
+    @property
+    def work(self) -> tuple[int, int]:
+        return 5, self.n
+
+    def fit(self, x: Array, first: Mask, seen: Mask | None, which: Which) -> Rule:
+        rule = _limit(x[0], first[0], self.setting)
+        return Rule(np.zeros_like, 1.0, 0.0, {rule: np.ones(1, dtype=bool)}) if isinstance(rule, str) else rule
+
+    def weighted(self, weights: NDArray[Any], wanted: Mask, found: Scored | None = None) -> Scored:
+        return replace(Scored.blank(*weights.shape), failures={SEPARABLE: wanted})
+
+    def limit(self, rows: Indices) -> Rule | str:
+        return _limit(*self.taken(rows), self.setting)
 
 
 @dataclass(eq=False, kw_only=True)
@@ -46,6 +76,9 @@ class SingleLogistic(LogisticFitter):
         if self._is_large:
             return LinearRules.joined([self._in_blocks(part) for part in rows])
         return super().fit_rows(samples, rows)
+
+    def limit(self, rows: Indices) -> Rule | str:
+        return _limit(*self.taken(rows), self.setting)
 
     def _own_scores(self) -> Array:
         """The fitted log-odds of class 1, before any shift to known priors."""

@@ -99,8 +99,7 @@ class NormalFitter(Fitter[NormalRules]):
         return fit_normal(x, first, divisor=setting.divisor, log_odds=setting.known_odds, overwrite=x is not self.x)
 
     def limit(self, rows: Indices) -> Rule:
-        x, first = self.x[0, self.places(rows)], self.first[0, rows]
-        return normal_limit(x, first, divisor=self.setting.divisor, log_odds=self.setting.known_odds)
+        return normal_limit(*self.taken(rows), divisor=self.setting.divisor, log_odds=self.setting.known_odds)
 
     def _lead(self) -> Array:
         """How far each row's score exceeds that of its class's mean, of shape (batch, 1, n)."""

@@ -110,7 +110,7 @@ class QuadraticFitter(Fitter[QuadraticFit]):
         return fit_quadratic(x, first, log_odds=self.setting.known_odds)
 
     def limit(self, rows: Indices) -> Rule:
-        return quadratic_limit(self.x[0, self.places(rows)], self.first[0, rows], log_odds=self.setting.known_odds)
+        return quadratic_limit(*self.taken(rows), log_odds=self.setting.known_odds)
 
     @property
     def needs(self) -> Needs:

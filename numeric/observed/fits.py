@@ -2,17 +2,14 @@
 
 import math
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from numeric.arrays import Indices, Mask
 from numeric.errors import InputError
-from numeric.fitters import Fitter, fitter_of
+from numeric.fitters import fitter_of
 from numeric.fitters.normal import NormalFitter
 from numeric.fitters.quadratic import QuadraticFitter
-from numeric.fitters.rules import Rule, Scored, failure
+from numeric.fitters.rules import failure
 from numeric.observed.columns import checked_whitener, class_masks, is_doubtful, pooled_whitener, require_rows
 from numeric.observed.data import Data
 from numeric.observed.fit import Fit, NoFit
@@ -55,7 +52,7 @@ def _quadratic(data: Data, setting: Setting) -> Fit:
 
 
 def _logistic(data: Data, setting: Setting) -> Fit | NoFit:
-    from numeric.fitters.logistic_steps import SingleLogistic
+    from numeric.fitters.logistic_steps import SeparableLogistic, SingleLogistic
 
     require_rows(data, each=2, total=setting.p + 2)
     try:
@@ -63,43 +60,16 @@ def _logistic(data: Data, setting: Setting) -> Fit | NoFit:
     except InputError:
         # Columns that are dependent within the classes, and not over all rows, separate the classes.
         checked_whitener(data, [data.labelled], " in the labelled rows" * (not data.labelled.all()))
-        return _separated(data, setting)
-    fitter = SingleLogistic(setting, **data.sample(), takes_limits=True, whitener=whitener)
-    return _separated(data, setting) if failure(fitter.rules.failures) else Fit(fitter)
-
-
-class _Separated(Fitter[Rule]):
-    """The logistic rule on separable classes. Any part of them is separable or singular too."""
-
-    data_cost = (1e-4, 5e-10)
-
-    @property
-    def work(self) -> tuple[int, int]:
-        return 5, self.n
-
-    def weighted(self, weights: NDArray[Any], wanted: Mask, found: Scored | None = None) -> Scored:
-        found = Scored.blank(*weights.shape)
-        found.fail("no ordinary fit", wanted)
-        return found
-
-    def limit(self, rows: Indices) -> Rule | str:
-        return _logistic_limit(self.x[0, self.places(rows)], self.first[0, rows], self.setting)
-
-
-def _logistic_limit(x: Any, first: Mask, setting: Setting) -> Rule | str:
-    from numeric.fitters.widest_margin import logistic_limit
-
-    return logistic_limit(x, first, log_odds=setting.known_odds)
-
-
-def _separated(data: Data, setting: Setting) -> Fit | NoFit:
-    rule = _logistic_limit(data.x[data.labelled], data.first[data.labelled], setting)
-    if isinstance(rule, str):
-        return NoFit(rule, data.share)
-    fitter = _Separated(setting, **data.sample(), takes_limits=True, whole=rule)
-    on_plane = np.count_nonzero(np.isfinite(fitter.scores(rule)))
+    else:
+        fitter = SingleLogistic(setting, **data.sample(), takes_limits=True, whitener=whitener)
+        if not failure(fitter.rules.failures):
+            return Fit(fitter)
+    limit = SeparableLogistic(setting, **data.sample(), takes_limits=True)
+    if cause := failure(limit.rules.failures):
+        return NoFit(cause, data.share)
+    on_plane = np.count_nonzero(np.isfinite(limit.training().scores))
     note = _SEPARATED.format(f" but for {on_plane} rows on the boundary" if on_plane else "")
-    return Fit(fitter, notes=(note,) * math.isinf(rule.distance))
+    return Fit(limit, notes=(note,) * math.isinf(limit.rules.distance))
 
 
 def _mixture(data: Data, setting: Setting) -> Fit | NoFit:

@@ -76,8 +76,8 @@ def evaluate(estimator: Average, views: Views, setting: Setting, rule: GaussRule
         if setting.population:
             return finished(estimator, _class_average(estimator, views[setting.population - 1], setting.p, rule))
         first, second = (_class_average(estimator, view, setting.p, rule) for view in views)
-        by_share = setting.sampling == "mixed" and estimator.on != "new"
-        weight = views[0].size / (views[0].size + views[0].other) if by_share else setting.prior
+        share = views[0].size / (views[0].size + views[0].other)
+        weight = setting.prior if estimator.on == "new" else setting.weight(share)
         return finished(estimator, weight * first + (1 - weight) * second)
 
 

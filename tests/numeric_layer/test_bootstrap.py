@@ -8,11 +8,13 @@ from scipy.stats import multivariate_normal
 from sklearn.linear_model import LogisticRegression
 
 from numeric.estimators import Average, Formula, bootstrap
-from numeric.estimators.bootstrap import b632, b632plus, draw_counts
-from numeric.estimators.schemes import groups
+from numeric.estimators.bootstrap import Bootstrap, b632, b632plus, draw_counts
+from numeric.estimators.schemes import SCHEMES, groups
 from numeric.fitters import fitter_of
 from numeric.fitters.normal import SINGULAR
 from numeric.setting import Setting
+from tests.numeric_layer.by_hand import simulate
+from tests.numeric_layer.test_observed import MODELS, run, sample
 
 COUNT = Formula(function=lambda w, *_: np.heaviside(-w, 0.5), uses=frozenset("w"), stepwise=True)
 NAMES, RESAMPLES = ("bootstrap", "b632", "b632plus"), 30
@@ -124,6 +126,18 @@ def test_rows_are_drawn_evenly_and_within_classes_unless_mixed(mixed):
     assert (counts.sum(2) == 12).all()
     assert ((counts * first[:, None]).sum(2) == first.sum(1)[:, None]).all() != mixed
     assert np.abs(counts.mean(1) - 1).max() < 4 / 4000**0.5
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_a_new_scheme_is_one_entry_in_the_table(model, monkeypatch):
+    monkeypatch.setitem(SCHEMES, "out_of_bag", Bootstrap(lambda errors: errors.left_out))
+    asked = [Average(on, COUNT, on, resamples=10) for on in ("training", "out_of_bag", "b632")]
+    setting = Setting(p=2, delta=2, model=model, sampling="mixed")
+    simulated = simulate(asked, setting, 40, replicates=100, rng=0, controls=False)
+    observed = run(*sample(), asked, model=model).values
+    for apparent, out_of_bag, blend in ([simulated.mean(e.name) for e in asked], observed.values()):
+        assert blend.value == pytest.approx(b632(apparent.value, out_of_bag.value))
+        assert out_of_bag.value != apparent.value
 
 
 def test_b632plus_by_hand():

@@ -36,11 +36,6 @@ Route = Literal["scalars", "left_out_means", "points", "raw"]
 _NUMBERS_AT_ONCE = 2**16
 
 
-def is_normal(setting: Setting) -> bool:
-    """Whether the rule is the linear discriminant, which has samplers of its own."""
-    return setting.model == "normal" and not setting.fitter
-
-
 def joint_route(estimators: Sequence[Average]) -> Route:
     """The cheapest route on which the joint law of the estimators is exact."""
     on_rows = {estimator.on for estimator in estimators if needs_rows(estimator)}

@@ -45,9 +45,8 @@ class Spread:
         """The variance in each replicate. ``rule`` is the one that was chosen for the estimator's mean."""
         nodes = max(rule.nodes if rule else 0, 32) * (1 + finer)
         rule = GaussRule(nodes, max(7.0, 5.5 + setting.delta / 2) + 1 + finer)
-        by_share = setting.sampling == "mixed" and self.estimator.on == "training"
-        share = views[0].size / (views[0].size + views[0].other) if by_share else setting.prior
-        share = 2.0 - setting.population if setting.population else share
+        share = views[0].size / (views[0].size + views[0].other)
+        share = setting.weight(share) if self.estimator.on == "training" else setting.class_weight
         with np.errstate(all="ignore"):
             classes = [
                 (weight, view, self._moments(view, setting.p, rule))
