@@ -59,7 +59,7 @@ def bias(
     Examples
     --------
     >>> bias("leave_one_out", target="apparent", order=1).coefficient(1)
-    (delta**2*p + 4*p - 4)*phi(delta/2)/(2*delta)
+    (p*(delta**2 + 4) - 4)*phi(delta/2)/(2*delta)
     """
     return _derived(QUANTITIES["bias"], estimator, order, {"target": target, "on": on, **settings})
 

@@ -45,7 +45,7 @@ class Request:
         title = f"{name}({', '.join([*names, *[str(repeats)] * (name == 'cumulant')])})"
         bounds = self.problem.bounds(functions[0]) if len(functions) == 1 else None
         bounds = bounds or (0.0 if functions[1:] == functions[:1] else -sp.oo, sp.oo)
-        return self._quantity(title, functions=functions, limits=(float(bounds[0]), float(bounds[1])))
+        return self.quantity(title, functions=functions, limits=(float(bounds[0]), float(bounds[1])))
 
     def against(self, name: str, *, squared: bool) -> Quantity:
         """The mean, or the mean square, of the one estimator's distance from the target."""
@@ -55,7 +55,7 @@ class Request:
         width = bounds[1] - bounds[0] if bounds and within else float("inf")
         # Where there is only one word for a target, it goes without saying.
         notes = {"target": name_of(given)} if len(self.problem.targets) > 1 or isinstance(given, Estimator) else {}
-        return self._quantity(
+        return self.quantity(
             f"{name}({self.estimators[0].name})",
             notes,
             functions=(function - target.function,),
@@ -65,7 +65,8 @@ class Request:
             compared=(function, target.function),
         )
 
-    def _quantity(self, title: str, notes: Mapping[str, str] | None = None, **fields: Any) -> Quantity:
+    def quantity(self, title: str, notes: Mapping[str, str] | None = None, **fields: Any) -> Quantity:
+        """A `Quantity` in this problem, with the given fields."""
         stated = self.points | dict(notes or {})
         return Quantity(name=title, problem=self.problem, notes=tuple(stated.items()), **fields)
 
