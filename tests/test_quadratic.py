@@ -19,6 +19,7 @@ from asymptotics._families.classification.averages import ACTUAL, alone
 from asymptotics._families.classification.quadratic.covariances import in_dimension
 from asymptotics._families.classification.settings import resolve_settings
 from numeric.errors import ConvergenceError, InputError, SeriesRangeError, UnsupportedError
+from tests import emitted
 
 SPHERES, ELLIPSOIDS = json.loads((Path(__file__).parent / "reference" / "quadratic.json").read_text())
 COUNTS = ["actual", "apparent", "leave_one_out"]
@@ -103,11 +104,13 @@ def test_no_boundary():
     assert mean(variances=2, prior=0.02, shift=[0.1]).coefficients() == pytest.approx([0.02, 0])
 
 
-def test_emitted_python():
-    expansion, namespace = mean(variances=3), {}
-    exec(expansion.code("python"), namespace)
-    c0, c1 = expansion.coefficients(p=3, delta=1)
-    assert namespace["f"](n=100, p=3, delta=1) == pytest.approx(c0 + c1 / 100, rel=1e-9)
+@pytest.mark.parametrize("language", ["python", "r", "c"])
+def test_emitted_code(language, tmp_path):
+    """The kernels have roots and logarithms of exact zeros: at some nodes, and without a boundary at all of them."""
+    expansion, points = mean(variances=2, prior=0.02), [(100, 3, 3), (100, 1, 0.1)]
+    c0, c1 = expansion.coefficients(p=3, delta=3)
+    (found,) = emitted.values(language, tmp_path, [(expansion.code(language, name="f0"), points)])
+    assert found == pytest.approx([c0 + c1 / 100, 0.02], rel=1e-9)
 
 
 @settings(max_examples=10, derandomize=True, deadline=None)

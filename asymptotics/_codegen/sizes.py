@@ -211,8 +211,10 @@ class Tracker:
             return Bounded(value, absolute, count)
         if exponent > 1:
             return Bounded(value, absolute, count, self._size(base.size * self._most(base) ** (exponent - 1)))
-        if exponent < 0:
-            self._divisors[raised.value] = base.error / base.absolute
+        if exponent > 0:  # A root is steep at zero, and yet moves by no more than the root of the error.
+            slope = (base.absolute + base.error + 1e-300) ** (exponent - 1)
+            return Bounded(value, absolute, count, self._size(base.size * slope))
+        self._divisors[raised.value] = base.error / base.absolute
         return Bounded(value, absolute, count, self._size(base.size / base.absolute * absolute))
 
     def _watch(self, base: sp.Expr, exponent: sp.Expr, absolute: sp.Expr) -> None:
@@ -239,6 +241,9 @@ class Tracker:
             return replace(f, count=2 * _LIBRARY + float(args[0].value + 1) * x.count)
         if call.is_number and count == _LIBRARY:
             return f
+        if function is sp.log and x.inflated is not None:  # Finite at an exact zero, whose power is then exact too.
+            own = sp.Min(f.absolute, 745, evaluate=False)
+            return replace(f, inflated=self._size(own + x.size / (x.absolute + 1e-300)))
         return replace(f, inflated=self._size(sp.Add(f.absolute, *self._inherited(function, f, args))))
 
     def _inherited(self, function: type[sp.Expr], f: Bounded, args: list[Bounded]) -> Iterable[sp.Expr]:
