@@ -92,13 +92,13 @@ def solve(
                 usable &= np.linalg.det(slopes[:, :size, :size]) > 0
         slopes[~usable] = np.eye(k)
         step = np.linalg.solve(slopes, residuals[:, :, None])[:, :, 0]
-        usable &= _FLAT * np.abs(step).max(1) <= np.abs(residuals).max(1)
-        step[~usable] = residuals[~usable]
+        longest, largest = np.abs(step).max(1), np.abs(residuals).max(1)
+        flat = _FLAT * longest > largest
+        usable[flat], step[flat], longest[flat] = False, residuals[flat], largest[flat]
         roots[moved], merits[moved], steps[moved], lengths[moved] = trial[taken], merit[taken], step, 1.0
-        last = np.abs(step).max(1) < _LAST_STEP * reach[taken]
-        solved[moved] = usable & last & (np.abs(residuals).max(1) < _LAST_RESIDUAL)
+        solved[moved] = usable & (longest < _LAST_STEP * reach[taken]) & (largest < _LAST_RESIDUAL)
         if not is_likelihood:  # The equations are flat and all but met, as when their root is at infinity.
-            lengths[moved[~usable & (np.abs(step).max(1) < _SURE_STEP)]] = 0
+            lengths[moved[~usable & (longest < _SURE_STEP)]] = 0
         active = active[~solved[active] & (lengths[active] > _SHORTEST)]
         if not len(active):
             break
