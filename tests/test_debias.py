@@ -8,6 +8,7 @@ import pytest
 from scipy import special
 
 import asymptotics as asy
+from asymptotics._bridge.formulas import compiled_average
 from numeric.tabulated import tabulated
 
 
@@ -126,3 +127,11 @@ def test_corrections_for_different_settings_are_not_mixed():
     both = [asy.debias("plugin", prior=0.3), asy.debias("apparent", prior=0.6)]
     with pytest.raises(asy.InputError, match="different values of prior"):
         asy.simulate(both, n=40, p=3, delta=2)
+
+
+def test_a_correction_is_found_where_its_integrals_underflow():
+    """Nearly separable samples give a logistic fit such distances."""
+    estimator = asy.debias("posterior", model="logistic")
+    simulated = compiled_average(estimator.function(estimator.problem).tag).formula
+    found = simulated.function(np.array([1.0]), np.array([45.0]), 0.0, 30, 30, 2)
+    assert found == pytest.approx([float(simulated.precise(1, 45, 0, 30, 30, 2))], rel=1e-6)

@@ -244,3 +244,9 @@ def test_second_moments_reach_the_second_order(model):
 def test_refusals_name_the_cause(call, message):
     with pytest.raises(asy.InputError, match=message):
         call()
+
+
+def test_a_refusal_names_the_parameter_whose_series_is_of_no_use():
+    both = asy.bias(asy.MLE("-(x - m)^2/(2*v) - log(2*pi*v)/2", positive="v"))
+    with pytest.raises(asy.SeriesRangeError, match=r"bias\(m\): .* is zero"):
+        both.evaluate(n=30, m=0, v=1)

@@ -11,7 +11,7 @@ import sympy as sp
 from asymptotics._algebra.named import Integral, calls
 from asymptotics._algebra.piecewise import kinks
 from asymptotics._algebra.symbols import D, L, n, n1, n2, p, w
-from asymptotics._codegen import compiled
+from asymptotics._codegen import compiled, guarded
 from asymptotics._families.classification.averages import Average
 from asymptotics._families.classification.gaussian import recentred
 from asymptotics._problem.arguments import whole_number
@@ -22,7 +22,7 @@ from numeric.precision import in_turn
 from numeric.tabulated import tabulated
 
 _DISTANCES = (1e-5, 60.0)
-"""Beyond these the correction of a clipped rate has long been clipped or has vanished, and need not be followed."""
+"""Beyond these the correction of a clipped rate has long been clipped or has settled, and need not be followed."""
 _ARGUMENTS = (w, D, L, n1, n2, p)
 
 
@@ -53,7 +53,11 @@ def _fast(formula: sp.Expr, *, clipped: bool = False) -> Callable[..., Any]:
         distance = np.clip(args[1], *_DISTANCES) if clipped else args[1]
         args = (args[0], distance, *args[2:])
         integrals = table(np.log(distance), *([args[2] / distance] if len(axes) > 1 else []))
-        return function(*(args[place] for place in places), *integrals)[0]
+        values = np.array(function(*(args[place] for place in places), *integrals)[0])
+        if clipped and (lost := np.isnan(values)).any():  # Products of the integrals underflow from about D = 37.
+            again = guarded.in_doubles([_ARGUMENTS[place] for place in places], formula)
+            values[lost] = again(*(np.broadcast_to(args[place], values.shape)[lost] for place in places))
+        return values
 
     return interpolated
 

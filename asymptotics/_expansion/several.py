@@ -9,7 +9,7 @@ from asymptotics._expansion.expansion import Expansion
 from asymptotics._expansion.notation import Notation
 from asymptotics._expansion.text import expansion_text
 from asymptotics._expansion.truncation import SeriesValue
-from numeric.errors import InputError
+from numeric.errors import InputError, SeriesRangeError
 from numeric.precision import methods_in_turn
 
 
@@ -54,7 +54,14 @@ class Expansions(Mapping[str, Expansion]):
 
     def evaluate(self, *, n: Any, **values: Any) -> dict[str, SeriesValue]:
         """`Expansion.evaluate` of each."""
-        return {name: each.evaluate(n=n, **values) for name, each in self.items()}
+        found = {}
+        for name, each in self.items():
+            try:
+                found[name] = each.evaluate(n=n, **values)
+            except SeriesRangeError as error:
+                others = " Each of the others can be evaluated alone." * (len(self) > 1)
+                raise SeriesRangeError(f"{each.title}: {error}{others}") from None
+        return found
 
     def latex(self) -> str:
         """Each one's `Expansion.latex`, stacked in a ``gathered`` block."""
