@@ -15,7 +15,9 @@ import asymptotics as asy
 from asymptotics._expansion.expansion import Expansion
 from asymptotics._studies.report import report, trusted_sizes
 from asymptotics._studies.report_math import formula
+from asymptotics._studies.report_trust import ladders
 from asymptotics._studies.table import Row
+from asymptotics._verbs import plots
 
 BLANK = Row.of(
     {"estimator": "plugin", "quantity": "bias", "model": "normal", "n": 10, "p": 3, "delta": 2.0, "prior": 0.5}
@@ -135,6 +137,15 @@ def test_large_grid_is_mapped_whole_but_drawn_in_part(monkeypatch):
     page = Page(report("", [row for p in range(1, 301) for row in at(1000, 1, 1, p=p)], []))
     assert (len(page.cells), len(page.pictures)) == (300, 4)
     assert "2 of the 300 points" in page.text
+
+
+@pytest.mark.filterwarnings("error::UserWarning")
+def test_many_rivals_leave_room_for_their_figure():
+    (ladder,) = ladders([*at(10, 1, 1), *at(20, 1, 1)]).values()
+    figure, axes = plots.panel()
+    plots.draw_rivals(axes, {f"{k}: an estimator with a long name": ladder for k in range(15)}, "bias")
+    figure.draw_without_rendering()
+    assert axes.get_position().height * figure.get_figheight() > 1.5
 
 
 VALUES = st.sampled_from([None, 0.0, 1.0, -1.0, 1e-30, -1e30, 0.01, math.inf, math.nan])

@@ -161,6 +161,7 @@ def test_parameters_with_awkward_names(tmp_path):
         (plan({"estimators": [RATE, replace(BOTH[1], name="r")]}), "one name"),
         (plan({"estimators": "mean(x)^2"}), "name a distribution"),
         (plan({"estimators": "q"}, define=DEFINE), "grid.estimators"),
+        (plan({"estimators": asy.of_means("mean(x)", {"x": "poisson(target)"})}), "target has another meaning"),
         (plan(define=DEFINE), "define.logpdf does not apply"),
         (plan(define={"logpfd": "x"}), "did you mean 'logpdf'"),
         (plan(settings={"folds": 5}), "folds does not apply to r"),

@@ -7,6 +7,7 @@ import tomllib
 from collections.abc import Callable, Mapping, Sequence, Sized
 from dataclasses import dataclass
 from functools import partial
+from inspect import signature
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -22,6 +23,8 @@ from asymptotics._studies.arms import Arm, arm
 from asymptotics._studies.entries import MAX_POINTS, each, naming, table, whole
 from asymptotics._verbs.derive import QUANTITIES
 from asymptotics._verbs.described import DEFINING, Reader
+from asymptotics._verbs.exact import exact
+from asymptotics._verbs.simulate import simulate
 from numeric.errors import InputError
 from numeric.precision import in_turn
 from numeric.simulation.blocks import MAX_REPLICATES, MIN_REPLICATES
@@ -31,6 +34,7 @@ _KEYS = ("title", "seed", "replicates", "order", "quantity", "quantities", "form
 _AXES = {"model": "models", "prior": "prior"}
 """The settings that the grid varies, each with its key there."""
 _SETTINGS = ("target", "on", *(name for name in SETTINGS if name not in _AXES))
+_TAKEN = {"points", *signature(simulate).parameters, *signature(exact).parameters} - {"values"}
 _UNSAID = {"parameters": ["p", "delta"], "define": {}, "identities": {}}
 """What a stored plan means by leaving these out. Version 0.1.0 had none of them."""
 
@@ -176,6 +180,8 @@ def _parameters(arms: Sequence[Arm]) -> dict[str, Callable[[str, Any], Any]]:
     found: dict[str, Callable[[str, Any], Any]] = {}
     for own in arms:
         for symbol in own.parameters:
+            if symbol.name in _TAKEN:
+                raise InputError(f"{symbol.name} has another meaning in a study; call the parameter something else.")
             real = partial(entries.real, least=0 if symbol.is_nonnegative else -math.inf)
             found.setdefault(symbol.name, whole if symbol.name in own.problem.counts else real)
     for own in arms:
@@ -194,7 +200,7 @@ def _points(
     if both := [name for name in inside if name in grid]:
         raise InputError(f"grid.points has values of {both[0]}; drop them, or drop grid.{both[0]}.")
     outside = [name for name in parameters if name not in inside]
-    axes = [each(f"grid.{name}", None if name in others else grid.get(name), parameters[name]) for name in outside]
+    axes = [each(f"grid.{name}", grid.get(name), parameters[name]) for name in outside]
     _require_size(listed, *axes)
     points = {}
     for item, values in product(listed, product(*axes)):

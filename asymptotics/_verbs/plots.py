@@ -24,6 +24,7 @@ _DASHES = ("-.", "--", "-", ":")
 _MARKERS = "vosD^P"
 _GREY = "#666666"
 _PANEL = (4.8, 4.3)
+_KEY_LINES = 8  # A longer key makes its figure taller.
 _STYLE_TURN = threading.RLock()
 
 
@@ -132,7 +133,7 @@ def draw_rivals(axes: Axes, ladders: Mapping[str, Ladder], quantity: str) -> Non
     sizes: list[int] = []
     for place, (rival, ladder) in enumerate(ladders.items(), start=1):
         colour, name = _COLOURS[place % len(_COLOURS)], _short(rival, 30)
-        marker = _MARKERS[place % len(_MARKERS)]
+        marker = _MARKERS[(place + place // len(_COLOURS)) % len(_MARKERS)]
         _points(axes, ladder.reference, sign, label=f"{name}: reference", color=colour, marker=marker, markersize=4.5)
         sizes += ladder.reference
         for k in ladder.orders[-1:]:
@@ -219,5 +220,8 @@ def _finish(axes: Axes, sizes: Iterable[int], quantity: str) -> None:
     key = axes.legend(
         handles, labels, loc="upper center", bbox_to_anchor=(0.5, -0.19), ncols=columns, fontsize=8.5, frameon=False
     )
+    if (extra := len(labels) / columns - _KEY_LINES) > 0:
+        figure: Any = axes.figure
+        figure.set_figheight(figure.get_figheight() + 0.18 * extra)
     for entry in key.get_texts():
         entry.set_parse_math(False)
