@@ -109,6 +109,7 @@ def test_another_definition_is_another_plan():
     [
         ({"distribution": {"x": "normal(m, 2)"}}, "mean(x)^2", {"m": -1}, 4 / 20),
         ({"distribution": {"x": "poisson(m)"}}, "debias(var(x), order=1)", {"m": 3}, 0),
+        ({"logpdf": "-(y - ratio)^2/2 - log(2*pi)/2", "variable": "y"}, "ratio^2", {"ratio": 1}, 1 / 20),
         ({"variables": {"X": "chi_square(n)"}}, "(X/n)^2", {}, 2 / 20),
         (DEFINE | {"equations": ["x - m"], "limits": {"m": "1/r"}}, "m^2", {"r": 2}, 1 / 80),
         (

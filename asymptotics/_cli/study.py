@@ -21,8 +21,8 @@ def study(plan: str, out: str | None, as_json: bool, **rest: Any) -> None:
     PLAN is a TOML file. The results are a table, a LaTeX table and an HTML report. A study that was stopped resumes
     when it is run again.
 
-    The estimators may be error rates, or your own under [define], whose keys are logpdf, support, positive, ranges,
-    known, discrete, equations, limits, distribution, variables, constants and let. The grid has values for each
+    The estimators may be error rates, or your own under [define], whose keys are logpdf, variable, support, positive,
+    ranges, known, discrete, equations, limits, distribution, variables, constants and let. The grid has values for each
     parameter and constant. This plan sets an MLE beside its corrected form:
 
     \b

@@ -2,8 +2,8 @@
 
 A *definition* is a mapping whose keys are keywords of the Python functions:
 
-- ``logpdf``, with ``support``, ``positive``, ``ranges``, ``known`` and ``discrete`` as in `MLE`, and ``equations`` and
-  ``limits`` as in `EstimatingEquations`. A text is then a function of the fitted values.
+- ``logpdf``, with ``variable``, ``support``, ``positive``, ``ranges``, ``known`` and ``discrete`` as in `MLE`, and
+  ``equations`` and ``limits`` as in `EstimatingEquations`. A text is then a function of the fitted values.
 - ``distribution`` and ``positive`` as in `of_means`, or ``variables`` as in `of_variables`.
 - ``constants``, each with its range, and ``let``, which maps a name to the text of an estimator.
 - ``on``, and any of `SETTINGS`, for error rates.
@@ -37,7 +37,7 @@ from asymptotics._settings import SETTINGS
 from asymptotics._verbs.define import combine, debias, of_means, of_variables
 from numeric.errors import InputError
 
-_DENSITY = ("support", "positive", "ranges", "known", "discrete")
+_DENSITY = ("variable", "support", "positive", "ranges", "known", "discrete")
 DEFINING = ("logpdf", *_DENSITY, "equations", "limits", "distribution", "variables", "constants", "let", "on")
 _NEEDS = dict.fromkeys((*_DENSITY, "equations"), "logpdf") | {"limits": "equations"}
 _OWN = {"logpdf", "variables", "distribution"}

@@ -112,7 +112,7 @@ def request(estimators: Any, keywords: Mapping[str, Any], *, with_point: bool = 
 def _point(problem: Problem, estimators: Sequence[Estimator], values: Mapping[str, Any]) -> dict[str, sp.Rational]:
     symbols = parameters_of(problem, tuple(estimator.function(problem) for estimator in estimators))
     known = list(dict.fromkeys([*problem.usual_point, *(symbol.name for symbol in symbols)]))
-    known = [name for name in known if name != "ratio"]
+    known = [name for name in known if name != "ratio" or name not in problem.usual_point]
     if unknown := [key for key in values if key not in known]:
         hint = " (it is called rng)" if unknown[0] == "seed" else suggestion(unknown[0], [*known, *problem.keywords])
         settings = f", and the conventions are {', '.join(problem.keywords)}" if problem.keywords else ""
