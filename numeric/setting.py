@@ -86,11 +86,11 @@ class Setting:
         for name, given in (("shift", self.shift), ("variances", self.variances)):
             if isinstance(given, tuple) and len(given) != self.p:
                 raise InputError(f"{name} needs one number for each of the p={self.p} axes, not {len(given)}.")
-        if not all(1 / MAX_VARIANCE <= variance <= MAX_VARIANCE for variance in np.ravel(self.variances)):
+        if not all(1 / MAX_VARIANCE <= variance <= MAX_VARIANCE for variance in np.ravel(self.variances).tolist()):
             raise InputError(f"variances must lie between {1 / MAX_VARIANCE:g} and {MAX_VARIANCE:g}.")
         if not all(abs(part) <= MAX_SHIFT for part in self.shift or ()):
             raise InputError(f"Each number in shift must lie between -{MAX_SHIFT:g} and {MAX_SHIFT:g}.")
-        if self.general and self.model == "mixture":
+        if self.model == "mixture" and self.general:
             raise UnsupportedError("The mixture model has equal covariances; give delta, without shift or variances.")
 
     @property

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Iterable, Mapping
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import sympy as sp
 
@@ -31,7 +32,13 @@ class Tagged(sp.Symbol):
     @classmethod
     def within(cls, expressions: Iterable[sp.Expr]) -> list[Self]:
         """The symbols of this class that the expressions hold, in a reproducible order."""
-        return sorted(sp.Tuple(*expressions).atoms(cls), key=lambda symbol: (symbol.name, symbol._key))
+        return list(_within(cast(Any, cls), *expressions))
+
+
+@functools.lru_cache(maxsize=256)
+def _within(kind: type[Tagged], *expressions: sp.Expr) -> tuple[Any, ...]:
+    """A verb asks about the same few expressions many times."""
+    return tuple(sorted(sp.Tuple(*expressions).atoms(kind), key=lambda symbol: (symbol.name, symbol._key)))
 
 
 class Constant(Tagged):

@@ -1,5 +1,6 @@
 """A problem and a quantity at a point, in the numeric layer's terms."""
 
+import secrets
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -57,7 +58,7 @@ def asked(rows: list[Row], centre: Row | None, *, squared: bool) -> experiment.Q
 def generator(rng: Any) -> tuple[np.random.Generator, dict[str, Any]]:
     """A generator, and the seed to report. Without one from the user, a fresh seed is drawn and reported."""
     if rng is None:
-        rng = int(np.random.default_rng().integers(10**9))
+        rng = secrets.randbelow(10**9)
     try:
         return np.random.default_rng(rng), {"seed": int(rng)} if isinstance(rng, int | np.integer) else {}
     except (TypeError, ValueError):

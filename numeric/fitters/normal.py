@@ -71,7 +71,8 @@ def fit_normal(
         residuals[..., rows, :] -= members[..., rows].mT @ means
     root = triangular_factor(residuals[..., rows, :] for rows in blocks)
     singular = (np.abs(np.diagonal(root, axis1=-2, axis2=-1)) <= _DEPENDENT * spread).any(-1)
-    root[singular] = np.eye(p)
+    if singular.any():
+        root[singular] = np.eye(p)
     whitener = np.asarray(np.linalg.inv(root), dtype=float)
     gap = (means[..., :1, :] - means[..., 1:, :]) @ whitener
     nu = covariance_divisor(n, divisor)

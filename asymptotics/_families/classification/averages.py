@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
@@ -70,7 +71,7 @@ class Average:
 
     @property
     def symbol(self) -> Averaged:
-        return Averaged(self.name, self, real=True)
+        return _symbol(self)
 
     @property
     def definition(self) -> str:
@@ -142,6 +143,11 @@ Sum = tuple[Term, ...]
 
 def alone(average: Average) -> Sum:
     return (Term(sp.S.One, average),)
+
+
+@functools.lru_cache(maxsize=256)
+def _symbol(average: Average) -> Averaged:
+    return Averaged(average.name, average, real=True)
 
 
 def averages_in(functions: Iterable[sp.Expr]) -> list[Average]:

@@ -1,5 +1,6 @@
 """From the keywords that users give to a model and its conventions. `SETTINGS` says what each keyword may be."""
 
+import functools
 from collections.abc import Mapping
 from typing import Any
 
@@ -51,6 +52,11 @@ def _value(name: str, given: Any) -> Any:
     return number
 
 
+@functools.cache
+def _defaults() -> dict[str, Any]:
+    return {name: _value(name, None) for name in SETTINGS if name not in KEYWORDS}
+
+
 def _populations(model: Model, settings: Mapping[str, Any]) -> dict[str, Any]:
     given = [keyword for keyword in KEYWORDS if settings.get(keyword) is not None]
     if not given:
@@ -67,7 +73,7 @@ def resolve_settings(settings: Mapping[str, Any]) -> tuple[Model, Conventions]:
     if unknown := [name for name in settings if name not in SETTINGS]:
         hint = _MISPLACED.get(unknown[0]) or suggestion(unknown[0], SETTINGS)
         raise InputError(f"Unknown keyword {unknown[0]!r}{hint}; the conventions are {', '.join(SETTINGS)}.")
-    values = {name: _value(name, settings.get(name)) for name in SETTINGS if name not in KEYWORDS}
+    values = _defaults() | {name: _value(name, given) for name, given in settings.items() if name not in KEYWORDS}
     model = values.pop("model")
     values["sampling"] = values["sampling"] or model.samplings[0]
     values["fraction"] = values["fraction"] or values["prior"]
