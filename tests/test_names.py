@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 
 import asymptotics as asy
 from asymptotics._algebra.named import Named
+from asymptotics._algebra.special import phi
 from asymptotics._cli.derive import derive
 from asymptotics._expansion.lettering import lettering, words
 from asymptotics._expansion.text import text
@@ -64,8 +65,8 @@ def test_a_coefficient_has_the_names_of_the_text(make):
             assert str(call).startswith(name)
         # With a symbol for each name, the coefficient is the formula that the text shows.
         plain = term.xreplace({call: sp.Symbol(name) for call, name in names.items()})
-        ours = sp.sympify(re.sub(r"logit\(q\)", "L", text(plain)).replace("^", "**"))
-        assert sp.expand(ours - sp.sympify(written.replace("^", "**"))) == 0
+        ours = sp.sympify(re.sub(r"logit\(q\)", "L", text(plain)), {"phi": phi})
+        assert sp.expand(ours - sp.sympify(written, {"phi": phi})) == 0
     assert series.coefficient(1).atoms(Named)
 
 

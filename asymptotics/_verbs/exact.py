@@ -38,7 +38,6 @@ def exact(
             f"The clip of {asked.estimators[0].name} may move its mean by {missed:.1g} here, which exact cannot "
             "integrate; use simulate."
         )
-    located = posed.experiment.located(size)
-    stated = located | {key: values[key] for key in values if key in asked.point and key not in located}
+    stated = asked.located(posed.experiment.located(size), values)
     stated |= quantity.describe() | ({"digits": places} if places else {})
     return Result.of(quantity.title, replace(estimate, error=estimate.error + missed), stated)

@@ -37,6 +37,10 @@ class Request:
         """What the typed formulas among the estimators and the target are averaged over, as a convention."""
         return stated_points([*self.estimators, *([self.target] if isinstance(self.target, Estimator) else [])])
 
+    def located(self, stated: Mapping[str, Any], keywords: Mapping[str, Any]) -> dict[str, Any]:
+        """What an experiment states of the point, and then the rest of it as the user's ``keywords`` gave it."""
+        return {**stated, **{key: x for key, x in by_name(keywords).items() if key in self.point and key not in stated}}
+
     def joint(self, name: str, repeats: int = 1) -> Quantity:
         """The joint cumulant of the estimators, each taken ``repeats`` times. That of one is its mean."""
         if self.target is not None:

@@ -66,8 +66,7 @@ def simulate(
     posed = posed_at(asked.problem, functions, asked.point, "simulate")
     with reporter(progress, "simulating") as report:
         run = posed.experiment.simulate(size, raw=raw, controls=controls, progress=report, **how)
-    located = posed.experiment.located(size)
-    located |= {key: values[key] for key in values if key in asked.point and key not in located}
+    located = asked.located(posed.experiment.located(size), values)
     conventions = located | stated | asked.points | {"replicates": count} | seed
     return Simulation(tuple(dict.fromkeys(e.name for e in asked.estimators)), conventions, run, asked, functions, posed)
 
