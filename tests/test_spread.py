@@ -44,7 +44,7 @@ def test_an_average_that_the_fit_fixes_varies_as_the_fit_does(keywords):
         ("mse", "holdout", {"population": 1}, 100_000),
         ("mse", "holdout", {"population": 1, "prior": 0.3, "sampling": "mixed"}, 30_000),
         ("variance", "leave_one_out", {}, 20_000),
-        ("mse", "posterior", {"model": "logistic"}, 20_000),
+        ("mse", "posterior", {"model": "logistic", "order": 1}, 20_000),
         ("variance", "actual", {"model": "logistic"}, 40_000),
     ],
 )
@@ -99,7 +99,7 @@ def test_the_proportional_regime_passes_its_check(estimator, keywords):
     ("call", "message"),
     [
         (lambda: asy.variance("leave_one_out", order=2), "limit of 1"),
-        (lambda: asy.variance("actual", regime="proportional"), "means and biases only"),
+        (lambda: asy.variance("actual", regime="proportional"), "only means and biases"),
         (lambda: asy.mean("actual", regime="proportional", model="logistic"), "use the normal model"),
         (lambda: asy.mean("holdout", test=1), "between 0 and 1"),
         (lambda: asy.mean("kfold", folds=1), "at least 2"),

@@ -110,7 +110,7 @@ def combine(
     --------
     >>> from asymptotics import bias
     >>> mix = combine("(1 - t)*apparent + t*leave_one_out", constants={"t": (0, 1)})
-    >>> bias(mix, order=1).subs(t=1).terms
+    >>> bias(mix, target="bayes", order=1).subs(t="1/2").terms
     (0, 0)
     """
     given = {key: resolve(value) for key, value in mapping(estimators, "estimators", '{"a": fit.of("k")}').items()}

@@ -31,6 +31,12 @@ MAX_VARIABLES = 4
 _MAX_ORDERS = (8, 6, 4, 3)
 
 
+def _irregular(variable: sp.Symbol, law: Law) -> NoExpansionError:
+    return NoExpansionError(
+        f"The parameters of {variable} ~ {law} are no series in powers of sqrt(n); write them as such."
+    )
+
+
 class _Scaled:
     """A variable X = Y/ε^scale, where Y has a limit in law."""
 
@@ -39,20 +45,15 @@ class _Scaled:
         try:
             low = {j: in_epsilon(field, law.cumulant((j,))) for j in range(1, 5)}
         except ZeroDivisionError:
-            raise self._irregular() from None
+            raise _irregular(self._variable, self._law) from None
         growth = {j: sp.Rational(-valuation(value), j) for j, value in low.items() if value}
         self.scale = int(sp.ceiling(max(growth.values())))
         self.settles = growth.get(1) == self.scale > growth[2]
         if any(value.atoms_with(LOG_SIZE) for value in low.values()):
-            raise self._irregular()
+            raise _irregular(self._variable, self._law)
         self.limit, _ = (self.taylor(self.cumulant((j,)), 1)[0] for j in (1, 2))
         positive = self.settles and self.limit.expr.is_positive
         self.symbol = sp.Symbol(f"{variable} (scaled)", real=True, positive=positive or None)
-
-    def _irregular(self) -> NoExpansionError:
-        return NoExpansionError(
-            f"The parameters of {self._variable} ~ {self._law} are no series in powers of sqrt(n); write them as such."
-        )
 
     def cumulant(self, powers: Powers) -> Ratio:
         return in_epsilon(self._field, self._law.cumulant(powers)) * self._field(EPSILON) ** (self.scale * powers[0])
@@ -65,7 +66,7 @@ class _Scaled:
                 x = x.diff(EPSILON) / k if k else x
                 terms.append(self._field.reduced(x.subs({EPSILON: 0})))
         except ZeroDivisionError:
-            raise self._irregular() from None
+            raise _irregular(self._variable, self._law) from None
         return terms
 
 
@@ -86,13 +87,17 @@ class OfVariables(SmoothProblem):
         return _MAX_ORDERS[len(self.laws) - 1]
 
     def conditions(self, functions: Functions) -> Iterator[Condition]:
-        for _, law in self.laws:
+        for (variable,), law in self.laws:
             for condition in law.conditions():
                 yield condition
                 if condition.must_be == "positive" and condition.value.has(symbols.n):
                     field = Field()
-                    x = in_epsilon(field, condition.value)
-                    if leading := (x / field(EPSILON) ** valuation(x)).subs({EPSILON: 0}):
+                    try:
+                        x = in_epsilon(field, condition.value)
+                        leading = (x / field(EPSILON) ** valuation(x)).subs({EPSILON: 0})
+                    except ZeroDivisionError:
+                        raise _irregular(variable, law) from None
+                    if leading:
                         yield Condition(leading.expr, "positive", condition.message)
 
     def tails(self, functions: Functions) -> Mapping[sp.Expr, Growth]:
