@@ -176,3 +176,8 @@ def test_simulation_confirms_the_first_order_and_would_see_it_wrong(estimator, k
     result = asy.check(asy.mean(estimator, order=1, **keywords), rng=0, replicates=replicates, **point)
     assert result.verdict == "pass"
     assert result.rows[1].resolution < abs(result.rows[1].claimed) / 4
+
+
+@pytest.mark.parametrize("settings", [{}, {"sampling": "separate"}])
+def test_a_long_computation_with_a_short_result_prints_short(settings):
+    assert len(str(asy.bias("plugin", model="logistic", **settings))) < 2500

@@ -18,8 +18,8 @@ from asymptotics._algebra.tidy import tidy
 from numeric.errors import TooLargeError
 
 _MOST_TERMS = 1100
-_MOST_NODES = 1000
-"""A computation with more steps than this is never short when it is multiplied out, so that is not tried."""
+_MANY_NODES, _MOST_TERMS_OF_MANY = 1000, 200
+"""A computation of that many steps ends short only if its steps stay short, so it is given up sooner."""
 _SHORT = 12
 
 
@@ -30,8 +30,6 @@ def shortest(field: Field, value: Value, variable: Ratio | None = None, *, short
     """
     graph = value.graph
     uses = reachable(graph, [value])
-    if len(uses) > _MOST_NODES:
-        return _as_steps(value, variable)
     full = _multiplied_out(field, value, uses, lambda _, leaf: leaf)
     if full is not None and len(full) <= short:
         return tidy(full)
@@ -63,6 +61,7 @@ def _multiplied_out(
 ) -> Ratio | None:
     """None once any step grows too long."""
     found: dict[int, Ratio] = {}
+    most = _MOST_TERMS if len(uses) <= _MANY_NODES else _MOST_TERMS_OF_MANY
 
     def bound(factors: list[Ratio]) -> int:
         """On the terms of a product: by its factors' terms, and by its degree in each atom."""
@@ -74,7 +73,7 @@ def _multiplied_out(
         if any(bound([found[i] for i in factors]) > 100 * _MOST_TERMS for factors in terms):
             return None
         ratio = field.sum(product(field, [to_sympy(c), *(found[i] for i in factors)]) for factors, c in terms.items())
-        return ratio if len(ratio) <= _MOST_TERMS else None
+        return ratio if len(ratio) <= most else None
 
     for index in uses:
         node = value.graph.nodes[index]

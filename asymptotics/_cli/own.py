@@ -17,9 +17,10 @@ _OPTIONS = {
     "equations": "equation",
     "limits": "limit",
     "variables": "variable",
+    "variable": "observation",
     "constants": "constant",
 }
-"""An option that may be repeated is in the singular, where Python's keyword is not."""
+"""An option that may be repeated is in the singular, where Python's keyword is not. That takes --variable."""
 
 
 def _option(key: str) -> str:
@@ -53,6 +54,7 @@ definition = options.group(
     _pairs("let", "NAME=ESTIMATOR", "A name for an estimator or a part of one", '"a=Phi(-w/D)"'),
     click.option("--logpdf", metavar="FORMULA", help="A log-density in x; ESTIMATOR is then a function of its MLEs."),
     click.option("--support", nargs=2, metavar="LOW HIGH", help="The range of x (default: -oo oo)."),
+    click.option("--observation", "variable", metavar="NAME", help="What --logpdf calls x, if not x."),
     click.option("--discrete", is_flag=True, help="x takes whole values, and --logpdf is a log-probability."),
     _names("positive", "Positive parameters, with commas between."),
     _pairs("ranges", "NAME=LOW,HIGH", "The range of a parameter", "q=0,1", _ends),
