@@ -250,3 +250,24 @@ def test_a_refusal_names_the_parameter_whose_series_is_of_no_use():
     both = asy.bias(asy.MLE("-(x - m)^2/(2*v) - log(2*pi*v)/2", positive="v"))
     with pytest.raises(asy.SeriesRangeError, match=r"bias\(m\): .* is zero"):
         both.evaluate(n=30, m=0, v=1)
+
+
+ON_NEW = [asy.formula(formula, on="new") for formula in ("expit(-w)", "Heaviside(-w)")]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "settings", "n", "replicates"),
+    [
+        ("holdout", "plugin", {}, 300, 20_000),
+        ("kfold", "plugin", {}, 300, 8_000),
+        ("leave_one_out", "posterior", {}, 300, 8_000),
+        (*ON_NEW, {"additional": 5}, 100, 100_000),
+    ],
+)
+def test_argued_covariances_are_those_of_a_simulation(first, second, settings, n, replicates):
+    """The terms that are left out are about p/n of the last one."""
+    *earlier, last = (c / n**k for k, c in enumerate(asy.covariance(first, second, **settings).coefficients(**POINT)))
+    drawn = asy.simulate([first, second], n=n, replicates=replicates, rng=0, **POINT, **settings)
+    found = drawn.covariance(first, second)
+    allowance = 3 * found.error + abs(last) * POINT["p"] / n
+    assert abs(found.value - sum(earlier) - last) < allowance < found.value / 10
