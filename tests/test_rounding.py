@@ -1,6 +1,7 @@
 """`lambdify` and emitted Python, R and C are right to six digits however the terms of a formula cancel."""
 
 import functools
+from fractions import Fraction
 
 import mpmath
 import numpy as np
@@ -11,7 +12,7 @@ from hypothesis import strategies as st
 
 import asymptotics as asy
 from asymptotics._algebra.special import SPELLINGS, Phi
-from asymptotics._codegen import compiled, guarded
+from asymptotics._codegen import compiled, guarded, wide
 from asymptotics._expansion.emit import emit
 from numeric.precision import mp
 from tests import emitted
@@ -222,3 +223,15 @@ def test_means_that_cancel_are_not_simulated_until_they_are_centred():
     with pytest.raises(asy.InputError, match="subtract about its mean"):
         variance(SKEWNESS)
     assert variance(SKEWNESS.replace("x", "(x - 1)")) == pytest.approx(6 / 200, rel=0.15)
+
+
+@given(st.lists(st.floats(0.01, 100), min_size=3, max_size=3))
+def test_a_long_table_in_balls_covers_the_exact_value(leaves):
+    """It adds up x/(y + z) - y 200 times, where x is known to 30 digits."""
+    codes = (-3, -4, 1, *(2, -6, 5, -3) * 200, 0)
+    x = wide.wide(leaves[0]) + wide.wide_fuzz() * 1e-30
+    found = guarded._table(codes, [x, *map(wide.wide, [*leaves[1:], -1])])
+    first, second, third = map(Fraction, leaves)
+    for moved in (first - Fraction(1e-30), first + Fraction(1e-30)):
+        gap = 200 * (moved / (second + third) - second) / Fraction(2) ** found.exponent - found.digits
+        assert found.error / 10 < abs(gap) <= found.error

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
+import flint
 import mpmath
 import numpy as np
 import sympy as sp
@@ -20,6 +21,20 @@ from numeric.precision import at_users_precision, in_turn
 
 _BLOCK = 16000
 """How many points are computed at once. A step's result then stays in the processor's cache for the next."""
+_LONG_TABLE = 500
+
+
+def _table(codes: Sequence[int], leaves: Sequence[Any]) -> Any:
+    """`wide.wide_table`, in FLINT's balls if it is long. They are the same kind of number, and several times faster."""
+    if len(codes) < _LONG_TABLE:
+        return wide.wide_table(codes, leaves)
+    with in_turn(), flint.ctx.workprec(256):
+        balls = [flint.arb((x.digits, x.exponent), (x.error, x.exponent)) for x in map(wide.wide, leaves)]
+        ball = wide.wide_table(codes, balls, flint.arb)
+    if not ball.is_finite():
+        return wide.wide_nan()
+    (digits, exponent), (error, scale) = (map(int, part.man_exp()) for part in (ball.mid(), ball.rad()))
+    return wide.Wide(digits, exponent, 0) + wide.Wide(0, scale, error)
 
 
 class _Formula:
@@ -40,7 +55,7 @@ class _Formula:
     @in_turn()
     def _careful(self) -> tuple[Callable[..., float], list[int]]:
         source, inputs = careful(self._program, self._errors, "")
-        exec(source, namespace := vars(wide) | vars(wide_functions))
+        exec(source, namespace := vars(wide) | vars(wide_functions) | {"wide_table": _table})
         return namespace["careful"], [self._columns.index(symbol) for symbol in inputs]
 
     def widely(self, *row: float) -> float:

@@ -92,21 +92,21 @@ def wide_double(x: Wide) -> float:
     return float(np.ldexp(float(x.digits), min(max(x.exponent, -9999), 9999)))
 
 
-def wide_table(codes: Any, leaves: Any) -> Wide:
+def wide_table(codes: Any, leaves: Any, number: Any = wide) -> Any:
     """The last of a list of sums of products. The leaves are numbered from 2, and each sum takes the next number.
 
     A code is the number of a factor, with a minus sign if that ends its term. 0 ends a sum, and 1 also inverts it.
     """
-    known, total, term = [wide(0), wide(0), *leaves], wide(0), None
+    known, total, term = [number(0), number(0), *leaves], number(0), None
     for code in codes:
         if code in (0, 1):
             known.append(1 / total if code else total)
-            total = wide(0)
+            total = number(0)
             continue
         term = known[abs(code)] if term is None else term * known[abs(code)]
         if code < 0:
             total, term = total + term, None
-    return wide(known[-1])
+    return number(known[-1])
 
 
 def redo(careful: Any, value: Any, doubtful: Any, inputs: Any) -> Any:
