@@ -79,7 +79,7 @@ def study(
     Parameters
     ----------
     plan
-        The path of a TOML file, or a dictionary of the same form, whose estimators and target may also be `Estimator`s.
+        The path of a TOML file, or a dictionary of the same form. There an estimator or target may be an `Estimator`.
     out
         The folder for the table, the LaTeX table, the report and the finished cells, from which a stopped study
         resumes. Without it nothing is written.
