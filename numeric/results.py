@@ -1,11 +1,13 @@
 """The one vocabulary in which numbers are returned."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 Progress = Callable[[int, int], None]
 """Called as ``progress(done, total)`` during long work."""
+Method = Literal["quadrature", "simulation"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,13 +27,30 @@ class Estimate:
 
 @dataclass(frozen=True, kw_only=True)
 class Recovery:
-    """The coefficients of 1, 1/n, 1/n², ... as one method recovers them from a ladder of sample sizes.
+    """The coefficients of 1, 1/n, 1/n², ... as one method recovers them.
 
-    ``resolutions[k]`` is the smallest error in coefficient k that the method would have seen, truncation included;
-    infinite where it sees nothing. ``ladder`` holds the quantity's value at each sample size.
+    ``resolutions[k]`` is the smallest error in coefficient k that the method would have seen, truncation included. A
+    coefficient that was not recovered has the value NaN and an infinite resolution, and ``reason`` then says why, with
+    the way on. ``ladder`` holds the quantity's value at each sample size, if the method uses any.
     """
 
-    method: Literal["quadrature", "simulation"]
+    method: Method
     values: tuple[float, ...]
     resolutions: tuple[float, ...]
-    ladder: tuple[tuple[int, Estimate], ...]
+    ladder: tuple[tuple[int, Estimate], ...] = ()
+    reason: str | None = None
+
+
+def unrecovered(method: Method, count: int, reason: str, ladder: Iterable[tuple[int, Estimate]] = ()) -> Recovery:
+    """A recovery that sees none of ``count`` coefficients."""
+    values, resolutions = (math.nan,) * count, (math.inf,) * count
+    return Recovery(method=method, values=values, resolutions=resolutions, ladder=tuple(ladder), reason=reason)
+
+
+def for_json(data: Any) -> Any:
+    """The data with None for each infinity and NaN, which JSON lacks."""
+    if isinstance(data, dict):
+        return {key: for_json(value) for key, value in data.items()}
+    if isinstance(data, list | tuple):
+        return [for_json(value) for value in data]
+    return None if isinstance(data, float) and not math.isfinite(data) else data

@@ -2,12 +2,13 @@
 
 import io
 import json
-import math
 import sys
 from contextlib import suppress
 from typing import Any
 
 import click
+
+from numeric.results import for_json
 
 
 def escape_what_cannot_be_encoded() -> None:
@@ -26,17 +27,8 @@ def last_words(message: str) -> None:
                 stream.close()
 
 
-def _finite(data: Any) -> Any:
-    """JSON has no infinity or NaN; they become null."""
-    if isinstance(data, dict):
-        return {key: _finite(value) for key, value in data.items()}
-    if isinstance(data, list | tuple):
-        return [_finite(value) for value in data]
-    return None if isinstance(data, float) and not math.isfinite(data) else data
-
-
 def print_json(data: Any) -> None:
-    click.echo(json.dumps(_finite(data), indent=2))
+    click.echo(json.dumps(for_json(data), indent=2))
 
 
 def show(result: Any, *, as_json: bool) -> None:

@@ -29,7 +29,7 @@ from numeric.blas import one_blas_thread
 from numeric.errors import InputError, UnsupportedError
 from numeric.precision import in_turn
 from numeric.recovery import Comparison, Verdict, coefficient_verdict, compare, worst
-from numeric.results import Progress, Recovery
+from numeric.results import Progress, Recovery, for_json
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -75,9 +75,9 @@ class Check:
             "verdicts": list(self.verdicts),
             "conventions": dict(self.conventions),
             "expansion": self.expansion.to_dict(),
-            "rows": [asdict(row) for row in self.rows],
+            "rows": for_json([asdict(row) for row in self.rows]),
             "ladders": {
-                recovery.method: [{"n": n, **asdict(estimate)} for n, estimate in recovery.ladder]
+                recovery.method: for_json([{"n": n, **asdict(estimate)} for n, estimate in recovery.ladder])
                 for recovery in self.recoveries
             },
         }
@@ -97,10 +97,7 @@ class Check:
         return plots.pair(ladder, title, [f"{self.verdict}: {title}", settings_text(self.conventions)])
 
     def __repr__(self) -> str:
-        rows = [
-            [f"c{r.order}", r.method, f"{r.claimed:.10g}", f"{r.recovered:.10g}", f"{r.resolution:.2g}", r.verdict]
-            for r in self.rows
-        ]
+        rows = [[f"c{r.order}", r.method, f"{r.claimed:.10g}", *_figures(r), r.verdict] for r in self.rows]
         point = {key: value for key, value in self.conventions.items() if key not in self.expansion.conventions}
         shown = self.expansion
         while shown.is_long and shown.order:
@@ -116,8 +113,15 @@ class Check:
             note = f", leaving out a share of at most {dropped:.2g}" if dropped >= 1e-12 else ""
             if sizes:
                 lines.append(f"{recovery.method} used {len(sizes)} sizes from n={min(sizes)} to {max(sizes)}{note}")
+            if recovery.reason:
+                lines.append(f"{recovery.method}: {recovery.reason}")
         unsettled = [f"c{k}" for k, verdict in enumerate(self.verdicts) if verdict == self.verdict != "pass"]
         return "\n".join([*lines, f"verdict: {self.verdict}" + (f" ({', '.join(unsettled)})" if unsettled else "")])
+
+
+def _figures(row: Comparison) -> list[str]:
+    """The recovered value and the resolution, or dashes where nothing was recovered."""
+    return [f"{row.recovered:.10g}", f"{row.resolution:.2g}"] if math.isfinite(row.resolution) else ["-", "-"]
 
 
 class Checks(Mapping[str, Check]):

@@ -35,7 +35,7 @@ def extrapolate(
     is the most that the ``errors`` can move it, plus three times its largest change when the run loses its smallest
     size, loses its largest, or gains a size at either end. The run with the finest resolution is kept, coefficient by
     coefficient. The second part is a heuristic: it needs sizes at which the series is of use, in a roughly geometric
-    ladder. A ladder of fewer than k + 3 sizes says nothing of coefficient k, which is then 0 with infinite resolution.
+    ladder. A ladder of fewer than k + 3 sizes says nothing of coefficient k: it is NaN, with infinite resolution.
     """
     if not len(set(sizes)) == len(sizes) == len(values) == len(errors) or min(sizes, default=1) <= 0:
         raise InputError("Extrapolation needs distinct positive sizes, with one value and one error for each.")
@@ -56,7 +56,7 @@ def extrapolate(
         rounding = 4 * len(nodes) * np.finfo(float).eps * abs(y[start:stop] - y[stop - 1])
         return coefficients, (noise[start:stop] + rounding) @ abs(lagrange)
 
-    best = [(0.0, math.inf)] * (order + 1)
+    best = [(math.nan, math.inf)] * (order + 1)
     for start in range(len(x)):
         for stop in range(start + 3, len(x) + 1):
             runs = [(start + 1, stop), (start, stop - 1), (start - 1, stop), (start, stop + 1)]

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from numeric.quantity import Quantity
-from numeric.recovery.regression import regress, unresolved
-from numeric.results import Estimate, Progress, Recovery
+from numeric.recovery.regression import regress
+from numeric.results import Estimate, Progress, Recovery, unrecovered
 from numeric.simulation.blocks import run_sampler
 from numeric.simulation.run import Run, Weights
 from numeric.simulation.sampler import Sampler
@@ -120,7 +120,7 @@ def climb(
         value, error = sum(part.value for part in parts), math.hypot(*(part.error for part in parts))
         ladder.append((rung.n, replace(parts[0], value=value, error=error)))
     if not ladder or regular < min(len(ladder), max(len(claimed), 3) + 2):
-        return unresolved(len(claimed), ladder)
+        return unrecovered("simulation", len(claimed), "No ladder within the budget sees the series.", ladder)
     # A covariance or a higher cumulant may start late, so its first claimed term sets the size of the unclaimed ones.
     late = quantity.degree > 2 or len(set(quantity.sums)) > 1
     lead = next((k for k, claim in enumerate(claimed) if k and claim), len(claimed)) if late else 1

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import chdtri
 
 from numeric.arrays import Array
-from numeric.results import Estimate, Recovery
+from numeric.results import Estimate, Recovery, unrecovered
 
 Ladder = Sequence[tuple[int, Estimate]]
 
@@ -18,11 +18,6 @@ _WIDENINGS = (1.0, 4.0, 16.0, 64.0)
 _LARGEST_RATIO = 8.0
 _ROUNDING = 1e-14
 _DECISIVE_MISFIT = 25.0
-
-
-def unresolved(count: int, ladder: Ladder = ()) -> Recovery:
-    """A recovery that sees nothing."""
-    return Recovery(method="simulation", values=(0.0,) * count, resolutions=(math.inf,) * count, ladder=tuple(ladder))
 
 
 def regress(
@@ -50,7 +45,7 @@ def regress(
     values = np.array([estimate.value for _, estimate in ladder])
     errors = np.hypot([estimate.error for _, estimate in ladder], _ROUNDING * values)
     if not errors.all():
-        return unresolved(count, ladder)
+        return unrecovered("simulation", count, "The values fit no series in 1/n.", ladder)
     problem = _Problem(sizes.min() / sizes, values, errors, count, math.hypot(shared_error, _ROUNDING * claimed[0]))
     # In powers of min(n)/n, coefficient j is cⱼ/units[j].
     units = sizes.min() ** np.arange(count)
@@ -60,7 +55,7 @@ def regress(
         if problem.fit({}, spreads)[2] <= chdtri(len(sizes) - count, _MISFIT_LEVEL):
             break
     else:
-        return unresolved(count, ladder)
+        return unrecovered("simulation", count, "The values fit no series in 1/n.", ladder)
     fixed: dict[int, float] = {}
     recovered, resolutions = [], []
     for k, (claim, unit) in enumerate(zip(claimed, units, strict=True)):
