@@ -12,13 +12,12 @@ from ._errors import (
 )
 from ._expansion.expansion import Expansion
 from ._expansion.several import Expansions
-from ._families.classification.catalogue import formula
 from ._families.classification.own_rule import linear_rule
 from ._families.likelihood.fits import MLE, EstimatingEquations
 from ._problem.estimator import Estimator
 from ._studies.study import Study, study
 from ._verbs.check import Check, Checks, check
-from ._verbs.define import combine, debias, expectation, of_means, of_variables
+from ._verbs.define import combine, debias, expectation, formula, of_means, of_variables
 from ._verbs.derive import bias, covariance, cumulant, mean, mse, variance
 from ._verbs.exact import exact
 from ._verbs.holdout import holdout_variance

@@ -16,7 +16,7 @@ from threadpoolctl import ThreadpoolController
 
 @functools.cache
 def _libraries() -> Any:
-    import scipy.linalg  # noqa: F401  (SciPy has a BLAS of its own, which is found only once it is loaded)
+    import scipy.special  # noqa: F401  (it loads SciPy's own BLAS, which is found only once it is loaded)
 
     return ThreadpoolController().select(user_api="blas")
 

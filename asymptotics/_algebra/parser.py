@@ -73,6 +73,18 @@ def exact_number(value: Any, name: str) -> sp.Rational:
     raise InputError(f"{name} must be a finite number, not {value!r}.")
 
 
+def split_arguments(text: str) -> list[str]:
+    """The pieces between the commas that lie outside all brackets."""
+    pieces, depth = [""], 0
+    for letter in text:
+        depth += {"(": 1, ")": -1}.get(letter, 0)
+        if letter == "," and not depth:
+            pieces.append("")
+        else:
+            pieces[-1] += letter
+    return [piece.strip() for piece in pieces]
+
+
 def suggestion(name: str, known: Iterable[str]) -> str:
     """A hint of the form " (did you mean 'x'?)", or nothing."""
     folded = {candidate.lower(): candidate for candidate in known}

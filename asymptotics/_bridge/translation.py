@@ -1,5 +1,6 @@
 """A problem and a quantity at a point, in the numeric layer's terms."""
 
+import pkgutil
 import secrets
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -7,13 +8,8 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
-from asymptotics._bridge import classification, likelihood, means
 from asymptotics._bridge.posed import Posed, Row
 from asymptotics._expansion.subject import Point
-from asymptotics._families.classification.problem import Classification
-from asymptotics._families.likelihood.problem import Likelihood
-from asymptotics._families.means.sample_means import OfMeans
-from asymptotics._families.means.variables import OfVariables
 from asymptotics._problem.arguments import require_inside
 from asymptotics._problem.problem import Problem
 from asymptotics._problem.quantity import Quantity
@@ -21,11 +17,12 @@ from numeric import experiment
 from numeric.errors import InputError
 from numeric.precision import in_turn
 
-_FAMILIES: dict[type[Problem], Callable[..., Posed]] = {
-    Classification: classification.error_rates,
-    Likelihood: likelihood.refits,
-    OfMeans: means.of_means,
-    OfVariables: means.of_variables,
+# The translator of each class of problem. It is loaded on first use, so that no command waits for another family.
+_FAMILIES = {
+    "Classification": "classification:error_rates",
+    "Likelihood": "likelihood:refits",
+    "OfMeans": "means:of_means",
+    "OfVariables": "means:of_variables",
 }
 
 
@@ -34,7 +31,8 @@ def posed_at(problem: Problem, functions: Mapping[sp.Expr, str], point: Point, v
     """The experiment for "simulate" or "exact" that has the functions, each of which is given with a name."""
     for constant in problem.constants(tuple(functions)):
         require_inside(constant, constant.tag, point)
-    return _FAMILIES[type(problem)](problem, functions, point, verb)
+    translate: Callable[..., Posed] = pkgutil.resolve_name(f"{__package__}.{_FAMILIES[type(problem).__name__]}")
+    return translate(problem, functions, point, verb)
 
 
 @in_turn()

@@ -1,5 +1,7 @@
 """The ``asymptotics`` command. Each verb imports what it needs when it runs, so that --help is quick."""
 
+import atexit
+import gc
 import traceback
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -73,8 +75,19 @@ def _usage_sentence(error: click.ClickException) -> str:
     return f"{cause}; see --help."
 
 
+def _spare_the_collector() -> None:
+    """Nearly all that a command makes lives until it ends, so Python's searches for garbage are made rare.
+
+    The last of them, as the process exits, is skipped. This is for a process that runs nothing but the command.
+    """
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command and return its exit status."""
+    if arguments is None:
+        _spare_the_collector()
     output.escape_what_cannot_be_encoded()
     try:
         # On Windows, Click would take a formula such as r*x for a pattern of file names.

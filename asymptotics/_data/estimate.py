@@ -17,10 +17,12 @@ from asymptotics._data.datasets import dataset
 from asymptotics._data.estimates import Estimated, Estimates, Origin, Theory
 from asymptotics._data.headline import headline
 from asymptotics._families.classification.averages import ACTUAL, Averaged, averages_in
-from asymptotics._families.classification.catalogue import CATALOGUE, resolve_all, uncorrected
+from asymptotics._families.classification.catalogue import CATALOGUE, uncorrected
 from asymptotics._families.classification.problem import DEFAULT, Classification
+from asymptotics._families.classification.settings import read_setting
 from asymptotics._problem.estimator import Estimator, inherited, require_distinct_names
 from asymptotics._settings import SETTINGS, Settings
+from asymptotics._verbs.request import resolve_all
 from numeric.blas import one_blas_thread
 from numeric.errors import AsymptoticsError, InputError, UnsupportedError
 from numeric.observed import Assessment, Data, assess
@@ -83,13 +85,13 @@ def estimate(
         rng=generator(rng)[0],
         seconds=_SLOW_SECONDS if estimators is None else math.inf,
     )
-    if model.name == "mixture" and found.distance is not None:
+    if model.fits_unlabelled and found.distance is not None:
         share = sp.Rational(Fraction(min(max(found.share, 0.001), 0.999)).limit_denominator(1000))
         problem = replace(problem, conventions=replace(conventions, prior=share, fraction=share))
     theory = None if found.distance is None else Theory(problem, size, p, found.distance)
     extra = len(data.x) - size
     rows = [_row(e, functions.get(e.name), found, theory, size, extra) for e in chosen if e.name not in found.slow]
-    lead = headline(rows, bound, found, labelled=bool(data.labelled.any()), mixture=model.name == "mixture")
+    lead = headline(rows, bound, found, labelled=bool(data.labelled.any()), mixture=model.fits_unlabelled)
     stated = {"n": size, "unlabelled": len(data.x) - int(np.count_nonzero(data.labelled)), "p": p}
     origin = Origin(problem, tuple(functions.values()), data.classes, stated)
     ordered = {row.name: row for row in sorted(rows, key=lambda row: row is not lead)}
@@ -117,10 +119,10 @@ def _settings(data: Data, given: Any) -> tuple[Classification, int]:
     if fixed := [key for key in _FROM_THE_DATA if key in given]:
         raise InputError(f"{fixed[0]} is read from the data; drop it.")
     labelled, first, rows = int(np.count_nonzero(data.labelled)), int(np.count_nonzero(data.first)), len(data.x)
-    given.setdefault("model", "normal" if labelled else "mixture")
-    if given["model"] == "mixture":
+    given["model"] = model = read_setting("model", given.get("model", None if labelled else "mixture"))
+    if model.fits_unlabelled:
         if "prior" in given:
-            raise InputError("The mixture model estimates the priors; drop prior.")
+            raise InputError(f"The {model.name} model estimates the priors; drop prior.")
         seen = sp.Rational(Fraction(labelled, rows).limit_denominator(1000))
         return DEFAULT.posed(given | {"labelled": seen}), rows
     if min(first, labelled - first) < 2:

@@ -112,14 +112,9 @@ class Origin:
     def describe(self) -> dict[str, Any]:
         stated = {**self.sizes, "class 1": self.classes[0], "class 2": self.classes[1]}
         stated |= self.problem.describe(self.functions)
-        source = (
-            "fitted"
-            if self.problem.model.name == "mixture"
-            else "its share"
-            if self.problem.conventions.mixed
-            else "given"
-        )
-        return stated | {"prior": f"{float(self.problem.conventions.prior):.4g} for {self.classes[0]} ({source})"}
+        model, conventions = self.problem.model, self.problem.conventions
+        source = "fitted" if model.fits_unlabelled else "its share" if conventions.mixed else "given"
+        return stated | {"prior": f"{float(conventions.prior):.4g} for {self.classes[0]} ({source})"}
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)

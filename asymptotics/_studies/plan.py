@@ -14,8 +14,6 @@ from typing import Any
 
 from asymptotics._algebra.named import fingerprint
 from asymptotics._algebra.symbols import by_name
-from asymptotics._families.classification.builtin import MODELS
-from asymptotics._families.classification.catalogue import has_own_points, resolve_all
 from asymptotics._problem.estimator import Estimator, Several, inherited, require_distinct_names
 from asymptotics._settings import SETTINGS
 from asymptotics._studies import entries
@@ -24,6 +22,7 @@ from asymptotics._studies.entries import MAX_POINTS, each, naming, table, whole
 from asymptotics._verbs.derive import QUANTITIES
 from asymptotics._verbs.described import DEFINING, Reader
 from asymptotics._verbs.exact import exact
+from asymptotics._verbs.request import has_own_points, resolve_all
 from asymptotics._verbs.simulate import simulate
 from numeric.errors import InputError
 from numeric.precision import in_turn
@@ -67,13 +66,16 @@ def read_plan(source: str | os.PathLike[str] | Mapping[str, Any]) -> StudyPlan:
     given = [one for item in entries.listed("grid.estimators", grid.get("estimators")) for one in _estimators(item)]
     # A debiased estimator brings the model and the prior that the grid leaves open.
     own = inherited(_objects(given), {name: True for name in SETTINGS if name not in _AXES or _AXES[name] in grid})
-    models = each("grid.models", grid.get("models", own.get("model", "normal")), partial(entries.word, allowed=MODELS))
+    models = each("grid.models", grid.get("models", own.get("model", SETTINGS["model"].default)), entries.text)
     settings = _settings(top.get("settings", {}), models)
     sizes = each("grid.n", grid.get("n"), whole)
 
     read = {model: _read(given, define, settings[model], model if "models" in grid else None) for model in models}
     estimators, _ = read[models[0]]
     has_axes = all(set(_AXES) <= set(estimator.home.keywords) for estimator in estimators)
+    with naming("grid.models"):
+        for model in models * has_axes:
+            estimators[0].home.posed({"model": model})
     priors = each("grid.prior", grid.get("prior", own.get("prior", 0.5)), entries.share) if has_axes else ("",)
     _require_size(heading["quantities"], estimators, models, priors, sizes)
     arms = []

@@ -2,6 +2,6 @@
 
 ``derive`` (with ``holdout``), ``define`` and ``listing`` are symbolic. ``exact``, ``simulate`` (with ``simulation``),
 ``check``, ``rank`` and ``plan`` (with ``planner``) reach the numeric layer through ``_bridge``. ``request`` reads what
-they are given, and ``described`` reads estimators from text and plain data.
+they are given, estimators of any family included, and ``described`` reads estimators from text and plain data.
 ``result``, ``progress``, ``plots`` and ``remainders`` show what they find.
 """

@@ -16,7 +16,6 @@ from asymptotics._expansion.several import Expansions
 from asymptotics._expansion.subject import Point, Subject
 from asymptotics._expansion.table import table
 from asymptotics._expansion.text import settings_text
-from asymptotics._families.classification.catalogue import resolve_all
 from asymptotics._families.classification.conventions import at
 from asymptotics._problem.arguments import choice
 from asymptotics._problem.estimator import home_of
@@ -24,7 +23,7 @@ from asymptotics._problem.quantity import Quantity
 from asymptotics._verbs.derive import bias
 from asymptotics._verbs.progress import reporter
 from asymptotics._verbs.remainders import Ladder
-from asymptotics._verbs.request import optional_count
+from asymptotics._verbs.request import optional_count, resolve_all
 from numeric.blas import one_blas_thread
 from numeric.errors import InputError, UnsupportedError
 from numeric.precision import in_turn

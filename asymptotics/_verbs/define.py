@@ -1,4 +1,4 @@
-"""The verbs that make an estimator: from sample means, from named variables, or from other estimators."""
+"""The verbs that make an estimator: from a formula, sample means, named variables or other estimators."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any, Unpack
@@ -9,16 +9,34 @@ from asymptotics._algebra.parser import parse
 from asymptotics._algebra.piecewise import require_smooth
 from asymptotics._algebra.symbols import n
 from asymptotics._expansion.expansion import Expansion
-from asymptotics._families.classification.catalogue import named, resolve
-from asymptotics._families.means.formulas import read_means, read_variables
+from asymptotics._families.classification.catalogue import named, renamed
 from asymptotics._problem.arguments import mapping, read_constants, require_used, whole_number
 from asymptotics._problem.debiased import Debiased
 from asymptotics._problem.estimator import Combined, Defined, Estimator, home_of, inherited, title_of
 from asymptotics._settings import Settings
 from asymptotics._verbs.derive import QUANTITIES, expand
-from asymptotics._verbs.request import name_of, request
+from asymptotics._verbs.request import name_of, request, resolve
 from numeric.errors import InputError
 from numeric.precision import in_turn
+
+
+@in_turn()
+def formula(expression: Any, *, on: str = "training", name: str | None = None, constants: Any = None) -> Estimator:
+    """An estimator that is accepted wherever a name is: ``expression`` averaged over the points that ``on`` names.
+
+    Parameters
+    ----------
+    constants
+        The open interval of each further name in the formula, as in ``{"h": (0, "oo")}``. It stays a symbol in a
+        series, and gets a value wherever p and delta do.
+
+    Examples
+    --------
+    >>> print(formula("Phi(-w/D)", on="left_out", name="smoothed"))
+    smoothed: Phi(-w/D) on left-out points
+    """
+    found = resolve(expression, on, constants)
+    return found if name is None else renamed(found, str(name))
 
 
 @in_turn()
@@ -51,6 +69,8 @@ def of_means(
     >>> of_means("mean(x)/mean(y)", {"x": "poisson(m)", "y": "gamma(a, 1)"}).mean(1)
     (m/a, m/a**2)
     """
+    from asymptotics._families.means.formulas import read_means
+
     problem, expression = read_means(formula, distribution, positive, read_constants(constants))
     return Defined(name=title_of(formula, name), home=problem, expression=expression)
 
@@ -63,6 +83,8 @@ def of_variables(
 
     The arguments are those of `expectation`. The true value is the limit of the mean.
     """
+    from asymptotics._families.means.formulas import read_variables
+
     problem, expression, written = read_variables(expr, variables, read_constants(constants))
     return Defined(name=title_of(written, name), home=problem, expression=expression)
 

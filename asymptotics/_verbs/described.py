@@ -18,24 +18,27 @@ Examples
 r - r/n
 """
 
+from __future__ import annotations
+
 import functools
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from asymptotics._algebra.parser import MAX_LENGTH, suggestion
+from asymptotics._algebra.parser import MAX_LENGTH, split_arguments, suggestion
 from asymptotics._algebra.symbols import FORMULA_SYMBOLS, canonical
-from asymptotics._families.classification.catalogue import CATALOGUE, formula, resolve, resolve_all
+from asymptotics._families.classification.catalogue import CATALOGUE
 from asymptotics._families.classification.problem import DEFAULT
-from asymptotics._families.likelihood.fits import MLE, EstimatingEquations
-from asymptotics._families.likelihood.problem import Likelihood
-from asymptotics._families.means.laws import split_arguments
 from asymptotics._problem.arguments import mapping
 from asymptotics._problem.estimator import Defined, Estimator, title_of
 from asymptotics._settings import SETTINGS
-from asymptotics._verbs.define import combine, debias, of_means, of_variables
+from asymptotics._verbs.define import combine, debias, formula, of_means, of_variables
+from asymptotics._verbs.request import resolve, resolve_all
 from numeric.errors import InputError
+
+if TYPE_CHECKING:  # A family is loaded once a text needs it, so that a command starts sooner.
+    from asymptotics._families.likelihood.fits import MLE, EstimatingEquations
 
 _DENSITY = ("variable", "support", "positive", "ranges", "known", "discrete")
 DEFINING = ("logpdf", *_DENSITY, "equations", "limits", "distribution", "variables", "constants", "let", "on")
@@ -113,6 +116,8 @@ class Reader:
 
     @functools.cached_property
     def _fit(self) -> MLE | EstimatingEquations:
+        from asymptotics._families.likelihood.fits import MLE, EstimatingEquations
+
         keywords = self._take("logpdf", *_DENSITY, *["equations", "limits"] * ("equations" in self._given))
         formulas = [keywords.get(key, "") for key in ("logpdf", "support", "equations", "limits")]
         kind = EstimatingEquations if "equations" in keywords else MLE
@@ -174,6 +179,8 @@ class Reader:
             self._met.add(name)
             return replace(self._read(self._let[name], depth), name=name)
         if "logpdf" in self._given:
+            from asymptotics._families.likelihood.problem import Likelihood
+
             fit = self._fit.fit
             for symbol in (symbol for symbol in (*fit.unknowns, *fit.density.known) if symbol.name == name):
                 return Defined(name=name, home=Likelihood((fit,)), expression=symbol)

@@ -8,6 +8,7 @@ from asymptotics._bridge.translation import generator
 from asymptotics._problem.arguments import choice, whole_number
 from asymptotics._verbs.planner import Plan, Planner
 from asymptotics._verbs.progress import reporter
+from asymptotics._verbs.request import optional_count
 from numeric.blas import one_blas_thread
 from numeric.errors import InputError, UnsupportedError
 from numeric.results import Progress
@@ -57,8 +58,7 @@ def plan(
     if any(settings.get(key) for key in ("population", "regime", "test")):
         raise UnsupportedError("A plan is for the overall error at a given p; drop population, regime and test.")
     stream, seed = generator(rng)
-    count = None if replicates is None else whole_number("replicates", replicates, 100)
-    threads = None if workers is None else whole_number("workers", workers, 1)
+    count, threads = optional_count("replicates", replicates, 100), optional_count("workers", workers)
     with reporter(progress, "planning") as report:
         planner = Planner(settings, count, {"rng": stream, "workers": threads, "progress": report})
         if excess is not None:

@@ -15,9 +15,12 @@ from asymptotics._bridge.classification import setting
 from asymptotics._bridge.formulas import compiled_average
 from asymptotics._expansion.text import settings_text
 from asymptotics._families.classification.averages import ACTUAL
+from asymptotics._families.classification.builtin import NORMAL, QUADRATIC
 from asymptotics._families.classification.catalogue import CATALOGUE, estimator_of, uncorrected
+from asymptotics._families.classification.model import Model
 from asymptotics._families.classification.problem import DEFAULT
-from asymptotics._verbs.derive import mean
+from asymptotics._problem.quantity import Quantity
+from asymptotics._verbs.derive import expand
 from asymptotics._verbs.simulate import simulate
 from numeric.errors import InputError, UnsupportedError
 from numeric.experiments import ErrorRates
@@ -83,23 +86,33 @@ class Planner:
     def __init__(self, settings: Mapping[str, Any], replicates: int | None, how: dict[str, Any]) -> None:
         self.given, self.replicates, self.how = dict(settings), replicates, how
         self.point = {name: settings[name] for name in ("p", "delta") if settings.get(name) is not None}
-        others: Any = {name: value for name, value in settings.items() if name not in ("p", "delta")}
-        self.settings = others
-        problem = DEFAULT.posed(others)
-        problem.require_verb("simulate", (ACTUAL.symbol,))
-        self.where = setting(problem, {name: exact_number(value, name) for name, value in self.point.items()})
-        self.stated = self.point | problem.describe(())
-        self.bayes = _limit(replace(self.where, model="quadratic", fitter=None))
+        self.problem = DEFAULT.posed({name: value for name, value in settings.items() if name not in ("p", "delta")})
+        self.problem.require_verb("simulate", (ACTUAL.symbol,))
+        self.where = self._setting(self.problem.model)
+        self.stated = self.point | self.problem.describe(())
+        # The quadratic rule always tends to the Bayes rule. Where the linear one does, its limit is the quicker found.
+        self.bayes = self._limit(QUADRATIC if self.where.general else NORMAL)
+
+    def _setting(self, model: Model) -> Setting:
+        return setting(replace(self.problem, model=model), {x: exact_number(v, x) for x, v in self.point.items()})
+
+    def _limit(self, model: Model) -> float:
+        return ErrorRates((compiled_average(ACTUAL),), self._setting(model)).limit(ACTUAL.name).value
+
+    def _least_size(self, model: Model) -> int:
+        """The smallest sample on which the rule can be fitted, with a point to spare in each class."""
+        p, share = self.where.p, self.where.fraction
+        return max(p + 4, math.ceil(model.least_class_size(p) / min(share, 1 - share)))
 
     def size(self, excess: float) -> Plan:
         if excess <= 0:
             raise InputError(f"excess must be positive, not {excess:g}; no finite sample attains the Bayes error.")
-        where = self.where
-        gap = 0.0 if where.model == "quadratic" or _has_common_covariance(where) else _limit(where) - self.bayes
+        model = self.problem.model
+        gap = self._limit(model) - self.bayes if model.pools and self.where.general else 0.0
         if gap >= excess:
             reason = f"with these covariances the rule stays {gap:.3g} above the Bayes error at any n"
             return self._out_of_reach("size", "quadrature", f"{reason}; fit the quadratic rule")
-        found = self._search("size", [(1, where)], self.bayes + excess, gap - excess, self.settings)
+        found = self._search("size", [(1, model)], self.bayes + excess, gap - excess)
         if found.n is None or found.value is None:
             return found
         value = found.value + excess
@@ -107,24 +120,22 @@ class Planner:
         return replace(found, value=value, summary=summary, conventions={"excess": excess, **self.stated})
 
     def crossover(self) -> Plan:
-        if "variances" not in self.settings and "covariances" not in self.settings:
+        if "variances" not in self.given and "covariances" not in self.given:
             raise InputError("Give excess for a sample size, n for a split, or variances for the crossover.")
-        if self.where.model not in ("normal", "quadratic"):
+        if self.problem.model not in (NORMAL, QUADRATIC):
             raise UnsupportedError("The crossover compares the normal and quadratic models; drop model.")
-        linear, quadratic = (replace(self.where, model=name) for name in ("normal", "quadratic"))
         self.stated["model"] = "normal and quadratic"
-        gap = _limit(linear) - self.bayes
+        gap = self._limit(NORMAL) - self.bayes
         if gap < _NO_GAP:
             return self._out_of_reach("crossover", "quadrature", "the linear rule tends to the Bayes error too")
-        settings = self.settings | {"model": "quadratic", "divisor": None}
-        found = self._search("crossover", [(1, quadratic), (-1, linear)], 0.0, -gap, settings)
+        found = self._search("crossover", [(1, QUADRATIC), (-1, NORMAL)], 0.0, -gap)
         summary = f"n = {found.n}: from there on the quadratic rule beats the linear one, in the end by {gap:.3g}"
         return found if found.n is None else replace(found, summary=summary)
 
-    def _search(self, goal: str, rules: list[tuple[int, Setting]], level: float, floor: float, series: Any) -> Plan:
+    def _search(self, goal: str, rules: list[tuple[int, Model]], level: float, floor: float) -> Plan:
         """Where the signed sum of the rules' expected errors comes down to ``level``. It ends ``floor`` from it."""
-        where = rules[0][1]
-        exact = where.model == "normal" and _has_common_covariance(where)
+        where, problem = self.where, replace(self.problem, model=rules[0][1])
+        exact = not problem.refusal("exact", (ACTUAL.symbol,))
         method = "quadrature" if exact else "simulation"
 
         @functools.cache
@@ -135,10 +146,11 @@ class Planner:
                 value = max(value, -floor / 4)
             return replace(parts[0][1], value=value, error=math.hypot(*(part.error for _, part in parts)))
 
-        least = _least_size(where)
+        least = self._least_size(problem.model)
         guess = float(least)
         with contextlib.suppress(InputError):  # there is no series at delta = 0, nor for a rule of the wrong form
-            guess = mean("actual", order=1, **series).coefficients(**self.point)[1] / -floor
+            series = expand(Quantity(name="", problem=problem, functions=(ACTUAL.symbol,)), 1)
+            guess = series.coefficients(**self.point)[1] / -floor
         most = MAX_SIZE if exact else _MOST_NUMBERS // where.p
         step = where.fraction.denominator if where.sampling == "separate" else 1
         if step > _COARSEST_STEP:
@@ -166,8 +178,8 @@ class Planner:
             conventions=self.stated,
         )
 
-    def _expected_error(self, where: Setting, size: int, *, exact: bool) -> Estimate:
-        actual = compiled_average(ACTUAL)
+    def _expected_error(self, model: Model, size: int, *, exact: bool) -> Estimate:
+        actual, where = compiled_average(ACTUAL), self._setting(model)
         if exact:
             return exact_mean(actual, where, size)
         count = self.replicates or int(np.clip(_NUMBERS_A_TRIAL / (size * where.p * (1 + where.p / 10)), 100, 50_000))
@@ -179,7 +191,8 @@ class Planner:
     def split(self, size: int) -> Plan:
         """A coarse pass over the test sizes, then a fine one around the best, smoothed by a parabola."""
         where = self.where
-        least, most = math.ceil(2 / min(where.fraction, 1 - where.fraction)), size - _least_size(where) - 2
+        least = math.ceil(2 / min(where.fraction, 1 - where.fraction))
+        most = size - self._least_size(self.problem.model) - 2
         if most < least:
             raise InputError(f"n={size} is too small to split for p={where.p}; use at least {size + least - most}.")
         count = self.replicates or int(np.clip(_NUMBERS_A_TRIAL / (size * where.p * 4), 500, 8000))
@@ -214,17 +227,3 @@ class Planner:
         how: Any = self.how | {"progress": self.how["progress"] or False}
         run = simulate(holdouts, n=size, replicates=count, **how, **self.given)
         return tests, [run.mse(str(test)) for test in tests]
-
-
-def _has_common_covariance(where: Setting) -> bool:
-    return where.shift is None and where.variances == 1
-
-
-def _limit(where: Setting) -> float:
-    return ErrorRates((compiled_average(ACTUAL),), where).limit(ACTUAL.name).value
-
-
-def _least_size(where: Setting) -> int:
-    """The smallest sample on which the rule can be fitted, with a point to spare in each class."""
-    each = where.p + 2 if where.model == "quadratic" else 2
-    return max(where.p + 4, math.ceil(each / min(where.fraction, 1 - where.fraction)))

@@ -2,15 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from numbers import Real
+from typing import Any, cast
 
 import sympy as sp
 
 from asymptotics._algebra.parser import exact_number, suggestion
-from asymptotics._algebra.symbols import by_name
-from asymptotics._families.classification.catalogue import resolve, resolve_all, stated_points
-from asymptotics._problem.arguments import whole_number
-from asymptotics._problem.estimator import Estimator, home_of, parameters_of, posed, require_distinct_names
+from asymptotics._algebra.symbols import FORMULA_SYMBOLS, by_name
+from asymptotics._families.classification.catalogue import CATALOGUE, TYPED_SCHEMES, is_over, stated_points, typed
+from asymptotics._problem.arguments import read_constants, require_used, whole_number
+from asymptotics._problem.estimator import Estimator, Several, home_of, parameters_of, posed, require_distinct_names
 from asymptotics._problem.problem import Problem
 from asymptotics._problem.quantity import Quantity, target_of
 from numeric.errors import InputError
@@ -73,6 +74,37 @@ class Request:
         """A `Quantity` in this problem, with the given fields."""
         stated = self.points | dict(notes or {})
         return Quantity(name=title, problem=self.problem, notes=tuple(stated.items()), **fields)
+
+
+@in_turn()
+def resolve(estimator: Any, on: str | None = None, constants: Any = None) -> Estimator:
+    """An estimator of any family as it is, or an error rate from its name or its formula."""
+    if on is not None and on not in TYPED_SCHEMES:
+        raise InputError(f"on must be one of {', '.join(TYPED_SCHEMES)}, not {on!r}.")
+    own = read_constants(constants, [*FORMULA_SYMBOLS, "delta", "ratio"])
+    if isinstance(estimator, Estimator):
+        require_used(own)
+    elif isinstance(estimator, str | sp.Expr | Real):
+        estimator = typed(estimator, on, own)
+    else:
+        hint = 'name what it estimates, as in fit.of("r")' * isinstance(estimator, Several)
+        raise InputError(f"This {type(estimator).__name__} is no estimator; {hint or 'give a name or a formula'}.")
+    if on is not None and not is_over(estimator, on):
+        raise InputError(f"on does not apply to {estimator.name}, which has its points fixed; give a formula for it.")
+    return cast(Estimator, estimator)
+
+
+def has_own_points(estimator: Any) -> bool:
+    """Whether it is a named or finished estimator, and not a bare formula."""
+    return isinstance(estimator, Estimator) or (isinstance(estimator, str) and estimator.strip() in CATALOGUE)
+
+
+def resolve_all(estimators: Any, on: str | None) -> list[Estimator]:
+    """One estimator or a list of them. ``on`` is for the bare formulas among them."""
+    estimators = estimators.each() if isinstance(estimators, Several) else estimators
+    given = list(estimators) if isinstance(estimators, list | tuple) else [estimators]
+    fixed = [has_own_points(item) for item in given]
+    return [resolve(item, on if all(fixed) or not own else None) for item, own in zip(given, fixed, strict=True)]
 
 
 def name_of(target: Estimator | str) -> str:

@@ -10,11 +10,10 @@ from asymptotics._bridge.posed import Posed, Row
 from asymptotics._bridge.translation import asked, posed_at
 from asymptotics._expansion.table import table
 from asymptotics._expansion.text import settings_text
-from asymptotics._families.classification.catalogue import resolve
 from asymptotics._problem.arguments import whole_number
 from asymptotics._problem.quantity import target_of
 from asymptotics._verbs.derive import QUANTITIES
-from asymptotics._verbs.request import Request, name_of, read_target
+from asymptotics._verbs.request import Request, name_of, read_target, resolve
 from asymptotics._verbs.result import Result
 from numeric.errors import InputError
 from numeric.precision import in_turn

@@ -13,10 +13,11 @@ from asymptotics._engines.cumulants import Cumulants
 from asymptotics._engines.products import of_product
 from asymptotics._families.classification.averages import alone
 from asymptotics._families.classification.builtin import LinearModel
-from asymptotics._families.classification.catalogue import resolve, uncorrected
+from asymptotics._families.classification.catalogue import uncorrected
 from asymptotics._families.classification.linear import LinearProblem
 from asymptotics._families.classification.rule import LABEL, LOGISTIC, discriminant, mixture
 from asymptotics._families.classification.settings import resolve_settings
+from asymptotics._verbs.request import resolve
 from tests.engines.typed import TwoPoint
 
 BY_EQUATIONS = LinearModel("discriminant", discriminant(LABEL))

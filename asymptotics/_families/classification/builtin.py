@@ -16,8 +16,6 @@ from asymptotics._families.classification.linear import LinearProblem
 from asymptotics._families.classification.model import Model
 from asymptotics._families.classification.normal import normal_mean
 from asymptotics._families.classification.normal_variance import normal_covariance
-from asymptotics._families.classification.quadratic.covariances import needs_the_fit, quadratic_covariance
-from asymptotics._families.classification.quadratic.expansions import quadratic_mean
 from asymptotics._families.classification.rule import LABEL, LOGISTIC, RuleEquations, discriminant, mixture
 
 
@@ -85,7 +83,7 @@ class LinearModel(Model):
     @property
     def tails(self) -> dict[sp.Expr, Growth]:
         """Where the labels are seen, each class has at least two of them."""
-        return {x: tail for x, tail in super().tails.items() if x in (w, D) or "labelled" in self.keywords}
+        return {x: tail for x, tail in super().tails.items() if x in (w, D) or self.fits_unlabelled}
 
     def growth(self, p: int, delta: float, share: float) -> float:
         """Only the points near the boundary inform such a fit, and their share is about the error rate."""
@@ -98,7 +96,7 @@ class LinearModel(Model):
 
 @dataclass(frozen=True)
 class QuadraticModel(Model):
-    """Each class has its own sample covariance, with the divisor n_i - 1."""
+    """Each class has its own sample covariance, with the divisor n_i - 1. Its derivations are loaded on first use."""
 
     name = "quadratic"
     samplings = ("separate", "mixed")
@@ -107,6 +105,9 @@ class QuadraticModel(Model):
     pools = False
 
     def cumulant(self, sums: Sequence[Sum], conventions: Conventions, order: int) -> tuple[sp.Expr, ...]:
+        from asymptotics._families.classification.quadratic.covariances import quadratic_covariance
+        from asymptotics._families.classification.quadratic.expansions import quadratic_mean
+
         if len(sums) == 1:
             return quadratic_mean(sums[0], conventions, order)
         return quadratic_covariance(sums, conventions, order)
@@ -117,6 +118,8 @@ class QuadraticModel(Model):
         return 1 + (actual and conventions.is_standard and not conventions.population)
 
     def joint_objection(self, sums: Sequence[Sum] | None, conventions: Conventions) -> str | None:
+        from asymptotics._families.classification.quadratic.covariances import needs_the_fit
+
         if sums is None or len(sums) > 2:
             return "Under the quadratic model only means and covariances of weighted sums are derived; use simulate."
         if needs_the_fit(sums, conventions) and not conventions.is_standard:
@@ -144,12 +147,13 @@ class QuadraticModel(Model):
         return None
 
 
+NORMAL, QUADRATIC = NormalModel(), QuadraticModel()
 MODELS: dict[str, Model] = {
     model.name: model
     for model in (
-        NormalModel(),
+        NORMAL,
         LinearModel("logistic", LOGISTIC, any_populations=True),
         LinearModel("mixture", mixture, samplings=("mixed",), keywords=("labelled",), usual_point=(2, 3)),
-        QuadraticModel(),
+        QUADRATIC,
     )
 }

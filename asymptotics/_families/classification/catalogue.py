@@ -2,9 +2,8 @@
 
 import functools
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from numbers import Real
 from typing import Any
 
 import sympy as sp
@@ -17,12 +16,11 @@ from asymptotics._families.classification import support
 from asymptotics._families.classification.averages import ACTUAL, SCHEMES, Average, averages_in
 from asymptotics._families.classification.model import Model
 from asymptotics._families.classification.problem import DEFAULT, Classification
-from asymptotics._problem.arguments import read_constants, require_used
+from asymptotics._problem.arguments import require_used
 from asymptotics._problem.debiased import Debiased
-from asymptotics._problem.estimator import Combined, Defined, Estimator, Several
+from asymptotics._problem.estimator import Combined, Defined, Estimator
 from asymptotics._problem.problem import Problem
 from numeric.errors import InputError
-from numeric.precision import in_turn
 
 _COUNT = ACTUAL.formula
 _SMALLER_POSTERIOR = 1 / (1 + sp.exp(abs(w)))
@@ -87,7 +85,7 @@ _ENTRIES: tuple[Estimator, ...] = (
     _rate("b632plus", _COUNT, "b632plus"),
 )
 CATALOGUE = {entry.name: entry for entry in _ENTRIES}
-_TYPED_SCHEMES = [name for name, scheme in SCHEMES.items() if scheme.fit in ("whole", "but one")]
+TYPED_SCHEMES = [name for name, scheme in SCHEMES.items() if scheme.fit in ("whole", "but one")]
 _NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]{2,}(-[A-Za-z]{2,})*")
 
 
@@ -116,61 +114,28 @@ def verbs_of(entry: Estimator, model: Model) -> tuple[str, ...]:
     return () if refused else support.verbs(model, average)
 
 
-def has_own_points(estimator: Any) -> bool:
-    """Whether it is a named or finished estimator, and not a bare formula."""
-    return isinstance(estimator, Estimator) or (isinstance(estimator, str) and estimator.strip() in CATALOGUE)
-
-
-@in_turn()
-def formula(expression: Any, *, on: str = "training", name: str | None = None, constants: Any = None) -> Estimator:
-    """An estimator that is accepted wherever a name is: ``expression`` averaged over the points that ``on`` names.
-
-    Parameters
-    ----------
-    constants
-        The open interval of each further name in the formula, as in ``{"h": (0, "oo")}``. It stays a symbol in a
-        series, and gets a value wherever p and delta do.
-
-    Examples
-    --------
-    >>> print(formula("Phi(-w/D)", on="left_out", name="smoothed"))
-    smoothed: Phi(-w/D) on left-out points
-    """
-    found = resolve(expression, on, constants)
-    if name is None:
-        return found
-    is_plain = isinstance(found, Defined) and found.home == DEFAULT
-    return estimator_of(replace(uncorrected(found)[0], name=str(name))) if is_plain else replace(found, name=str(name))
-
-
-@in_turn()
-def resolve(estimator: Any, on: str | None = None, constants: Any = None) -> Estimator:
-    """An estimator from its name, or from a formula and the points that it is averaged over."""
-    if on is not None and on not in _TYPED_SCHEMES:
-        raise InputError(f"on must be one of {', '.join(_TYPED_SCHEMES)}, not {on!r}.")
-    own = read_constants(constants, [*FORMULA_SYMBOLS, "delta", "ratio"])
-    if isinstance(estimator, str) and _NAME.fullmatch(name := estimator.strip()) and name not in own:
-        estimator = named(name)
-    if isinstance(estimator, Estimator):
-        require_used(own)
-        if on is not None and (estimator.home != DEFAULT or {a.on for a in uncorrected(estimator)} != {on}):
-            raise InputError(
-                f"on does not apply to {estimator.name}, which has its points fixed; give a formula for it."
-            )
-        return estimator
-    if not isinstance(estimator, str | sp.Expr | Real):
-        hint = (
-            'name what it estimates, as in fit.of("r")'
-            if isinstance(estimator, Several)
-            else "give a name or a formula"
-        )
-        raise InputError(f"This {type(estimator).__name__} is no estimator; {hint}.")
-    expression = parse(estimator, FORMULA_SYMBOLS | own)
+def typed(given: Any, on: str | None, constants: Mapping[str, sp.Symbol]) -> Estimator:
+    """The estimator that a name stands for, or the average of a formula over the points that ``on`` names."""
+    if isinstance(given, str) and _NAME.fullmatch(name := given.strip()) and name not in constants:
+        require_used(constants)
+        return named(name)
+    expression = parse(given, {**FORMULA_SYMBOLS, **constants})
     if expression.has(sp.oo, -sp.oo):
-        raise InputError(f"The formula {estimator} is not finite; take oo out of it.")
-    require_used(own, expression)
-    name = " ".join(estimator.split()) if isinstance(estimator, str) else text(expression)
+        raise InputError(f"The formula {given} is not finite; take oo out of it.")
+    require_used(constants, expression)
+    name = " ".join(given.split()) if isinstance(given, str) else text(expression)
     return estimator_of(Average(name, expression, on or "training"))
+
+
+def is_over(estimator: Estimator, on: str) -> bool:
+    """Whether it is made of averages over these points alone."""
+    return estimator.home == DEFAULT and {average.on for average in uncorrected(estimator)} == {on}
+
+
+def renamed(estimator: Estimator, name: str) -> Estimator:
+    """A single average takes the name too, since results are known by it."""
+    is_plain = isinstance(estimator, Defined) and estimator.home == DEFAULT
+    return estimator_of(replace(uncorrected(estimator)[0], name=name)) if is_plain else replace(estimator, name=name)
 
 
 def named(name: str) -> Estimator:
@@ -178,11 +143,3 @@ def named(name: str) -> Estimator:
         hint, known = suggestion(name, CATALOGUE), ", ".join(CATALOGUE)
         raise InputError(f"Unknown estimator {name!r}{hint}; use a formula or one of {known}.")
     return CATALOGUE[name]
-
-
-def resolve_all(estimators: Any, on: str | None) -> list[Estimator]:
-    """One estimator or a list of them. ``on`` is for the bare formulas among them."""
-    estimators = estimators.each() if isinstance(estimators, Several) else estimators
-    given = list(estimators) if isinstance(estimators, list | tuple) else [estimators]
-    fixed = [has_own_points(item) for item in given]
-    return [resolve(item, on if all(fixed) or not own else None) for item, own in zip(given, fixed, strict=True)]

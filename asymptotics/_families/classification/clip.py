@@ -8,7 +8,7 @@ from asymptotics._algebra.special import logit
 from asymptotics._algebra.symbols import D, L, delta, n, n1, n2, p, w
 from asymptotics._codegen import compiled
 from asymptotics._families.classification.averages import Average, alone
-from asymptotics._families.classification.builtin import MODELS
+from asymptotics._families.classification.builtin import NORMAL
 from asymptotics._families.classification.conventions import Conventions
 from asymptotics._problem.estimator import held
 from numeric.errors import UnsupportedError
@@ -55,7 +55,7 @@ def neglected(estimator: Average, conventions: Conventions) -> Average | None:
         raise UnsupportedError(f"exact cannot bound the clip of {estimator.name}, which leaves [0, 1]; use simulate.")
     own = sp.Symbol("own prior", positive=True)
     one = Conventions(prior=own, fraction=own, sampling="separate", population=1)
-    (limit,) = MODELS["normal"].cumulant([alone(Average("", averaged))], one, 0)
+    (limit,) = NORMAL.cumulant([alone(Average("", averaged))], one, 0)
     m = _whole_sample(estimator, limit.xreplace({delta: D, logit(own): L, own: n1 / n}), conventions)
     c = held(_whole_sample(estimator, rest, conventions), -1, 1)
     points = n if conventions.symmetric and not conventions.population else n1 * n2 / n

@@ -32,6 +32,15 @@ class Model(ABC):
     pools: bool = True
     """Whether the rule takes the covariances to be equal. Its derivations then do so too."""
 
+    @property
+    def fits_unlabelled(self) -> bool:
+        """Whether points without a label enter the fit, which then finds the priors too."""
+        return "labelled" in self.keywords
+
+    def least_class_size(self, p: int) -> int:
+        """The fewest points of a class on which the rule can be fitted, with one to spare."""
+        return 2 if self.pools else p + 2
+
     @abstractmethod
     def cumulant(self, sums: Sequence[Sum], conventions: Conventions, order: int) -> tuple[sp.Expr, ...]:
         """The series of the joint cumulant of weighted sums of averages on training and new points.

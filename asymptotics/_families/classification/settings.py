@@ -31,7 +31,7 @@ def _symbol(name: str, value: Any) -> sp.Symbol | None:
     return value
 
 
-def _value(name: str, given: Any) -> Any:
+def read_setting(name: str, given: Any) -> Any:
     """A setting, or its default, validated by its kind. Lists of numbers are validated by what uses them."""
     setting = SETTINGS[name]
     value = setting.default if given is None else given
@@ -54,7 +54,7 @@ def _value(name: str, given: Any) -> Any:
 
 @functools.cache
 def _defaults() -> dict[str, Any]:
-    return {name: _value(name, None) for name in SETTINGS if name not in KEYWORDS}
+    return {name: read_setting(name, None) for name in SETTINGS if name not in KEYWORDS}
 
 
 def _populations(model: Model, settings: Mapping[str, Any]) -> dict[str, Any]:
@@ -73,7 +73,7 @@ def resolve_settings(settings: Mapping[str, Any]) -> tuple[Model, Conventions]:
     if unknown := [name for name in settings if name not in SETTINGS]:
         hint = _MISPLACED.get(unknown[0]) or suggestion(unknown[0], SETTINGS)
         raise InputError(f"Unknown keyword {unknown[0]!r}{hint}; the conventions are {', '.join(SETTINGS)}.")
-    values = _defaults() | {name: _value(name, given) for name, given in settings.items() if name not in KEYWORDS}
+    values = _defaults() | {name: read_setting(name, given) for name, given in settings.items() if name not in KEYWORDS}
     model = values.pop("model")
     values["sampling"] = values["sampling"] or model.samplings[0]
     values["fraction"] = values["fraction"] or values["prior"]

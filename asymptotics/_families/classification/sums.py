@@ -21,7 +21,12 @@ def cumulant(model: Model, conventions: Conventions, sums: tuple[Sum, ...], orde
     """The series of the joint cumulant. ``support`` says to which orders the identities used here hold."""
 
     def derived(*given: Sum) -> Coefficients:
-        return model.cumulant(given, conventions, order) if all(given) else (sp.S.Zero,) * (order + 1)
+        """Several schemes come down to the same sums. Those go through the cache, and so are derived once."""
+        if not all(given):
+            return (sp.S.Zero,) * (order + 1)
+        return (
+            model.cumulant(given, conventions, order) if given == sums else cumulant(model, conventions, given, order)
+        )
 
     splits = Splits(model, conventions)
     if len(sums) == 1:

@@ -10,9 +10,9 @@ import sympy as sp
 from sympy.core.function import AppliedUndef
 
 from asymptotics._algebra import symbols
-from asymptotics._algebra.parser import MAX_LENGTH, RESERVED, parse
+from asymptotics._algebra.parser import MAX_LENGTH, RESERVED, parse, split_arguments
 from asymptotics._algebra.tagged import Constant
-from asymptotics._families.means.laws import POSITIVE_KINDS, SIGNATURES, Law, split_arguments, written_law
+from asymptotics._families.means.laws import POSITIVE_KINDS, SIGNATURES, Law, written_law
 from asymptotics._families.means.sample_means import Mean, OfMeans, require_few
 from asymptotics._families.means.variables import LAWS, OfVariables
 from asymptotics._problem.arguments import require_used

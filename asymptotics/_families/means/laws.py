@@ -11,7 +11,7 @@ from typing import Any
 
 import sympy as sp
 
-from asymptotics._algebra.parser import suggestion
+from asymptotics._algebra.parser import split_arguments, suggestion
 from numeric.errors import InputError, UnsupportedError
 
 Powers = tuple[int, ...]
@@ -255,18 +255,6 @@ class Moments:
                     total += self._cumulants[part] * self.moment(rest) * weight
             self._moments[powers] = total
         return self._moments[powers]
-
-
-def split_arguments(text: str) -> list[str]:
-    """The pieces between the commas that lie outside all brackets."""
-    pieces, depth = [""], 0
-    for letter in text:
-        depth += {"(": 1, ")": -1}.get(letter, 0)
-        if letter == "," and not depth:
-            pieces.append("")
-        else:
-            pieces[-1] += letter
-    return [piece.strip() for piece in pieces]
 
 
 def written_law(law: Any) -> tuple[str, Sequence[Any]]:
