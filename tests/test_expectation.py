@@ -78,3 +78,45 @@ def test_check_passes_the_truth_and_fails_a_wrong_claim(formula, variables):
     options = {"rng": 1, "replicates": 3_000_000}
     assert asy.check(expansion, **options).verdict == "pass"
     assert asy.check(expansion, claim={2: 2 * expansion.coefficient(2)}, **options).verdicts[2] == "fail"
+
+
+T = ("Z/sqrt(V/n)", {"Z": "normal(0, 1)", "V": "chi_square(n)"})
+LOG = ("log(X/n)", {"X": "chi_square(n - 1)"})
+
+
+@pytest.mark.parametrize(
+    ("verb", "definition", "more"),
+    [
+        (asy.variance, T, {"order": 3}),
+        (asy.cumulant, T, {"k": 4}),
+        (asy.mean, LOG, {"order": 5}),
+        (asy.cumulant, LOG, {"k": 3, "order": 3}),
+        (asy.mse, ("n/(X + 1)", {"X": "binomial(n/2, 0.3)"}), {}),
+        (
+            asy.bias,
+            (
+                "Z^12*X/n + B*E^3",
+                {"Z": "normal(0, 1)", "X": "poisson(n + 1)", "B": "bernoulli(1/3 + 1/n)", "E": "exponential(2)"},
+            ),
+            {"order": 1},
+        ),
+        (asy.mean, ("n^2*(X/n - 1)^4", {"X": "gamma(n + 1, 1)"}), {}),
+    ],
+)
+def test_quadrature_resolves_every_quantity(verb, definition, more):
+    expansion = verb(asy.of_variables(*definition), **more)
+    found = variables_by_quadrature(expansion)
+    assert found.values == pytest.approx(expansion.coefficients(), rel=1e-13, abs=1e-20)
+    assert max(found.resolutions) < 1e-12 * max(map(abs, found.values))
+
+
+def variables_by_quadrature(expansion):
+    from asymptotics._bridge.translation import translated
+
+    posed, wanted = translated(expansion.subject, {}, "simulate")
+    return posed.experiment.by_quadrature(wanted, expansion.order)
+
+
+def test_the_limit_of_a_high_power():
+    run = asy.simulate(asy.of_variables("Z^10", {"Z": "normal(0, 1)"}), n=10, rng=0, replicates=1000)
+    assert run.mean().value - run.bias().value == pytest.approx(945)

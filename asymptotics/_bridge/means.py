@@ -1,4 +1,7 @@
-"""Functions of sample means and of named variables in the numeric layer's terms: callables, names and numbers."""
+"""Functions of sample means and of named variables in the numeric layer's terms: callables, names and numbers.
+
+A law is passed on by the name and the arguments that the user gave, never as the derivation rewrites it.
+"""
 
 import math
 from collections.abc import Callable, Mapping, Sequence
@@ -37,9 +40,8 @@ def _each(
 def of_means(problem: OfMeans, functions: Mapping[sp.Expr, str], point: Point, verb: str) -> Posed:
     means, at = Mean.within(functions), values_of(problem.parameters(tuple(functions)), point)
     summands = [product[0] for product in products_of(means) if len(product) == 1]
-    laws = [law.basic for _, law in problem.laws]
     definition = MeansDefinition(
-        laws=tuple(NamedLaw(law.name, tuple(compiled.values(law.arguments, at, 15))) for law in laws),
+        laws=tuple(NamedLaw(law.name, tuple(compiled.values(law.arguments, at, 15))) for _, law in problem.laws),
         summands=_bound(compiled.for_numpy, problem.variables, summands, at),
         averages=tuple(tuple(map(summands.index, mean.tag)) for mean in means),
         functions=_each(compiled.for_numpy, means, functions, at),
@@ -51,7 +53,7 @@ def of_means(problem: OfMeans, functions: Mapping[sp.Expr, str], point: Point, v
 
 def of_variables(problem: OfVariables, functions: Mapping[sp.Expr, str], point: Point, verb: str) -> Posed:
     at = values_of(problem.parameters(tuple(functions)), point)
-    variables, laws, period = [x for (x,), _ in problem.laws], [law.basic for _, law in problem.laws], 1
+    variables, laws, period = [x for (x,), _ in problem.laws], [law for _, law in problem.laws], 1
     for trials in (law.arguments[0].xreplace(at) for law in laws if law.name == "binomial"):
         terms = sp.Poly(trials, n).all_coeffs() if trials.is_polynomial(n) else [sp.nan]
         if not all(term.is_Rational for term in terms) or not terms[-1].is_Integer:

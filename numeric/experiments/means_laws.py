@@ -1,27 +1,52 @@
-"""Named laws of one observation: draws, draws of what a sample mean depends on, and quadrature rules."""
+"""Named laws of one observation: draws, draws of what a sample mean depends on, and quadrature rules.
+
+A law arrives by the name and the arguments that the user gave, and is taken from `scipy.stats`. The derivation's own
+account of it, in cumulants, plays no part.
+"""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
-from scipy import special
+from scipy.special import betaincinv, ndtr
 
 from numeric.arrays import Array
 from numeric.errors import UnsupportedError
+from numeric.quadrature.rules import gauss_basis
 
 _MOST_NODES = 2 * 10**5
 _TAIL = 1e-60
 
+_SOURCES: dict[str, Callable[..., Any]] = {
+    "normal": lambda stats, k, mean, sd: stats.norm(k * mean, math.sqrt(k) * sd),
+    "bivariate_normal": lambda stats, k, *_: stats.norm(0, math.sqrt(k)),
+    "exponential": lambda stats, k, rate: stats.erlang(k, scale=1 / rate),
+    "gamma": lambda stats, k, shape, scale: stats.gamma(k * shape, scale=scale),
+    "chi_square": lambda stats, k, df: stats.chi2(k * df),
+    "poisson": lambda stats, k, mean: stats.poisson(k * mean),
+    "bernoulli": lambda stats, k, probability: stats.binom(k, probability),
+    "binomial": lambda stats, k, trials, probability: stats.binom(k * round(trials), probability),
+    "uniform": lambda stats, _, low, high: stats.uniform(low, high - low),
+    "lognormal": lambda stats, _, meanlog, sdlog: stats.lognorm(sdlog, scale=math.exp(meanlog)),
+    "beta": lambda stats, _, a, b: stats.beta(a, b),
+}
+"""The law of a sum of k sources. For the last three k must be 1."""
+
+
+@lru_cache(maxsize=256)
+def scipy_law(law: "NamedLaw", pooled: int = 1) -> Any:
+    """SciPy's law of one source, or of the sum of ``pooled`` of them if the law is additive."""
+    from scipy import stats  # slow to import, and error rates never need it
+
+    return _SOURCES[law.name](stats, pooled, *law.numbers)
+
 
 @dataclass(frozen=True)
 class NamedLaw:
-    """normal(mean, sd), bivariate_normal(mean1, mean2, sd1, sd2, rho), gamma(shape, scale), poisson(mean),
-    binomial(trials, probability), uniform(low, high), lognormal(meanlog, sdlog) or beta(a, b).
-
-    Each is a fixed function, `observed`, of one or two independent *sources*.
-    """
+    """A law of the table above. It is its own *source*, but a normal pair is made of two standard normal sources."""
 
     name: str
     numbers: tuple[float, ...]
@@ -36,42 +61,22 @@ class NamedLaw:
 
     @property
     def is_additive(self) -> bool:
-        """Whether a sum of observations has a law of the same family."""
-        return self.is_normal or self.name in ("gamma", "poisson", "binomial")
+        return self.name not in ("uniform", "lognormal", "beta")
 
-    def observed(self, sources: Sequence[Array]) -> list[Array]:
-        z = sources[0]
-        if self.name == "bivariate_normal":
-            m1, m2, s1, s2, rho = self.numbers
-            return [m1 + s1 * z, m2 + s2 * (rho * z + math.sqrt(1 - rho**2) * sources[1])]
-        a, b = self.numbers[0], self.numbers[-1]
-        if self.name in ("normal", "lognormal"):
-            return [a + b * z if self.is_normal else np.exp(a + b * z)]
-        return [a + (b - a) * z if self.name == "uniform" else z]
+    def observed(self, sources: Sequence[Array]) -> Sequence[Array]:
+        if self.width == 1:
+            return sources
+        (m1, m2, s1, s2, rho), (first, second) = self.numbers, sources
+        return [m1 + s1 * first, m2 + s2 * (rho * first + math.sqrt(1 - rho**2) * second)]
 
     def source(self, generator: np.random.Generator, shape: tuple[int, ...], pooled: int = 1) -> Array:
-        """Draws of one source, or of the mean of ``pooled`` of them if the law is additive."""
-        a, b = self.numbers[0], self.numbers[-1]
-        match self.name:
-            case "gamma":
-                return generator.gamma(a * pooled, b / pooled, shape)
-            case "poisson":
-                return np.asarray(generator.poisson(a * pooled, shape) / pooled)
-            case "binomial":
-                return np.asarray(generator.binomial(round(a) * pooled, b, shape) / pooled)
-            case "uniform":
-                return generator.random(shape)
-            case "beta":
-                return generator.beta(a, b, shape)
-        return generator.normal(0, pooled**-0.5, shape)
+        """Draws of one source, or of the mean of ``pooled`` of them."""
+        return np.asarray(scipy_law(self, pooled).rvs(shape, random_state=generator) / pooled)
 
     def rule(self, step: float, reach: float) -> tuple[Array, Array]:
         """Nodes and weights for one source: its whole support, or the trapezoidal rule in its normal score."""
-        a, b = self.numbers[0], self.numbers[-1]
-        if self.name in ("poisson", "binomial"):
-            from scipy import stats
-
-            law: Any = stats.poisson(a) if self.name == "poisson" else stats.binom(round(a), b)
+        law = scipy_law(self)
+        if hasattr(law, "pmf"):
             half = reach * (law.std() + 5)
             if half > _MOST_NODES:
                 raise UnsupportedError(f"The {self.name} law is too wide to sum over; choose smaller parameters.")
@@ -79,17 +84,10 @@ class NamedLaw:
             weights = law.pmf(x)
             return x[weights > _TAIL], weights[weights > _TAIL] / weights.sum()
         z = np.arange(-reach, reach + step / 2, step)
-        tail, weights = special.ndtr(-np.abs(z)), np.exp(-(z**2) / 2)
-        match self.name:
-            case "gamma":
-                x = b * np.where(z < 0, special.gammaincinv(a, tail), special.gammainccinv(a, tail))
-            case "beta":
-                x = np.where(z < 0, special.betaincinv(a, b, tail), 1 - special.betaincinv(b, a, tail))
-            case "uniform":
-                x = special.ndtr(z)
-            case _:
-                x = z
-        return x, weights / weights.sum()
+        weights = np.exp(-(z**2) / 2)
+        # The ppf of scipy.stats.beta(0.5, 2) is wrong below 1e-8, and the special function is not.
+        below = partial(betaincinv, *self.numbers) if self.name == "beta" else law.ppf
+        return np.r_[below(ndtr(z[z < 0])), law.isf(ndtr(-z[z >= 0]))], weights / weights.sum()
 
 
 def observations(laws: Sequence[NamedLaw], sources: Sequence[Array]) -> list[Array]:
@@ -104,7 +102,8 @@ def grid(laws: Sequence[NamedLaw], degree: int | None, step: float, reach: float
     rules = [law.rule(step, reach) for law in each]
     if degree and math.prod(len(x) for x, _ in rules) > _MOST_NODES:
         rules = [
-            r if law.name == "lognormal" else _gauss(*r, 2 * degree + 1) for law, r in zip(each, rules, strict=True)
+            rule if law.name == "lognormal" else gauss_basis(*rule, 2 * degree + 1)[0]
+            for law, rule in zip(each, rules, strict=True)
         ]
     if math.prod(len(x) for x, _ in rules) > 10 * _MOST_NODES:
         raise UnsupportedError("The observation has too many variables to integrate over; simulate fewer at a time.")
@@ -112,36 +111,22 @@ def grid(laws: Sequence[NamedLaw], degree: int | None, step: float, reach: float
     return observations(laws, [x.ravel() for x in nodes]), np.prod(weights, axis=0).ravel()
 
 
-def _gauss(x: Array, weights: Array, count: int) -> tuple[Array, Array]:
-    """The Gauss rule of a discrete law, from the matrix of multiplication by x on its orthonormal polynomials."""
-    if len(x) <= count:
-        return x, weights
-    centre = weights @ x
-    basis = np.sqrt(weights)[None]
-    for _ in range(count - 1):
-        row = (x - centre) * basis[-1]
-        for _ in range(2):
-            row -= basis @ row @ basis
-        basis = np.vstack([basis, row / np.linalg.norm(row)])
-    nodes, vectors = np.linalg.eigh(basis * (x - centre) @ basis.T)
-    return nodes + centre, vectors[0] ** 2
-
-
 def sufficient_sample(
     laws: Sequence[NamedLaw], degree: int, generator: np.random.Generator, count: int, n: int
 ) -> list[Array]:
     """A few points whose polynomials up to ``degree`` have the same means, in law, as those of n observations.
 
-    For degree 1, the sample mean. For degree 2 in d normal sources, the 2d points mean ± √(d/n)·column, over the
-    columns of Bartlett's triangular factor of the matrix of sums of squares.
+    For degree 1, the sample mean. For degree 2 in d normal sources, the 2d points mean ± sd·√(d/n)·column, over
+    the columns of Bartlett's triangular factor of the matrix of sums of squares.
     """
-    means = [law.source(generator, (count, 1), n) for law in laws for _ in range(law.width)]
+    each = [law for law in laws for _ in range(law.width)]
+    means = [law.source(generator, (count, 1), n) for law in each]
     if degree == 1:
         return observations(laws, means)
     d, sources = len(means), []
-    for i, mean in enumerate(means):
+    for i, (law, mean) in enumerate(zip(each, means, strict=True)):
         row = np.zeros((count, d))
         row[:, :i] = generator.standard_normal((count, i))
         row[:, i] = np.sqrt(generator.chisquare(n - 1 - i, count))
-        sources.append(mean + math.sqrt(d / n) * np.hstack([row, -row]))
+        sources.append(mean + math.sqrt(scipy_law(law).var() * d / n) * np.hstack([row, -row]))
     return observations(laws, sources)

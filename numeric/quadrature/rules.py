@@ -65,6 +65,25 @@ def gauss(points: Array, masses: Array, count: int) -> Rule:
     return centre + nodes, weights / weights.sum(-1, keepdims=True)
 
 
+def gauss_basis(points: Array, masses: Array, count: int) -> tuple[Rule, Array]:
+    """The Gauss rule of one discrete law of mass one, and a matrix that interpolates from its nodes to the points.
+
+    Values at the nodes times the matrix give the polynomial through them at each point, times the root of the point's
+    mass. The orthonormal polynomials are kept orthogonal by force, so no two nodes can coincide.
+    """
+    if count >= len(points):
+        return (points, masses), np.diag(np.sqrt(masses))
+    centre = masses @ points
+    basis = np.sqrt(masses)[None]
+    for _ in range(count - 1):
+        row = (points - centre) * basis[-1]
+        for _ in range(2):
+            row -= basis @ row @ basis
+        basis = np.vstack([basis, row / np.linalg.norm(row)])
+    nodes, vectors = np.linalg.eigh(basis * (points - centre) @ basis.T)
+    return (nodes + centre, vectors[0] ** 2), (vectors * vectors[0]).T @ basis
+
+
 @cache
 def _chebyshev() -> tuple[Array, Array, Array]:
     """Chebyshev points on [0, 1], their weights, and the map from values to the last six coefficients."""
