@@ -86,7 +86,7 @@ class Setting:
         for name, given in (("shift", self.shift), ("variances", self.variances)):
             if isinstance(given, tuple) and len(given) != self.p:
                 raise InputError(f"{name} needs one number for each of the p={self.p} axes, not {len(given)}.")
-        if not all(1 / MAX_VARIANCE <= variance <= MAX_VARIANCE for variance in np.ravel(self.variances).tolist()):
+        if not all(1 / MAX_VARIANCE <= variance <= MAX_VARIANCE for variance in self._variances):
             raise InputError(f"variances must lie between {1 / MAX_VARIANCE:g} and {MAX_VARIANCE:g}.")
         if not all(abs(part) <= MAX_SHIFT for part in self.shift or ()):
             raise InputError(f"Each number in shift must lie between -{MAX_SHIFT:g} and {MAX_SHIFT:g}.")
@@ -94,9 +94,13 @@ class Setting:
             raise UnsupportedError("The mixture model has equal covariances; give delta, without shift or variances.")
 
     @property
+    def _variances(self) -> tuple[float, ...]:
+        return self.variances if isinstance(self.variances, tuple) else (self.variances,)
+
+    @property
     def general(self) -> bool:
         """Whether ``delta`` alone does not describe the populations."""
-        return self.shift is not None or bool(np.any(np.not_equal(self.variances, 1)))
+        return self.shift is not None or any(variance != 1 for variance in self._variances)
 
     def populations(self) -> tuple[Array, Array]:
         """The means and the standard deviations, with a row for each class and a column for each axis."""

@@ -34,3 +34,8 @@ def test_a_wrong_second_order_fails():
     expansion = asy.variance("holdout")
     wrong = 1.1 * expansion.coefficients(p=3, delta=2)[2]
     assert asy.check(expansion, claim={2: round(wrong, 3)}, rng=1, workers=1).verdicts == ("pass", "pass", "fail")
+
+
+def test_a_renamed_split_still_takes_its_size_from_the_settings():
+    renamed = asy.mean(asy.formula("holdout", on=None, name="halved"), order=1, test=0.5)
+    assert renamed.terms == asy.mean("holdout", order=1, test=0.5).terms != asy.mean("holdout", order=1).terms

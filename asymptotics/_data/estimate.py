@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 from typing import Any, Unpack
 
 import numpy as np
@@ -23,7 +24,6 @@ from asymptotics._families.classification.settings import read_setting
 from asymptotics._problem.estimator import Estimator, inherited, require_distinct_names
 from asymptotics._settings import SETTINGS, Settings
 from asymptotics._verbs.request import resolve_all
-from numeric.blas import one_blas_thread
 from numeric.errors import AsymptoticsError, InputError, UnsupportedError
 from numeric.observed import Assessment, Data, assess
 from numeric.precision import in_turn
@@ -32,7 +32,6 @@ _SLOW_SECONDS = 5.0
 _FROM_THE_DATA = [name for name, setting in SETTINGS.items() if setting.from_data]
 
 
-@one_blas_thread()
 def estimate(
     X: Any,
     y: Any = None,
@@ -68,7 +67,8 @@ def estimate(
     usable = {key: value for key, value in inherited(chosen, given).items() if key not in _FROM_THE_DATA}
     problem, size = _settings(data, usable | given)
     entries = chosen or [entry for entry in CATALOGUE.values() if entry.name != ACTUAL.name]
-    functions = {entry.name: f for entry in entries if (f := _function(entry, problem)) is not None}
+    with in_turn():
+        functions = {entry.name: f for entry in entries if (f := _function(entry, problem)) is not None}
     chosen = chosen or [entry for entry in entries if entry.name in functions]
     bound = {average.name: average for function in functions.values() for average in averages_in([function])}
     model, conventions = problem.model, problem.conventions
@@ -82,7 +82,7 @@ def estimate(
         prior=None if conventions.mixed else float(conventions.prior),
         divisor=conventions.divisor,
         population=conventions.population,
-        rng=generator(rng)[0],
+        rng=rng if isinstance(rng, int) and rng >= 0 else generator(rng)[0],  # A plain seed may never be needed.
         seconds=_SLOW_SECONDS if estimators is None else math.inf,
     )
     if model.fits_unlabelled and found.distance is not None:
@@ -136,7 +136,6 @@ def _settings(data: Data, given: Any) -> tuple[Classification, int]:
     return problem, labelled
 
 
-@in_turn()
 def _function(entry: Estimator, problem: Classification) -> sp.Expr | None:
     """None where the model does not have the estimator."""
     try:
@@ -162,13 +161,13 @@ def _row(
     entry: Estimator, function: sp.Expr | None, found: Assessment, theory: Theory | None, size: int, extra: int
 ) -> Estimated:
     counts = all(average.is_count for average in uncorrected(entry))
-    row = Estimated(name=entry.name, rests_on_model=entry.is_corrected or not counts)
+    row = partial(Estimated, name=entry.name, rests_on_model=entry.is_corrected or not counts)
     if function is None:
-        return replace(row, reason="does not apply under this model")
+        return row(reason="does not apply under this model")
     averages = averages_in([function])
     outcomes: dict[sp.Expr, Any] = {average.symbol: found.values[average.name] for average in averages}
     if reasons := [outcome for outcome in outcomes.values() if isinstance(outcome, str)]:
-        return replace(row, reason=reasons[0])
+        return row(reason=reasons[0])
     single = outcomes.get(function)
     value = (
         single.value
@@ -188,11 +187,10 @@ def _row(
         try:
             theory.bias(judged)
         except AsymptoticsError:
-            return replace(row, reason="the correction's series is of no use at this n and D")
+            return row(reason="the correction's series is of no use at this n and D")
     if not 0 <= value <= 1:
-        return replace(row, reason=f"its value, {value:.3g}, is not a probability")
-    return replace(
-        row,
+        return row(reason=f"its value, {value:.3g}, is not a probability")
+    return row(
         value=value,
         _sampling_error=single.error if single else None,
         _function=judged,

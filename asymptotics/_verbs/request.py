@@ -103,6 +103,8 @@ def resolve_all(estimators: Any, on: str | None) -> list[Estimator]:
     """One estimator or a list of them. ``on`` is for the bare formulas among them."""
     estimators = estimators.each() if isinstance(estimators, Several) else estimators
     given = list(estimators) if isinstance(estimators, list | tuple) else [estimators]
+    if on is None:
+        return [(isinstance(item, str) and CATALOGUE.get(item)) or resolve(item) for item in given]
     fixed = [has_own_points(item) for item in given]
     return [resolve(item, on if all(fixed) or not own else None) for item, own in zip(given, fixed, strict=True)]
 

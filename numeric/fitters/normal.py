@@ -59,7 +59,7 @@ def fit_normal(
     n, p = x.shape[-2:]
     members = np.concatenate([first[..., None, :], ~first[..., None, :]], axis=-2, dtype=float)
     sizes = members.sum(-1)
-    if sizes.min() < 1 or n < p + 2:
+    if not sizes.all() or n < p + 2:
         raise InputError(f"The rule needs both classes and at least p + 2 = {p + 2} points; add points.")
     # Measured from one of the points, a constant column is exactly zero and a large offset costs no digits.
     origin = x[..., :1, :].copy()
@@ -70,7 +70,7 @@ def fit_normal(
     for rows in blocks:
         residuals[..., rows, :] -= members[..., rows].mT @ means
     root = triangular_factor(residuals[..., rows, :] for rows in blocks)
-    singular = (np.abs(np.diagonal(root, axis1=-2, axis2=-1)) <= _DEPENDENT * spread).any(-1)
+    singular = (np.abs(root.diagonal(0, -2, -1)) <= _DEPENDENT * spread).any(-1)
     if singular.any():
         root[singular] = np.eye(p)
     whitener = np.asarray(np.linalg.inv(root), dtype=float)
@@ -129,22 +129,22 @@ class NormalFitter(Fitter[NormalRules]):
             D² = ν(<d',d'> + k<d',e>),      w = D²/2 + νk + L.
         """
         n, rules, sign, known = self.n, self.rules, self.sign, self.setting.known_odds
-        own = np.where(self.first, self.n1, n - self.n1)[:, None]
-        full, reduced = (covariance_divisor(size, self.setting.divisor) for size in (n, n - 1))
+        others = np.where(self.first, self.n1 - 1.0, n - 1.0 - self.n1)[:, None]
+        full, reduced = covariance_divisor(n, self.setting.divisor), covariance_divisor(n - 1, self.setting.divisor)
         ee = np.empty(sign.shape)
         for rows in row_blocks(n):
             whitened = rules.residuals[:, rows] @ rules.whitener
             ee[:, 0, rows] = np.einsum("...j,...j->...", whitened, whitened)
-        de = sign * self._lead() / full
-        b = 1 / (own - 1)
-        remaining = 1 - (1 + b) * ee
+        b = 1 / others
+        de, be = sign * self._lead() / full, b * ee
+        remaining = 1 - ee - be
         essential = remaining < _DEPENDENT
         remaining[essential] = 1
-        dd = rules.distance[:, None, None] ** 2 / full - 2 * b * de + b**2 * ee
-        de = de - b * ee
-        k = (1 + b) * de / remaining
-        squared = np.maximum(reduced * (dd + k * de), 0)
-        odds = sign * np.log((own - 1) / (n - own)) if known is None else np.full(sign.shape, known)
+        moved = de - be
+        k = (1 + b) * moved / remaining
+        dd = rules.distance[:, None, None] ** 2 / full - b * (de + moved)
+        squared = np.maximum(reduced * (dd + k * moved), 0)
+        odds = sign * np.log(others / (n - 1 - others)) if known is None else np.full(sign.shape, known)
         return Scored(sign * (squared / 2 + reduced * k) + odds, np.sqrt(squared), odds), essential[:, 0]
 
     @cached_property

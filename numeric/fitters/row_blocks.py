@@ -1,5 +1,6 @@
 """Passes over a sample a block of rows at a time, so that no temporary array is as large as the sample."""
 
+import functools
 from collections.abc import Iterable
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from numeric.arrays import Array
 
 _ROWS = 4096
+_below_diagonal = functools.lru_cache(maxsize=8)(functools.partial(np.tri, dtype=bool))
 
 
 def row_blocks(n: int) -> list[slice]:
@@ -17,7 +19,13 @@ def row_blocks(n: int) -> list[slice]:
 def triangular_factor(blocks: Iterable[Array]) -> Array:
     """The R of the QR factorisation of blocks of shape (..., rows, p), set one below another."""
     rest = iter(blocks)
-    root = np.asarray(np.linalg.qr(next(rest), mode="r"))
+    root = _factor(next(rest))
     for block in rest:
-        root = np.asarray(np.linalg.qr(np.concatenate([root, block], axis=-2), mode="r"))
+        root = _factor(np.concatenate([root, block], axis=-2))
     return root
+
+
+def _factor(x: Array) -> Array:
+    """NumPy's mode "r", which for a small matrix spends a third of its time on making the triangular mask."""
+    packed = np.linalg.qr(x, mode="raw")[0].mT[..., : x.shape[-1], :]
+    return np.where(_below_diagonal(*packed.shape[-2:], -1), 0.0, packed)

@@ -115,7 +115,7 @@ class Scored:
 
 def failure(failures: Mapping[str, Mask]) -> str | None:
     """The first cause that any sample failed by."""
-    return next((cause for cause, failed in failures.items() if failed.any()), None)
+    return next((cause for cause, failed in failures.items() if np.count_nonzero(failed)), None)
 
 
 def first_causes(failures: Sequence[Mapping[str, Mask]]) -> dict[str, Mask]:

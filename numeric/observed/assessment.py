@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import numpy as np
 
 from numeric.arrays import Array
+from numeric.blas import one_blas_thread
 from numeric.errors import InputError
 from numeric.estimators import Average
 from numeric.estimators.schemes import SCHEMES, is_resampled
@@ -30,6 +32,8 @@ from numeric.observed.values import (
 from numeric.results import Estimate
 from numeric.setting import Divisor, RuleEquations, Setting
 
+# BLAS takes a matrix of so few numbers on one thread anyway, and telling it to would add a tenth to the time.
+_SMALL = 2**12
 _POINTS = {"training": "the fitted rows", "left_out": "left-out rows", "new": "the unlabelled rows"}
 
 
@@ -71,7 +75,7 @@ def assess(
     prior: float | None,
     divisor: Divisor,
     population: Literal[1, 2] | None,
-    rng: np.random.Generator,
+    rng: np.random.Generator | int,
     seconds: float = math.inf,
 ) -> Assessment:
     """Fit the model's rule, or that of the ``fitter`` or the ``equations``, and compute the estimators.
@@ -99,8 +103,9 @@ def assess(
         fitter=fitter,
         equations=equations,
     )
+    is_small = data.x.size <= _SMALL and not any(map(is_resampled, estimators))
     # Overflow inside a formula is often harmless, as in 1/(1 + exp(w)). The results are tested.
-    with np.errstate(all="ignore"):
+    with np.errstate(all="ignore"), nullcontext() if is_small else one_blas_thread():
         fit = fit_data(data, setting)
         if isinstance(fit, NoFit):
             return Assessment(values={e.name: fit.reason for e in estimators}, distance=None, share=fit.share)

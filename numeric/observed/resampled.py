@@ -15,7 +15,7 @@ from numeric.results import Estimate
 
 
 def resampled(
-    estimators: Sequence[Average], fit: Fit, rng: np.random.Generator
+    estimators: Sequence[Average], fit: Fit, rng: np.random.Generator | int
 ) -> tuple[dict[str, Estimate | str], dict[str, int], tuple[str, ...]]:
     """Each estimate or its reason, how many of its refits are limits, and notes on the resamples that had no rule.
 
@@ -23,7 +23,7 @@ def resampled(
     """
     if not estimators or not fit.has_classes:
         return {e.name: NEEDS_CLASSES for e in estimators}, {}, ()
-    fitter, seed = fit.fitter, int(rng.integers(2**63))
+    fitter, seed = fit.fitter, int(np.random.default_rng(rng).integers(2**63))
     sizes, mixed = (fit.n1, fitter.n - fit.n1), fitter.setting.sampling == "mixed"
     at_limit: dict[str, int] = {}
     values: dict[str, Estimate | str] = {}

@@ -97,7 +97,8 @@ def uncorrected(estimator: Estimator) -> list[Average]:
         return [Average(estimator.name, D)]
     if isinstance(estimator, Combined):
         return [average for _, part in estimator.parts for average in uncorrected(part)]
-    return averages_in([estimator.function(DEFAULT)])
+    assert isinstance(estimator, Defined)
+    return averages_in([estimator.expression])
 
 
 def stated_points(estimators: Sequence[Estimator]) -> dict[str, str]:
