@@ -82,7 +82,7 @@ def test_values_follow_the_conventions_point_by_point(where, on, monkeypatch):
     estimator = Average("h", Formula(function=h, uses=frozenset("wDL")), on)
     draws = linear_sampler([estimator], where, n, degree=0, replicates=10).draw(np.random.default_rng(1), 1)
     assert not any(failed[0] for failed in draws.failures.values())
-    x, y, seen = (part[0].T for part in drawn[-1])
+    x, y, seen = (part[0] for part in drawn[-1])
     values = []
     for i in range(n):
         kept, sign = (np.arange(n) != i) | (on != "left_out"), 1 if y[i] else -1

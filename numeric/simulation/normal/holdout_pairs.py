@@ -10,6 +10,7 @@ and likewise for the variance. The square of the test set's noise, which is most
 
 import math
 from collections.abc import Mapping
+from functools import partial
 
 import numpy as np
 
@@ -21,9 +22,9 @@ from numeric.fitters.normal import NormalFitter
 from numeric.setting import Setting
 from numeric.simulation.averages import Views, evaluate, linear_views
 from numeric.simulation.controls import Standardised, polynomial_controls
-from numeric.simulation.normal.raw import raw_samples
 from numeric.simulation.normal.sampler import drawing_cost
 from numeric.simulation.normal.spread import SPREAD, Spread
+from numeric.simulation.raw import draw_plainly
 from numeric.simulation.sampler import Draws, Sampler
 
 _NUMBERS_AT_ONCE = 2**16
@@ -43,7 +44,7 @@ def pair_sampler(
     share = setting.class_weight
 
     def batch(generator: np.random.Generator, count: int) -> Draws:
-        whole = raw_samples(generator, count, setting, n, sizes[0])
+        whole = NormalFitter(setting, *draw_plainly(generator, setting, n, np.full(count, sizes[0])))
         x, fitted = whole.x, NormalFitter(setting, whole.x, whole.first[:, design], among=design)
         part, scores = linear_views([fitted.rules], setting, m1 + m2, [m1]), fitted.rules.scores(x)
         estimate = sum(
@@ -66,13 +67,9 @@ def pair_sampler(
         controls = [*given, *(math.sqrt(n) * noise * row for row in (np.ones(count), *given, *(n * before)))]
         return Draws(values=np.array([mean, *values, last]), controls=controls)
 
-    def draw(generator: np.random.Generator, count: int) -> Draws:
-        step = max(1, _NUMBERS_AT_ONCE // (n * setting.p))
-        return Draws.in_batches(batch, step, generator, count)
-
     return Sampler(
         names=(holdout.name, *(estimator.name for estimator in others), SPREAD),
-        draw=draw,
+        draw=partial(Draws.in_batches, batch, max(1, _NUMBERS_AT_ONCE // (n * setting.p))),
         method="simulation of raw data",
         cost=1.5 * drawing_cost("raw", n, setting.p) + spread.cost,
         value_errors=(0.0,) * (len(others) + 2),

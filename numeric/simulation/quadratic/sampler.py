@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -111,7 +112,7 @@ def quadratic_sampler(
     work += sum(refit_counts(estimators, n))
     return Sampler(
         names=tuple(estimator.name for estimator in estimators),
-        draw=source.draw,
+        draw=partial(Draws.in_batches, source.draw, source.batch),
         method="simulation of raw data" if raw else "simulation",
         cost=work * quadratic_cost(setting, n, raw=raw) + p * additional_cost(estimators),
         value_errors=tuple(ACCURACY * (estimator in source.by_law) for estimator in estimators),
@@ -186,9 +187,6 @@ class _Source:
         return np.array([evaluate(estimator, views, setting, None) for estimator in self.by_law])
 
     def draw(self, generator: np.random.Generator, count: int) -> Draws:
-        return Draws.in_batches(self._batch, self.batch, generator, count)
-
-    def _batch(self, generator: np.random.Generator, count: int) -> Draws:
         drawn = draw_class_size(generator, count, self.setting, self.n)
         standardised = standardised_class_size(drawn, self.setting, self.n)
         deviation = standardised.values
