@@ -16,7 +16,8 @@ from ._families.classification.own_rule import linear_rule
 from ._families.likelihood.fits import MLE, EstimatingEquations
 from ._problem.estimator import Estimator
 from ._studies.study import Study, study
-from ._verbs.check import Check, Checks, check
+from ._verbs.check import check
+from ._verbs.checked import Check, Checks
 from ._verbs.define import combine, debias, expectation, formula, of_means, of_variables
 from ._verbs.derive import bias, covariance, cumulant, mean, mse, variance
 from ._verbs.exact import exact

@@ -6,6 +6,9 @@ Every numerical verb is written once against `Experiment`. Its kinds are in `num
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -80,19 +83,21 @@ class Experiment(ABC):
         rng: Seed,
         replicates: int | None = None,
         workers: int | None = None,
+        brief: bool = False,
         progress: Progress | None = None,
     ) -> Recovery:
         """The coefficients of 1, 1/n, ..., as many as are claimed, from a simulated ladder of sample sizes.
 
-        ``replicates`` is the total over the ladder; the default comes from a cost model. The claims do not steer the
-        simulation: they serve only to sharpen the regression. Where no ladder within the limits or the default budget
-        can see the series, the resolutions are infinite.
+        ``replicates`` is the total over the ladder; the default comes from a cost model, and is small if ``brief``. The
+        claims do not steer the simulation: they serve only to sharpen the regression.
         """
         if replicates is not None:
             require_count("replicates", replicates, MIN_LADDER_REPLICATES, MAX_REPLICATES)
-        budget = Budget(len(claimed), replicates, np.random.default_rng(rng), workers)
-        plan = self.plan(quantity, budget)
-        return climb(plan, quantity, self._offset(quantity), claimed, budget, progress)
+        budget = Budget(len(claimed), replicates, np.random.default_rng(rng), workers, brief)
+        offset, limit = self._offset(quantity), None
+        with suppress(UnsupportedError):  # Not every rule's limit is known on every pair of populations.
+            limit = self._destination(quantity)
+        return climb(partial(self.plan, quantity), quantity, offset, limit, claimed, budget, progress)
 
     def scale(self, quantity: Quantity) -> float:
         """The yardstick for a claim that is all zeros: the size of the estimators, in the quantity's units."""
@@ -102,6 +107,13 @@ class Experiment(ABC):
     def located(self, n: int) -> dict[str, Any]:
         """What a result at this size states among its conventions."""
         return {"n": n}
+
+    def _destination(self, quantity: Quantity) -> tuple[float, float]:
+        """The quantity's value with each estimator at its limit, and the error of that."""
+        if len(quantity.sums) > 1:
+            return 0.0, 0.0
+        value, error = self._offset(replace(quantity, limits=(*quantity.limits, *quantity.sums[0])))
+        return (value**2, error * (2 * abs(value) + error)) if quantity.squared else (value, error)
 
     def _offset(self, quantity: Quantity) -> tuple[float, float]:
         """What is added to a single sum, and its error. No higher cumulant depends on it."""

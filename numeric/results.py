@@ -31,7 +31,8 @@ class Recovery:
 
     ``resolutions[k]`` is the smallest error in coefficient k that the method would have seen, truncation included. A
     coefficient that was not recovered has the value NaN and an infinite resolution, and ``reason`` then says why, with
-    the way on. ``ladder`` holds the quantity's value at each sample size, if the method uses any.
+    the way on. ``ladder`` holds the quantity's value at each sample size, if the method uses any, and
+    ``replicates`` counts the samples that were drawn for it.
     """
 
     method: Method
@@ -39,6 +40,7 @@ class Recovery:
     resolutions: tuple[float, ...]
     ladder: tuple[tuple[int, Estimate], ...] = ()
     reason: str | None = None
+    replicates: int = 0
 
 
 def unrecovered(method: Method, count: int, reason: str, ladder: Iterable[tuple[int, Estimate]] = ()) -> Recovery:

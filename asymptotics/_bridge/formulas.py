@@ -9,7 +9,7 @@ import numpy as np
 import sympy as sp
 
 from asymptotics._algebra.named import Integral, calls
-from asymptotics._algebra.piecewise import kinks
+from asymptotics._algebra.piecewise import ROUGH, kinks
 from asymptotics._algebra.symbols import D, L, n, n1, n2, p, w
 from asymptotics._codegen import compiled, guarded
 from asymptotics._families.classification.averages import Average
@@ -23,6 +23,7 @@ from numeric.tabulated import tabulated
 
 _DISTANCES = (1e-5, 60.0)
 """Beyond these the correction of a clipped rate has long been clipped or has settled, and need not be followed."""
+_STEEP, _FENCE = 4, 24
 _ARGUMENTS = (w, D, L, n1, n2, p)
 
 
@@ -79,10 +80,30 @@ def _by_fit(formula: sp.Expr, *, clipped: bool) -> Callable[..., Any]:
     return function
 
 
+def _steep_places(formula: sp.Expr) -> set[sp.Expr]:
+    """The values of w around which a smooth part turns so fast that a Gauss rule must be split there as at a kink.
+
+    They are the root of a steep line, or the vertex of a steep parabola, inside a function or a fractional or negative
+    power. A very steep one is also fenced in on both sides.
+    """
+    inner = [node.args[0] for node in formula.atoms(sp.Function) if not isinstance(node, ROUGH)]
+    inner += [node.base for node in formula.atoms(sp.Pow) if not (node.exp.is_Integer and node.exp > 0)]
+    places = set()
+    for part in inner:
+        if part.has(w) and (polynomial := part.as_poly(w)) is not None and 0 < (degree := polynomial.degree()) <= 2:
+            first, second = polynomial.all_coeffs()[:2]
+            rate = abs(first.xreplace(dict.fromkeys(first.free_symbols, sp.S.One))) ** sp.Rational(1, degree)
+            if rate.is_finite and rate >= _STEEP:
+                centre, width = -second / (degree * first), _FENCE / abs(first) ** sp.Rational(1, degree)
+                places |= {centre, centre - width, centre + width} if rate > _FENCE else {centre}
+    return places
+
+
 def _formula(expression: sp.Expr, *, clipped: bool) -> Formula:
     expression = expression.xreplace({n: n1 + n2})
     places, stepwise = kinks(expression)
-    fast, precise = ([compiler(place) for place in sp.ordered(places)] for compiler in (_fast, _precise))
+    cuts = places if stepwise else places | _steep_places(expression)
+    fast, precise = ([compiler(place) for place in sp.ordered(cuts)] for compiler in (_fast, _precise))
     return Formula(
         function=_by_fit(expression, clipped=clipped),
         precise=_precise(expression),

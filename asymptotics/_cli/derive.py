@@ -170,6 +170,7 @@ def derive(n: str | None, form: str, name: str, as_json: bool, **derivation: Any
 @_derivation
 @click.option("--claim", multiple=True, metavar="K=FORMULA", help="Test this coefficient of 1/n^K instead of ours.")
 @click.option("--method", metavar="KIND", help="quadrature, simulation or both (default).")
+@click.option("--tolerance", metavar="X", help="The resolution that a pass needs, as a share (default 0.25).")
 @click.option(
     "--plot",
     type=click.Path(dir_okay=False, readable=False, writable=True, path_type=Path),
@@ -186,6 +187,7 @@ def check(claim: tuple[str, ...], plot: Path | None, as_json: bool, **rest: Any)
     Examples:
       asymptotics check posterior
       asymptotics check "Phi(-w/D)" --p 7 --delta 1.5 --prior 0.3
+      asymptotics check plugin --method simulation --tolerance 0.1
       asymptotics check actual --claim "1=phi(delta/2)*(delta^2*p + 4*p - 4)/(4*delta)"
       asymptotics check r --logpdf "log(r) - r*x" --support 0 oo --positive r --at r=1.5
       asymptotics check "(1 - t)*apparent + t*leave_one_out" --constant t=0,1 --at t=0.25
@@ -196,7 +198,7 @@ def check(claim: tuple[str, ...], plot: Path | None, as_json: bool, **rest: Any)
         raise InputError(f"{'--plot' if plot else '--claim'} is for one series; name the ESTIMATOR.")
     if plot:
         _require_picture(plot)
-    how = options.given({name: rest.pop(name) for name in ("method", "replicates", "rng", "workers")})
+    how = options.given({name: rest.pop(name) for name in ("method", "tolerance", "replicates", "rng", "workers")})
     claims = options.pairs("--claim", claim, '"1=p*phi(delta/2)"')
     if not all(order.isdecimal() for order in claims):
         raise InputError('A claim starts with its order; write it as --claim "1=p*phi(delta/2)".')

@@ -22,7 +22,8 @@ class Formula:
     uses
         Which of "w", "D" and "L" the value depends on.
     kinks
-        ``kinks(D, L, n1, n2, p)``: the values of w, in no particular order, at which the formula jumps or bends.
+        ``kinks(D, L, n1, n2, p)``: the values of w, in no particular order, at which the formula jumps or bends,
+        or turns so fast that a rule should be split there.
     stepwise
         Whether the formula is constant in w between its kinks.
     precise, precise_kinks

@@ -4,6 +4,7 @@ import itertools
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from numeric.experiments.average_controls import average_controls, orthonormal
 from numeric.experiments.equations import stacked
 from numeric.experiments.means_laws import NamedLaw, grid, observations, sufficient_sample
 from numeric.experiments.own import OwnEstimators
+from numeric.recovery.onset import around
 from numeric.results import Estimate
 from numeric.simulation.sampler import Draws, Sampler
 
@@ -177,4 +179,5 @@ def means_experiment(definition: MeansDefinition) -> OwnEstimators:
             value_errors=tuple(1e-14 * abs(limit.value) for limit in limits.values()),
         )
 
-    return OwnEstimators(source=sampler, limits=limits, growth=max(map(means.growth, limits)))
+    profiles = {name: around(partial(means.value, name), means.limits, means.loadings) for name in limits}
+    return OwnEstimators(source=sampler, limits=limits, growth=max(map(means.growth, limits)), profiles=profiles)

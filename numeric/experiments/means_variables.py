@@ -9,6 +9,7 @@ import itertools
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,7 @@ from numeric.experiments.means_laws import NamedLaw, scipy_law
 from numeric.experiments.own import OwnEstimators
 from numeric.precision import mp
 from numeric.quantity import Quantity
+from numeric.recovery.onset import around
 from numeric.results import Estimate, Progress, Recovery
 from numeric.simulation.sampler import Draws, Sampler
 
@@ -225,4 +227,15 @@ def variables_experiment(definition: VariablesDefinition) -> OwnEstimators:
             value_errors=tuple(1e-14 * abs(limit.value) for limit in limits.values()),
         )
 
-    return _Variables(source=sampler, limits=limits, growth=growth, period=definition.period, definition=definition)
+    def profile(name: str, n: float, z: Array) -> Array:
+        size = definition.period * math.ceil(n / definition.period)
+        laws = [scipy_law(law) for law in _laws(definition, size) or ()]
+        if not laws:
+            return np.full((1, len(z)), np.nan)
+        centre, axes = np.array([law.mean() for law in laws]), np.diag([law.std() * size**0.5 for law in laws])
+        return around(lambda n, points: definition.functions[name](n, *points), centre, axes)(size, z)
+
+    profiles = {name: partial(profile, name) for name in limits}
+    return _Variables(
+        source=sampler, limits=limits, growth=growth, profiles=profiles, period=definition.period, definition=definition
+    )

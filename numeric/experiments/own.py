@@ -1,13 +1,14 @@
 """The experiment of estimators that users bring, on samples from a law of their own."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from numeric.errors import InputError, require_count
 from numeric.experiment import Experiment, Quantity
-from numeric.recovery import Budget, Plan, Regularity, Rung
+from numeric.recovery import BRIEF_SECONDS, TOO_LATE, Budget, Plan, Regularity, Rung, too_costly
+from numeric.recovery.onset import Profile, onset
 from numeric.results import Estimate
 from numeric.simulation.blocks import run_sampler
 from numeric.simulation.sampler import Sampler
@@ -19,9 +20,11 @@ _SECONDS = 9.0
 _RUNGS = 7
 _SPANS = (24.0, 12.0, 6.0)
 _FEWEST = 6000
+_FEWEST_IF_BRIEF = 1000
 _FEWEST_IF_ASKED = 100
 _MOST = 2 * 10**6
 _PILOT = 1000
+_IRREGULAR = "Up to n={}, too many samples have no value or a handful carry the variance. "
 _REGULARITY = Regularity(most_left_out=2e-3, most_kurtosis=25.0)
 
 
@@ -37,6 +40,8 @@ class OwnEstimators(Experiment):
         What each estimator tends to.
     growth
         A generous guess at the ratio of successive coefficients, which sets where a ladder of sizes starts.
+    profiles
+        The estimators around their limits, where that is cheap. A kink or a steep part there moves the ladder up.
     period
         Sizes must be multiples of this.
     """
@@ -44,6 +49,7 @@ class OwnEstimators(Experiment):
     source: Callable[[int], Sampler]
     limits: Mapping[str, Estimate]
     growth: float
+    profiles: Mapping[str, Profile] = field(default_factory=dict)
     period: int = 1
 
     def sampler(self, n: int, *, replicates: int, raw: bool, controls: bool) -> Sampler:
@@ -61,33 +67,42 @@ class OwnEstimators(Experiment):
         return self.limits[name]
 
     def plan(self, quantity: Quantity, budget: Budget) -> Plan:
-        """The ladder starts where a pilot run is regular."""
+        """The ladder starts where the formulas have reached their series and a pilot run is regular."""
         for name in quantity.names:
             self.limit(name)  # refuses a name that is not simulated
         length = max(_RUNGS, budget.coefficients + 4)
-        start = max(_SMALLEST_SIZE, _SIZE_PER_GROWTH * self.growth, length * self.period)
-        while rungs := self._affordable(start, length, budget.replicates, max(quantity.degree - 1, 1)):
+        ordinary = reached = max(_SMALLEST_SIZE, _SIZE_PER_GROWTH * self.growth)
+        for name in self.profiles.keys() & set(quantity.names):
+            reached = max(reached, onset(self.profiles[name], ordinary))
+        # A moment of degree k holds the formula's kth power, which varies up to k times as fast.
+        reached *= min(reached / ordinary, quantity.degree**2)
+        growth = self.growth if reached == ordinary else reached / _SIZE_PER_GROWTH
+        start, cause = budget.height * max(reached, length * self.period), ""
+        while rungs := self._affordable(start, length, budget, max(quantity.degree - 1, 1)):
             pilot = run_sampler(rungs[0].samplers[0], replicates=_PILOT, rng=budget.generator, workers=budget.workers)
             if _REGULARITY.holds(pilot, quantity):
-                break
-            start *= 2
-        # Controls leave a residual of high degree, whose mean nears a normal law slowly.
-        return Plan(rungs=rungs, growth=self.growth, regularity=_REGULARITY, deviations=4.5)
+                # Controls leave a residual of high degree, whose mean nears a normal law slowly.
+                return Plan(rungs=rungs, growth=growth, regularity=_REGULARITY, deviations=4.5)
+            start, cause = 2 * start, _IRREGULAR.format(rungs[0].n)
+        within = start * _SPANS[-1] <= _LARGEST_SIZE
+        return Plan(reason=cause + (too_costly(start, _FEWEST * length) if within else TOO_LATE))
 
-    def _affordable(self, start: float, length: int, replicates: int | None, effort: int) -> list[Rung]:
+    def _affordable(self, start: float, length: int, budget: Budget, effort: int) -> list[Rung]:
         """The widest geometric ladder from ``start`` that the budget allows.
 
         Each rung has the fewest replicates whose standard error can be trusted, and an equal share of the time left.
         ``effort`` multiplies the default budget, for the higher cumulants.
         """
+        replicates, brief = budget.replicates, budget.brief and not budget.replicates
+        seconds, fewest = (BRIEF_SECONDS, _FEWEST_IF_BRIEF) if brief else (effort * _SECONDS, _FEWEST)
         for span in _SPANS:
             if not start * span <= _LARGEST_SIZE:
                 continue
             sizes = [self.period * round(n / self.period) for n in np.geomspace(start, start * span, length)]
             samplers = [self.source(n) for n in sizes]
             costs = np.array([sampler.cost for sampler in samplers])
-            spare = effort * _SECONDS - _FEWEST * costs.sum()
-            counts = np.minimum(_FEWEST + max(spare, 0) / length / costs, effort * _MOST)
+            spare = seconds - fewest * costs.sum()
+            counts = np.minimum(fewest + max(spare, 0) / length / costs, effort * _MOST)
             if replicates is not None and (spare >= 0 or (span == _SPANS[-1] and replicates >= _FEWEST * length)):
                 counts = np.maximum(counts * replicates / counts.sum(), _FEWEST_IF_ASKED)
             elif spare < 0:

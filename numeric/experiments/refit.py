@@ -14,6 +14,7 @@ from numeric.experiments.function import PART_ERROR, Function
 from numeric.experiments.law import Atoms
 from numeric.experiments.own import OwnEstimators
 from numeric.fitters.newton import Start, solve
+from numeric.recovery.onset import around
 from numeric.results import Estimate
 from numeric.simulation.sampler import Draws, Sampler
 
@@ -50,6 +51,11 @@ def refit_experiment(law: Atoms, equations: Equations, functions: Mapping[str, F
         source=sampler,
         limits={name: row.limit for name, row in zip(functions, rows, strict=True)},
         growth=2 + fine.growth + max(row.growth for row in rows),
+        profiles={
+            name: around(row.at, fine.start.values, fine.start.axes)
+            for (name, function), row in zip(functions.items(), rows, strict=True)
+            if not function.parts
+        },
     )
 
 
@@ -67,7 +73,7 @@ class _Row:
         self._value = function.value
         self._parts = function.parts.prepared(start, deviation) if function.parts else None
 
-    def at(self, n: int, roots: Array) -> Array:
+    def at(self, n: float, roots: Array) -> Array:
         return stacked(self._value(n, *roots, *(self._parts(roots) if self._parts else ())), roots.shape[1])
 
 

@@ -8,22 +8,59 @@ import numpy as np
 
 from numeric.arrays import Array
 from numeric.errors import InputError
-from numeric.results import Estimate, Progress, Recovery
+from numeric.results import Estimate, Progress, Recovery, unrecovered
+from numeric.setting import MAX_SIZE
 
 _SAFETY = 3
+_FAR = (12, 400)
+_CLIMB = 8
+_TOO_LATE = (
+    "The series sets in beyond the largest sample size that quadrature takes; move the point away from a kink or a "
+    "steep part of the formula, or to a larger delta."
+)
 
 
 def by_extrapolation(
-    sizes: Sequence[int], exact: Callable[[int], Estimate], order: int, progress: Progress | None
+    sizes: Sequence[int],
+    exact: Callable[[int], Estimate],
+    order: int,
+    progress: Progress | None,
+    largest: float = MAX_SIZE,
 ) -> Recovery:
-    """The coefficients of 1, 1/n, ..., 1/n^order, from the ``exact`` value at each size."""
+    """The coefficients of 1, 1/n, ..., 1/n^order, from the ``exact`` values at these sizes or at a multiple of them.
+
+    Values that have not reached their series may still agree among themselves, as those of cos(30 D) do on zero. So the
+    coefficients count only if they foretell the values at two sizes far above the ladder, up to ``largest``. Otherwise
+    the ladder is moved up.
+    """
+    done = 0
     ladder: list[tuple[int, Estimate]] = []
-    for n in sizes:
-        ladder.append((n, exact(n)))
-        if progress:
-            progress(len(ladder), len(sizes))
-    values, resolutions = extrapolate(sizes, [e.value for _, e in ladder], [e.error for _, e in ladder], order)
-    return Recovery(method="quadrature", values=values, resolutions=resolutions, ladder=tuple(ladder))
+    while sizes and 2 * sizes[-1] <= largest:
+        ladder = []
+        for n in sizes:
+            ladder.append((n, exact(n)))
+            if progress:
+                progress(done + len(ladder), done + len(sizes))
+        values, errors = [e.value for _, e in ladder], [e.error for _, e in ladder]
+        found, resolutions = extrapolate(sizes, values, errors, max(order, 2) + 1)
+        far = sorted({sizes[-1] * min(factor, int(largest / sizes[-1])) for factor in _FAR})
+        if all(_foretells(found, resolutions, n, exact(n)) for n in far):
+            return Recovery(
+                method="quadrature",
+                values=found[: order + 1],
+                resolutions=resolutions[: order + 1],
+                ladder=tuple(ladder),
+                reason=_TOO_LATE if math.isinf(resolutions[order]) else None,
+            )
+        done, sizes = done + len(sizes), [_CLIMB * n for n in sizes if 2 * _CLIMB * n <= largest]
+    return unrecovered("quadrature", order + 1, _TOO_LATE, ladder)
+
+
+def _foretells(values: Sequence[float], resolutions: Sequence[float], n: int, exact: Estimate) -> bool:
+    """Whether the series gives the value at n, within the resolutions and the size of its own last term."""
+    known = [(c / n**k, r / n**k) for k, (c, r) in enumerate(zip(values, resolutions, strict=True)) if r < math.inf]
+    allowed = _SAFETY * exact.error + sum(r for _, r in known) + sum(abs(c) for c, _ in known[1:][-1:])
+    return abs(math.fsum(c for c, _ in known) - exact.value) <= allowed and bool(known)
 
 
 def extrapolate(

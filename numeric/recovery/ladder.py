@@ -1,19 +1,34 @@
 """Simulating a quantity on a ladder of sample sizes, for any kind of experiment."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from numeric.quantity import Quantity
-from numeric.recovery.regression import regress
+from numeric.recovery.regression import MISFIT, regress
 from numeric.results import Estimate, Progress, Recovery, unrecovered
 from numeric.simulation.blocks import run_sampler
 from numeric.simulation.run import Run, Weights
 from numeric.simulation.sampler import Sampler
 
 MIN_LADDER_REPLICATES = 1000
+BRIEF_SECONDS = 1.0
+"""The budget of a simulation that only seconds quadrature, for one core by the cost models."""
+TOO_LATE = (
+    "The series sets in at larger samples than can be simulated; move the point away from a kink or a steep part of "
+    "the formula, or to where the fit is more precise."
+)
+_ADRIFT = (
+    "The values are not heading for the limit that the definition gives, so the ladder has not reached the series; "
+    "move the point away from a kink or a steep part of the formula."
+)
+_IRREGULAR = (
+    "Up to n={}, too many samples have no value or a handful carry the variance, so no standard error can be trusted; "
+    "give more replicates, or move to a point with lighter tails."
+)
+_SECOND_HEIGHT = 4
 _FAILED_DEVIATIONS = 10.0
 _MOST_RELATIVE_ERROR = 0.2
 # By the quantity's degree, an allowance for the skewness of one replicate's part in it.
@@ -22,12 +37,26 @@ _SKEWNESS = {1: 20, 2: 20, 3: 40, 4: 60}
 
 @dataclass(frozen=True)
 class Budget:
-    """How many coefficients are wanted, and the means to find them. ``replicates`` is the total, or None by default."""
+    """How many coefficients are wanted, and the means to find them.
+
+    ``replicates`` is the total. Without it the budget is the experiment's own or, if ``brief``, `BRIEF_SECONDS`.
+    ``height`` multiplies the size at which the ladder would start.
+    """
 
     coefficients: int
     replicates: int | None
     generator: np.random.Generator
     workers: int | None
+    brief: bool = False
+    height: int = 1
+
+
+def too_costly(n: float, fewest: int) -> str:
+    """Why there is no ladder within the default budget, if one from n would take so many replicates."""
+    return (
+        f"The series sets in near n={n:.0f}, which is beyond the default budget; "
+        f"give replicates={max(fewest, MIN_LADDER_REPLICATES)} or more."
+    )
 
 
 @dataclass(frozen=True)
@@ -58,7 +87,7 @@ class Regularity:
 
 @dataclass(frozen=True, kw_only=True)
 class Plan:
-    """A ladder and how to read it. One without rungs says that the series is beyond the limits or the budget.
+    """A ladder and how to read it. One without rungs has a ``reason`` instead.
 
     Attributes
     ----------
@@ -80,9 +109,40 @@ class Plan:
     deviations: float = 4.0
     failed_shift: float = 0.0
     remainder: str | None = None
+    reason: str = ""
 
 
 def climb(
+    plan: Callable[[Budget], Plan],
+    quantity: Quantity,
+    offset: tuple[float, float],
+    limit: tuple[float, float] | None,
+    claimed: Sequence[float],
+    budget: Budget,
+    progress: Progress | None,
+) -> Recovery:
+    """Recover the coefficients from a ladder that is seen to have reached the series.
+
+    Its values must fit a series, and head for the ``limit`` that the definition gives, if that is known. If they do
+    not, a higher ladder is simulated. Where both head for one and the same other limit, that is the recovery: the fault
+    is then not the ladder's. ``offset`` is what is added to a single sum. It and ``limit`` come with their errors.
+    """
+
+    def misses(found: Recovery, value: float, error: float) -> bool:
+        return abs(found.values[0] - value) > found.resolutions[0] + error
+
+    first = _climb_once(plan(budget), quantity, offset, claimed, budget, progress)
+    if first.reason != MISFIT and not (limit and misses(first, *limit)):
+        return first
+    second = _climb_once(plan(replace(budget, height=_SECOND_HEIGHT)), quantity, offset, claimed, budget, progress)
+    if second.reason:
+        return replace(second, reason=first.reason or _ADRIFT, ladder=second.ladder or first.ladder)
+    if limit and misses(second, *limit) and (first.reason or misses(second, first.values[0], first.resolutions[0])):
+        return unrecovered("simulation", len(claimed), _ADRIFT, second.ladder)
+    return second
+
+
+def _climb_once(
     plan: Plan,
     quantity: Quantity,
     offset: tuple[float, float],
@@ -90,10 +150,12 @@ def climb(
     budget: Budget,
     progress: Progress | None,
 ) -> Recovery:
-    """Simulate each rung and recover the coefficients. ``offset`` is what is added to a single sum, with its error.
+    """Simulate each rung and recover the coefficients.
 
     A rung that is not regular is left out with those below it, and where too few remain nothing is resolved.
     """
+    if not plan.rungs:
+        return unrecovered("simulation", len(claimed), plan.reason)
     total, done, regular = sum(rung.replicates * len(rung.samplers) for rung in plan.rungs), 0, 0
     ladder: list[tuple[int, Estimate]] = []
 
@@ -119,13 +181,13 @@ def climb(
                 regular = 0
         value, error = sum(part.value for part in parts), math.hypot(*(part.error for part in parts))
         ladder.append((rung.n, replace(parts[0], value=value, error=error)))
-    if not ladder or regular < min(len(ladder), max(len(claimed), 3) + 2):
-        return unrecovered("simulation", len(claimed), "No ladder within the budget sees the series.", ladder)
+    if regular < min(len(ladder), max(len(claimed), 3) + 2):
+        return unrecovered("simulation", len(claimed), _IRREGULAR.format(ladder[-regular - 1][0]), ladder)
     # A covariance or a higher cumulant may start late, so its first claimed term sets the size of the unclaimed ones.
     late = quantity.degree > 2 or len(set(quantity.sums)) > 1
     lead = next((k for k, claim in enumerate(claimed) if k and claim), len(claimed)) if late else 1
     fewest, harder = min(rung.replicates for rung in plan.rungs), max(quantity.degree / 2, 1)
-    return regress(
+    found = regress(
         ladder[-regular:],
         claimed,
         growth=plan.growth * harder,
@@ -134,6 +196,7 @@ def climb(
         shared_error=offset[1] if quantity.degree == 1 else 0.0,
         lead=lead,
     )
+    return replace(found, replicates=total)
 
 
 def _within(run: Run, quantity: Quantity) -> list[Weights]:

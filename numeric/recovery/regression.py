@@ -12,6 +12,11 @@ from numeric.results import Estimate, Recovery, unrecovered
 
 Ladder = Sequence[tuple[int, Estimate]]
 
+MISFIT = (
+    "The values fit no series in 1/n, so the ladder has not reached it; move the point away from a kink or a steep "
+    "part of the formula."
+)
+_ALL_ZERO = "Every sample gave exactly zero, which sets no resolution; move to a point at which the estimator varies."
 _NUISANCE_TERMS = 6
 _MISFIT_LEVEL = 1e-3
 _WIDENINGS = (1.0, 4.0, 16.0, 64.0)
@@ -45,7 +50,7 @@ def regress(
     values = np.array([estimate.value for _, estimate in ladder])
     errors = np.hypot([estimate.error for _, estimate in ladder], _ROUNDING * values)
     if not errors.all():
-        return unrecovered("simulation", count, "The values fit no series in 1/n.", ladder)
+        return unrecovered("simulation", count, _ALL_ZERO, ladder)
     problem = _Problem(sizes.min() / sizes, values, errors, count, math.hypot(shared_error, _ROUNDING * claimed[0]))
     # In powers of min(n)/n, coefficient j is cⱼ/units[j].
     units = sizes.min() ** np.arange(count)
@@ -55,7 +60,7 @@ def regress(
         if problem.fit({}, spreads)[2] <= chdtri(len(sizes) - count, _MISFIT_LEVEL):
             break
     else:
-        return unrecovered("simulation", count, "The values fit no series in 1/n.", ladder)
+        return unrecovered("simulation", count, MISFIT, ladder)
     fixed: dict[int, float] = {}
     recovered, resolutions = [], []
     for k, (claim, unit) in enumerate(zip(claimed, units, strict=True)):

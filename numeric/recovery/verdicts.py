@@ -7,36 +7,43 @@ from typing import Literal
 from numeric.results import Recovery
 
 Verdict = Literal["pass", "inconclusive", "fail"]
+TOLERANCE = 0.25
+"""The resolution that a pass needs by default, as a share of the coefficient's size."""
 _SEVERITY: tuple[Verdict, ...] = ("pass", "inconclusive", "fail")
+_TINY = 1e-3
+_ROUNDING = 1e-12
 
 
 @dataclass(frozen=True, kw_only=True)
 class Comparison:
-    """One claimed coefficient beside one method's recovery of it."""
+    """One claimed coefficient beside one method's recovery of it. A pass needs a resolution below ``needed``."""
 
     order: int
     method: str
     claimed: float
     recovered: float
     resolution: float
+    needed: float
     verdict: Verdict
 
 
-def compare(claimed: Sequence[float], recovery: Recovery, scale: float = 0.0) -> list[Comparison]:
+def compare(
+    claimed: Sequence[float], recovery: Recovery, scale: float = 0.0, tolerance: float = TOLERANCE
+) -> list[Comparison]:
     """Judge each coefficient by one method.
 
-    A claim fails when it is further off than the resolution. It passes when it is not, and the resolution is under a
-    quarter of its size (for a zero, of the largest coefficient's, or of ``scale`` if all are zero).
+    A claim fails when it is further off than the resolution. It passes when it is not, and the resolution is under
+    ``tolerance`` times its size. ``scale`` stands for the size where all the claims are zero.
     """
-    largest = max(map(abs, claimed)) or scale
     rows = []
     for order, (claim, value, resolution) in enumerate(
         zip(claimed, recovery.values, recovery.resolutions, strict=True)
     ):
+        needed = tolerance * (_size(claimed, order) or scale)
         verdict: Verdict = "inconclusive"
         if abs(claim - value) > resolution:
             verdict = "fail"
-        elif abs(claim - value) <= resolution < (abs(claim) or largest) / 4:
+        elif abs(claim - value) <= resolution < needed:
             verdict = "pass"
         rows.append(
             Comparison(
@@ -45,10 +52,25 @@ def compare(claimed: Sequence[float], recovery: Recovery, scale: float = 0.0) ->
                 claimed=claim,
                 recovered=value,
                 resolution=resolution,
+                needed=needed,
                 verdict=verdict,
             )
         )
     return rows
+
+
+def _size(claimed: Sequence[float], order: int) -> float:
+    """A coefficient's own size, unless that is no yardstick.
+
+    A zero has the size of the largest coefficient. A correction under a thousandth of all the other coefficients is
+    near a change of sign, and has the size of that thousandth. So has a limit that only rounding keeps from zero.
+    """
+    own = abs(claimed[order])
+    others = [abs(claim) for k, claim in enumerate(claimed) if claim and k != order]
+    if not own:
+        return max(others, default=0.0)
+    least = min(others, default=0.0)
+    return max(own, _TINY * least) if order or own < _ROUNDING * least else own
 
 
 def coefficient_verdict(rows: Sequence[Comparison]) -> Verdict:

@@ -122,8 +122,8 @@ def _choose_rule(
     # A formula that averages to zero has no size of its own to be compared with.
     if error > max(_WORST_RULE_ERROR * size, 1e-13):
         raise ConvergenceError(
-            f"The average of {estimator.name!r} over one point does not converge; it may not exist. "
-            "Use a formula without poles in w."
+            f"The average of {estimator.name!r} over one point does not converge: the formula has a pole in w, or "
+            "changes too fast for the Gauss rule. Use a smoother one."
         )
     return rule, 2 * error
 

@@ -198,7 +198,7 @@ def test_an_undefined_value_is_an_error_that_names_the_estimator(on):
 
 
 def test_a_divergent_average_is_refused():
-    with pytest.raises(ConvergenceError, match="may not exist"):
+    with pytest.raises(ConvergenceError, match="has a pole in w"):
         simulate([of_margin(lambda w: 1 / w, "new")], ORDINARY, 40, replicates=100, rng=0)
 
 

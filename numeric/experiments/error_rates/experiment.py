@@ -13,9 +13,9 @@ from numeric.experiments.error_rates.families import family_of, separation
 from numeric.experiments.error_rates.ladders import Task, plan_of
 from numeric.experiments.error_rates.smooth import Smooth, with_functions
 from numeric.quadrature.means import admit, exact_sum, limit, sum_at
-from numeric.recovery import Budget, Plan, by_extrapolation
+from numeric.recovery import TOO_LATE, Budget, Plan, by_extrapolation
 from numeric.results import Estimate, Progress, Recovery
-from numeric.setting import MAX_SIZE, Setting
+from numeric.setting import MAX_DIMENSION, MAX_SIZE, Setting
 from numeric.simulation.sampler import Sampler
 
 MAX_ORDER = 12
@@ -74,10 +74,12 @@ class ErrorRates(Experiment):
         functions = {function.name: function for function in self.functions if function.name in quantity.names}
         names = [own for name in quantity.names for own in (functions[name].arguments if name in functions else [name])]
         # Between classes so close, the series starts beyond the largest sample size.
-        if not names or like.delta**2 < 1 / MAX_SIZE:
-            return Plan()
+        if like.delta**2 < 1 / MAX_SIZE:
+            return Plan(reason=TOO_LATE)
+        if not names:
+            return Plan(reason="The quantity is a constant, so there is nothing to simulate.")
         averages = [self._average(name) for name in dict.fromkeys(names)]
-        task = Task(averages, tuple(functions.values()), quantity, self.setting, like)
+        task = Task(averages, tuple(functions.values()), quantity, self.setting, like, self.limit)
         *shortcuts, plain = family.offers(task)
         for offer in shortcuts:
             with suppress(ConvergenceError):  # a formula with a pole has no conditional mean, and its points are drawn
@@ -93,8 +95,8 @@ class ErrorRates(Experiment):
             raise InputError(f"Quadrature recovers orders 0 to {MAX_ORDER}, not {order}; lower the order.")
         terms, setting = self._terms(quantity), self.setting
         if self.ratio is not None:
-            sizes = proportional_sizes(setting, self.ratio)
-            return by_extrapolation(sizes, lambda n: self.exact(quantity, n), order, progress)
+            sizes, largest = proportional_sizes(setting, self.ratio), float(MAX_DIMENSION / self.ratio)
+            return by_extrapolation(sizes, lambda n: self.exact(quantity, n), order, progress, largest)
         if setting.delta == 0:
             raise NoExpansionError("At delta=0 there is no series in 1/n to check; use a positive delta.")
         sizes = fixed_dimension_sizes(setting, order, [term for _, term in terms if isinstance(term, Average)])

@@ -2,15 +2,17 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from scipy.special import ndtr
 
 from numeric.estimators import Average
 from numeric.estimators.schemes import least_design_share, whole_step
+from numeric.experiments.error_rates.profiles import formula_onset, function_onset
 from numeric.experiments.error_rates.smooth import Smooth, with_functions
 from numeric.quantity import Quantity
-from numeric.recovery import Budget, Plan, Regularity, Rung
+from numeric.recovery import BRIEF_SECONDS, TOO_LATE, Budget, Plan, Regularity, Rung, too_costly
+from numeric.results import Estimate
 from numeric.setting import MAX_SIZE, Setting
 from numeric.simulation.sampler import Sampler
 
@@ -18,7 +20,12 @@ from numeric.simulation.sampler import Sampler
 GENERAL_SECONDS = 24.0
 _FEWEST_AT_A_SIZE = 50
 _FEWEST_CROSSINGS = 200
+_FEW_ERRORS = (
+    "Too few simulated points are misclassified to show a spread; give more replicates, or use a smaller delta."
+)
 _FAILED_SHIFT = 0.2
+# The onset of an ordinary formula is below this multiple of the growth that the setting alone suggests.
+_ONSET_PER_GROWTH = 5
 
 
 @dataclass(frozen=True)
@@ -30,6 +37,7 @@ class Task:
     quantity: Quantity
     setting: Setting
     like: Setting
+    limit: Callable[[str], Estimate]
 
     @property
     def is_mean(self) -> bool:
@@ -66,6 +74,8 @@ class Offer:
     growth, lowest, span, spare
         The ratio of successive coefficients, the smallest design set, the ratio of the largest size to the smallest,
         and how many more rungs than coefficients there are.
+    scatter
+        The variance of the fit, as a multiple of the normal rule's.
     seconds
         The default budget, for one core by the cost models.
     pointwise
@@ -83,6 +93,7 @@ class Offer:
     spare: int
     seconds: float
     pointwise: bool
+    scatter: float = 1.0
     falling: bool = False
     remainder: str | None = None
 
@@ -102,28 +113,34 @@ class Family:
 
 def plan_of(offer: Offer, task: Task, budget: Budget) -> Plan:
     """The plan, which has no rungs if the offer is beyond the limits or the default budget."""
-    lowest, length = min(offer.lowest, MAX_SIZE), budget.coefficients + offer.spare
+    offer = _for_the_formulas(offer, task)
+    lowest, length = min(offer.lowest * budget.height, MAX_SIZE), budget.coefficients + offer.spare
+    seconds = BRIEF_SECONDS if budget.brief else offer.seconds
     sizes = _geometric_sizes(task.estimators, task.setting, lowest, offer.span, length)
     if sizes[-1] > MAX_SIZE or any(math.isinf(part.cost(sizes[-1])) for part in offer.parts):
-        return Plan()
+        return Plan(reason=TOO_LATE)
     shares = [1 / n if offer.falling else 1 for n in sizes]
 
     def allotted(costs: Sequence[float]) -> list[int]:
         if budget.replicates:
             return [int(budget.replicates * share / (len(offer.parts) * sum(shares))) for share in shares]
         spent = sum(share * cost for share, cost in zip(shares, costs, strict=True))
-        return [int(offer.seconds * share / spent) for share in shares]
+        return [int(seconds * share / spent) for share in shares]
+
+    def total_for(at_the_top: float) -> int:
+        return math.ceil(at_the_top * len(offer.parts) * sum(shares) / shares[-1])
 
     counts = allotted([sum(part.cost(n) for part in offer.parts) for n in sizes])
     if not budget.replicates and counts[-1] < _FEWEST_AT_A_SIZE:
-        return Plan()
+        return Plan(reason=too_costly(sizes[0], total_for(_FEWEST_AT_A_SIZE)))
     samplers = [
         [with_functions(part.sampler(n, count), task.functions, n) for part in offer.parts]
         for n, count in zip(sizes, counts, strict=True)
     ]
     counts = [max(count, _FEWEST_AT_A_SIZE) for count in allotted([sum(s.cost for s in own) for own in samplers])]
-    if offer.pointwise and not task.is_mean and counts[-1] * sizes[0] * _crossing(task.like) < _FEWEST_CROSSINGS:
-        return Plan()
+    enough = _FEWEST_CROSSINGS / max(sizes[0] * _crossing(task.like), 1e-30)
+    if offer.pointwise and not task.is_mean and counts[-1] < enough:
+        return Plan(reason=_FEW_ERRORS)
     return Plan(
         rungs=[Rung(*rung) for rung in zip(sizes, samplers, counts, strict=True)],
         growth=offer.growth / least_design_share(task.estimators),
@@ -131,6 +148,25 @@ def plan_of(offer: Offer, task: Task, budget: Budget) -> Plan:
         failed_shift=_FAILED_SHIFT,
         remainder=offer.remainder,
     )
+
+
+def _for_the_formulas(offer: Offer, task: Task) -> Offer:
+    """The offer, which knows only the setting, with its ladder moved up as far as the formulas need."""
+    ordinary = _ONSET_PER_GROWTH * offer.growth
+    if ordinary > MAX_SIZE:
+        return offer
+    reached = formula_onset(task.estimators, task.like, ordinary, offer.scatter)
+    n = _geometric_sizes(task.estimators, task.setting, ordinary, 2, 2)[0]
+    for function in task.functions if offer.parts[0].cost(n) < math.inf else ():
+        found = function_onset(function, task.limit, offer.parts[0].sampler(n, 0), n)
+        reached = max(reached, ordinary * found / n)
+    if reached <= ordinary:
+        return offer
+    # A moment of degree k holds the formula's kth power, which varies up to k times as fast.
+    excess = reached / ordinary
+    growth = offer.growth * excess * min(excess, task.quantity.degree**2)
+    factor = min(offer.lowest / offer.growth, _ONSET_PER_GROWTH)
+    return replace(offer, growth=growth, lowest=max(offer.lowest, factor * growth))
 
 
 def _crossing(setting: Setting) -> float:

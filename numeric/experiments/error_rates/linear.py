@@ -6,7 +6,7 @@ from fractions import Fraction
 
 from numeric.estimators import Average
 from numeric.experiments.error_rates.equivalents import by_design_share
-from numeric.experiments.error_rates.growth import logistic_range, mixture_range
+from numeric.experiments.error_rates.growth import logistic_range, mixture_range, normal_growth
 from numeric.experiments.error_rates.ladders import GENERAL_SECONDS, Family, Offer, Part, Task
 from numeric.setting import Setting
 from numeric.simulation.linear.sampler import LONGEST_REPLICATE, linear_sampler, replicate_cost
@@ -40,6 +40,7 @@ def _offers(task: Task) -> list[Offer]:
         spare=3,
         seconds=GENERAL_SECONDS if setting.general else _SECONDS,
         pointwise=any(estimator.on != "new" and "w" in estimator.formula.uses for estimator in task.estimators),
+        scatter=2 * growth / normal_growth(task.like),
         falling=not setting.general,
     )
     return [offer]

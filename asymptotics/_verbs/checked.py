@@ -1,0 +1,185 @@
+"""What `check` returns: the comparisons, their verdicts, and the reason for an inconclusive one."""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING, Any
+
+from asymptotics._expansion.expansion import Expansion
+from asymptotics._expansion.table import table
+from asymptotics._expansion.text import coefficient_names, settings_text
+from asymptotics._verbs.remainders import Ladder
+from numeric.recovery import Comparison, Verdict, coefficient_verdict, worst
+from numeric.results import Recovery, for_json
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+# A resolution coarser than this share of a coefficient is not offered as a tolerance.
+_WIDEST_TOLERANCE = 0.5
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Check:
+    """The outcome of `check`.
+
+    Attributes
+    ----------
+    expansion
+        What was checked, with any claims in place of the derived coefficients.
+    rows
+        For each coefficient and method: ``order``, ``method``, ``claimed``, ``recovered``, ``resolution`` (the smallest
+        error that the method would have seen), ``needed`` (the resolution that a pass needs) and ``verdict``. What a
+        method did not recover is NaN, with an infinite resolution.
+    recoveries
+        Each method's ladder of sample sizes and its values there, and the ``reason`` for anything not recovered.
+    tolerance
+        The resolution that a pass needs, as a share of the coefficient's size.
+    """
+
+    expansion: Expansion
+    rows: tuple[Comparison, ...]
+    recoveries: tuple[Recovery, ...]
+    conventions: Mapping[str, Any]
+    tolerance: float
+
+    @property
+    def verdicts(self) -> tuple[Verdict, ...]:
+        """The verdict on each coefficient, which is the sharpest method's, except that any failure counts."""
+        orders = range(self.expansion.order + 1)
+        return tuple(coefficient_verdict([row for row in self.rows if row.order == k]) for k in orders)
+
+    @property
+    def verdict(self) -> Verdict:
+        """The worst of `verdicts`, in the order "pass", "inconclusive", "fail"."""
+        return worst(self.verdicts)
+
+    @property
+    def reason(self) -> str | None:
+        """Why some coefficient is inconclusive, and the way on. None if every one has passed or failed."""
+        unsettled = [k for k, verdict in enumerate(self.verdicts) if verdict == "inconclusive"]
+        if not unsettled:
+            return None
+        return " ".join([*(found.reason for found in self.recoveries if found.reason), *self._coarseness(unsettled)])
+
+    def _coarseness(self, orders: list[int]) -> list[str]:
+        """Sentences on those of the coefficients that were recovered, but not sharply enough."""
+        rows = [min((row for row in self.rows if row.order == k), key=lambda row: row.resolution) for k in orders]
+        shares = {row: self.tolerance * row.resolution / row.needed for row in rows if math.isfinite(row.resolution)}
+        if not shares:
+            return []
+        names, worst_share = self._names, max(shares.values())
+        reached = " and ".join(
+            f"{names[row.order]} to {_percent(share)}" if share < 1 else f"nothing of {names[row.order]}"
+            for row, share in shares.items()
+        )
+        drawn = sum(found.replicates for found in self.recoveries)
+        ways = [f"give more replicates than these {drawn:,}"] * any(row.method == "simulation" for row in shares)
+        ways += ["lower the order"] * (min(orders) > 1)
+        ways.append("move to a point where the series sets in sooner")
+        if worst_share < _WIDEST_TOLERANCE:
+            ways.append(f"accept tolerance={math.floor(100 * worst_share + 1) / 100:g}")
+        way_on = ", or ".join(filter(None, [", ".join(ways[:-1]), ways[-1]]))
+        return [
+            f"A pass needs {_percent(self.tolerance)}, and the check resolved {reached}.",
+            f"{way_on.capitalize()}.",
+        ]
+
+    @property
+    def _names(self) -> list[str]:
+        """The coefficients' labels, as the printed series has them."""
+        return coefficient_names("c", self.expansion.order + 1, self.expansion.notation())
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain data, fit for JSON."""
+        return {
+            "verdict": self.verdict,
+            "verdicts": list(self.verdicts),
+            "reason": self.reason,
+            "tolerance": self.tolerance,
+            "conventions": dict(self.conventions),
+            "expansion": self.expansion.to_dict(),
+            "rows": for_json([asdict(row) for row in self.rows]),
+            "reasons": {recovery.method: recovery.reason for recovery in self.recoveries},
+            "ladders": {
+                recovery.method: for_json([{"n": n, **asdict(estimate)} for n, estimate in recovery.ladder])
+                for recovery in self.recoveries
+            },
+        }
+
+    def plot(self) -> "Figure":
+        """A Matplotlib figure: the ladders against the claimed series, and each order's remainder with its slope."""
+        from asymptotics._verbs import plots
+
+        found = {
+            recovery.method: {n: e for n, e in recovery.ladder if math.isfinite(e.value) and math.isfinite(e.error)}
+            for recovery in self.recoveries
+        }
+        sizes, claimed = set().union(*found.values()), {row.order: row.claimed for row in self.rows}
+        series = {k: {n: math.fsum(claimed[j] / n**j for j in range(k + 1)) for n in sizes} for k in claimed if sizes}
+        ladder = Ladder(series=series, quadrature=found.get("quadrature", {}), simulation=found.get("simulation", {}))
+        title = self.expansion.title
+        return plots.pair(ladder, title, [f"{self.verdict}: {title}", settings_text(self.conventions)])
+
+    def __repr__(self) -> str:
+        names, settings = self._names, self.expansion.conventions
+        rows = [[names[r.order], r.method, f"{r.claimed:.10g}", *_figures(r), r.verdict] for r in self.rows]
+        point = {key: value for key, value in self.conventions.items() if settings.get(key) != value}
+        shown = self.expansion
+        while shown.is_long and shown.order:
+            shown = shown.truncate(shown.order - 1)
+        lines = [repr(shown)]
+        if shown.order < self.expansion.order:
+            lines += ["", f"{names[shown.order + 1]} rests on a long list of definitions; derive prints it in full"]
+        lines += ["", f"checked at {settings_text(point)}", ""]
+        lines += [table([["", "method", "claimed", "recovered", "resolution", "verdict"], *rows]), ""]
+        for recovery in self.recoveries:
+            sizes = [n for n, _ in recovery.ladder]
+            dropped = max((estimate.left_out for _, estimate in recovery.ladder), default=0)
+            note = f", leaving out a share of at most {dropped:.2g}" if dropped >= 1e-12 else ""
+            note += f", with {recovery.replicates:,} replicates" * bool(recovery.replicates)
+            if sizes:
+                lines.append(f"{recovery.method} used {len(sizes)} sizes from n={min(sizes)} to {max(sizes)}{note}")
+            if recovery.reason:
+                lines.append(f"{recovery.method}: {recovery.reason}")
+        if advice := self._coarseness([k for k, verdict in enumerate(self.verdicts) if verdict == "inconclusive"]):
+            lines.append(" ".join(advice))
+        unsettled = [names[k] for k, verdict in enumerate(self.verdicts) if verdict == self.verdict != "pass"]
+        return "\n".join([*lines, f"verdict: {self.verdict}" + (f" ({', '.join(unsettled)})" if unsettled else "")])
+
+
+def _percent(share: float) -> str:
+    return f"{float(f'{100 * share:.2g}'):g}%"
+
+
+def _figures(row: Comparison) -> list[str]:
+    """The recovered value and the resolution, or dashes where nothing was recovered."""
+    return [f"{row.recovered:.10g}", f"{row.resolution:.2g}"] if math.isfinite(row.resolution) else ["-", "-"]
+
+
+class Checks(Mapping[str, Check]):
+    """The outcome of `check` on `Expansions`: a `Check` for each, by name."""
+
+    def __init__(self, each: Mapping[str, Check]) -> None:
+        self._each = dict(each)
+
+    def __getitem__(self, name: str) -> Check:
+        return self._each[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._each)
+
+    def __len__(self) -> int:
+        return len(self._each)
+
+    @property
+    def verdict(self) -> Verdict:
+        """The worst of the verdicts."""
+        return worst(found.verdict for found in self.values())
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain data, fit for JSON."""
+        return {"verdict": self.verdict, "checks": {name: found.to_dict() for name, found in self.items()}}
+
+    def __repr__(self) -> str:
+        return "\n\n".join([*map(repr, self.values()), f"verdict on {', '.join(self)}: {self.verdict}"])

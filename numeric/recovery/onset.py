@@ -1,0 +1,86 @@
+"""The sample size from which a formula's series is of use, read from the formula itself.
+
+A series in 1/n knows a formula only by its Taylor polynomial at the limit. It describes the mean once the fit scatters
+so little that the formula is close to a polynomial over that scatter. A steep formula, one that oscillates and one with
+a kink near the limit all get there late, and until then their values may well follow another series. So the formula is
+evaluated along lines through the limit, and compared with its best polynomial of degree 8 under a normal weight. The
+threshold admits a kink at about five standard deviations, or terms that fall by a factor of about four. The normal law
+only stands in for the fit's, so this is a heuristic, and the ladders make tests of their own.
+"""
+
+import itertools
+import math
+from collections.abc import Callable
+from functools import cache
+
+import numpy as np
+
+from numeric.arrays import Array
+
+Profile = Callable[[float, Array], Array]
+"""``profile(n, z)`` has a row for each line: the formula at z standard deviations from the limit, in samples of n."""
+
+_LARGEST = 1e9
+_DEGREE = 8
+_MOST_UNEXPLAINED = 1e-4
+_ROUNDING = 1e-11
+_MOST_PAIRED = 6
+_Z = np.linspace(-6.5, 6.5, 104)
+
+
+def onset(profile: Profile, least: float, size: float = 0.0) -> float:
+    """The size, not below ``least``, above which the profile is always nearly a polynomial. It may be infinite.
+
+    ``size`` is that of the terms in the formula, if they cancel: departures within their rounding do not count.
+    """
+    reached, n = math.inf, _LARGEST
+    while reached > least and _is_polynomial(profile, n, size):
+        reached, n = n, max(n / 4, least)
+    if least < reached < math.inf:
+        for _ in range(2):
+            middle = math.sqrt(n * reached)
+            n, reached = (n, middle) if _is_polynomial(profile, middle, size) else (middle, reached)
+    return max(reached, least)
+
+
+def directions(count: int) -> Array:
+    """Unit vectors, as columns: the axes and, in few dimensions, the diagonals between each two."""
+    axes = np.eye(count)
+    pairs = itertools.combinations(axes, 2) if count <= _MOST_PAIRED else ()
+    return np.column_stack([*axes, *((a + sign * b) / math.sqrt(2) for a, b in pairs for sign in (1, -1))])
+
+
+def around(function: Callable[[float, Array], Array], centre: Array, axes: Array) -> Profile:
+    """The profile of ``function(n, columns)``, whose arguments have the covariance axes·axes'/n about ``centre``."""
+    lines = axes @ directions(axes.shape[1])
+
+    def profile(n: float, z: Array) -> Array:
+        points = centre[:, None] + np.multiply.outer(lines, z / math.sqrt(n)).reshape(len(centre), -1)
+        return np.broadcast_to(function(n, points), (1, points.shape[1])).reshape(-1, len(z))
+
+    return profile
+
+
+@cache
+def _basis() -> tuple[Array, Array]:
+    """The roots of the normal weights, and the polynomials that are orthonormal under them, times those roots."""
+    roots = np.exp(-(_Z**2) / 4)
+    roots /= np.linalg.norm(roots)
+    return roots, np.linalg.qr(np.polynomial.hermite_e.hermevander(_Z, _DEGREE) * roots[:, None])[0]
+
+
+def _is_polynomial(profile: Profile, n: float, size: float) -> bool:
+    """A formula that is not defined far out is taken to stay there as it last was."""
+    roots, basis = _basis()
+    with np.errstate(all="ignore"):
+        for row in profile(n, _Z):
+            defined = np.isfinite(row)
+            if np.linalg.norm(roots[~defined]) > _MOST_UNEXPLAINED:
+                return False
+            weighted = np.interp(_Z, _Z[defined], row[defined]) * roots
+            varying = weighted - (weighted @ roots) * roots
+            unexplained = np.linalg.norm(varying - basis @ (varying @ basis))
+            rounding = _ROUNDING * (size + np.linalg.norm(weighted))
+            if not unexplained <= _MOST_UNEXPLAINED * np.linalg.norm(varying) + rounding < math.inf:
+                return False
+    return True
