@@ -135,6 +135,12 @@ def test_an_interrupt_has_status_130(monkeypatch):
         ("exact actual --p 4 --delta 2", "--n"),
         (f"simulate actual {POINT} --seed -1", "seed"),
         ("integrate", "integrate"),
+        ("derive actual --model mixture --sampling separate", "only --sampling mixed."),
+        ("derive actual --order 30", "--order 30 is past"),
+        ("derive r --logpdf 'log(r) - r*x' --support 0 oo", "with --positive r."),
+        ("derive r --logpdf 'log(r) - r*y' --support 0 oo", "with --observation."),
+        ("derive 'log(X/n)' --variable 'Y=chi_square(n)'", '--variable "X=chi_square(n)".'),
+        ("derive actual --n 22 --p 15 --delta 1", "at n=22, p=15, delta=1:"),
     ],
 )
 def test_bad_input_gets_one_sentence(capsys, line, cause):

@@ -301,3 +301,11 @@ def test_a_parameter_keeps_the_letters_that_have_a_meaning_elsewhere(name):
     assert [symbol.name for symbol in series.parameters] == [name]
     assert series.coefficients(**{name: 2}) == [0, 2, 2]
     assert len(times("Δ + delta + φ + phi").parameters) == 5
+
+
+@pytest.mark.parametrize("name", ["raw", "target"])
+def test_a_parameter_named_as_a_keyword_is_derived_but_not_simulated(name):
+    mean = asy.of_means("mean(x)", {"x": f"poisson({name})"})
+    assert asy.variance(mean).coefficients(**{name: 2}) == [0, 2, 0]
+    with pytest.raises(asy.InputError, match=f"{name} has another meaning; call the parameter something else"):
+        asy.simulate(mean, n=20, replicates=100, **{name: 2})

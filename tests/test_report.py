@@ -13,9 +13,9 @@ from hypothesis import strategies as st
 
 import asymptotics as asy
 from asymptotics._expansion.expansion import Expansion
-from asymptotics._studies.report import report, trusted_sizes
+from asymptotics._studies.report import report
 from asymptotics._studies.report_math import formula
-from asymptotics._studies.report_trust import ladders
+from asymptotics._studies.report_trust import ladders, trusted_from
 from asymptotics._studies.table import Row
 from asymptotics._verbs import plots
 
@@ -53,7 +53,8 @@ def at(n, series, value, error=0.0, left_out=0.0, **rest):
 
 
 def start(rows):
-    (sizes,) = trusted_sizes(rows).values()
+    (ladder,) = ladders(rows).values()
+    sizes = {order: trusted_from(ladder, order) for order in ladder.series}
     return sizes[1]
 
 

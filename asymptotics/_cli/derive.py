@@ -98,7 +98,7 @@ def _numbers(expansion: "Expansion", point: dict[str, Any], size: str | None, *,
     except SeriesRangeError as error:
         if alone:
             raise
-        return found | {"series": None, "reason": str(error)}
+        return found | {"series": None, "reason": output.in_options(str(error), click.get_current_context().command)}
 
 
 def _lines(numbers: dict[str, Any], size: str | None) -> list[str]:

@@ -27,7 +27,10 @@ def _refusing_system_errors() -> Iterator[None]:
 
 
 class _Verbs(click.Group):
-    """Meets a full disk or a closed pipe before Click does, which would exit with the status of a failed check."""
+    """Meets a full disk or a closed pipe before Click does, which would exit with the status of a failed check.
+
+    It also words each refusal in the options of the verb that was run.
+    """
 
     @_refusing_system_errors()
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
@@ -35,7 +38,10 @@ class _Verbs(click.Group):
 
     @_refusing_system_errors()
     def invoke(self, ctx: click.Context) -> Any:
-        return super().invoke(ctx)
+        try:
+            return super().invoke(ctx)
+        except AsymptoticsError as error:
+            raise AsymptoticsError(output.in_options(str(error), self.commands[str(ctx.invoked_subcommand)])) from None
 
 
 @click.group(cls=_Verbs, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})

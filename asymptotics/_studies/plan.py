@@ -23,7 +23,7 @@ from asymptotics._verbs.derive import QUANTITIES
 from asymptotics._verbs.described import DEFINING, Reader
 from asymptotics._verbs.exact import exact
 from asymptotics._verbs.request import has_own_points, resolve_all
-from asymptotics._verbs.simulate import simulate
+from asymptotics._verbs.simulate import KEYWORDS
 from numeric.errors import InputError
 from numeric.precision import in_turn
 from numeric.simulation.blocks import MAX_REPLICATES, MIN_REPLICATES
@@ -33,7 +33,7 @@ _KEYS = ("title", "seed", "replicates", "order", "quantity", "quantities", "form
 _AXES = {"model": "models", "prior": "prior"}
 """The settings that the grid varies, each with its key there."""
 _SETTINGS = ("target", "on", *(name for name in SETTINGS if name not in _AXES))
-_TAKEN = {"points", *signature(simulate).parameters, *signature(exact).parameters} - {"values"}
+_TAKEN = {"points", *KEYWORDS, *signature(exact).parameters} - {"values"}
 _UNSAID = {"parameters": ["p", "delta"], "define": {}, "identities": {}}
 """What a stored plan means by leaving these out. Version 0.1.0 had none of them."""
 

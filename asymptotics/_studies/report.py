@@ -10,12 +10,10 @@ import jinja2
 
 from asymptotics._expansion.expansion import Expansion
 from asymptotics._studies.report_math import Formula, formula
-from asymptotics._studies.report_trust import TOLERANCE, Case, Trust, ladders, trust, trusted_from, trusted_sizes
+from asymptotics._studies.report_trust import TOLERANCE, Case, Trust, ladders, trust, trusted_from
 from asymptotics._studies.table import Row, grouped, place_text
 from asymptotics._verbs import remainders
 from asymptotics._verbs.remainders import Ladder
-
-__all__ = ["report", "trusted_sizes"]
 
 # Points drawn in all the sections together, and in all the comparisons; each of these still gets one.
 _MOST_DRAWN = 18

@@ -79,8 +79,3 @@ def trusted_from(ladder: Ladder, order: int) -> int | None:
         if verdict == "trusted":
             size = n
     return size
-
-
-def trusted_sizes(rows: Iterable[Row]) -> dict[Case, dict[int, int | None]]:
-    """For each case and order, the size from which the series is trusted; None if the grid shows no such size."""
-    return {case: {k: trusted_from(found, k) for k in sorted(found.series)} for case, found in ladders(rows).items()}

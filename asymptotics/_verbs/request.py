@@ -1,6 +1,6 @@
 """What a verb is given, read into a problem, the functions of its estimators, and a point."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any, cast
@@ -10,7 +10,7 @@ import sympy as sp
 from asymptotics._algebra.parser import exact_number, suggestion
 from asymptotics._algebra.symbols import FORMULA_SYMBOLS, by_name
 from asymptotics._families.classification.catalogue import CATALOGUE, TYPED_SCHEMES, is_over, stated_points, typed
-from asymptotics._problem.arguments import read_constants, require_used, whole_number
+from asymptotics._problem.arguments import read_constants, require_free, require_used, whole_number
 from asymptotics._problem.estimator import Estimator, Several, home_of, parameters_of, posed, require_distinct_names
 from asymptotics._problem.problem import Problem
 from asymptotics._problem.quantity import Quantity, target_of
@@ -131,24 +131,34 @@ def read_target(target: Any, problem: Problem) -> Estimator | str | None:
 
 
 @in_turn()
-def request(estimators: Any, keywords: Mapping[str, Any], *, with_point: bool = False) -> Request:
-    """``keywords`` has the settings, any ``on`` and ``target`` and, if ``with_point``, values for the parameters."""
+def request(
+    estimators: Any, keywords: Mapping[str, Any], *, with_point: bool = False, taken: Collection[str] = ("target", "on")
+) -> Request:
+    """``keywords`` has the settings, any ``on`` and ``target`` and, if ``with_point``, values for the parameters.
+
+    A parameter can get no value if its name is one of the verb's own keywords, which are those ``taken``.
+    """
     given = by_name({key: value for key, value in keywords.items() if value is not None})
     found = resolve_all(estimators, given.pop("on", None))
     if not found:
         raise InputError("No estimator is given; name at least one.")
     home = home_of(found)
+    taken = taken if with_point else ()
+    require_free(home.parameters(()), taken, "parameter")  # Its value would be misread as the target.
     target = read_target(given.pop("target", None), home)
     everyone = [*found, *([target] if isinstance(target, Estimator) else [])]
     require_distinct_names(found)
     values = {key: given.pop(key) for key in list(given) if with_point and key not in home.keywords}
     problem = posed(everyone, given)
     problem.require_meant(tuple(estimator.function(problem) for estimator in found))
-    return Request(problem, tuple(found), target, _point(problem, everyone, values))
+    return Request(problem, tuple(found), target, _point(problem, everyone, values, taken))
 
 
-def _point(problem: Problem, estimators: Sequence[Estimator], values: Mapping[str, Any]) -> dict[str, sp.Rational]:
+def _point(
+    problem: Problem, estimators: Sequence[Estimator], values: Mapping[str, Any], taken: Collection[str]
+) -> dict[str, sp.Rational]:
     symbols = parameters_of(problem, tuple(estimator.function(problem) for estimator in estimators))
+    require_free(symbols, taken, "parameter")
     known = list(dict.fromkeys([*problem.usual_point, *(symbol.name for symbol in symbols)]))
     known = [name for name in known if name != "ratio" or name not in problem.usual_point]
     if unknown := [key for key in values if key not in known]:

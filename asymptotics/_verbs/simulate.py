@@ -1,5 +1,6 @@
 """Means, biases and spreads of estimators at a finite n, by simulation."""
 
+import inspect
 from typing import Any
 
 import sympy as sp
@@ -61,7 +62,7 @@ def simulate(
         raise InputError(f"cumulants must be at most {MOST_JOINT}, not {cumulants}.")
     stream, seed = generator(rng)
     how: Any = {"replicates": count, "rng": stream, "workers": optional_count("workers", workers), "degree": degree}
-    asked = request(estimators, {"on": on, "target": target, **values}, with_point=True)
+    asked = request(estimators, {"on": on, "target": target, **values}, with_point=True, taken=KEYWORDS)
     functions, stated = _needed(asked)
     posed = posed_at(asked.problem, functions, asked.point, "simulate")
     with reporter(progress, "simulating") as report:
@@ -69,6 +70,10 @@ def simulate(
     located = asked.located(posed.experiment.located(size), values)
     conventions = located | stated | asked.points | {"replicates": count} | seed
     return Simulation(tuple(dict.fromkeys(e.name for e in asked.estimators)), conventions, run, asked, functions, posed)
+
+
+KEYWORDS = frozenset(inspect.signature(simulate).parameters) - {"values", "n"}
+"""The names that no parameter of a simulation can have."""
 
 
 @in_turn()

@@ -1,6 +1,6 @@
 """The quadratic discriminant rule, and its refits with one point left out."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -26,6 +26,12 @@ class QuadraticRule:
     means: Array
     roots: Array
     log_odds: Array
+    failures: dict[str, Mask] = field(default_factory=dict)
+
+    @property
+    def distance(self) -> Array:
+        """The rule has no D."""
+        return np.ones(np.shape(self.log_odds))
 
     def scores(self, x: Array) -> Array:
         """The fitted log-odds of class 1 at points of shape (..., m, p)."""
@@ -46,15 +52,7 @@ class QuadraticRule:
         return np.asarray(self.log_odds + (logs[..., 1, :] - logs[..., 0, :]).sum(-1))
 
 
-@dataclass(frozen=True, kw_only=True)
-class QuadraticFit(QuadraticRule):
-    """Such rules as `Rules`. They have no D."""
-
-    distance: Array
-    failures: dict[str, Mask]
-
-
-def fit_quadratic(x: Array, first: Mask, *, log_odds: float | None = None) -> QuadraticFit:
+def fit_quadratic(x: Array, first: Mask, *, log_odds: float | None = None) -> QuadraticRule:
     """Fit each class's mean, and its covariance with the divisor nᵢ - 1.
 
     Parameters
@@ -91,22 +89,21 @@ def fit_quadratic(x: Array, first: Mask, *, log_odds: float | None = None) -> Qu
     diagonal = np.diagonal(upper, axis1=-2, axis2=-1)
     singular = (np.abs(diagonal) <= _DEPENDENT * np.abs(upper).max(-2)).any((-2, -1)) | (sizes <= p).any(-1)
     roots = upper.mT * (np.sign(diagonal) / np.sqrt(np.maximum(sizes - 1, 1))[..., None])[..., None, :]
-    return QuadraticFit(
+    return QuadraticRule(
         means=origins + centres[..., 0, :],
         roots=np.where(singular[..., None, None, None], np.eye(p), roots),
         log_odds=np.log(sizes[..., 0] / sizes[..., 1]) if log_odds is None else np.full(x.shape[:-2], log_odds),
-        distance=np.ones(x.shape[:-2]),
         failures={SINGULAR: singular},
     )
 
 
-class QuadraticFitter(Fitter[QuadraticFit]):
+class QuadraticFitter(Fitter[QuadraticRule]):
     """The rule with a covariance for each class."""
 
     has_distance = False
     data_cost = (2e-4, 7e-10)
 
-    def fit(self, x: Array, first: Mask, seen: Mask | None, which: Which) -> QuadraticFit:
+    def fit(self, x: Array, first: Mask, seen: Mask | None, which: Which) -> QuadraticRule:
         return fit_quadratic(x, first, log_odds=self.setting.known_odds)
 
     def limit(self, rows: Indices) -> Rule:

@@ -16,7 +16,7 @@ from numeric.estimators.schemes import SCHEMES, is_resampled
 from numeric.fitters.fitter import Updates
 from numeric.fitters.rules import Scored, failure
 from numeric.observed.data import Data
-from numeric.observed.fit import Fit, InapplicableError, NoFit
+from numeric.observed.fit import Fit, InapplicableError
 from numeric.observed.fits import fit_data
 from numeric.observed.resampled import resampled
 from numeric.observed.values import (
@@ -46,7 +46,7 @@ class Assessment:
     values
         Each estimate by name, or the reason that there is none. Those in ``slow`` are left out.
     distance, share
-        The fit's D, if it has a finite one, and its share of class 1.
+        The fit's D, if it has a finite one, and its share of class 1, which is NaN where there is no fit.
     at_limit
         For an estimate that has such refits: how many were separable or singular, and how many there are in all.
     on_labelled
@@ -106,12 +106,13 @@ def assess(
     is_small = data.x.size <= _SMALL and not any(map(is_resampled, estimators))
     # Overflow inside a formula is often harmless, as in 1/(1 + exp(w)). The results are tested.
     with np.errstate(all="ignore"), nullcontext() if is_small else one_blas_thread():
-        fit = fit_data(data, setting)
-        if isinstance(fit, NoFit):
-            return Assessment(values={e.name: fit.reason for e in estimators}, distance=None, share=fit.share)
+        try:
+            fit = fit_data(data, setting)
+        except InapplicableError as reason:
+            return Assessment(values={e.name: str(reason) for e in estimators}, distance=None, share=math.nan)
         whole = _Averages(data, fit)
         labelled = _Averages(data, fit.labelled) if fit.labelled else whole
-        on_labelled = frozenset(e.name for e in estimators if fit.labelled and whole.needs_classes(e))
+        on_labelled = frozenset(e.name for e in estimators if fit.labelled and e.on != "new" and whole.needs_classes(e))
         source = {e.name: labelled if e.name in on_labelled else whole for e in estimators}
         slow = _slow(estimators, lambda e: source[e.name].seconds(e), seconds) if seconds < math.inf else []
         kept = [e for e in estimators if e not in slow]
@@ -224,7 +225,7 @@ class _Averages:
 
     def _new(self) -> Scored:
         rules, hidden = self.fit.fitter.rules, ~self.data.labelled
-        if self.fit.fitter.setting.model == "mixture":
+        if not self.fit.has_classes:
             raise InapplicableError("the mixture leaves no rows outside its fit")
         if not hidden.any():
             raise InapplicableError("needs unlabelled rows")

@@ -23,11 +23,6 @@ class Data:
     classes: tuple[str, str]
     notes: tuple[str, ...] = ()
 
-    @property
-    def share(self) -> float:
-        """The share of class 1 among the labels, or a half if there are none."""
-        return float(self.first[self.labelled].mean()) if self.labelled.any() else 0.5
-
     def sample(self) -> dict[str, Any]:
         """The labelled rows, as a fitter's arguments for a batch of one."""
         among = None if self.labelled.all() else np.flatnonzero(self.labelled)

@@ -12,7 +12,7 @@ from numeric.fitters.rules import Scored
 
 
 class InapplicableError(Exception):
-    """An estimator has no value on these data. The argument is the reason, in a few lower-case words."""
+    """These data have no rule, or an estimator no value on them. The argument is the reason, in lower case."""
 
 
 @dataclass(frozen=True)
@@ -59,11 +59,3 @@ class Fit:
     def share(self) -> float:
         """The share of class 1."""
         return self.n1 / self.fitter.n
-
-
-@dataclass(frozen=True)
-class NoFit:
-    """Why the data have no rule, and the share of class 1 among the labels."""
-
-    reason: str
-    share: float

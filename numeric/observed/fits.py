@@ -2,17 +2,18 @@
 
 import math
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
 from numeric.errors import InputError
-from numeric.fitters import fitter_of
+from numeric.fitters import Fitter, fitter_of
 from numeric.fitters.normal import NormalFitter
 from numeric.fitters.quadratic import QuadraticFitter
 from numeric.fitters.rules import failure
 from numeric.observed.columns import checked_whitener, class_masks, is_doubtful, pooled_whitener, require_rows
 from numeric.observed.data import Data
-from numeric.observed.fit import Fit, NoFit
+from numeric.observed.fit import Fit, InapplicableError
 from numeric.setting import Setting
 
 _EXTREME = "The columns are too nearly dependent, or too extreme in size, for a fit; rescale them or use fewer."
@@ -22,8 +23,8 @@ _SEPARATED = (
 )
 
 
-def fit_data(data: Data, setting: Setting) -> Fit | NoFit:
-    """The mixture is fitted on all rows, and any other rule on the labelled ones."""
+def fit_data(data: Data, setting: Setting) -> Fit:
+    """The mixture is fitted on all rows, and any other rule on the labelled ones. Without a rule it is inapplicable."""
     return (_other if setting.fitter else _FITS.get(setting.model, _other))(data, setting)
 
 
@@ -51,7 +52,7 @@ def _quadratic(data: Data, setting: Setting) -> Fit:
     return Fit(fitter)
 
 
-def _logistic(data: Data, setting: Setting) -> Fit | NoFit:
+def _logistic(data: Data, setting: Setting) -> Fit:
     from numeric.fitters.logistic_steps import SeparableLogistic, SingleLogistic
 
     require_rows(data, each=2, total=setting.p + 2)
@@ -64,31 +65,33 @@ def _logistic(data: Data, setting: Setting) -> Fit | NoFit:
         fitter = SingleLogistic(setting, **data.sample(), takes_limits=True, whitener=whitener)
         if not failure(fitter.rules.failures):
             return Fit(fitter)
-    limit = SeparableLogistic(setting, **data.sample(), takes_limits=True)
-    if cause := failure(limit.rules.failures):
-        return NoFit(cause, data.share)
+    limit = _fitted(SeparableLogistic(setting, **data.sample(), takes_limits=True))
     on_plane = np.count_nonzero(np.isfinite(limit.training().scores))
     note = _SEPARATED.format(f" but for {on_plane} rows on the boundary" if on_plane else "")
     return Fit(limit, notes=(note,) * math.isinf(limit.rules.distance))
 
 
-def _mixture(data: Data, setting: Setting) -> Fit | NoFit:
+def _mixture(data: Data, setting: Setting) -> Fit:
     from numeric.observed.mixture import mixture_fit
 
     return mixture_fit(data, setting)
 
 
-def _other(data: Data, setting: Setting) -> Fit | NoFit:
+def _other(data: Data, setting: Setting) -> Fit:
     """A linear rule that has no limit. A user's fitter sees the columns as they were given."""
     require_rows(data, each=2, total=setting.p + 2)
     pooled_whitener(data)
-    fitter = fitter_of(setting)(setting, **data.sample())
-    cause = failure(fitter.rules.failures)
-    return NoFit(cause, data.share) if cause else Fit(fitter)
+    return Fit(_fitted(fitter_of(setting)(setting, **data.sample())))
+
+
+def _fitted(fitter: Fitter[Any]) -> Fitter[Any]:
+    if cause := failure(fitter.rules.failures):
+        raise InapplicableError(cause)
+    return fitter
 
 
 # The models that have limits or checks of their own. The imports inside their functions put off loading Numba.
-_FITS: dict[str, Callable[[Data, Setting], Fit | NoFit]] = {
+_FITS: dict[str, Callable[[Data, Setting], Fit]] = {
     "normal": _normal,
     "quadratic": _quadratic,
     "logistic": _logistic,

@@ -13,7 +13,7 @@ from numeric.fitters.row_blocks import row_blocks
 from numeric.fitters.rules import Rule, failure
 from numeric.observed.columns import checked_whitener, class_masks
 from numeric.observed.data import Data
-from numeric.observed.fit import Fit, NoFit
+from numeric.observed.fit import Fit, InapplicableError
 from numeric.observed.mixture_refits import NO_MAXIMUM, SingleMixture
 from numeric.observed.second_component import doubt
 from numeric.setting import Setting
@@ -23,7 +23,7 @@ _AXES, _RANDOM_SPLITS = 3, 12
 _SAME = 1e-8
 
 
-def mixture_fit(data: Data, setting: Setting) -> Fit | NoFit:
+def mixture_fit(data: Data, setting: Setting) -> Fit:
     """The highest of the maxima reached. With no label at all, the larger component is class 1."""
     (n, p), seen = data.x.shape, data.labelled
     if setting.sampling != "mixed":
@@ -40,7 +40,7 @@ def mixture_fit(data: Data, setting: Setting) -> Fit | NoFit:
     causes = [failure(found.failures) for found in fits]
     heights = np.array([-np.inf if cause else f.log_likelihood[0] for f, cause in zip(fits, causes, strict=True)])
     if all(causes):
-        return NoFit(f"{NO_MAXIMUM}: {max(causes, key=causes.count)}", data.share)
+        raise InapplicableError(f"{NO_MAXIMUM}: {max(causes, key=causes.count)}")
     order = np.argsort(-heights, kind="stable")
     rule = fits[order[0]]
     if not seen.any() and rule.log_odds[0] < 0:
