@@ -83,17 +83,18 @@ class Experiment(ABC):
         rng: Seed,
         replicates: int | None = None,
         workers: int | None = None,
-        brief: bool = False,
+        known: Sequence[float] = (),
         progress: Progress | None = None,
     ) -> Recovery:
         """The coefficients of 1, 1/n, ..., as many as are claimed, from a simulated ladder of sample sizes.
 
-        ``replicates`` is the total over the ladder; the default comes from a cost model, and is small if ``brief``. The
-        claims do not steer the simulation: they serve only to sharpen the regression.
+        ``replicates`` is the total over the ladder; the default comes from a cost model. The claims do not steer the
+        simulation: they serve only to sharpen the regression. Given the coefficients as ``known`` from quadrature, the
+        simulation is a brief test of those.
         """
         if replicates is not None:
             require_count("replicates", replicates, MIN_LADDER_REPLICATES, MAX_REPLICATES)
-        budget = Budget(len(claimed), replicates, np.random.default_rng(rng), workers, brief)
+        budget = Budget(len(claimed), replicates, np.random.default_rng(rng), workers, known)
         offset, limit = self._offset(quantity), None
         with suppress(UnsupportedError):  # Not every rule's limit is known on every pair of populations.
             limit = self._destination(quantity)

@@ -100,9 +100,10 @@ def check(
                 if way == "quadrature":
                     found = posed.experiment.by_quadrature(wanted, len(claimed) - 1, progress=report)
                 else:
-                    brief = bool(rows) and all(row.verdict != "inconclusive" for row in rows)
+                    brief = rows and not count and all(row.verdict != "inconclusive" for row in rows)
                     fixed = posed.replicates and posed.replicates // (_BRIEF_PARTS if brief else 1)
-                    budget: Any = {"rng": stream, "replicates": count or fixed, "workers": threads, "brief": brief}
+                    budget: Any = {"rng": stream, "replicates": count or fixed, "workers": threads}
+                    budget["known"] = [r.claimed if r.verdict == "pass" else r.recovered for r in rows if brief]
                     found = posed.experiment.by_simulation(wanted, claimed, progress=report, **budget)
                 scale = 0.0 if any(claimed) else posed.experiment.scale(wanted)
             except UnsupportedError as refusal:

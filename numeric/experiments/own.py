@@ -17,7 +17,7 @@ _LARGEST_SIZE = 10**6
 _SMALLEST_SIZE = 24
 _SIZE_PER_GROWTH = 8
 _SECONDS = 9.0
-_RUNGS = 7
+_RUNGS, _LEAN_RUNGS = 7, 4
 _SPANS = (24.0, 12.0, 6.0)
 _FEWEST = 6000
 _FEWEST_IF_BRIEF = 1000
@@ -70,7 +70,8 @@ class OwnEstimators(Experiment):
         """The ladder starts where the formulas have reached their series and a pilot run is regular."""
         for name in quantity.names:
             self.limit(name)  # refuses a name that is not simulated
-        length = max(_RUNGS, budget.coefficients + 4)
+        full = max(_RUNGS, budget.coefficients + 4)
+        length = _LEAN_RUNGS if budget.is_lean else full
         ordinary = reached = max(_SMALLEST_SIZE, _SIZE_PER_GROWTH * self.growth)
         for name in self.profiles.keys() & set(quantity.names):
             reached = max(reached, onset(self.profiles[name], ordinary))
@@ -85,7 +86,7 @@ class OwnEstimators(Experiment):
                 return Plan(rungs=rungs, growth=growth, regularity=_REGULARITY, deviations=4.5)
             start, cause = 2 * start, _IRREGULAR.format(rungs[0].n)
         within = start * _SPANS[-1] <= _LARGEST_SIZE
-        return Plan(reason=cause + (too_costly(start, _FEWEST * length) if within else TOO_LATE))
+        return Plan(reason=cause + (too_costly(start, _FEWEST * full) if within else TOO_LATE))
 
     def _affordable(self, start: float, length: int, budget: Budget, effort: int) -> list[Rung]:
         """The widest geometric ladder from ``start`` that the budget allows.
@@ -93,7 +94,7 @@ class OwnEstimators(Experiment):
         Each rung has the fewest replicates whose standard error can be trusted, and an equal share of the time left.
         ``effort`` multiplies the default budget, for the higher cumulants.
         """
-        replicates, brief = budget.replicates, budget.brief and not budget.replicates
+        replicates, brief = budget.replicates, budget.known and not budget.replicates
         seconds, fewest = (BRIEF_SECONDS, _FEWEST_IF_BRIEF) if brief else (effort * _SECONDS, _FEWEST)
         for span in _SPANS:
             if not start * span <= _LARGEST_SIZE:

@@ -7,14 +7,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from numeric.quantity import Quantity
-from numeric.recovery.regression import MISFIT, regress
+from numeric.recovery.regression import MISFIT, regress, regress_each
 from numeric.results import Estimate, Progress, Recovery, unrecovered
 from numeric.simulation.blocks import run_sampler
 from numeric.simulation.run import Run, Weights
 from numeric.simulation.sampler import Sampler
 
 MIN_LADDER_REPLICATES = 1000
-BRIEF_SECONDS = 1.0
+BRIEF_SECONDS = 0.5
 """The budget of a simulation that only seconds quadrature, for one core by the cost models."""
 TOO_LATE = (
     "The series sets in at larger samples than can be simulated; move the point away from a kink or a steep part of "
@@ -39,16 +39,21 @@ _SKEWNESS = {1: 20, 2: 20, 3: 40, 4: 60}
 class Budget:
     """How many coefficients are wanted, and the means to find them.
 
-    ``replicates`` is the total. Without it the budget is the experiment's own or, if ``brief``, `BRIEF_SECONDS`.
-    ``height`` multiplies the size at which the ladder would start.
+    ``replicates`` is the total. Without it the budget is the experiment's own, or `BRIEF_SECONDS` if the coefficients
+    are ``known`` from quadrature. ``height`` multiplies the size at which the ladder would start.
     """
 
     coefficients: int
     replicates: int | None
     generator: np.random.Generator
     workers: int | None
-    brief: bool = False
+    known: Sequence[float] = ()
     height: int = 1
+
+    @property
+    def is_lean(self) -> bool:
+        """Whether a few rungs will do, because known corrections show the size of the terms beyond them."""
+        return any(self.known[1:])
 
 
 def too_costly(n: float, fewest: int) -> str:
@@ -126,12 +131,19 @@ def climb(
     Its values must fit a series, and head for the ``limit`` that the definition gives, if that is known. If they do
     not, a higher ladder is simulated. Where both head for one and the same other limit, that is the recovery: the fault
     is then not the ladder's. ``offset`` is what is added to a single sum. It and ``limit`` come with their errors.
+
+    A brief simulation stands only if it agrees with quadrature. Otherwise a full one decides, which assumes nothing.
     """
 
     def misses(found: Recovery, value: float, error: float) -> bool:
         return abs(found.values[0] - value) > found.resolutions[0] + error
 
     first = _climb_once(plan(budget), quantity, offset, claimed, budget, progress)
+    if budget.known:
+        gaps = np.abs(np.subtract(first.values, budget.known))
+        if first.reason != MISFIT and not (gaps > first.resolutions).any():
+            return first
+        return climb(plan, quantity, offset, limit, claimed, replace(budget, known=()), progress)
     if first.reason != MISFIT and not (limit and misses(first, *limit)):
         return first
     second = _climb_once(plan(replace(budget, height=_SECOND_HEIGHT)), quantity, offset, claimed, budget, progress)
@@ -187,16 +199,15 @@ def _climb_once(
     late = quantity.degree > 2 or len(set(quantity.sums)) > 1
     lead = next((k for k, claim in enumerate(claimed) if k and claim), len(claimed)) if late else 1
     fewest, harder = min(rung.replicates for rung in plan.rungs), max(quantity.degree / 2, 1)
-    found = regress(
-        ladder[-regular:],
-        claimed,
-        growth=plan.growth * harder,
+    how = {
+        "growth": plan.growth * harder,
         # The mean of few replicates is skewed, which a normal law does not describe.
-        deviations=plan.deviations * (1 + _SKEWNESS[quantity.degree] / math.sqrt(fewest)) ** harder,
-        shared_error=offset[1] if quantity.degree == 1 else 0.0,
-        lead=lead,
-    )
-    return replace(found, replicates=total)
+        "deviations": plan.deviations * (1 + _SKEWNESS[quantity.degree] / math.sqrt(fewest)) ** harder,
+        "shared_error": offset[1] if quantity.degree == 1 else 0.0,
+    }
+    if budget.is_lean:
+        return replace(regress_each(ladder[-regular:], budget.known, **how), replicates=total)
+    return replace(regress(ladder[-regular:], claimed, lead=lead, **how), replicates=total)
 
 
 def _within(run: Run, quantity: Quantity) -> list[Weights]:

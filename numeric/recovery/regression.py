@@ -45,19 +45,14 @@ def regress(
     ``shared_error`` is an error common to all the values, such as that of a constant term. ``lead`` is
     the first power of 1/n that is expected: the size is then judged from that one on, but the lower ones stay free.
     """
-    count = len(claimed)
-    sizes = np.array([n for n, _ in ladder], dtype=float)
-    values = np.array([estimate.value for _, estimate in ladder])
-    errors = np.hypot([estimate.error for _, estimate in ladder], _ROUNDING * values)
-    if not errors.all():
-        return unrecovered("simulation", count, _ALL_ZERO, ladder)
-    problem = _Problem(sizes.min() / sizes, values, errors, count, math.hypot(shared_error, _ROUNDING * claimed[0]))
-    # In powers of min(n)/n, coefficient j is cⱼ/units[j].
-    units = sizes.min() ** np.arange(count)
+    if not all(estimate.error or estimate.value for _, estimate in ladder):
+        return unrecovered("simulation", len(claimed), _ALL_ZERO, ladder)
+    count, lowest = len(claimed), min(n for n, _ in ladder)
+    problem, units = _posed(ladder, claimed, shared_error)
     lead = problem.first_power(lead)
     for widening in _WIDENINGS:
-        spreads = problem.nuisance_spreads(widening * growth / sizes.min(), lead)
-        if problem.fit({}, spreads)[2] <= chdtri(len(sizes) - count, _MISFIT_LEVEL):
+        spreads = problem.nuisance_spreads(widening * growth / lowest, lead)
+        if problem.fit({}, spreads)[2] <= chdtri(len(ladder) - count, _MISFIT_LEVEL):
             break
     else:
         return unrecovered("simulation", count, MISFIT, ladder)
@@ -70,6 +65,38 @@ def regress(
         if abs(claim - recovered[k]) <= resolutions[k]:
             fixed[k] = claim / unit
     return Recovery(method="simulation", values=tuple(recovered), resolutions=tuple(resolutions), ladder=tuple(ladder))
+
+
+def regress_each(
+    ladder: Ladder, known: Sequence[float], *, growth: float, deviations: float, shared_error: float = 0.0
+) -> Recovery:
+    """Recover each coefficient with all the others held at the values ``known`` from quadrature.
+
+    That needs few sizes and few replicates. The terms beyond are random effects as in `regress`, sized from the known
+    corrections, which must not all be zero. The result means something only if it agrees with all the known values.
+    """
+    if not all(estimate.error or estimate.value for _, estimate in ladder):
+        return unrecovered("simulation", len(known), _ALL_ZERO, ladder)
+    problem, units = _posed(ladder, known, shared_error)
+    scaled, ratio = np.divide(known, units), growth / units[1]
+    sizes = np.abs(scaled) / ratio ** np.arange(len(known))
+    spreads = sizes[1:].max() * ratio ** np.arange(len(known), len(known) + _NUISANCE_TERMS)
+    fits = [problem.fit({j: c for j, c in enumerate(scaled) if j != k}, spreads) for k in range(len(known))]
+    return Recovery(
+        method="simulation",
+        values=tuple(float(fit[0][k] * units[k]) for k, fit in enumerate(fits)),
+        resolutions=tuple(float(deviations * fit[1][k] * units[k]) for k, fit in enumerate(fits)),
+        ladder=tuple(ladder),
+    )
+
+
+def _posed(ladder: Ladder, claimed: Sequence[float], shared_error: float) -> "tuple[_Problem, Array]":
+    """The problem in powers of min(n)/n, and its units: there coefficient j is cⱼ/units[j]."""
+    sizes = np.array([n for n, _ in ladder], dtype=float)
+    values = np.array([estimate.value for _, estimate in ladder])
+    errors = np.hypot([estimate.error for _, estimate in ladder], _ROUNDING * values)
+    shared = math.hypot(shared_error, _ROUNDING * claimed[0])
+    return _Problem(sizes.min() / sizes, values, errors, len(claimed), shared), sizes.min() ** np.arange(len(claimed))
 
 
 @dataclass(frozen=True)

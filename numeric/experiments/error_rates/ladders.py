@@ -24,6 +24,7 @@ _FEW_ERRORS = (
     "Too few simulated points are misclassified to show a spread; give more replicates, or use a smaller delta."
 )
 _FAILED_SHIFT = 0.2
+_LEAN_SPAN = 2.5
 # The onset of an ordinary formula is below this multiple of the growth that the setting alone suggests.
 _ONSET_PER_GROWTH = 5
 
@@ -115,11 +116,14 @@ def plan_of(offer: Offer, task: Task, budget: Budget) -> Plan:
     """The plan, which has no rungs if the offer is beyond the limits or the default budget."""
     offer = _for_the_formulas(offer, task)
     lowest, length = min(offer.lowest * budget.height, MAX_SIZE), budget.coefficients + offer.spare
-    seconds = BRIEF_SECONDS if budget.brief else offer.seconds
-    sizes = _geometric_sizes(task.estimators, task.setting, lowest, offer.span, length)
+    seconds, span, fall = BRIEF_SECONDS if budget.known else offer.seconds, offer.span, int(offer.falling)
+    if budget.is_lean:
+        # Where a replicate's cost grows with n, the smallest sizes say the most about the first correction.
+        length, span, fall = (3, _LEAN_SPAN, 2) if offer.falling else (4, span, 0)
+    sizes = _geometric_sizes(task.estimators, task.setting, lowest, span, length)
     if sizes[-1] > MAX_SIZE or any(math.isinf(part.cost(sizes[-1])) for part in offer.parts):
         return Plan(reason=TOO_LATE)
-    shares = [1 / n if offer.falling else 1 for n in sizes]
+    shares = [1 / n**fall for n in sizes]
 
     def allotted(costs: Sequence[float]) -> list[int]:
         if budget.replicates:
