@@ -9,7 +9,12 @@ from asymptotics._cli import options, output, own, quantities
 
 
 @click.command()
-@click.argument("estimator")
+@click.argument("estimators", nargs=-1, required=True)
+@click.option(
+    "--quantity",
+    metavar="NAME",
+    help="mean, bias, variance, mse, or the covariance of two estimators (default: mean, or bias with --target).",
+)
 @options.size(required=True)
 @options.point
 @options.at
@@ -19,18 +24,21 @@ from asymptotics._cli import options, output, own, quantities
 @options.target
 @click.option("--digits", metavar="INT", help="Work in mpmath, to this many digits.")
 @options.as_json
-def exact(estimator: str, as_json: bool, **rest: Any) -> None:
-    """Find the mean of an estimator by quadrature; with --target, its bias.
+def exact(estimators: tuple[str, ...], as_json: bool, **rest: Any) -> None:
+    """Find the mean, bias, variance or mse of an estimator by quadrature.
+
+    Second moments are of actual and of formulas without w.
 
     \b
     Examples:
       asymptotics exact actual --n 40 --p 4 --delta 2
       asymptotics exact posterior --n 40 --p 4 --delta 2 --target actual
+      asymptotics exact plugin --quantity mse --n 40 --p 4 --delta 2
       asymptotics exact plugin --n 50 --p 5 --delta 0.001 --digits 30
       asymptotics exact "Phi(-w/(h*D))" --constant h=0,oo --at h=0.3 --n 40 --p 4 --delta 2 --target new
     """
     keywords = options.given(rest)
-    (found,) = own.estimators([estimator], keywords)
+    found = own.estimators(estimators, keywords)
     output.show(asy.exact(found, **options.with_values(keywords, asy.exact)), as_json=as_json)
 
 

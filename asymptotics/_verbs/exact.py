@@ -1,36 +1,58 @@
-"""The mean of an estimator at a finite n, by quadrature."""
+"""The mean or a second moment of an estimator at a finite n, by quadrature."""
 
 from dataclasses import replace
 from typing import Any
 
 from asymptotics._bridge.translation import translated
-from asymptotics._problem.arguments import whole_number
+from asymptotics._problem.arguments import choice, whole_number
 from asymptotics._verbs.derive import QUANTITIES
 from asymptotics._verbs.request import optional_count, request
 from asymptotics._verbs.result import Result
 from numeric.blas import one_blas_thread
-from numeric.errors import UnsupportedError
+from numeric.errors import InputError, UnsupportedError
 
 _NEGLIGIBLE = 1e-7
 
 
 @one_blas_thread()
 def exact(
-    estimator: Any, *, n: int, target: Any = None, on: str | None = None, digits: int | None = None, **values: Any
+    estimator: Any,
+    *,
+    n: int,
+    quantity: str | None = None,
+    target: Any = None,
+    on: str | None = None,
+    digits: int | None = None,
+    **values: Any,
 ) -> Result:
-    """The mean of an estimator by quadrature, or its bias if a ``target`` is given.
+    """The mean, bias, variance or mse of an estimator, or the covariance of two, by quadrature.
 
-    ``values`` has ``p``, ``delta``, any constants, and the settings of `bias`. ``digits`` asks for that many digits
-    through mpmath. A value that has not converged is never returned: `ConvergenceError` is raised instead.
+    A value that has not converged is never returned: `ConvergenceError` is raised instead.
+
+    Parameters
+    ----------
+    quantity
+        "mean", "bias", "variance", "mse", or "covariance" for a list of two estimators. The default is the mean, or the
+        bias if a ``target`` is given. The last three are for ``actual`` and formulas without w.
+    digits
+        Work in mpmath, to this many digits. It is for a mean or a bias.
+    **values
+        ``p``, ``delta``, any constants, and the settings of `bias`.
 
     Examples
     --------
     >>> round(exact("actual", n=40, p=4, delta=2).value, 8)
     0.18088748
+    >>> round(exact("plugin", quantity="mse", n=80, p=3, delta=2).value, 5)
+    0.00129
     """
-    asked = request([estimator], {"target": target, "on": on, **values}, with_point=True)
-    quantity = QUANTITIES["mean" if target is None else "bias"](asked)
-    posed, wanted = translated(quantity, asked.point, "exact")
+    name = choice("quantity", quantity, (None, *QUANTITIES, "covariance")) or ("mean" if target is None else "bias")
+    given = list(estimator) if isinstance(estimator, list | tuple) else [estimator]
+    if len(given) != 1 + (name == "covariance"):
+        raise InputError(f"exact takes one estimator, or two for a covariance, not {len(given)} for a {name}.")
+    asked = request(given, {"target": target, "on": on, **values}, with_point=True)
+    subject = asked.joint(name) if name == "covariance" else QUANTITIES[name](asked)
+    posed, wanted = translated(subject, asked.point, "exact")
     size, places = whole_number("n", n, 1), optional_count("digits", digits)
     estimate = posed.experiment.exact(wanted, size, digits=places)
     if (missed := posed.neglected(size)) > (10.0**-places if places else _NEGLIGIBLE):
@@ -39,5 +61,5 @@ def exact(
             "integrate; use simulate."
         )
     stated = asked.located(posed.experiment.located(size), values)
-    stated |= quantity.describe() | ({"digits": places} if places else {})
-    return Result.of(quantity.title, replace(estimate, error=estimate.error + missed), stated)
+    stated |= subject.describe() | ({"digits": places} if places else {})
+    return Result.of(subject.title, replace(estimate, error=estimate.error + missed), stated)

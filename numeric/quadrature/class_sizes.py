@@ -38,11 +38,12 @@ class ClassSizes:
         ]
 
 
-def class_sizes(estimator: Average, setting: Setting, n: int, n1: float, depth: float) -> ClassSizes:
+def class_sizes(estimator: Average, setting: Setting, n: int, n1: float, depth: float, probe: int = 8) -> ClassSizes:
     """The given n1 under separate sampling; the binomial law under mixed sampling.
 
     Where nΔ² is small the mean bends sharply at n1 = n2, as L changes sign, so the law is cut there. A formula that
-    itself bends in L or n1 could do so beyond the nodes of a short rule, and gets the whole sum or a long rule.
+    itself bends in L or n1 could do so beyond the nodes of a short rule, and gets the whole sum or a long rule. It
+    is taken to bend if a rule of ``probe`` nodes does not average it.
     """
     formula = estimator.formula
     if setting.sampling == "separate":
@@ -53,7 +54,7 @@ def class_sizes(estimator: Average, setting: Setting, n: int, n1: float, depth: 
     if is_split(estimator):
         return _by_remainder(estimator, setting, n, sizes, masses)
     parts = [(sizes, masses)]
-    smooth = _is_smooth(formula, setting, n, sizes, masses)
+    smooth = _is_smooth(formula, setting, n, sizes, masses, min(probe, max(8, len(sizes) // 3)))
     if not smooth and len(sizes) <= _MAX_SUMMED:
         return ClassSizes(parts, [len(sizes)])
     if n >= 100 and (n * setting.delta**2 < 100 or not smooth):
@@ -82,7 +83,7 @@ def _by_remainder(estimator: Average, setting: Setting, n: int, sizes: Array, ma
     return ClassSizes([(sizes[part], masses[part]) for part in chosen], counts, dropped)
 
 
-def _is_smooth(formula: Formula, setting: Setting, n: int, sizes: Array, masses: Array) -> bool:
+def _is_smooth(formula: Formula, setting: Setting, n: int, sizes: Array, masses: Array, probe: int) -> bool:
     """Whether a short Gauss rule averages the formula itself over n1, at two typical points."""
     distance = math.hypot(setting.delta, 0.5) * np.array([[1.0], [1.3]])
 
@@ -92,4 +93,4 @@ def _is_smooth(formula: Formula, setting: Setting, n: int, sizes: Array, masses:
         return np.asarray(np.broadcast_to(values, (2, 2, len(n1))) @ weights)
 
     with np.errstate(all="ignore"):
-        return np.allclose(means(*gauss(sizes, masses, 8)), means(sizes, masses), rtol=1e-11, atol=1e-15)
+        return np.allclose(means(*gauss(sizes, masses, probe)), means(sizes, masses), rtol=1e-11, atol=1e-15)

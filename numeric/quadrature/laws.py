@@ -107,18 +107,26 @@ def radius_rule(along: Array, p: int, count: int, depth: float) -> Rule:
     return mode * np.exp(2 * np.sinh(x)), weights
 
 
-def angle_rule(shift: float, p: int, count: int, depth: float) -> Rule:
-    """A rule for 1 - cos θ, where θ is the angle between a N(μ, I) p-vector and μ, and |μ| = ``shift``."""
-    if p == 1:
+def angle_rule(shift: float, p: int, count: int, depth: float, power: int = 0) -> Rule:
+    """A rule for 1 - cos θ, where θ is the angle between a N(μ, I) p-vector and μ, and |μ| = ``shift``.
+
+    The vector's density is first multiplied by this ``power`` of its length.
+    """
+    if p == 1 and not power:
         return np.array([0.0, 2.0]), np.array([math.erfc(-shift / 2**0.5), math.erfc(shift / 2**0.5)]) / 2
-    reach = gamma_reach(p - 1, depth)[0]
-    x, share = _grid(reach, reach, (2 * p - 2) ** -0.5, count)
-    log_tangent = 2 * np.sinh(x) - math.asinh(shift / math.sqrt(p - 1))  # of θ/2
-    versine, sine = 2 * expit(2 * log_tangent), 1 / np.cosh(log_tangent)
-    log_mass = (p - 1) * np.log(sine) - (shift * sine) ** 2 / 2
-    near = log_mass > log_mass.max() - 10 * depth - 10 * p
-    mode, _, radial = _radius_grid(shift * (1 - versine[near]), p, 0, depth)
-    log_mass = log_mass[near] + p * np.log(mode[:, 0]) - (p / mode[:, 0]) ** 2 / 2 + np.log(radial.sum(1) * share[near])
+    if p == 1:
+        versine, log_mass, share = np.array([0.0, 2.0]), np.zeros(2), np.ones(2)
+    else:
+        reach = gamma_reach(p - 1, depth)[0]
+        x, share = _grid(reach, reach, (2 * p - 2) ** -0.5, count)
+        concentration = shift * (shift + math.sqrt(shift**2 + 4 * power)) / 2
+        log_tangent = 2 * np.sinh(x) - math.asinh(math.sqrt(concentration / (p - 1)))  # of θ/2
+        versine, sine = 2 * expit(2 * log_tangent), 1 / np.cosh(log_tangent)
+        log_mass = (p - 1) * np.log(sine) - (shift * sine) ** 2 / 2
+    k = p + power
+    near = log_mass > log_mass.max() - 10 * depth - 10 * k
+    mode, _, radial = _radius_grid(shift * (1 - versine[near]), k, 0, depth)
+    log_mass = log_mass[near] + k * np.log(mode[:, 0]) - (k / mode[:, 0]) ** 2 / 2 + np.log(radial.sum(1) * share[near])
     log_mass -= log_mass.max()
     kept = log_mass > -depth
     return gauss(versine[near][kept], np.exp(log_mass[kept]), count)

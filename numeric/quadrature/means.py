@@ -20,8 +20,8 @@ from numeric.setting import Setting
 
 TOLERANCE = 2e-10
 """The relative error aimed at."""
-_ACCEPTED = 1e-6
-_MAX_DEPTH = 600
+ACCEPTED = 1e-6
+MAX_DEPTH = 600
 _BUDGET = 4e7
 
 
@@ -47,11 +47,11 @@ def exact_sum(terms: Terms, setting: Setting, n: int, *, digits: int | None = No
     pilots = [
         (
             _term(term, setting, n, n1, TOLERANCE).size,
-            0.0 if isinstance(term, Limit) else _tail_share(term, _fits(term, setting, n, min(max(n1, 2), n - 2))),
+            0.0 if isinstance(term, Limit) else _tail_share(term, fits_of(term, setting, n, min(max(n1, 2), n - 2))),
         )
         for _, term in terms
     ]
-    return _estimate(*precise_sum(terms, setting, n, digits, pilots), setting, n)
+    return as_estimate(*precise_sum(terms, setting, n, digits, pilots), setting, n)
 
 
 def limit(estimator: Average, setting: Setting) -> Estimate:
@@ -64,13 +64,13 @@ def limit(estimator: Average, setting: Setting) -> Estimate:
 
         return population_limit(estimator, setting)
     value, error, _ = _limit(estimator, setting)
-    return _estimate(float(value), error, setting, INFINITE_SIZE)
+    return as_estimate(float(value), error, setting, INFINITE_SIZE)
 
 
 def sum_at(terms: Terms, setting: Setting, n: int, n1: float, tolerance: float) -> Estimate:
     """``exact_sum`` in doubles, aiming at a relative ``tolerance`` in each term. Mixed sampling ignores n1."""
     value, error, _ = _total((weight, _term(term, setting, n, n1, tolerance)) for weight, term in terms)
-    return _estimate(value, error, setting, n)
+    return as_estimate(value, error, setting, n)
 
 
 def admit(setting: Setting) -> None:
@@ -81,7 +81,7 @@ def admit(setting: Setting) -> None:
         raise UnsupportedError("Quadrature takes delta alone, not shift or variances; use simulate.")
 
 
-def _estimate(value: float, error: float, setting: Setting, n: int) -> Estimate:
+def as_estimate(value: float, error: float, setting: Setting, n: int) -> Estimate:
     left_out = laws.share_left_out(n, setting.prior) if setting.sampling == "mixed" else 0.0
     return Estimate(value=value, error=float(error), error_kind="estimate", method="quadrature", left_out=left_out)
 
@@ -99,29 +99,29 @@ def _total(terms: Iterable[tuple[float, Integral]]) -> Integral:
     return Integral(*(math.fsum(row[k] for row in rows) for k in range(3)))
 
 
-def _converged(result: Integral, estimator: Average, setting: Setting, depth: float) -> Integral:
+def converged(result: Integral, name: str, depth: float) -> Integral:
     """The result, with the rounding of a far normal tail and the mass beyond the rules' reach added to its error."""
     beyond = 100 * math.exp(-depth)
-    if not result.error <= max(_ACCEPTED * result.size, beyond):
+    if not result.error <= max(ACCEPTED * result.size, beyond):
         raise ConvergenceError(
-            f"Quadrature for {estimator.name} stalled at an error of {result.error:.0e} in {result.size:.0e}: the "
+            f"Quadrature for {name} stalled at an error of {result.error:.0e} in {result.size:.0e}: the "
             "formula may have a pole or a sharp feature, or n may be too near p; use simulate."
         )
     return result._replace(error=result.error + rounding(result.size) * result.size + beyond)
 
 
-def _depth(setting: Setting) -> float:
+def usual_depth(setting: Setting) -> float:
     """How far into the tails to go: further where the error rate is small."""
     return 46 + setting.delta**2 / 8
 
 
-def _fits(estimator: Average, setting: Setting, n: int, n1: float, like: int | None = None) -> dict[Fit, float]:
+def fits_of(estimator: Average, setting: Setting, n: int, n1: float, like: int | None = None) -> dict[Fit, float]:
     return weighted_fits(estimator, setting, n, n1, prior=setting.prior, delta=setting.delta, log=math.log, like=like)
 
 
 def _limit(estimator: Average, setting: Setting) -> Integral:
     share = setting.prior if setting.sampling == "mixed" else float(setting.fraction)
-    fits, depth = _fits(estimator, setting, INFINITE_SIZE, share * INFINITE_SIZE), _depth(setting)
+    fits, depth = fits_of(estimator, setting, INFINITE_SIZE, share * INFINITE_SIZE), usual_depth(setting)
     _tail_share(estimator, fits)
 
     def at(distance: float) -> Integral:
@@ -139,25 +139,25 @@ def _limit(estimator: Average, setting: Setting) -> Integral:
     result = at(setting.delta or 1e-100)
     if setting.delta == 0 and not math.isclose(result.value, at(1e-50).value, abs_tol=1e-20):
         raise InputError(f"{estimator.name} has no finite limit at delta=0; use a positive delta.")
-    return _converged(result, estimator, setting, depth)
+    return converged(result, estimator.name, depth)
 
 
 def _mean(estimator: Average, setting: Setting, n: int, n1: float, tolerance: float) -> Integral:
-    formula, depth = estimator.formula, _depth(setting)
+    formula, depth = estimator.formula, usual_depth(setting)
     sizes = class_sizes(estimator, setting, n, n1, depth)
 
     @cache
     def fits(count: int) -> dict[Fit, float]:
         merged: dict[Fit, float] = {}
         for size, chance, like in sizes.rule(count):
-            for fit, weight in _fits(estimator, setting, n, size, like).items():
+            for fit, weight in fits_of(estimator, setting, n, size, like).items():
                 merged[fit] = merged.get(fit, 0) + chance * weight
         return merged
 
     stretch = 1 / (1 - _tail_share(estimator, fits(2)))  # a formula that grows needs more of the tails
 
     def by_distance(depth: float) -> Integral:
-        reach = min(depth * stretch, _MAX_DEPTH)
+        reach = min(depth * stretch, MAX_DEPTH)
         one_class = cache(lambda fit: over_distance(Integrand(estimator, fit, depth), reach, tolerance / 100))
         return refine(
             lambda count: _total((weight, one_class(fit)) for fit, weight in fits(count).items()),
@@ -168,12 +168,12 @@ def _mean(estimator: Average, setting: Setting, n: int, n1: float, tolerance: fl
     if estimator.on == "training" or "w" not in formula.uses:
         result = by_distance(depth)
         if result.size < math.exp(32 - depth):  # so small a mean may come from further out
-            depth = min(40 - math.log(result.size or 1e-300), _MAX_DEPTH)
+            depth = min(40 - math.log(result.size or 1e-300), MAX_DEPTH)
             sizes = class_sizes(estimator, setting, n, n1, depth)
             fits.cache_clear()
             result = by_distance(depth)
-        return _converged(result, estimator, setting, depth)
-    reach = min(depth * stretch, _MAX_DEPTH / 2)
+        return converged(result, estimator.name, depth)
+    reach = min(depth * stretch, MAX_DEPTH / 2)
     new_point = cache(lambda fit: NewPoint(Integrand(estimator, fit, depth), reach))
     across = COUNTS if setting.p > 1 else [2]
     axes = [sizes.counts, across, COUNTS, across, COUNTS, [1] if formula.stepwise else MARGIN_COUNTS]
@@ -184,7 +184,7 @@ def _mean(estimator: Average, setting: Setting, n: int, n1: float, tolerance: fl
         floor=math.exp(-depth),
         uses_distance="D" in formula.uses,
     )
-    result = _converged(result, estimator, setting, min(depth, reach / stretch))
+    result = converged(result, estimator.name, min(depth, reach / stretch))
     return result._replace(error=result.error + sizes.dropped * max(result.size, 1))
 
 
@@ -205,8 +205,8 @@ def _over_new_points(
         return _total((weight, point(*rest)) for weight, point in points(count))
 
     result = refine(product, axes, tolerance=tolerance, budget=_BUDGET)
-    if result.error > _ACCEPTED * result.size > floor:
-        result = refine(product, axes, tolerance=_ACCEPTED / 4, budget=5 * _BUDGET)
+    if result.error > ACCEPTED * result.size > floor:
+        result = refine(product, axes, tolerance=ACCEPTED / 4, budget=5 * _BUDGET)
     if not uses_distance:
         return result
     count, angles, radii, inflations, gains, margins = first = max(tried, key=math.prod)

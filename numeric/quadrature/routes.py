@@ -14,7 +14,7 @@ from numeric.quadrature.refinement import MARGIN_COUNTS
 from numeric.quadrature.rules import Integral, Rule, adaptive, rounding
 
 
-def _density(fit: Fit) -> Callable[[Array], Array]:
+def distance_density(fit: Fit) -> Callable[[Array], Array]:
     """The density of y = log(D²/(νc))."""
     return partial(laws.noncentral_density, a=fit.p / 2, b=fit.degrees / 2, rate=float(fit.delta**2 / (2 * fit.spread)))
 
@@ -26,7 +26,7 @@ def distance_edges(fit: Fit, depth: float) -> Array:
     offsets = min(width, 1) * 2.5 * np.r_[1, 2, 3, 4 * 1.5 ** np.arange(40)]
     offsets = np.r_[offsets[offsets < 600], 600]
     edges = math.log((a + rate) / b) + np.r_[-offsets[::-1], 0, offsets]
-    inside = np.flatnonzero(_density(fit)(edges) * width > math.exp(-depth))
+    inside = np.flatnonzero(distance_density(fit)(edges) * width > math.exp(-depth))
     return np.asarray(edges[max(inside[0] - 1, 0) : inside[-1] + 2])
 
 
@@ -37,7 +37,7 @@ def over_distance(integrand: Integrand, depth: float, tolerance: float) -> Integ
     w = D²/2 + L + D √(ν(1 - 1/n₁)) r, with r a coordinate of a uniform unit vector in n - 2 dimensions.
     The formula's value at the mode is taken out, so that rounding in the density barely matters.
     """
-    fit, formula, density = integrand.fit, integrand.estimator.formula, _density(integrand.fit)
+    fit, formula, density = integrand.fit, integrand.estimator.formula, distance_density(integrand.fit)
 
     def given(y: Array, count: int) -> Array:
         distance = math.sqrt(fit.divisor * fit.spread) * np.exp(y.ravel() / 2)
@@ -145,7 +145,7 @@ class NewPoint:
             stand_in(np.log(radius[..., None] ** 2 / chi_square)) @ by_gain, by_radius
         )
         truth = adaptive(
-            lambda y: (stand_in(y) - by_rules) * _density(fit)(y),
+            lambda y: (stand_in(y) - by_rules) * distance_density(fit)(y),
             distance_edges(fit, self.depth),
             tolerance=1e-13,
             offset=by_rules,

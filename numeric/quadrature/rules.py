@@ -94,7 +94,22 @@ def _chebyshev() -> tuple[Array, Array, Array]:
 
 
 def adaptive(function: Callable[[Array], Array], edges: Array, *, tolerance: float, offset: float) -> Integral:
-    """``offset`` plus the integral of ``function``, by Clenshaw-Curtis panels that are halved where they are rough.
+    """``offset`` plus the integral of ``function``; see `_panels`."""
+    return _panels(function, edges, tolerance, offset)[0]
+
+
+def adapted_rule(function: Callable[[Array], Array], edges: Array, *, tolerance: float) -> tuple[Rule, Array, float]:
+    """The rule by which `adaptive` integrates the function, the edges of its panels, and its error there."""
+    integral, starts = _panels(function, edges, tolerance, 0.0)
+    (points, weights, _), edges = _chebyshev(), np.r_[np.sort(starts), edges[-1]]
+    widths = np.diff(edges)[:, None]
+    return ((edges[:-1, None] + widths * points).ravel(), (widths * weights).ravel()), edges, integral.error
+
+
+def _panels(
+    function: Callable[[Array], Array], edges: Array, tolerance: float, offset: float
+) -> tuple[Integral, Array]:
+    """The integral by Clenshaw-Curtis panels that are halved where they are rough, and where those start.
 
     A panel's error is read from its last Chebyshev coefficients. Its ends are among its nodes, so a jump or a bend
     cannot hide between two panels. ``tolerance`` is relative; the error says how near to it the panels came.
@@ -111,7 +126,7 @@ def adaptive(function: Callable[[Array], Array], edges: Array, *, tolerance: flo
         value, error, size = panels[2:].sum(1)
         size += abs(offset)
         if error <= tolerance * size + 1e-290 or spent > _MAX_PANELS:
-            return Integral(offset + value, error + ROUNDING * size, size)
+            return Integral(offset + value, error + ROUNDING * size, size), panels[0]
         rough = panels[3] >= max(tolerance * size / panels.shape[1], panels[3].max() / 1000)
         starts, widths = panels[0, rough], panels[1, rough] / 2
         starts, widths, panels = np.r_[starts, starts + widths], np.r_[widths, widths], panels[:, ~rough]

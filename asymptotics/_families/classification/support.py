@@ -4,6 +4,8 @@ import itertools
 from collections.abc import Sequence
 from dataclasses import replace
 
+from asymptotics._algebra.piecewise import kinks
+from asymptotics._algebra.symbols import D, w
 from asymptotics._families.classification.averages import ACTUAL, Average, as_sum, averages_in
 from asymptotics._families.classification.builtin import MODELS
 from asymptotics._families.classification.conventions import Conventions
@@ -38,9 +40,23 @@ def refusal(verb: str, model: Model, conventions: Conventions, functions: Functi
             "use simulate, or the quadratic model."
         )
     if verb == "exact":
-        means = len(functions) == 1 and is_sum
-        return None if means else "Quadrature gives only means of weighted sums of averages; use simulation."
+        return _not_exact(averages, len(functions), is_sum=is_sum)
     return _underived(model, conventions, averages, functions)
+
+
+def _not_exact(averages: Sequence[Average], count: int, *, is_sum: bool) -> str | None:
+    """Second moments are of what the fitted rule determines: formulas without w, and counts on unlimited new points."""
+    if count > 2 or not is_sum:
+        return "exact gives only means and second moments of weighted sums of averages; use simulate."
+    for average in averages if count == 2 else ():
+        formula = average.formula
+        is_count = average.on == "new" and not average.clipped and not formula.has(D) and kinks(formula)[1]
+        if average.scheme.fit != "whole" or average.additional or (formula.has(w) and not is_count):
+            return (
+                f"exact gives second moments of the actual error and of formulas without w, not of {average.name}; "
+                "use simulate."
+            )
+    return None
 
 
 def _underived(model: Model, conventions: Conventions, averages: Sequence[Average], functions: Functions) -> str | None:

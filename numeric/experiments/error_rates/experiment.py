@@ -13,6 +13,7 @@ from numeric.experiments.error_rates.families import family_of, separation
 from numeric.experiments.error_rates.ladders import Task, plan_of
 from numeric.experiments.error_rates.smooth import Smooth, with_functions
 from numeric.quadrature.means import admit, exact_sum, limit, sum_at
+from numeric.quadrature.second_moments import require_determined, second_moment
 from numeric.recovery import TOO_LATE, Budget, Plan, by_extrapolation
 from numeric.results import Estimate, Progress, Recovery
 from numeric.setting import MAX_DIMENSION, MAX_SIZE, Setting
@@ -87,23 +88,32 @@ class ErrorRates(Experiment):
         return plan_of(plain, task, budget)
 
     def exact(self, quantity: Quantity, n: int, *, digits: int | None = None) -> Estimate:
-        return _plus(exact_sum(self._terms(quantity), self._at(n), n, digits=digits), quantity.constant)
+        sums, setting = self._sums(quantity), self._at(n)
+        if quantity.degree == 1:
+            return _plus(exact_sum(sums[0], setting, n, digits=digits), quantity.constant)
+        if digits is not None:
+            raise UnsupportedError("Quadrature gives only means and biases to many digits; drop digits.")
+        setting.require_size(n)
+        return second_moment(sums, quantity.constant, setting, n, float(setting.class_sizes(n)[0]))
 
     def by_quadrature(self, quantity: Quantity, order: int, *, progress: Progress | None = None) -> Recovery:
         """Where the series is of no use below the largest size that quadrature takes, the resolutions are infinite."""
         if not 0 <= order <= MAX_ORDER:
             raise InputError(f"Quadrature recovers orders 0 to {MAX_ORDER}, not {order}; lower the order.")
-        terms, setting = self._terms(quantity), self.setting
+        sums, setting = self._sums(quantity), self.setting
         if self.ratio is not None:
             sizes, largest = proportional_sizes(setting, self.ratio), float(MAX_DIMENSION / self.ratio)
             return by_extrapolation(sizes, lambda n: self.exact(quantity, n), order, progress, largest)
         if setting.delta == 0:
             raise NoExpansionError("At delta=0 there is no series in 1/n to check; use a positive delta.")
-        sizes = fixed_dimension_sizes(setting, order, [term for _, term in terms if isinstance(term, Average)])
+        sizes = fixed_dimension_sizes(setting, order, [self._average(name) for name in quantity.names])
         tolerance = 1e-12 if order <= 2 else 1e-13
 
         def rung(n: int) -> Estimate:
-            return _plus(sum_at(terms, setting, n, float(setting.fraction * n), tolerance), quantity.constant)
+            n1 = float(setting.fraction * n)
+            if quantity.degree == 2:
+                return second_moment(sums, quantity.constant, setting, n, n1)
+            return _plus(sum_at(sums[0], setting, n, n1, tolerance), quantity.constant)
 
         return by_extrapolation(sizes, rung, order, progress)
 
@@ -128,16 +138,19 @@ class ErrorRates(Experiment):
             raise InputError(f"{name!r} is not among this experiment's averages, which are {', '.join(known)}.")
         return known[name]
 
-    def _terms(self, quantity: Quantity) -> Terms:
-        """The quantity as quadrature takes it, if it does."""
+    def _sums(self, quantity: Quantity) -> list[Terms]:
+        """The quantity's sums as quadrature at a finite size takes them, if it does."""
         admit(self.setting)
-        if quantity.degree > 1:
-            raise UnsupportedError("Quadrature gives means and biases only; use simulate for a variance or an mse.")
-        used = {name for _, name in (*quantity.sums[0], *quantity.limits)}
+        if quantity.degree > 2:
+            raise UnsupportedError("Quadrature at a finite n stops at second moments; use simulate.")
+        used = {*quantity.names, *(name for _, name in quantity.limits)}
         if smooth := [function.name for function in self.functions if function.name in used]:
             raise UnsupportedError(f"Quadrature takes sums of averages, which {smooth[0]} is not; use simulate.")
-        means = [(weight, self._average(name)) for weight, name in quantity.sums[0]]
-        return [*means, *((weight, Limit(self._average(name))) for weight, name in quantity.limits)]
+        limits = [(weight, Limit(self._average(name))) for weight, name in quantity.limits]
+        sums: list[Terms] = [[*((u, self._average(name)) for u, name in terms), *limits] for terms in quantity.sums]
+        if quantity.degree == 2:
+            require_determined(sums)
+        return sums
 
 
 def _plus(estimate: Estimate, constant: float) -> Estimate:
