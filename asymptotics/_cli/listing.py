@@ -10,6 +10,7 @@ from asymptotics._expansion.table import table
 
 _LEGEND = """
 d: derive and check, e: exact, s: simulate and rank; for the mean and the bias, under the default settings.
+exact also gives the variance and mse of actual and of formulas without w.
 
 These are estimators too:
   a formula in w, D, L, n1, n2, n and p  "Phi(-w/D)" --on new

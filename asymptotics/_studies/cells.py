@@ -180,7 +180,7 @@ def _quadrature(cell: Cell) -> Outcome:
         tuple(
             _filled(row, exact, arm.estimator, **_needed(arm, point), **_keywords(arm, kind))
             if kind in ("mean", "bias")
-            else replace(row, note="Quadrature gives means and biases only.")
+            else replace(row, note="A study takes only means and biases by quadrature.")
             for kind in cell.quantities
             for row in _blank(cell, kind)
         )

@@ -166,8 +166,8 @@ def test_requests_out_of_scope_are_refused():
         exact_mean(actual, ORDINARY, 40, digits=30)
     with pytest.raises(InputError, match="1 to 100"):
         exact_mean(ESTIMATORS["plugin"], ORDINARY, 40, digits=101)
-    with pytest.raises(UnsupportedError, match="variance"):
-        rates(ORDINARY).exact(cumulant("actual", "actual"), 40)
+    with pytest.raises(UnsupportedError, match="not of apparent"):
+        rates(ORDINARY).exact(cumulant("apparent", "apparent"), 40)
     with pytest.raises(UnsupportedError, match="logistic"):
         exact_mean(actual, replace(ORDINARY, model="logistic"), 40)
     with pytest.raises(InputError, match="too small"):
