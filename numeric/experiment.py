@@ -25,7 +25,7 @@ __all__ = ["Experiment", "Quantity", "Sum"]
 
 
 class Experiment(ABC):
-    """A kind of experiment supplies `sampler`, `plan` and `limit`, and the exact routes if it has any.
+    """A kind of experiment supplies `sampler`, `plan`, `limit` and `by_quadrature`, and `exact` if it can.
 
     `numeric.experiments.ErrorRates` shows an example.
     """
@@ -71,9 +71,9 @@ class Experiment(ABC):
         """The quantity at one size, by quadrature."""
         raise UnsupportedError("Quadrature covers error rates only; use simulate.")
 
+    @abstractmethod
     def by_quadrature(self, quantity: Quantity, order: int, *, progress: Progress | None = None) -> Recovery:
-        """The coefficients of 1, 1/n, ..., 1/n^order, extrapolated from exact values."""
-        raise UnsupportedError("This estimator is checked by simulation only; drop method='quadrature'.")
+        """The coefficients of 1, 1/n, ..., 1/n^order, with no random draw."""
 
     def by_simulation(
         self,

@@ -38,6 +38,8 @@ class RuleEquations:
         functions, and then for each of those in turn its derivatives in w and in the scalars.
     limits
         ``limits(delta, share)`` on arrays: what the scalars tend to where class 1 has that share. A fit starts there.
+    taylor
+        ``taylor(w, y, *scalars)`` gives the residual and the m functions for Taylor numbers, with y either 0 or 1.
 
     Examples
     --------
@@ -48,6 +50,7 @@ class RuleEquations:
 
     rows: Callable[..., Sequence[Any]]
     limits: Callable[..., Sequence[Any]] = lambda delta, share: ()
+    taylor: Callable[..., Sequence[Any]] | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -11,7 +11,7 @@ import sympy as sp
 from asymptotics._algebra.named import definitions
 from asymptotics._algebra.symbols import n, w
 from asymptotics._bridge.formulas import compiled_average
-from asymptotics._bridge.posed import Posed, Row, values_of
+from asymptotics._bridge.posed import Posed, Row, for_taylor, only, values_of
 from asymptotics._bridge.rules import compiled_equations
 from asymptotics._codegen import compiled
 from asymptotics._expansion.subject import Point
@@ -57,8 +57,8 @@ def error_rates(problem: Classification, functions: Mapping[sp.Expr, str], point
         else:
             symbols = Averaged.within([function])
             arguments = tuple(name_of(at_point(symbol.tag)) for symbol in symbols)
-            values = compiled.for_numpy([n, *symbols], [function.xreplace(constants)])
-            smooth.append(Smooth(f"{name} ", arguments, lambda *given, values=values: values(*given)[0]))
+            forms = (form([n, *symbols], [function.xreplace(constants)]) for form in (compiled.for_numpy, for_taylor))
+            smooth.append(Smooth(f"{name} ", arguments, *map(only, forms)))
             rows[function] = Row(((1.0, smooth[-1].name),))
     averages = tuple(replace(compiled_average(average), name=name) for average, name in names.items())
     experiment = ErrorRates(averages, where, tuple(smooth), ratio)

@@ -11,6 +11,7 @@ import sympy as sp
 from asymptotics._algebra.named import Integral, calls
 from asymptotics._algebra.piecewise import ROUGH, kinks
 from asymptotics._algebra.symbols import D, L, n, n1, n2, p, w
+from asymptotics._bridge.posed import for_taylor, only
 from asymptotics._codegen import compiled, guarded
 from asymptotics._families.classification.averages import Average
 from asymptotics._families.classification.gaussian import recentred
@@ -109,6 +110,8 @@ def _formula(expression: sp.Expr, *, clipped: bool) -> Formula:
         precise=_precise(expression),
         kinks=lambda *fit: [place(None, *fit) for place in fast],
         precise_kinks=lambda *fit: [place(None, *fit) for place in precise],
+        taylor=only(for_taylor(_ARGUMENTS, [expression])),
+        taylor_kinks=for_taylor(_ARGUMENTS[1:], [*sp.ordered(places)]),
         uses=frozenset(symbol.name for symbol in (w, D, L) if expression.has(symbol)),
         stepwise=stepwise,
     )

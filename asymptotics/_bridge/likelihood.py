@@ -8,7 +8,7 @@ import sympy as sp
 
 from asymptotics._algebra.named import Definition, Integral, Named
 from asymptotics._algebra.symbols import n
-from asymptotics._bridge.posed import Posed, values_of
+from asymptotics._bridge.posed import Posed, for_taylor, values_of
 from asymptotics._codegen import guarded
 from asymptotics._codegen.compiled import for_numpy
 from asymptotics._expansion.subject import Point
@@ -49,6 +49,7 @@ def _equations(fit: Fit, point: _Values, known: _Values) -> Equations:
     return Equations(
         rows=for_numpy(arguments, rows),
         curvatures=for_numpy(arguments, [slope.diff(unknown) for slope in slopes for unknown in unknowns]),
+        taylor=for_taylor(arguments, equations),
         limits=tuple(float(limit.xreplace(point)) for limit in fit.limits),
         ranges=tuple((float(lower), float(upper)) for lower, upper in fit.ranges.values()),
         fits=tuple(unknown.name.count("'") for unknown in unknowns),
@@ -101,6 +102,7 @@ def _function(function: sp.Expr, unknowns: tuple[sp.Symbol, ...], limits: Sequen
     rows = (guarded.in_wide if wide else for_numpy)(used, list(parts))
     return Function(
         value=for_numpy([n, *unknowns, *parts.values()], [outline]),
+        taylor=for_taylor([n, *unknowns], [function]),
         limit=for_numpy(unknowns, [limit.xreplace({name: part for part, name in parts.items()})]),
         parts=Parts(rows=rows, places=tuple(map(unknowns.index, used))) if parts else None,
     )

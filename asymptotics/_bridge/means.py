@@ -10,7 +10,7 @@ from typing import Any
 import sympy as sp
 
 from asymptotics._algebra.symbols import n
-from asymptotics._bridge.posed import Posed, values_of
+from asymptotics._bridge.posed import Posed, for_taylor, only, values_of
 from asymptotics._codegen import compiled, guarded
 from asymptotics._expansion.subject import Point
 from asymptotics._families.means.sample_means import Mean, OfMeans, products_of
@@ -31,10 +31,7 @@ def _bound(
 def _each(
     compiler: Callable[..., Any], arguments: Sequence[sp.Symbol], functions: Mapping[sp.Expr, str], at: _Values
 ) -> dict[str, Callable[..., Any]]:
-    def single(function: Callable[..., Any]) -> Callable[..., Any]:
-        return lambda *values: function(*values)[0]
-
-    return {name: single(_bound(compiler, [n, *arguments], [function], at)) for function, name in functions.items()}
+    return {name: only(_bound(compiler, [n, *arguments], [function], at)) for function, name in functions.items()}
 
 
 def of_means(problem: OfMeans, functions: Mapping[sp.Expr, str], point: Point, verb: str) -> Posed:
@@ -46,6 +43,7 @@ def of_means(problem: OfMeans, functions: Mapping[sp.Expr, str], point: Point, v
         averages=tuple(tuple(map(summands.index, mean.tag)) for mean in means),
         functions=_each(compiled.for_numpy, means, functions, at),
         careful=_each(guarded.in_wide, means, functions, at),
+        taylor=_each(for_taylor, means, functions, at),
         degree=problem.degree(means),
     )
     return Posed.plain(means_experiment(definition), functions)

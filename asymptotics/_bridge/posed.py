@@ -1,12 +1,16 @@
 """What the translation of a problem gives, and the parts that the families' translations share."""
 
-from collections.abc import Callable, Iterable, Mapping
+import functools
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import numpy as np
 import sympy as sp
 
+from asymptotics._codegen import compiled
 from asymptotics._expansion.subject import Point
+from numeric.contamination import SPECIAL, under_the_integral
 from numeric.errors import InputError
 from numeric.experiment import Experiment, Sum
 
@@ -35,6 +39,17 @@ class Posed:
     def plain(cls, experiment: Experiment, functions: Mapping[sp.Expr, str]) -> "Posed":
         """Each function is one of the experiment's estimators."""
         return cls(experiment, {function: Row(((1.0, name),)) for function, name in functions.items()})
+
+
+def for_taylor(arguments: Sequence[sp.Symbol], expressions: Sequence[sp.Expr]) -> Callable[..., list[Any]]:
+    """A function of Taylor numbers and doubles. It is compiled on first use."""
+    formula = functools.cache(lambda: compiled.for_other_numbers(arguments, expressions, SPECIAL, under_the_integral))
+    return lambda *values: formula()(*(np.float64(x) if isinstance(x, int | float | sp.Number) else x for x in values))
+
+
+def only(formula: Callable[..., Sequence[Any]]) -> Callable[..., Any]:
+    """The function that gives the one result of a compiled formula."""
+    return lambda *values: formula(*values)[0]
 
 
 def values_of(symbols: Iterable[sp.Symbol], point: Point) -> dict[sp.Symbol, sp.Rational]:

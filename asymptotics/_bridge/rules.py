@@ -1,12 +1,14 @@
 """A linear rule's estimating equations as the callables that the numeric layer's Newton fitter takes."""
 
 import functools
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import sympy as sp
 
 from asymptotics._algebra.symbols import delta, w
+from asymptotics._bridge.posed import for_taylor
 from asymptotics._codegen import compiled
 from asymptotics._families.classification.builtin import LinearModel
 from asymptotics._families.classification.model import Model
@@ -19,8 +21,8 @@ from numeric.setting import RuleEquations
 @functools.lru_cache(maxsize=64)
 @in_turn()
 def compiled_equations(model: Model) -> RuleEquations | None:
-    """None for a rule that has a fitter already. Only the scalars that the residual rests on are solved for."""
-    if not isinstance(model, LinearModel) or callable(model.equations) or model.fitter or model.name in FITTERS:
+    """None for a built-in rule. Only the scalars that the residual rests on are solved for."""
+    if not isinstance(model, LinearModel) or callable(model.equations) or model.name in FITTERS:
         return None
     functions, known = [model.equations.residual], (LABEL_SHARE, *model.equations.scalars)
     scalars: list[Scalar] = []
@@ -29,8 +31,11 @@ def compiled_equations(model: Model) -> RuleEquations | None:
         functions += [scalar.equation for scalar in needed]
     unknowns = [w, *(scalar.symbol for scalar in scalars)]
 
+    def written(label: int) -> list[sp.Expr]:
+        return [f.replace(tau, lambda u: 1 / (1 + sp.exp(-u))).xreplace({LABEL: sp.Integer(label)}) for f in functions]
+
     def in_class(label: int) -> Any:
-        own = [f.replace(tau, lambda u: 1 / (1 + sp.exp(-u))).xreplace({LABEL: sp.Integer(label)}) for f in functions]
+        own = written(label)
         return compiled.for_numpy(unknowns, [*own, *(f.diff(unknown) for f in own for unknown in unknowns)])
 
     # Each class has its own code, so that a term of the other class cannot overflow and spoil it.
@@ -42,6 +47,8 @@ def compiled_equations(model: Model) -> RuleEquations | None:
         # Far out, the slope of a bounded function such as expit comes to ∞/∞. Slopes only guide the steps.
         return found[: len(functions)] + [np.where(np.isnan(slope), 0.0, slope) for slope in found[len(functions) :]]
 
+    expanded = [for_taylor(unknowns, written(label)) for label in (0, 1)]
+    equations = RuleEquations(rows=rows, taylor=lambda score, y, *values: expanded[y](score, *values))
     if not scalars:
-        return RuleEquations(rows=rows)
-    return RuleEquations(rows=rows, limits=compiled.for_numpy([delta, TRUE_SHARE], [s.truth for s in scalars]))
+        return equations
+    return replace(equations, limits=compiled.for_numpy([delta, TRUE_SHARE], [s.truth for s in scalars]))

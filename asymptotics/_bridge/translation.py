@@ -3,6 +3,7 @@
 import pkgutil
 import secrets
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from asymptotics._problem.arguments import require_inside
 from asymptotics._problem.problem import Problem
 from asymptotics._problem.quantity import Quantity
 from numeric import experiment
-from numeric.errors import InputError
+from numeric.errors import InputError, UnsupportedError
 from numeric.precision import in_turn
 
 # The translator of each class of problem. It is loaded on first use, so that no command waits for another family.
@@ -44,6 +45,14 @@ def translated(quantity: Quantity, point: Point, verb: str) -> tuple[Posed, expe
     posed = posed_at(quantity.problem, names, point, verb)
     rows = [posed.rows[function] for function in quantity.functions]
     return posed, asked(rows, posed.rows.get(quantity.centre), squared=quantity.squared)
+
+
+def translated_for_check(quantity: Quantity, point: Point, method: str) -> tuple[Posed, experiment.Quantity]:
+    """Where `exact` does not apply, quadrature takes the estimators as a simulation does."""
+    if method == "quadrature":
+        with suppress(UnsupportedError):
+            return translated(quantity, point, "exact")
+    return translated(quantity, point, "simulate")
 
 
 def asked(rows: list[Row], centre: Row | None, *, squared: bool) -> experiment.Quantity:

@@ -78,6 +78,14 @@ def for_numpy(arguments: Sequence[sp.Symbol], expressions: Sequence[sp.Expr]) ->
     return function
 
 
+def for_other_numbers(
+    arguments: Sequence[sp.Symbol], expressions: Sequence[sp.Expr], special: Any, extend: Callable[..., Any]
+) -> Callable[..., list[Any]]:
+    """The code of `for_numpy`, with a stand-in for `scipy.special`, and with its routines of integration extended."""
+    code = _code(tuple(arguments), tuple(expressions), "numpy")
+    return _link(code, np=np, special=special, _integrate=extend(runtime.integrate), _summate=extend(runtime.summate))
+
+
 def for_mpmath(
     arguments: Sequence[sp.Symbol], expressions: Sequence[sp.Expr], replay: Any = None
 ) -> Callable[..., list[Any]]:

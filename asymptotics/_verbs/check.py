@@ -8,7 +8,7 @@ import sympy as sp
 
 from asymptotics._algebra.parser import exact_number, parse
 from asymptotics._algebra.symbols import by_name
-from asymptotics._bridge.translation import generator, translated
+from asymptotics._bridge.translation import generator, translated_for_check
 from asymptotics._expansion.composed import Composed
 from asymptotics._expansion.expansion import Expansion
 from asymptotics._expansion.several import Expansions
@@ -96,7 +96,7 @@ def check(
         for way in (way for way in _WAYS if method in ("both", way)):
             scale = 0.0
             try:
-                posed, wanted = translated(quantity, point, "exact" if way == "quadrature" else "simulate")
+                posed, wanted = translated_for_check(quantity, point, way)
                 if way == "quadrature":
                     found = posed.experiment.by_quadrature(wanted, len(claimed) - 1, progress=report)
                 else:

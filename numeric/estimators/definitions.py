@@ -5,9 +5,15 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
+from numeric.errors import UnsupportedError
+
 
 def _no_kinks(*_: Any) -> Sequence[Any]:
     return ()
+
+
+def no_taylor_form(*_: Any) -> Any:
+    raise UnsupportedError("This formula has no form for Taylor numbers, which quadrature needs; use simulation.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,6 +34,8 @@ class Formula:
         Whether the formula is constant in w between its kinks.
     precise, precise_kinks
         ``function`` and ``kinks`` in `numeric.precision.mp`.
+    taylor, taylor_kinks
+        The same for the Taylor numbers of `numeric.contamination`.
     """
 
     function: Callable[..., Any]
@@ -36,6 +44,8 @@ class Formula:
     stepwise: bool = False
     precise: Callable[..., Any] | None = None
     precise_kinks: Callable[..., Sequence[Any]] = _no_kinks
+    taylor: Callable[..., Any] = no_taylor_form
+    taylor_kinks: Callable[..., Sequence[Any]] = _no_kinks
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ import numpy as np
 
 from numeric.arrays import Array
 from numeric.errors import ConvergenceError
+from numeric.estimators.definitions import no_taylor_form
 from numeric.experiments.average_controls import orthonormal
 from numeric.experiments.law import Atoms
 from numeric.fitters.newton import Start
@@ -40,6 +41,8 @@ class Equations:
         The equations, their k² derivatives equation by equation and, if they are scores, the log-density.
     curvatures
         Their k³ second derivatives, which serve only as controls and to choose sample sizes.
+    taylor
+        The equations alone, for unknowns that are Taylor numbers.
     limits, ranges
         What each unknown tends to, and the open interval in which it is sought.
     separated
@@ -54,6 +57,7 @@ class Equations:
     ranges: tuple[tuple[float, float], ...]
     separated: Separated | None = None
     fits: tuple[int, ...] = ()
+    taylor: Rows = no_taylor_form
 
 
 def stacked(rows: Sequence[Any], length: int) -> Array:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from numeric.arrays import Array
+from numeric.estimators.definitions import no_taylor_form
 from numeric.experiments.equations import Rows, stacked
 from numeric.experiments.law import from_line, to_line
 from numeric.fitters.newton import Start
@@ -62,11 +63,15 @@ class Parts:
 
 @dataclass(frozen=True, kw_only=True)
 class Function:
-    """``value(n, *unknowns, *parts)``, which tends to ``limit(*unknowns)``. Each gives one row."""
+    """``value(n, *unknowns, *parts)``, which tends to ``limit(*unknowns)``. Each gives one row.
+
+    ``taylor(n, *unknowns)`` is the whole function for Taylor numbers.
+    """
 
     value: Rows
     limit: Rows
     parts: Parts | None = None
+    taylor: Rows = no_taylor_form
 
     def shape(self, start: Start) -> tuple[float, float, float]:
         """The true value, and the sizes of the first two derivatives along the axes of the estimate's law."""

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from numeric.arrays import Array
+from numeric.contamination.sample import Sample
 from numeric.errors import InputError
 from numeric.experiments.average_controls import average_controls, orthonormal
 from numeric.experiments.equations import stacked
@@ -32,7 +33,7 @@ class MeansDefinition:
 
     One summand makes a mean, and two a covariance. ``summands(*variables)`` gives the summands. ``degree`` is the
     highest in the variables of any summand or averaged product, if all are polynomials. ``careful`` may have the same
-    functions in more digits, for where doubles would spoil them.
+    functions in more digits, for where doubles would spoil them, and ``taylor`` has them for Taylor numbers.
     """
 
     laws: tuple[NamedLaw, ...]
@@ -40,6 +41,7 @@ class MeansDefinition:
     averages: tuple[tuple[int, ...], ...]
     functions: Mapping[str, Callable[..., Any]]
     careful: Mapping[str, Callable[..., Any]] = field(default_factory=dict)
+    taylor: Mapping[str, Callable[..., Any]] = field(default_factory=dict)
     degree: int | None
 
 
@@ -130,6 +132,29 @@ class _Means:
         return float(max(3, 6 * bend, min(kurtosis / 3, 30)))
 
 
+def _population(definition: MeansDefinition, most: int, grade: int) -> Sample:
+    """The unknowns are the sample means of the basis."""
+    means = _Means(definition, 0.25 + 0.04 * grade, 20 - 3 * grade)
+    centres = means.centres * (1 + 1e-15 * grade * np.cos(np.arange(len(means.centres))))
+
+    def estimator(function: Callable[..., Any]) -> Callable[..., Any]:
+        def value(n: Any, *moves: Any) -> Any:
+            rows = means.loadings @ np.array(moves, dtype=object) + means.limits
+            products = iter(rows[len(centres) :])
+            arguments = (
+                next(products) - rows[i] * rows[j[0]] if j else rows[i] + centres[i] for i, *j in definition.averages
+            )
+            return function(n, *arguments)
+
+        return value
+
+    def equations(*moves: Any) -> list[Any]:
+        return [row - move for row, move in zip(means.basis, moves, strict=True)]
+
+    each = {name: estimator(function) for name, function in definition.taylor.items()}
+    return Sample(means.weights, equations, len(means.basis), each, most=most, grade=grade, costly=False)
+
+
 def means_experiment(definition: MeansDefinition) -> OwnEstimators:
     laws, degree = definition.laws, definition.degree or 0
     means, coarse, limits = _Means(definition, 0.2, 20), _Means(definition, 0.25, 17), {}
@@ -179,5 +204,10 @@ def means_experiment(definition: MeansDefinition) -> OwnEstimators:
             value_errors=tuple(1e-14 * abs(limit.value) for limit in limits.values()),
         )
 
-    profiles = {name: around(partial(means.value, name), means.limits, means.loadings) for name in limits}
-    return OwnEstimators(source=sampler, limits=limits, growth=max(map(means.growth, limits)), profiles=profiles)
+    return OwnEstimators(
+        source=sampler,
+        limits=limits,
+        growth=max(map(means.growth, limits)),
+        profiles={name: around(partial(means.value, name), means.limits, means.loadings) for name in limits},
+        population=partial(_population, definition),
+    )

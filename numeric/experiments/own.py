@@ -5,11 +5,13 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from numeric.contamination import Source, by_contamination
 from numeric.errors import InputError, require_count
+from numeric.estimators.definitions import no_taylor_form
 from numeric.experiment import Experiment, Quantity
 from numeric.recovery import BRIEF_SECONDS, TOO_LATE, Budget, Plan, Regularity, Rung, too_costly
 from numeric.recovery.onset import Profile, onset
-from numeric.results import Estimate
+from numeric.results import Estimate, Progress, Recovery
 from numeric.simulation.blocks import run_sampler
 from numeric.simulation.sampler import Sampler
 
@@ -44,6 +46,8 @@ class OwnEstimators(Experiment):
         The estimators around their limits, where that is cheap. A kink or a steep part there moves the ladder up.
     period
         Sizes must be multiples of this.
+    population
+        The law, the fit and the estimators, as quadrature takes them.
     """
 
     source: Callable[[int], Sampler]
@@ -51,6 +55,7 @@ class OwnEstimators(Experiment):
     growth: float
     profiles: Mapping[str, Profile] = field(default_factory=dict)
     period: int = 1
+    population: Source = no_taylor_form
 
     def sampler(self, n: int, *, replicates: int, raw: bool, controls: bool) -> Sampler:
         require_count("n", n, 2, _LARGEST_SIZE)
@@ -65,6 +70,9 @@ class OwnEstimators(Experiment):
         if name not in self.limits:
             raise InputError(f"{name!r} is not in this experiment, which has {', '.join(self.limits)}.")
         return self.limits[name]
+
+    def by_quadrature(self, quantity: Quantity, order: int, *, progress: Progress | None = None) -> Recovery:
+        return by_contamination(self.population, quantity, self._offset(quantity), order, progress=progress)
 
     def plan(self, quantity: Quantity, budget: Budget) -> Plan:
         """The ladder starts where the formulas have reached their series and a pilot run is regular."""

@@ -2,11 +2,13 @@
 
 import functools
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
 from numeric.arrays import Array, Indices
+from numeric.contamination.sample import Sample
 from numeric.errors import InputError
 from numeric.experiments.average_controls import average_controls
 from numeric.experiments.equations import Equations, Table, stacked, tabulate, thinned
@@ -21,6 +23,7 @@ from numeric.simulation.sampler import Draws, Sampler
 UNDEFINED = "the function is not defined at the fit"
 
 _BATCH_POINTS = 2**16
+_QUADRATURE_ATOMS = 4096
 _ROUNDING = 1e-14
 _MOST_FUNCTION_GROWTH = 100.0
 
@@ -50,6 +53,7 @@ def refit_experiment(law: Atoms, equations: Equations, functions: Mapping[str, F
     return OwnEstimators(
         source=sampler,
         limits={name: row.limit for name, row in zip(functions, rows, strict=True)},
+        population=functools.partial(_population, fine, equations, functions),
         growth=2 + fine.growth + max(row.growth for row in rows),
         profiles={
             name: around(row.at, fine.start.values, fine.start.axes)
@@ -57,6 +61,31 @@ def refit_experiment(law: Atoms, equations: Equations, functions: Mapping[str, F
             if not function.parts
         },
     )
+
+
+def _population(table: Table, equations: Equations, functions: Mapping[str, Function], most: int, grade: int) -> Sample:
+    """A coarser grade takes fewer atoms and less of the tails, and rounds the limits afresh."""
+    law, start = table.law, table.start
+    if law.is_lattice:
+        first = np.argmax(law.probabilities >= 4**grade * law.probabilities[0])
+        last = np.argmax(law.probabilities[::-1] >= 4**grade * law.probabilities[-1])
+        kept: Any = slice(first, len(law.points) - last, max(len(law.points) * (2 + grade) // _QUADRATURE_ATOMS, 1))
+    else:
+        kept = law.probabilities > 1e-22 * 1000**grade
+    x, p = law.points[kept], law.probabilities[kept]
+
+    def unknowns(moves: Sequence[Any]) -> list[Any]:
+        limits = start.values * (1 + 1e-15 * grade * np.cos(np.arange(len(moves))))
+        return [limit + move for limit, move in zip(limits, moves, strict=True)]
+
+    def whitened(*moves: Any) -> list[Any]:
+        return list(start.whitening @ np.array(equations.taylor(x, *unknowns(np.array(moves) * units)), dtype=object))
+
+    def estimator(function: Function) -> Callable[..., Any]:
+        return lambda n, *moves: function.taylor(n, *unknowns(np.array(moves) * units))[0]
+
+    units, each = np.linalg.norm(start.axes, axis=1), {name: estimator(f) for name, f in functions.items()}
+    return Sample(p / p.sum(), whitened, len(units), each, most=most, grade=grade, costly=True)
 
 
 class _Row:

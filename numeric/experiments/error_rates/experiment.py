@@ -8,6 +8,7 @@ from typing import Any
 from numeric.errors import ConvergenceError, InputError, NoExpansionError, UnsupportedError
 from numeric.estimators import Average, Limit, Terms
 from numeric.experiment import Experiment, Quantity
+from numeric.experiments.error_rates.contaminated import contaminated
 from numeric.experiments.error_rates.exact_sizes import fixed_dimension_sizes, proportional_sizes
 from numeric.experiments.error_rates.families import family_of, separation
 from numeric.experiments.error_rates.ladders import Task, plan_of
@@ -97,9 +98,24 @@ class ErrorRates(Experiment):
         return second_moment(sums, quantity.constant, setting, n, float(setting.class_sizes(n)[0]))
 
     def by_quadrature(self, quantity: Quantity, order: int, *, progress: Progress | None = None) -> Recovery:
-        """Where the series is of no use below the largest size that quadrature takes, the resolutions are infinite."""
+        """From exact values at finite sizes where there are any, and otherwise from contaminated classes."""
         if not 0 <= order <= MAX_ORDER:
             raise InputError(f"Quadrature recovers orders 0 to {MAX_ORDER}, not {order}; lower the order.")
+        try:
+            return self._by_exact_values(quantity, order, progress)
+        except UnsupportedError:
+            if self.ratio is not None:
+                raise
+        return self.by_contamination(quantity, order, progress)
+
+    def by_contamination(self, quantity: Quantity, order: int, progress: Progress | None = None) -> Recovery:
+        """The general route, which serves the normal model too."""
+        return contaminated(
+            self.averages, self.functions, self.setting, quantity, self._offset(quantity), order, progress
+        )
+
+    def _by_exact_values(self, quantity: Quantity, order: int, progress: Progress | None) -> Recovery:
+        """Where the series is of no use below the largest size that quadrature takes, the resolutions are infinite."""
         sums, setting = self._sums(quantity), self.setting
         if self.ratio is not None:
             sizes, largest = proportional_sizes(setting, self.ratio), float(MAX_DIMENSION / self.ratio)

@@ -9,6 +9,7 @@ import numpy as np
 
 from numeric.arrays import Array
 from numeric.errors import InputError
+from numeric.estimators.definitions import no_taylor_form
 from numeric.results import Estimate
 from numeric.simulation.sampler import Draws, Sampler
 
@@ -19,11 +20,15 @@ _PILOT = 16
 
 @dataclass(frozen=True)
 class Smooth:
-    """The estimator ``function(n, *values)``, on arrays of the values of the averages named in ``arguments``."""
+    """The estimator ``function(n, *values)``, on arrays of the values of the averages named in ``arguments``.
+
+    ``taylor`` is the same for Taylor numbers.
+    """
 
     name: str
     arguments: tuple[str, ...]
     function: Callable[..., Any]
+    taylor: Callable[..., Any] = no_taylor_form
 
     def at(self, n: float, values: Array) -> Array:
         """The estimator at each column of ``values``, which has a row for each argument."""

@@ -1,0 +1,157 @@
+"""Linear rules on contaminated populations, from their estimating equations."""
+
+import functools
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from scipy.special import expit, logit
+
+from numeric.arrays import Array
+from numeric.contamination.fit import inverse_jacobian, root
+from numeric.contamination.margins import density
+from numeric.contamination.nodes import Marks
+from numeric.contamination.rules import SIGNS, Fitted, Rule, Weighted
+from numeric.contamination.taylor import Ring, Substitution, Taylor, beside, degree, full_ring
+from numeric.errors import UnsupportedError
+from numeric.setting import Setting, covariance_divisor
+
+_REACH = 12.0
+
+
+class LinearRule(Rule):
+    """w = β0 + β'x makes the means of (1, x) times a residual, and of one function for each further scalar, zero.
+
+    ``rows(w, y, seen, *scalars)`` gives the residual and those functions, and the scalars tend to ``limits``. D is the
+    pooled standard deviation of w, and the intercept holds the log-odds of the labels.
+    """
+
+    def __init__(
+        self, setting: Setting, rows: Callable[..., Sequence[Any]], limits: Sequence[float], most: int, grade: int
+    ) -> None:
+        self._setting, self._rows, self._limits, self._most = setting, rows, limits, max(most, 1)
+        self._share, self._delta = float(setting.fraction), setting.delta
+        reach, step = _REACH + self._delta - grade, min(0.2, 0.2 / self._delta) * (1 + grade / 4)
+        z = np.arange(-reach, reach, step)
+        self._means = [self._class_means(sign, z, density(z) * step) for sign in SIGNS]
+        self._inverse = functools.cache(self._new_inverse)
+
+    def _at(self, w: Any, sign: int, seen: bool, moves: Sequence[Taylor]) -> list[Taylor]:
+        scalars = (move + limit for move, limit in zip(moves, self._limits, strict=True))
+        return [Taylor.of(w.ring, row) for row in self._rows(w, (1 + sign) // 2, seen, *scalars)]
+
+    def _class_means(self, sign: int, z: Array, weights: Array) -> list[Taylor]:
+        """The means of the rows and then of z times the residual over |β|, in w's mean and |β| and the scalars."""
+        ring = full_ring(2 + len(self._limits), self._most)
+        centre, spread, *moves = (Taylor.variable(ring, place + 1) for place in range(2 + len(self._limits)))
+        w = centre + logit(self._share) + sign * self._delta**2 / 2 + (spread + self._delta) * z
+        chances = {True: self._setting.labelled, False: 1 - self._setting.labelled}
+        each = [[row * (c * weights) for row in self._at(w, sign, seen, moves)] for seen, c in chances.items() if c]
+        rows = [sum(own[1:], own[0]) for own in zip(*each, strict=True)]
+        return [row.map(np.sum) for row in (*rows, rows[0] * z / (spread + self._delta))]
+
+    def marks(self, sign: int, seen: bool, x: Array) -> Marks:
+        ring = full_ring(1 + len(self._limits), self._most)
+        w, *moves = (Taylor.variable(ring, place + 1) for place in range(1 + len(self._limits)))
+        weights = density(x - sign * self._delta / 2)
+        graded: list[list[Array]] = [[np.ones_like(x)], *([] for _ in range(self._most))]
+        for row in self._at(w + logit(self._share) + self._delta * x, sign, seen, moves):
+            size = math.sqrt(np.average(np.broadcast_to(row.constant, x.shape) ** 2, weights=weights)) or 1.0
+            for key, c in row.terms.items():
+                graded[degree(key)] += [c / size * x**j for j in range(degree(key) + 2)]
+        return [np.array(rows or [0 * x]) for rows in graded]
+
+    def _parts(self, moves: Sequence[Taylor]) -> tuple[Taylor, list[Taylor], Sequence[Taylor]]:
+        """β0, β and the scalars' moves."""
+        first_scalar = len(moves) - len(self._limits)
+        return moves[0] + logit(self._share), [moves[1] + self._delta, *moves[2:first_scalar]], moves[first_scalar:]
+
+    def _system(self, sample: Weighted, ring: Ring, moves: Sequence[Taylor]) -> list[Taylor]:
+        """Under a class's law, E[x·residual] is the class's mean times E[residual], plus β/|β| times E[z·residual]."""
+        intercept, slope, scalars = self._parts(moves)
+        spread, half = np.sqrt(sum(b * b for b in slope)).rest, self._delta / 2
+        one, two = (
+            [at(row, mass) for row in means]
+            for sign, mass, means in zip(SIGNS, sample.masses, self._means, strict=True)
+            for at in [Substitution(ring, [moves[0] + moves[1] * (sign * half), spread, *scalars])]
+        )
+        residual, *others, along = (a + b for a, b in zip(one, two, strict=True))
+        rows = [residual, slope[0] * along + (one[0] - two[0]) * half, *(b * along for b in slope[1:]), *others]
+        for atom in sample.atoms:
+            room = beside(ring, atom.weight)
+            w = sum((b.within(room) * x for b, x in zip(slope, atom.x, strict=False)), intercept)
+            own = self._at(w, atom.sign, atom.seen, [move.within(room) for move in scalars])
+            residual, *others = (row.within(ring) * atom.weight for row in own)
+            for place, x in enumerate((1.0, *atom.x)):
+                rows[place] += residual * x
+            for place, other in enumerate(others, 1 + len(slope)):
+                rows[place] += other
+        return rows
+
+    def _new_inverse(self, axes: int) -> Array:
+        count = 1 + axes + len(self._limits)
+        ring = full_ring(count, 1)
+        masses = [Taylor.of(ring, self._share), Taylor.of(ring, 1 - self._share)]
+        system = functools.partial(self._system, Weighted(masses, [], Taylor.of(ring, 1.0)))
+        inverse = inverse_jacobian(system, count)
+        if not np.abs(inverse @ [row.constant for row in system(ring, [Taylor(ring, {})] * count)]).max() < 1e-7:
+            raise UnsupportedError("The rule's equations do not hold at the true log-odds; use method='simulation'.")
+        return inverse
+
+    def _solved(self, sample: Weighted) -> tuple[Taylor, list[Taylor], Sequence[Taylor]]:
+        return self._parts(root(functools.partial(self._system, sample), self._inverse(sample.axes), sample.ring))
+
+    def fit(self, sample: Weighted) -> Fitted:
+        intercept, slope, _ = self._solved(sample)
+        rule = Fitted(
+            constant=intercept - logit(sample.share), slope=slope, distance=lambda: self._spread(rule, sample)
+        )
+        return rule
+
+    def _spread(self, rule: Fitted, sample: Weighted) -> Any:
+        square, scatter = sum(b * b for b in rule.slope), Taylor(sample.ring, {})
+        for sign in SIGNS:
+            centre = rule.score([sign * self._delta / 2])
+            gaps = {atom: rule.score(atom.x) - centre for atom in sample.atoms if atom.sign == sign}
+            scatter += sample.total(sign, square, {atom: gap**2 for atom, gap in gaps.items()}.get)
+            scatter -= sample.total(sign, 0.0, gaps.get) ** 2 / sample.total(sign)
+        return np.sqrt(scatter / (sample.total(1) + sample.total(-1)) * (sample.size / (sample.size - 2)))
+
+
+class Discriminant(LinearRule):
+    """Maximum likelihood for two normal classes with one covariance. An unseen label counts as its posterior.
+
+    Let t be the label or the posterior, π its mean, and logit(π) ± q the two classes' means of w. The pooled covariance
+    times β is E[x (w - logit(π) - (2t - 1) q)], and it must equal the gap of the means, E[x (t/π - (1 - t)/(1 - π))].
+    """
+
+    def __init__(self, setting: Setting, most: int, grade: int) -> None:
+        self._labels = setting.model != "mixture"
+        super().__init__(setting, self._equations, (float(setting.fraction), setting.delta**2 / 2), most, grade)
+
+    def _equations(self, w: Taylor, y: int, seen: bool, share: Taylor, q: Taylor) -> list[Any]:
+        t, centred = y if seen or self._labels else expit(w), w - logit(share)
+        return [centred - (2 * t - 1) * q - t / share + (1 - t) / (1 - share), t - share, (2 * t - 1) * centred - q]
+
+    def fit(self, sample: Weighted) -> Fitted:
+        intercept, slope, moves = self._solved(sample)
+        share, q = (move + limit for move, limit in zip(moves, self._limits, strict=True))
+        shrink = covariance_divisor(sample.size, self._setting.divisor) / sample.size if self._labels else 1.0
+        return Fitted(
+            constant=(intercept - logit(share)) * shrink,
+            slope=[b * shrink for b in slope],
+            distance=lambda: np.sqrt(2 * q * shrink),
+            share=None if self._labels else share,
+        )
+
+
+def logistic(setting: Setting, most: int, grade: int) -> LinearRule:
+    return LinearRule(setting, lambda w, y, seen: [expit(-w) if y else -expit(w)], (), most, grade)
+
+
+def from_equations(setting: Setting, most: int, grade: int) -> LinearRule:
+    if not (equations := setting.equations) or not (rows := equations.taylor):
+        raise UnsupportedError("Quadrature needs the rule's estimating equations; use method='simulation'.")
+    limits = [float(limit) for limit in equations.limits(setting.delta, float(setting.fraction))]
+    return LinearRule(setting, lambda w, y, seen, *scalars: rows(w, y, *scalars), limits, most, grade)

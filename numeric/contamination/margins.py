@@ -1,0 +1,170 @@
+"""A formula in the margin, integrated over one class as the fitted rule moves.
+
+In the limit the margin is centre + Δz, for a standard normal z. A fitted rule moves it by some η. A step in the formula
+cannot be expanded in η, but the smooth weight that it is integrated against can: the formula stays where it is, and
+the weight moves by -η. A kink that depends on the fit takes the nodes between it and its neighbours along.
+"""
+
+import functools
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.polynomial import legendre, polynomial
+
+from numeric.arrays import Array
+from numeric.contamination.taylor import Ring, Taylor, full_ring
+from numeric.errors import UnsupportedError
+from numeric.estimators import Formula
+
+MARGIN, SPREAD = 4, 5
+"""The variables of an expansion are 1/n, D, L, the class's share, the margin, and its standard deviation."""
+
+_GAUSS, _GAUSS_WEIGHTS = legendre.leggauss(16)
+_LAST_TERMS = (legendre.legvander(_GAUSS, 15) * _GAUSS_WEIGHTS[:, None])[:, -2:]
+_FARTHEST = 38.0
+_NEGLIGIBLE = 1e-26
+_BISECTIONS = 40
+_MOST_PANELS = 2000
+_STENCIL = np.arange(-7, 9)
+_LAGRANGE = np.array(
+    [polynomial.polyfromroots(o) / np.prod(k - o) for k in _STENCIL for o in [_STENCIL[k != _STENCIL]]]
+).T
+
+
+def density(z: Any) -> Any:
+    return np.exp(z * z / -2) / math.sqrt(2 * math.pi)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Limits:
+    """What a class's formulas see in the limit."""
+
+    delta: float
+    log_odds: float
+    share: float
+    p: int
+
+    @property
+    def centre(self) -> float:
+        return self.log_odds + self.delta**2 / 2
+
+    def arguments(self, ring: Ring) -> tuple[Any, ...]:
+        """D, L, n1, n2 and p."""
+        distance, odds, share = (Taylor.variable(ring, place) for place in (1, 2, 3))
+        n = Taylor(ring, {0: 1.0}, power=1)
+        return (
+            distance + self.delta,
+            odds + self.log_odds,
+            n * (self.share + share),
+            n * (1 - self.share - share),
+            self.p,
+        )
+
+
+class Margins:
+    """The formulas of one class, on a ``grid`` in z that reaches as far as a product of ``factors`` of them matters.
+
+    ``emphasis`` is the density there, raised wherever such a product is large.
+    """
+
+    def __init__(self, formulas: Sequence[Formula], limits: Limits, *, factors: int, most: int, grade: int) -> None:
+        self.limits, self._most, self._grade = limits, most, grade
+        self._ring, self._still = full_ring(SPREAD, most), full_ring(0, most)
+        self._panels, self.over_class = functools.cache(self._new_panels), functools.cache(self._over_class)
+        self._gridded = functools.cache(self._on_grid)
+        step = min(0.07, 0.12 / limits.delta) * (1 + grade / 5)
+        z = np.arange(-_FARTHEST, _FARTHEST, step)
+        emphasis = density(z)
+        for formula in formulas:
+            if "w" in formula.uses:
+                logs = factors * np.log(np.abs(self._rows([formula], z)).max(0)) - z**2 / 2
+                logs[~np.isfinite(logs)] = -np.inf
+                # A formula matters a little way beyond where it is large, since the rule moves.
+                logs = np.maximum.reduce([np.roll(logs, k) - (k * step) ** 2 for k in range(-60, 61, 5)])
+                emphasis += np.nan_to_num(np.exp(logs - logs.max()))
+        first, *_, last = np.flatnonzero(emphasis > _NEGLIGIBLE * 100**grade)
+        self.grid, self.emphasis = z[first : last + 1], np.maximum(emphasis[first : last + 1], _NEGLIGIBLE**2)
+        self.weights = density(self.grid) * step
+
+    def _product(self, formulas: Sequence[Formula], w: Any, ring: Ring) -> Taylor:
+        arguments = self.limits.arguments(ring)
+        values = {formula: Taylor.of(ring, formula.taylor(w, *arguments)).at_power() for formula in set(formulas)}
+        return math.prod((values[formula] for formula in formulas[1:]), start=values[formulas[0]])
+
+    def _rows(self, formulas: Sequence[Formula], z: Array) -> Array:
+        """The product's coefficients in 1/n, under the limiting rule."""
+        product = self._product(formulas, self.limits.centre + self.limits.delta * z, self._still)
+        return np.array([np.broadcast_to(c, z.shape) for c in (product.constant, *product.rest.terms.values())])
+
+    def _edges(self, formulas: Sequence[Formula]) -> list[Taylor]:
+        """The ends of the grid and the kinks between them, in z."""
+        limits, ring = self.limits, self._ring
+        kinks = [Taylor.of(ring, kink) for f in set(formulas) for kink in f.taylor_kinks(*limits.arguments(ring))]
+        inside = [(kink.at_power() - limits.centre) / limits.delta for kink in kinks]
+        edges = [Taylor.of(ring, self.grid[0])]
+        for kink in sorted((x for x in inside if self.grid[0] < x.constant < self.grid[-1]), key=lambda x: x.constant):
+            if kink.constant - edges[-1].constant > 1e-9:
+                edges.append(kink)
+            elif any(abs(c) > 1e-9 for c in (kink - edges[-1]).terms.values()):
+                raise UnsupportedError(
+                    "Quadrature cannot follow two kinks that meet in the limit; use method='simulation'."
+                )
+        return [*edges, Taylor.of(ring, self.grid[-1])]
+
+    def _new_panels(self, formulas: tuple[Formula, ...]) -> tuple[Taylor, Taylor]:
+        """Nodes in z, and their weights times the product of the formulas."""
+        edges = self._edges(formulas)
+        places = np.array([edge.constant for edge in edges])
+        width = 7 * (self.grid[1] - self.grid[0])
+        cuts = np.union1d(places, np.arange(places[0], places[-1], width))
+        for _ in range(_BISECTIONS):
+            halves = np.diff(cuts)[:, None] / 2
+            z = cuts[:-1, None] + halves * (1 + _GAUSS)
+            rows = np.nan_to_num(self._rows(formulas, z) * density(z) * halves, posinf=0, neginf=0)
+            sizes = np.abs(rows).sum((1, 2), keepdims=True)
+            rough = (np.abs(rows @ _LAST_TERMS) > 1e-14 * 30**self._grade * sizes).any((0, 2))
+            if not rough.any() or len(cuts) > _MOST_PANELS:
+                break
+            cuts = np.union1d(cuts, (cuts[:-1] + halves[:, 0])[rough])
+        nodes, plain = z.ravel(), (halves * _GAUSS_WEIGHTS).ravel()
+        moved, stretch = Taylor.of(self._ring, nodes), Taylor.of(self._ring, 1.0)
+        for edge, hat in zip(edges, np.eye(len(edges)), strict=True):
+            moved += edge.rest * np.interp(nodes, places, hat)
+            stretch += edge.rest * (np.diff(hat) / np.diff(places))[np.searchsorted(places[1:-1], nodes)]
+        w = self.limits.centre + self.limits.delta * (moved if moved.rest.terms else nodes)
+        return moved, self._product(formulas, w, self._ring) * stretch * plain
+
+    def _over_class(self, formula: Formula) -> Taylor:
+        """The mean of a formula where the margin is normal."""
+        if "w" not in formula.uses:
+            return self._product([formula], None, self._ring)
+        z, weighted = self._panels((formula,))
+        shift, spread = (Taylor.variable(self._ring, place) / self.limits.delta for place in (MARGIN, SPREAD))
+        law: Taylor = density((z - shift) / (1 + spread)) / (1 + spread)
+        return (weighted * law).map(np.sum)
+
+    def _on_grid(self, formulas: tuple[Formula, ...]) -> Taylor:
+        """Weights for the grid, with the product of the formulas in them, for any function that is smooth on it.
+
+        That function, which includes the density, is interpolated at the panels' nodes and moved by Taylor's formula.
+        """
+        (z, weighted), count, step = self._panels(formulas), len(self.grid), self.grid[1] - self.grid[0]
+        below, beyond = np.divmod((z.constant - self.grid[0]) / step, 1)
+        near = np.clip(below.astype(int)[:, None] + _STENCIL, 0, count - 1).ravel()
+        shift, total = (z.rest - Taylor.variable(self._ring, MARGIN) / self.limits.delta) / step, Taylor(self._ring, {})
+
+        def gathered(slopes: Array, c: Array) -> Array:
+            return np.asarray(np.bincount(near, (c[:, None] * slopes).ravel(), count) * density(self.grid))
+
+        for k in range(self._most + 1):
+            slopes = np.vander(beyond, len(_STENCIL) - k, increasing=True) @ polynomial.polyder(_LAGRANGE, k)
+            total += weighted.map(functools.partial(gathered, slopes))
+            weighted = weighted * shift / (k + 1)
+        return total
+
+    def at_nodes(self, formulas: tuple[Formula, ...], cardinals: Array) -> Taylor:
+        """Weights for the nodes that have these cardinal functions, with the product of the formulas in them."""
+        return self._gridded(formulas).map(cardinals.dot)
