@@ -6,15 +6,15 @@ import asymptotics as asy
 
 
 @pytest.mark.parametrize(
-    ("verb", "estimator", "settings"),
+    ("verb", "estimator", "settings", "p"),
     [
-        (asy.bias, "holdout", {"prior": 0.3}),
-        (asy.mean, "kfold", {"folds": 4}),
-        (asy.mean, "holdout", {"prior": 0.3, "sampling": "mixed"}),
+        (asy.bias, "holdout", {"prior": 0.3}, 3),
+        (asy.mean, "kfold", {"folds": 4}, 3),
+        (asy.mean, "holdout", {"prior": 0.3, "sampling": "mixed"}, 1),
     ],
 )
-def test_means_pass_by_quadrature(verb, estimator, settings):
-    assert asy.check(verb(estimator, **settings), method="quadrature").verdict == "pass"
+def test_means_pass_by_quadrature(verb, estimator, settings, p):
+    assert asy.check(verb(estimator, **settings), method="quadrature", p=p).verdict == "pass"
 
 
 @pytest.mark.parametrize(

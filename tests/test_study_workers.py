@@ -39,6 +39,7 @@ def start(tmp_path):
         script = tmp_path / f"script{len(started)}.py"
         script.write_text(
             "import signal, time, asymptotics as asy\n"
+            "import asymptotics._studies.report as page; page.report = lambda *given: ''  # Drawing is slow.\n"
             f"asy.study({PLAN}, out={str(tmp_path / 'out')!r}, workers={workers}, progress={progress})"
         )
         started.append(subprocess.Popen([sys.executable, script], stdout=subprocess.PIPE))
@@ -81,7 +82,8 @@ def test_a_killed_pool_process_loses_nothing(table):
 
 
 @posix
-def test_a_killed_study_resumes_and_leaves_no_worker(table, start, tmp_path):
+def test_a_killed_study_resumes_and_leaves_no_worker(table, start, tmp_path, monkeypatch):
+    monkeypatch.setattr("asymptotics._studies.report.report", lambda *given: "")
     process = start(2, "lambda done, total: done == 9 and (print(flush=True), time.sleep(600))")
     assert process.stdout.readline()
     children = psutil.Process(process.pid).children()
