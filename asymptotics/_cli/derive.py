@@ -86,7 +86,7 @@ def _derived(
     for name in point:
         if name not in names:
             raise InputError(f"The expansion has no symbol {name!r}; --at takes {', '.join(names) or 'none'}.")
-    options.require_passable(point, asy.check)
+    options.require_passable(point, expansion.coefficients)
     return expansion, point
 
 
@@ -204,6 +204,7 @@ def check(claim: tuple[str, ...], plot: Path | None, as_json: bool, **rest: Any)
         raise InputError('A claim starts with its order; write it as --claim "1=p*phi(delta/2)".')
     expansion, point = _derived(**rest)
     _require_values(expansion, point, *options.POINT, "ratio")
+    options.require_passable(point, asy.check)
     result = asy.check(expansion, claim={int(k): c for k, c in claims.items()}, progress=True, **how, **point)
     output.show(result, as_json=as_json)
     if plot:
