@@ -63,6 +63,8 @@ def exact_number(value: Any, name: str) -> sp.Rational:
             value = parse(value, {})
         except InputError:
             raise InputError(f"{name} must be a number, not {value!r}.") from None
+    if isinstance(value, sp.Rational):
+        return value
     if isinstance(value, Rational) and not isinstance(value, bool):
         return sp.Rational(int(value.numerator), int(value.denominator))
     real = isinstance(value, Real) or (isinstance(value, sp.Expr) and value.is_number and value.is_real)

@@ -17,7 +17,7 @@ from asymptotics._bridge.translation import generator
 from asymptotics._data.datasets import dataset
 from asymptotics._data.estimates import Estimated, Estimates, Origin, Theory
 from asymptotics._data.headline import headline
-from asymptotics._families.classification.averages import ACTUAL, Averaged, averages_in
+from asymptotics._families.classification.averages import ACTUAL, averages_in
 from asymptotics._families.classification.catalogue import CATALOGUE, uncorrected
 from asymptotics._families.classification.problem import DEFAULT, Classification
 from asymptotics._families.classification.settings import read_setting
@@ -67,8 +67,7 @@ def estimate(
     usable = {key: value for key, value in inherited(chosen, given).items() if key not in _FROM_THE_DATA}
     problem, size = _settings(data, usable | given)
     entries = chosen or [entry for entry in CATALOGUE.values() if entry.name != ACTUAL.name]
-    with in_turn():
-        functions = {entry.name: f for entry in entries if (f := _function(entry, problem)) is not None}
+    functions = {entry.name: f for entry in entries if (f := _function(entry, problem)) is not None}
     chosen = chosen or [entry for entry in entries if entry.name in functions]
     bound = {average.name: average for function in functions.values() for average in averages_in([function])}
     model, conventions = problem.model, problem.conventions
@@ -91,8 +90,9 @@ def estimate(
     theory = None if found.distance is None else Theory(problem, size, p, found.distance)
     extra = len(data.x) - size
     rows = [_row(e, functions.get(e.name), found, theory, size, extra) for e in chosen if e.name not in found.slow]
-    lead = headline(rows, bound, found, labelled=bool(data.labelled.any()), mixture=model.fits_unlabelled)
-    stated = {"n": size, "unlabelled": len(data.x) - int(np.count_nonzero(data.labelled)), "p": p}
+    labelled = int(np.count_nonzero(data.labelled))
+    lead = headline(rows, bound, found, labelled=labelled > 0, mixture=model.fits_unlabelled)
+    stated = {"n": size, "unlabelled": len(data.x) - labelled, "p": p}
     origin = Origin(problem, tuple(functions.values()), data.classes, stated)
     ordered = {row.name: row for row in sorted(rows, key=lambda row: row is not lead)}
     notes = (*data.notes, *_notes(found, ordered))
@@ -136,6 +136,7 @@ def _settings(data: Data, given: Any) -> tuple[Classification, int]:
     return problem, labelled
 
 
+@in_turn()
 def _function(entry: Estimator, problem: Classification) -> sp.Expr | None:
     """None where the model does not have the estimator."""
     try:
@@ -177,12 +178,9 @@ def _row(
     # A corrected estimator is judged by the series of the one that it was made from, if there is one.
     plain = {a.symbol: a.plain.symbol for a in averages if a.plain and a.plain.formula != 0}
     judged = function.xreplace(plain)
-    finite = {
-        x: replace(x.tag, detail=sp.Integer(extra)).symbol
-        for x in Averaged.within([judged])
-        if not x.tag.scheme.own_points
-    }
-    judged = judged.xreplace(finite if extra else {})
+    if extra:
+        new = [average for average in averages_in([judged]) if not average.scheme.own_points]
+        judged = judged.xreplace({a.symbol: replace(a, detail=sp.Integer(extra)).symbol for a in new})
     if entry.is_corrected and theory:
         try:
             theory.bias(judged)

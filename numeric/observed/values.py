@@ -120,7 +120,7 @@ def _variance(estimator: Average, values: Array) -> float:
         deviation = values.std(ddof=1)
         t, u = mean / deviation, (values - mean) / deviation
         return float(np.exp(-t * t) / (2 * math.pi) * np.var(u - t * u * u / 2, ddof=1) / m)
-    if estimator.formula.stepwise and not (values * (1 - values)).any():
+    if estimator.formula.stepwise and not np.count_nonzero(values * (1 - values)):
         return binomial_variance(mean, m)
     deviations = values - mean
     return float(deviations @ deviations) / (m * (m - 1)) if m > 1 else math.nan

@@ -154,6 +154,7 @@ def averages_in(functions: Iterable[sp.Expr]) -> list[Average]:
     return [symbol.tag for symbol in Averaged.within(functions)]
 
 
+@functools.lru_cache(maxsize=256)
 def as_sum(function: sp.Expr) -> tuple[Sum, sp.Expr] | None:
     """The function as a weighted sum of averages and a constant, if it is one whose weights are free of n."""
     symbols = Averaged.within([function])

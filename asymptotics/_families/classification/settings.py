@@ -83,7 +83,7 @@ def resolve_settings(settings: Mapping[str, Any]) -> tuple[Model, Conventions]:
         raise InputError("Under mixed sampling the class sizes are random; drop fraction, or use sampling='separate'.")
     for keyword, given in (
         ("divisor", settings.get("divisor")),
-        ("labelled", values["labelled"] != 0),
+        ("labelled", not values["labelled"].is_zero),
         ("regime", values["regime"] != "fixed"),
     ):
         if given and keyword not in model.keywords:
