@@ -7,6 +7,8 @@ Each atom has one canonical form, so that equal things cancel. A `Field` holds t
 
 from __future__ import annotations
 
+import functools
+import operator
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -207,7 +209,7 @@ def _is_whole_logit(x: sp.Expr) -> bool:
 class Ratio:
     """An element of a `Field`: two coprime polynomials, the denominator monic."""
 
-    __slots__ = ("_denominator", "_numerator", "field")
+    __slots__ = ("_atoms", "_denominator", "_numerator", "field")
 
     def __init__(self, field: Field, numerator: Polynomial, denominator: Polynomial | None = None) -> None:
         if denominator is None:
@@ -219,6 +221,7 @@ class Ratio:
             if not common.is_one():
                 numerator, denominator = numerator / common, denominator / common
         self.field, self._numerator, self._denominator = field, numerator, denominator
+        self._atoms: tuple[sp.Expr, ...] | None = None
 
     @property
     def parts(self) -> tuple[Polynomial, Polynomial]:
@@ -272,12 +275,16 @@ class Ratio:
         return Ratio(self.field, _times(a, c), _times(b, d))
 
     def __truediv__(self, other: Any) -> Ratio:
-        return self * self.field(other) ** -1
+        other = self.field(other)
+        (a, b), (c, d) = self.parts, other.parts
+        return Ratio(self.field, _times(a, d), _times(b, c))
 
     def __rtruediv__(self, other: Any) -> Ratio:
         return self.field(other) / self
 
     def __pow__(self, exponent: int) -> Ratio:
+        if exponent == 1:
+            return self
         a, b = self.parts if exponent >= 0 else self.parts[::-1]
         return Ratio(self.field, _power(a, abs(exponent)), _power(b, abs(exponent)))
 
@@ -286,8 +293,9 @@ class Ratio:
 
     @property
     def atoms(self) -> list[sp.Expr]:
-        a, b = self.parts
-        return [self.field.atoms[index] for index in sorted({*used(a), *used(b)})]
+        if self._atoms is None:
+            self._atoms = tuple(self.field.atoms[i] for i in sorted({*used(self._numerator), *used(self._denominator)}))
+        return list(self._atoms)
 
     def atoms_with(self, symbol: sp.Symbol) -> list[sp.Expr]:
         return [atom for atom in self.atoms if symbol in self.field.symbols_of(atom)]
@@ -389,10 +397,7 @@ def evaluate(field: Field, polynomial: Polynomial, values: Sequence[Ratio]) -> R
 
 
 def product(field: Field, factors: Iterable[Any]) -> Ratio:
-    result = field(1)
-    for one in factors:
-        result *= one
-    return result
+    return functools.reduce(operator.mul, [field(one) for one in factors] or [field(1)])
 
 
 def _times(a: Polynomial, b: Polynomial) -> Polynomial:

@@ -96,6 +96,10 @@ class Definition:
         """The expressions in which other named quantities may stand."""
         return (self.body,)
 
+    @cached_property
+    def uses(self) -> list[Named]:
+        return calls(self.ingredients())
+
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Integral(Definition):
@@ -181,6 +185,10 @@ class Named(sp.Function):
     def eval(cls, *args: sp.Expr) -> sp.Expr | None:
         return cls.definition.simplified(*args)
 
+    @cached_property
+    def fingerprint(self) -> str:
+        return self.definition.key + fingerprint(self.args)
+
     def _hashable_content(self) -> tuple[Any, ...]:
         return (self.definition.key, *self.args)
 
@@ -245,7 +253,7 @@ def _labelled_call(definition: Definition, label: str, args: tuple[sp.Expr, ...]
 
 def unlabelled(expression: sp.Expr) -> sp.Expr:
     """The expression with each named quantity under its definition's own name, so that equal quantities are equal."""
-    labelled = [call for call in expression.atoms(Named) if type(call).__name__ != call.definition.name]
+    labelled = [call for call in within([expression], Named) if type(call).__name__ != call.definition.name]
     return expression.xreplace({call: call.definition(*map(unlabelled, call.args)) for call in labelled})
 
 
@@ -257,14 +265,14 @@ def _derivative(definition: Definition, parameter: sp.Symbol) -> sp.Expr:
 
 def abbreviation(stem: str, body: sp.Expr) -> sp.Expr:
     """A named quantity that equals ``body``."""
-    parameters = tuple(sorted(body.free_symbols, key=lambda symbol: symbol.name))
+    parameters = tuple(sorted(within([body], sp.Symbol), key=lambda symbol: symbol.name))
     return Definition(stem=stem, parameters=parameters, body=body)(*parameters)
 
 
 def fingerprint(value: Any) -> str:
     """Text that tells apart any two expressions, or tuples and dataclasses of them, that differ."""
     if isinstance(value, Named):
-        return value.definition.key + fingerprint(value.args)
+        return value.fingerprint
     if isinstance(value, sp.Basic):
         return type(value).__name__ + (fingerprint(value.args) if value.args else repr(_atom_content(value)))
     if isinstance(value, tuple):
@@ -281,21 +289,30 @@ def _atom_content(atom: sp.Basic) -> Any:
     return (*plain, atom._key) if hasattr(atom, "tag") else plain  # A `Tagged` symbol's name does not say what it is.
 
 
+def within(expressions: Iterable[sp.Expr], kind: Any) -> set[Any]:
+    """What SymPy's ``atoms`` finds, several times sooner."""
+    found, pending = set(), list(expressions)
+    for x in pending:
+        if isinstance(x, kind):
+            found.add(x)
+        pending += x._args
+    return found
+
+
 def calls(expressions: Iterable[sp.Expr]) -> list[Named]:
     """The named quantities that stand directly in ``expressions``, in a reproducible order."""
-    found: set[Named] = set().union(*(expression.atoms(Named) for expression in expressions))
-    return sorted(found, key=lambda c: (c.definition.stem, c.definition.index or 0, c.definition.key, fingerprint(c)))
+    return sorted(within(expressions, Named), key=lambda c: (c.definition.stem, c.definition.index or 0, c.fingerprint))
 
 
 def definitions(expressions: Iterable[sp.Expr]) -> list[Definition]:
     """Every definition that ``expressions`` rest on, each after those that it uses."""
     ordered: dict[str, Definition] = {}
 
-    def visit(inside: Iterable[sp.Expr]) -> None:
-        for call in calls(inside):
+    def visit(used: Iterable[Named]) -> None:
+        for call in used:
             if call.definition.key not in ordered:
-                visit(call.definition.ingredients())
+                visit(call.definition.uses)
                 ordered[call.definition.key] = call.definition
 
-    visit(expressions)
+    visit(calls(expressions))
     return list(ordered.values())

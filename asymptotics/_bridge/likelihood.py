@@ -1,15 +1,13 @@
 """A function of fitted parameters in the numeric layer's terms. Only its definition is compiled."""
 
-import functools
 import itertools
 from collections.abc import Mapping, Sequence
 
 import sympy as sp
 
-from asymptotics._algebra.named import Definition, Integral, Named
 from asymptotics._algebra.symbols import n
 from asymptotics._bridge.posed import Posed, for_taylor, values_of
-from asymptotics._codegen import guarded
+from asymptotics._codegen import compiled, guarded
 from asymptotics._codegen.compiled import for_numpy
 from asymptotics._expansion.subject import Point
 from asymptotics._families.likelihood.density import Fit
@@ -86,7 +84,7 @@ def _function(function: sp.Expr, unknowns: tuple[sp.Symbol, ...], limits: Sequen
     wide = any(c.args and c.has(*unknowns) and guarded.cancels(unknowns, c, near) for c in powers.values())
 
     def outlined(expression: sp.Expr) -> sp.Expr:
-        if not expression.has(*unknowns) or not any(_integrates(call.definition) for call in expression.atoms(Named)):
+        if not expression.has(*unknowns) or not compiled.has_integrals((expression,)):
             return expression
         if not expression.has(n):
             return parts.setdefault(expression, sp.Dummy(real=True))
@@ -121,9 +119,3 @@ def _by_powers_of_n(x: sp.Expr) -> dict[sp.Expr, sp.Expr]:
     for power, c in terms:
         found[power] = found.get(power, 0) + c
     return found
-
-
-@functools.lru_cache(maxsize=1024)
-def _integrates(definition: Definition) -> bool:
-    calls = sp.Tuple(*definition.ingredients()).atoms(Named)
-    return isinstance(definition, Integral) or any(_integrates(call.definition) for call in calls)

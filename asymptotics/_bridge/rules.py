@@ -32,7 +32,7 @@ def compiled_equations(model: Model) -> RuleEquations | None:
     unknowns = [w, *(scalar.symbol for scalar in scalars)]
 
     def written(label: int) -> list[sp.Expr]:
-        return [f.replace(tau, lambda u: 1 / (1 + sp.exp(-u))).xreplace({LABEL: sp.Integer(label)}) for f in functions]
+        return [f.replace(tau, tau.spelled).xreplace({LABEL: sp.Integer(label)}) for f in functions]
 
     def in_class(label: int) -> Any:
         own = written(label)

@@ -6,13 +6,13 @@ with each integral moved by about its error.
 """
 
 import random
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import sympy as sp
 
 from asymptotics._algebra.special import Phi, phi
 from asymptotics._codegen import wide_functions
-from asymptotics._codegen.program import Assignment, Program
+from asymptotics._codegen.program import Program
 from asymptotics._codegen.rounding import TOLERANCE
 from asymptotics._codegen.source import Writer
 
@@ -26,55 +26,57 @@ def _is_rational(x: sp.Expr) -> bool:
     return bool(x.is_Add or x.is_Mul or (x.is_Pow and x.exp.is_Integer))
 
 
-class _Table:
+class Table:
     """Sums, products and whole powers as the codes that `wide.wide_table` reads, and the ``leaves`` that they rest on.
 
     As calls, the longest formulas would take megabytes, and a C compiler half a minute.
     """
 
-    def __init__(self, x: sp.Expr, meaning: Callable[[sp.Expr], sp.Expr]) -> None:
-        self.meaning = meaning
-        self.leaves: dict[sp.Expr, None] = {}
-        self.rows: dict[sp.Expr, tuple[list[list[sp.Expr]], bool]] = {}
-        self._visit(x)
+    def __init__(self, x: sp.Expr, program: Program) -> None:
+        self.leaves: list[sp.Expr] = []
+        self._rows: list[tuple[list[list[int]], bool]] = []
+        self._program, self._numbers = program, dict[sp.Expr, int]()
+        self._number(x)
 
-    def _visit(self, x: sp.Expr) -> sp.Expr:
-        x = self.meaning(x)
-        if not _is_rational(x):
-            self.leaves[x] = None
-        elif x not in self.rows:
+    def _number(self, x: sp.Expr) -> int:
+        """Leaves are counted down from -1, and rows up from 1."""
+        if number := self._numbers.get(x):
+            return number
+        if (meaning := self._program.meaning(x)) is not x:
+            number = self._number(meaning)
+        elif _is_rational(x):
             terms = [sp.Mul.make_args(term) for term in sp.Add.make_args(x)]
             if x.is_Pow:
                 halves = [-x.exp] if x.exp < 0 else [x.exp // 2, x.exp - x.exp // 2]
                 terms = [[x.base**half for half in halves]]
-            self.rows[x] = [list(map(self._visit, term)) for term in terms], bool(x.is_Pow and x.exp < 0)
-        return x
+            self._rows.append(([list(map(self._number, term)) for term in terms], bool(x.is_Pow and x.exp < 0)))
+            number = len(self._rows)
+        else:
+            self.leaves.append(x)
+            number = -len(self.leaves)
+        return self._numbers.setdefault(x, number)
 
     def codes(self) -> Iterator[int]:
-        places = {x: place for place, x in enumerate([*self.leaves, *self.rows], 2)}
-        for terms, inverted in self.rows.values():
-            for *factors, last in terms:
-                yield from (*(places[x] for x in factors), -places[last])
+        for terms, inverted in self._rows:
+            for term in terms:
+                *factors, last = (1 - k if k < 0 else 1 + len(self.leaves) + k for k in term)
+                yield from (*factors, -last)
             yield int(inverted)
 
 
 class _WideWriter(Writer):
-    """``lines`` collects the statements: one for each call of a function, and one for each `_Table`."""
+    """``lines`` collects the statements: one for each call of a function, and one for each `Table`."""
 
     def __init__(self, program: Program) -> None:
         super().__init__("wide", {}, program.aliases)
-        self.values = {step.target: step.value for step in program.steps if isinstance(step, Assignment)}
+        self.program = program
         self.lines: list[str] = []
 
     def temporary(self, symbol: sp.Symbol) -> str:
         return f"x{len(self.names)}"
 
-    def _meaning(self, x: sp.Expr) -> sp.Expr:
-        x = self.aliases.get(x, x)
-        return self._meaning(self.values[x]) if x in self.values else x
-
     def expression(self, x: sp.Expr) -> str:
-        x = self._meaning(x)
+        x = self.program.meaning(x)
         if x.is_Symbol or x.is_Number:
             return super().expression(x)
         if x not in self.names:
@@ -85,7 +87,7 @@ class _WideWriter(Writer):
 
     def _value(self, x: sp.Expr) -> str:
         if _is_rational(x):
-            table = _Table(x, self._meaning)
+            table = Table(x, self.program)
             return f"wide_table({tuple(table.codes())}, [{self.listing(table.leaves)}])"
         if isinstance(x, sp.polygamma | sp.zeta) and x.args[0].is_Integer:
             order, at = x.args[0], self.expression([*x.args, sp.S.One][1])

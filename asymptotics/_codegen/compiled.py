@@ -1,17 +1,20 @@
 """Expressions as Python functions, and their values to a known number of digits."""
 
+import contextlib
+import decimal
 import functools
 import random
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, Literal
 
 import numpy as np
 import sympy as sp
 
-from asymptotics._algebra.named import Integral, Named, definitions
-from asymptotics._codegen import precise, runtime
-from asymptotics._codegen.program import Program, lower, needed
+from asymptotics._algebra.named import Integral, Named, definitions, within
+from asymptotics._codegen import precise, runtime, wide
+from asymptotics._codegen.careful import Table
+from asymptotics._codegen.program import Assignment, Program, lower, needed
 from asymptotics._codegen.python_source import PythonWriter, QuickWriter
 from asymptotics._codegen.rounding import bounded
 from numeric.errors import ConvergenceError, InputError
@@ -22,20 +25,13 @@ _MAX_DIGITS = 2000
 _MAX_INTEGRAL_DIGITS = 200
 _TYPICAL = 0.1
 """The usual error of an integral in doubles, as a share of its bound."""
+_DECIMALS = decimal.Context(prec=60, Emin=decimal.MIN_EMIN, Emax=decimal.MAX_EMAX, traps=[decimal.DivisionByZero])
 
 
 @functools.lru_cache(maxsize=256)
 @in_turn()
 def _code(arguments: tuple[sp.Symbol, ...], expressions: tuple[sp.Expr, ...], backend: Backend) -> Any:
     return as_code(lower(arguments, expressions, share=backend == "numpy"), backend)
-
-
-@functools.lru_cache(maxsize=256)
-@in_turn()
-def _code_of_integrals(arguments: tuple[sp.Symbol, ...], expressions: tuple[sp.Expr, ...]) -> Any:
-    """Only the passes of quadrature, with their errors."""
-    program = lower(arguments, expressions, share=False)
-    return as_code(bounded(replace(program, steps=needed(program.steps, (), program.aliases), outputs=())), "numpy")
 
 
 def as_code(program: Program, backend: Backend, *, quick: bool = False) -> Any:
@@ -90,7 +86,10 @@ def for_mpmath(
     arguments: Sequence[sp.Symbol], expressions: Sequence[sp.Expr], replay: Any = None
 ) -> Callable[..., list[Any]]:
     """A function of numbers, in the working precision of `numeric.precision.mp`."""
-    code = _code(tuple(arguments), tuple(expressions), "mpmath")
+    return _in_mpmath(_code(tuple(arguments), tuple(expressions), "mpmath"), replay)
+
+
+def _in_mpmath(code: Any, replay: Any = None) -> Callable[..., list[Any]]:
     formula = _link(code, mpmath=mp, _integrate=replay or precise.integrate, _summate=replay or precise.summate)
     return lambda *values: formula(*map(_to_mpf, values))
 
@@ -108,7 +107,7 @@ def values(expressions: Sequence[sp.Expr], point: dict[sp.Symbol, sp.Rational], 
     """
     wanted = [expression for expression in expressions if expression != 0]
     arguments, at = tuple(point), list(point.values())
-    found = _if_well_conditioned(arguments, wanted, at, digits) if _has_integrals(tuple(wanted)) else None
+    found = _if_well_conditioned(arguments, wanted, at, digits) if has_integrals(tuple(wanted)) else None
     results = iter(found or _settled(arguments, wanted, at, digits + 4))
     return [float(next(results)) if expression != 0 else 0.0 for expression in expressions]
 
@@ -120,45 +119,54 @@ def to_working_precision(arguments: Sequence[sp.Symbol], expression: sp.Expr, at
 
 
 @functools.lru_cache(maxsize=256)
-def _has_integrals(expressions: tuple[sp.Expr, ...]) -> bool:
+def has_integrals(expressions: tuple[sp.Expr, ...]) -> bool:
+    """Whether the expressions rest on a named integral or sum."""
     return any(isinstance(definition, Integral) for definition in definitions(expressions))
 
 
 @functools.lru_cache(maxsize=256)
 def _degree(expressions: tuple[sp.Expr, ...]) -> int:
-    powers = sp.Tuple(*expressions).atoms(sp.Pow)
+    powers = within(expressions, sp.Pow)
     return max((abs(int(x.exp)) for x in powers if x.exp.is_Integer), default=1)
+
+
+@functools.lru_cache(maxsize=256)
+@in_turn()
+def _in_stages(
+    arguments: tuple[sp.Symbol, ...], expressions: tuple[sp.Expr, ...]
+) -> tuple[Callable[..., list[Any]], list[tuple[Callable[..., list[Any]], list[int]]]]:
+    """A function for the integrals and their errors. Then each expression's `Table`, with a function for its leaves."""
+    program = lower(arguments, expressions, share=False)
+    passes = bounded(replace(program, steps=needed(program.steps, (), program.aliases), outputs=()))
+    errors, algebra = passes.errors, [step for step in program.steps if isinstance(step, Assignment)]
+    tables = []
+    for table in (Table(output, program) for output in program.outputs):
+        steps = needed(algebra, table.leaves, program.aliases)
+        leaves = Program((*arguments, *errors), steps, tuple(table.leaves), program.aliases)
+        tables.append((_in_mpmath(as_code(leaves, "mpmath")), list(table.codes())))
+    return in_numpy(as_code(replace(passes, outputs=(*errors, *errors.values())), "numpy")), tables
 
 
 def _if_well_conditioned(
     arguments: tuple[sp.Symbol, ...], expressions: Sequence[sp.Expr], at: list[sp.Rational], digits: int
 ) -> list[float] | None:
-    """Integrals in doubles and the algebra in mpmath, if disturbing the integrals' last digits changes little."""
-    found: list[Any] = []
-
-    def recorded(routine: Any, *problem: Any, **settings: bool) -> Any:
-        found.append(routine(*problem, **settings))
-        return found[-1]
-
+    """Integrals in doubles and the algebra to 60 digits, if disturbing the integrals' last digits changes little."""
+    integrate, tables = _in_stages(arguments, tuple(expressions))
     with np.errstate(all="ignore"):
-        routines = (functools.partial(recorded, routine) for routine in (runtime.integrate, runtime.summate))
-        in_numpy(_code_of_integrals(arguments, tuple(expressions)), *routines)(*map(np.float64, at))
+        integrals = np.array(integrate(*map(np.float64, at))).reshape(2, -1).T.tolist()
     noise = random.Random(0)
 
-    def run(size: float) -> list[Any]:
-        passes = iter(found)
+    def run(size: float) -> Iterator[decimal.Decimal]:
+        moved = [mp.mpf(value) + (noise.gauss(0, size * error) if size else 0) for value, error in integrals]
+        for leaves, codes in tables:  # Decimals are ten times as fast as mpmath's numbers.
+            yield wide.wide_table(codes, [decimal.Decimal(str(x)) for x in _real(leaves, at + moved)], decimal.Decimal)
 
-        def replay(*_: Any, whole: bool) -> list[Any]:
-            pairs = next(passes).reshape(2, -1).T.tolist()
-            return [mp.mpf(value) + (noise.gauss(0, size * error) if size else 0) for value, error in pairs]
-
-        return _real(for_mpmath(arguments, expressions, replay), at)
-
-    with mp.workdps(60):
-        first, *others = (run(size) for size in (0, _TYPICAL, _TYPICAL))
-        if all(abs(a - b) <= 10.0**-digits * abs(a) for other in others for a, b in zip(first, other, strict=True)):
+    with mp.workdps(60), decimal.localcontext(_DECIMALS), contextlib.suppress(ZeroDivisionError):
+        first, *others = (list(run(size)) for size in (0, _TYPICAL, _TYPICAL))
+        steady = all(abs(a - b) * 10**digits <= abs(a) for other in others for a, b in zip(first, other, strict=True))
+        if steady or any(value.is_nan() for value in first):
             return [float(value) for value in first]
-        return [float(value) for value in first] if any(map(mp.isnan, first)) else None
+    return None
 
 
 def _real(function: Callable[..., list[Any]], at: Sequence[Any]) -> list[Any]:
@@ -174,7 +182,7 @@ def _settled(
 ) -> list[Any]:
     """Raise the precision until two runs agree. A value that shrinks with every digit added is a zero."""
     function = for_mpmath(arguments, expressions)
-    limit, patience = (_MAX_INTEGRAL_DIGITS, 4) if _has_integrals(tuple(expressions)) else (_MAX_DIGITS, 6)
+    limit, patience = (_MAX_INTEGRAL_DIGITS, 4) if has_integrals(tuple(expressions)) else (_MAX_DIGITS, 6)
     # Terms that differ by more than the working precision would hide one another in every run alike.
     span = max((abs(mp.log10(abs(x))) for x in map(_to_mpf, at) if x and mp.isfinite(x)), default=0)
     working, history = digits + 6 + int(_degree(tuple(expressions)) * span), []

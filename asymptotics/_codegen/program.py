@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -57,6 +58,15 @@ class Program:
     steps: tuple[Assignment | Quadrature, ...]
     outputs: tuple[sp.Expr, ...]
     aliases: dict[Named, sp.Symbol]
+
+    @functools.cached_property
+    def _values(self) -> dict[sp.Expr, sp.Expr]:
+        return {step.target: step.value for step in self.steps if isinstance(step, Assignment)}
+
+    def meaning(self, x: sp.Expr) -> sp.Expr:
+        """What a named quantity or a temporary was assigned, if anything."""
+        x = self.aliases.get(x, x)
+        return self.meaning(self._values[x]) if x in self._values else x
 
     @property
     def errors(self) -> dict[sp.Symbol, sp.Symbol]:

@@ -1,36 +1,32 @@
 """Joint cumulants of statistics of a fit that solves estimating equations, as series in 1/n.
 
-Take the equations in the form of `Jets`, and let θ be the unknowns' deviation from the truth. Write A for the mean of a
-derivative of a row, and Z for a *mark*: the sample mean of that derivative, less A. Then each unknown and each
-statistic obeys its own Taylor series,
+Take the equations in the form of `Jets`, and let θ be the unknowns' deviation from the truth. For a row r and a
+multiset S of unknowns, write A(r, S) for the mean of that derivative of the row, and Z(r, S) for its sample mean less
+A. Each unknown and each statistic obeys its own Taylor series, which Horner's scheme takes one factor at a time:
 
-    θʳ = Σ_S (Aʳ_S + Zʳ_S) θ^S / S!      over the multisets S of unknowns, where A starts at two indices.
+    θʳ = U(r, ∅),   U(r, S) = Z(r, S) + Σ_c (A(r, Sc) + U(r, Sc)) θᶜ/(|S| + 1),   where A starts at two indices.
 
-To find a joint cumulant, one unknown in it is replaced by this series, and the cumulant of each product is taken apart
-by `of_product`. That is repeated until only marks are left, whose joint cumulants are those of one point over a power
-of n. So the sum over rooted trees and the ways to gather their marks is generated, and each sub-sum is formed once.
+To find a joint cumulant, one U in it is replaced by this sum, and the cumulant of each product is taken apart by
+`of_product`. That is repeated until only the *marks* Z are left, whose joint cumulants are those of one point over a
+power of n. So the sum over rooted trees and the ways to gather their marks is generated, each sub-sum once.
 
-A sum over an index runs over the scalar unknowns, over the transverse directions already in use, and over fresh
-directions that stand for all the others. That keeps the dimension a symbol.
+A sum over c runs over the scalar unknowns, over the transverse directions already in use, and over a fresh direction
+that stands for all the others. That keeps the dimension a symbol.
 """
 
 import functools
 import itertools
-import math
 import operator
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
-
-from sympy.utilities.iterables import partitions
 
 from asymptotics._algebra.graph import Graph, Value
 from asymptotics._engines.equations import TARGET, Equations, Jets, Statistic, is_even
 from asymptotics._engines.products import of_product
 
 _Item = tuple[int, ...]
-"""(`_UNKNOWN`, row) for an unknown or a statistic, and (`_MARK`, row, *lower indices) for a mark."""
-_MARK, _UNKNOWN = 0, 1
+"""(`_Z`, r, *S) or (`_U`, r, *S)."""
+_Z, _U = 0, 1
 
 
 class Cumulants:
@@ -49,13 +45,12 @@ class Cumulants:
         self._noise: Any = functools.cache(self._jets.noise)
         self._canonical: Any = functools.cache(self._expanded)
         self._cumulant: Any = functools.cache(self._relabelled)
-        self._multisets: Any = functools.cache(lambda *key: list(self._index_sets(*key)))
 
     def coefficient(self, statistics: Sequence[int], order: int) -> Value:
         """The n^-order term of the joint cumulant of the statistics at these places: for one, its mean."""
         if not order:
             return self._graph.leaf(self._jets.limit(statistics[0])) if len(statistics) == 1 else self._zero
-        value: Value = self._cumulant(tuple((_UNKNOWN, TARGET + place) for place in statistics), order)
+        value: Value = self._cumulant(tuple((_U, TARGET + place) for place in statistics), order)
         return value
 
     def _relabelled(self, items: tuple[_Item, ...], order: int) -> Value:
@@ -72,43 +67,28 @@ class Cumulants:
 
     def _fewest_marks(self, items: Sequence[_Item]) -> int:
         """An unknown with no term linear in the sample, such as the drift, counts twice. Each 1/n takes two marks."""
-        return len(items) + sum(kind == _UNKNOWN and not self._noise(max(row, -1), ()) for kind, row, *_ in items)
+        return len(items) + sum(not (lower or self._noise(max(row, -1), ())) for _, row, *lower in items)
 
     def _expanded(self, items: tuple[_Item, ...], order: int) -> Value:
-        *others, (kind, row, *_) = items
-        if kind == _MARK:
-            return self._jets.space.cumulant([self._noise(item[1], item[2:]) for item in items], order)
-        room, used = 2 * order - self._fewest_marks(others), -min(0, *(index for item in items for index in item))
-        # A deterministic shift of the equations by 1/n moves the mean alone.
-        terms = [self._jets.shift(row)] if (len(items), order) == (1, 1) else []
-        for size in range(room + 1):
-            for lower, count in self._multisets(size, used):
-                factors = [(_UNKNOWN, index) for index in lower]
-                spare = room - self._fewest_marks(factors)
-                if spare >= 0 and size > 1 and (mean := self._mean(row, lower)):
-                    terms.append(count * mean * self._of_product(factors, others, order))
-                if spare > 0 and self._noise(row, lower):
-                    terms.append(count * self._of_product([(_MARK, row, *lower), *factors], others, order))
+        *others, (kind, row, *lower) = items
+        if kind == _Z:  # The lowest derivatives go last, where `SampleSpace.moment` shares the most work.
+            marks = [self._noise(item[1], item[2:]) for item in sorted(items, key=len, reverse=True)]
+            return self._jets.space.cumulant(marks, order)
+        terms = [self._cumulant((*others, (_Z, row, *lower)), order)]
+        if (len(items), order, lower) == (1, 1, []):  # A shift of the equations by 1/n moves the mean alone.
+            terms.append(self._jets.shift(row))
+        used, dimension = -min(0, *(index for item in items for index in item)), self._equations.dimension
+        for c in range(-used - (dimension is not None), len(self._equations.unknowns)):
+            higher, found = tuple(sorted((*lower, c))), []
+            if lower and (linear := self._cumulant((*others, (_U, c)), order)):
+                found.append(self._mean(row, higher) * linear)
+            if self._fewest_marks([*others, (_U, c)]) < 2 * order:
+                products = of_product([(_U, c), (_U, row, *higher)], others, order, self._cumulant)
+                found += [functools.reduce(operator.mul, numbers) for numbers in products]
+            terms.append(self._graph.sum(found) / len(higher))
+            if dimension is not None and c < -used:
+                terms[-1] *= self._graph.leaf(dimension) + self._graph.constant(-used)
         return self._graph.sum(terms).sealed()
-
-    def _of_product(self, factors: Sequence[_Item], others: Sequence[_Item], order: int) -> Value:
-        terms = of_product(factors, others, order, self._cumulant)
-        return self._graph.sum(functools.reduce(operator.mul, numbers) for numbers in terms)
-
-    def _index_sets(self, size: int, used: int) -> Iterator[tuple[tuple[int, ...], Value]]:
-        """Each multiset S of indices, with 1/S! times the number of multisets that it stands for."""
-        graph, dimension = self._graph, self._equations.dimension
-        known = [*range(-used, 0), *range(len(self._equations.unknowns))]
-        for new in range(size + 1 if dimension is not None else 1):
-            for shape in partitions(new):
-                repeats = list(Counter(shape).elements())
-                fresh = [-used - 1 - i for i, count in enumerate(repeats) for _ in range(count)]
-                ways = graph.constant(1) / math.prod(map(math.factorial, shape.values()))
-                for taken in range(used, used + len(repeats)):
-                    ways *= graph.leaf(dimension) + graph.constant(-taken)  # type: ignore[arg-type]
-                for old in itertools.combinations_with_replacement(known, size - new):
-                    lower = tuple(sorted((*fresh, *old)))
-                    yield lower, ways / math.prod(map(math.factorial, Counter(lower).values()))
 
 
 def _renamed(item: _Item, names: dict[int, int]) -> _Item:

@@ -98,7 +98,7 @@ class Jets:
 
     def noise(self, row: int, lower: tuple[int, ...]) -> PointFunction:
         """One point's deviation from that mean."""
-        return self.space.sum(self._centred(s, lower) * c for s, c in self.weights(row).items())
+        return self.space.combined([(c, self._centred(s, lower)) for s, c in self.weights(row).items()])
 
     def _unknown(self, index: int) -> Unknown:
         unknown = self._equations.transverse if index < 0 else self._equations.unknowns[index]

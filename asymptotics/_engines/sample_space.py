@@ -76,6 +76,9 @@ class Stratum(ABC):
             if f < 0 or not i or f != both[i - 1] or self._features[f] not in self._indicators
         )
 
+    def mean(self, split: dict[Monomial, Ratio], times: Monomial = ()) -> Ratio:
+        return self.share.field.sum(c * self.moment(self.times(m, times)) for m, c in split.items())
+
     def moment(self, monomial: Monomial) -> Ratio:
         if monomial not in self._moments:
             counts = Counter(monomial)
@@ -93,36 +96,13 @@ class Stratum(ABC):
 class PointFunction:
     """For each stratum, the coefficients of a polynomial in its features."""
 
-    __slots__ = ("_against", "parts", "space")
+    __slots__ = ("parts",)
 
-    def __init__(self, space: SampleSpace, parts: list[dict[Monomial, Value]]) -> None:
-        self.space, self.parts = space, parts
-        self._against: dict[tuple[int, Monomial], Value] = {}
+    def __init__(self, parts: list[dict[Monomial, Value]]) -> None:
+        self.parts = parts
 
     def __bool__(self) -> bool:
         return any(self.parts)
-
-    def __add__(self, other: PointFunction) -> PointFunction:
-        return self.space.sum([self, other])
-
-    def __mul__(self, other: PointFunction | Value | int) -> PointFunction:
-        if not isinstance(other, PointFunction):
-            factor = other.sealed() if isinstance(other, Value) else other
-            return PointFunction(
-                self.space, [{m: c * factor for m, c in part.items() if factor} for part in self.parts]
-            )
-        return self.space.gather(
-            ((stratum.times(m, k), c * d) for m, c in ours.items() for k, d in theirs.items())
-            for stratum, ours, theirs in zip(self.space.strata, self.parts, other.parts, strict=True)
-        )
-
-    def against(self, place: int, monomial: Monomial) -> Value:
-        """The mean of the function times a monomial, in one stratum."""
-        if (place, monomial) not in self._against:
-            times = self.space.strata[place].times
-            terms = (c * self.space.moment(place, times(m, monomial)) for m, c in self.parts[place].items())
-            self._against[place, monomial] = self.space.graph.sum(terms).sealed()
-        return self._against[place, monomial]
 
 
 class SampleSpace:
@@ -130,20 +110,12 @@ class SampleSpace:
 
     def __init__(self, graph: Graph, strata: list[Stratum]) -> None:
         self.graph, self.strata = graph, strata
-        self._moments: dict[tuple[int, Monomial], Value] = {}
-        self._product: Any = functools.cache(lambda *fs: self._product(*fs[:-1]) * fs[-1] if fs[1:] else fs[0])
+        self.moment: Any = functools.cache(self._moment)
         self._joint: Any = functools.cache(self._of_one_point)
-
-    def moment(self, place: int, monomial: Monomial) -> Value:
-        """A stratum's moment times its share."""
-        if (place, monomial) not in self._moments:
-            stratum = self.strata[place]
-            self._moments[place, monomial] = self.graph.leaf(stratum.moment(monomial) * stratum.share)
-        return self._moments[place, monomial]
 
     def mean(self, function: Ratio, across: Monomial) -> Ratio:
         """The population mean of the function times transverse coordinates."""
-        return function.field.sum(self._within(s, s.split(function), across) * s.share for s in self.strata)
+        return function.field.sum(s.mean(s.split(function), across) * s.share for s in self.strata)
 
     def centred(self, function: Ratio, across: Monomial) -> PointFunction:
         """The function times transverse coordinates, less its mean in each stratum."""
@@ -151,31 +123,32 @@ class SampleSpace:
         for stratum in self.strata:
             split = stratum.split(function)
             exact = {stratum.times(m, across): c for m, c in split.items()}
-            exact[()] = -self._within(stratum, split, across) + exact.get((), 0)
+            exact[()] = -stratum.mean(split, across) + exact.get((), 0)
             parts.append({m: self.graph.leaf(c) for m, c in exact.items() if c})
-        return PointFunction(self, parts)
+        return PointFunction(parts)
 
-    @staticmethod
-    def _within(stratum: Stratum, split: dict[Monomial, Ratio], across: Monomial) -> Ratio:
-        return stratum.share.field.sum(c * stratum.moment(stratum.times(m, across)) for m, c in split.items())
-
-    def gather(self, terms: Iterable[Iterable[tuple[Monomial, Value]]]) -> PointFunction:
+    def combined(self, terms: Sequence[tuple[Value, PointFunction]]) -> PointFunction:
+        """A sum of multiples of functions."""
         parts = []
-        for stratum_terms in terms:
+        for place in range(len(self.strata)):
             columns: dict[Monomial, list[Value]] = {}
-            for monomial, c in stratum_terms:
-                columns.setdefault(monomial, []).append(c)
+            for weight, function in terms:
+                for monomial, c in function.parts[place].items():
+                    columns.setdefault(monomial, []).append(c * weight)
             totals = {monomial: self.graph.sum(column) for monomial, column in columns.items()}
             parts.append({monomial: total.sealed() for monomial, total in totals.items() if total})
-        return PointFunction(self, parts)
+        return PointFunction(parts)
 
-    def sum(self, functions: Iterable[PointFunction]) -> PointFunction:
-        functions = list(functions)
-        return self.gather((term for f in functions for term in f.parts[i].items()) for i in range(len(self.strata)))
-
-    def pair(self, f: PointFunction, centred: PointFunction, place: int) -> Value:
-        """The mean of f times a centred function in one stratum, times its share."""
-        return self.graph.sum(c * centred.against(place, m) for m, c in f.parts[place].items() if m)
+    def _moment(self, place: int, monomial: Monomial, *functions: PointFunction) -> Value:
+        """A stratum's share times the mean of a monomial times centred functions, which are taken apart in turn."""
+        stratum = self.strata[place]
+        if not functions:
+            return self.graph.leaf(stratum.moment(monomial) * stratum.share)
+        if not monomial and not functions[1:]:
+            return self.graph.constant(0)
+        first, rest = functions[0].parts[place], functions[1:]
+        terms = (c * self.moment(place, stratum.times(m, monomial), *rest) for m, c in first.items())
+        return self.graph.sum(terms).sealed()
 
     def cumulant(self, functions: Sequence[PointFunction], order: int) -> Value:
         """The coefficient of n^-order in the joint cumulant of the sample means of centred functions.
@@ -191,8 +164,7 @@ class SampleSpace:
 
     def _of_one_point(self, place: int, *functions: PointFunction) -> Value:
         """A stratum's share times the joint cumulant: the moment, less the products of lower cumulants."""
-        *first, last = sorted(functions, key=lambda function: -len(function.parts[place]))
-        terms, inverse = [self.pair(self._product(*first), last, place)], self.graph.leaf(1 / self.strata[place].share)
+        terms, inverse = [self.moment(place, (), *functions)], self.graph.leaf(1 / self.strata[place].share)
         for blocks in multiset_partitions(len(functions)):
             if len(blocks) > 1 and min(map(len, blocks)) > 1:
                 lower = [self._joint(place, *(functions[i] for i in block)) for block in blocks]

@@ -10,12 +10,12 @@ import functools
 import itertools
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import sympy as sp
 
-from asymptotics._algebra.named import Definition, Integral, Measure, Named, calls, unlabelled
+from asymptotics._algebra.named import Definition, Integral, Measure, Named, calls, unlabelled, within
 from asymptotics._algebra.special import logit
 from asymptotics._algebra.symbols import n
 
@@ -59,7 +59,7 @@ class Notation:
     def __init__(self, expressions: Iterable[sp.Expr], others: Iterable[sp.Symbol] = ()) -> None:
         self._given = [unlabelled(expression) for expression in expressions]
         self.symbols = {symbol.name for x in (n, *self._given, *others) for symbol in x.free_symbols}
-        self.entries: list[Entry] = []
+        self._entries: list[Entry] = []
         self.meanings: dict[str, sp.Expr] = {}
         self._labels: dict[sp.Expr, sp.Symbol] = {}
         self._stems: dict[Any, str] = {}
@@ -75,6 +75,14 @@ class Notation:
             for _, group in itertools.groupby(sorted(terms, key=_order), _order):
                 self._define_all(group)
         self.expressions = [self._relabelled(expression) for expression in self._given]
+
+    @functools.cached_property
+    def entries(self) -> list[Entry]:
+        """The definitions. Abbreviations may be thousands, so labels go into them only once they are to be printed."""
+        return [
+            replace(entry, value=entry.value.xreplace(self._labels)) if isinstance(entry.label, Label) else entry
+            for entry in self._entries
+        ]
 
     def as_calls(self) -> tuple[sp.Expr, ...]:
         """The expressions as they were given, with each named quantity a function that prints under its label."""
@@ -101,14 +109,14 @@ class Notation:
         for call in calls(expressions):
             if call not in self._labels:
                 self._define(call)
-        for atom in sorted(sp.Tuple(*expressions).atoms(logit), key=str):
+        for atom in sorted(within(expressions, logit), key=str):
             if atom not in self._labels:
                 label = self._label(atom, sp.Symbol(self._first_free(_candidates("L")), real=True))
-                self.entries.append(Entry(label, sp.log(atom.args[0] / (1 - atom.args[0]), evaluate=False)))
+                self._entries.append(Entry(label, sp.log(atom.args[0] / (1 - atom.args[0]), evaluate=False)))
 
     def _relabelled(self, expression: sp.Expr) -> sp.Expr:
         self._define_all([expression])
-        return expression.xreplace({atom: self._labels[atom] for atom in expression.atoms(Named, logit)})
+        return expression.xreplace(self._labels)
 
     def _label(self, meaning: sp.Expr, label: sp.Symbol) -> sp.Symbol:
         self._labels[meaning] = label
@@ -121,26 +129,26 @@ class Notation:
         if isinstance(definition, Integral):
             values[definition.law.variable] = self._variable(definition.law.variable)
         values = {old: new for old, new in values.items() if old != new}
-        body = self._relabelled(definition.body.xreplace(values))
+        self._define_all([body := definition.body.xreplace(values)])
         if not isinstance(definition, Integral):
-            self.entries.append(Entry(self._label(call, self._numbered(definition)), body))
+            self._entries.append(Entry(self._label(call, self._numbered(definition)), body))
             return
-        law = definition.law.at(values)
+        body, law = self._relabelled(body), definition.law.at(values)
         printed = sp.Tuple(law.density, law.lower, law.upper)
         law = law.at({inner: self._relabelled(inner) for inner in sorted(printed.atoms(Named, logit), key=str)})
         if not law.normal and law not in self._densities:
             name = self._first_free(itertools.chain("fgh", (f"f_{i}" for i in itertools.count(1))))
             self._densities[law] = sp.Function(name)(law.variable)
-            self.entries.append(Entry(self._densities[law], law.density))
+            self._entries.append(Entry(self._densities[law], law.density))
         under = (law, self._densities.get(law), self.word("E"), self.word("N"))
         if definition.index is None:
-            self.entries.append(Entry(self._label(call, self._numbered(definition)), body, *under))
+            self._entries.append(Entry(self._label(call, self._numbered(definition)), body, *under))
             return
         family = (definition.family, call.args)
         if family not in self._stems:
             stem = self._stems[family] = self._family(definition.stem)
             power = sp.Pow(self._relabelled(definition.factor.xreplace(values)), self._index, evaluate=False)
-            self.entries.append(Entry(Label(f"{stem}_{self._index}"), power * body, *under))
+            self._entries.append(Entry(Label(f"{stem}_{self._index}"), power * body, *under))
         self._label(call, Label(f"{self._stems[family]}_{definition.index}"))
 
     def _variable(self, own: sp.Symbol) -> sp.Symbol:

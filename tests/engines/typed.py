@@ -49,7 +49,7 @@ class TwoPoint:
 
     def _paired(self, f, centred, only):
         places = range(len(self._space.strata)) if only is None else [only]
-        return self._graph.sum(self._space.pair(f, centred, place) for place in places).sealed()
+        return self._graph.sum(self._space.moment(place, (), f, centred) for place in places).sealed()
 
     def A(self, row: int, *lower: int) -> Value:
         """A, B or F, by the number of lower indices."""
@@ -89,16 +89,20 @@ class TwoPoint:
         """Σ_ij C^ij term(i, j)."""
         return self.sum2(lambda i, j: c * term(i, j) if (c := self.C(i, j)) else c, *scope)
 
-    def combine(self, term: Callable[[int], PointFunction], *scope: int) -> PointFunction:
-        """`sum` for functions of a point. The scope must hold the indices of whatever the result is paired with."""
-        return self._space.sum(term(i) * count for i, count in self._indices(scope))
+    def combine(self, start: PointFunction, weight: Callable[[int], Value], *scope: int) -> PointFunction:
+        """start + Σ_t weight(t) ξ^t. The scope must hold the indices of whatever the result is paired with."""
+        terms = [(weight(t) * count, self.Z(t)) for t, count in self._indices(scope)]
+        return self._space.combined([(self._graph.constant(1), start), *terms])
+
+    def E3(self, *centred: PointFunction) -> Value:
+        return self._graph.sum(self._space.moment(place, (), *centred) for place in range(len(self._space.strata)))
 
     def _linearised(self, r: int, s: int) -> PointFunction:
-        return self.Z(r, s) + self.combine(lambda t: self.Z(t) * self.A(r, s, t), r, s)
+        return self.combine(self.Z(r, s), lambda t: self.A(r, s, t), r, s)
 
     def _bias(self, r: int, only: int | None = None) -> Value:
         """E θxx, or one stratum's part of it."""
-        return self.sum(lambda s: self.E(self.N(r, s) + self.Z(r, s), self.Z(s), only), r)
+        return self.sum(lambda s: self.E(self.N(r, s), self.Z(s), only) + self.E(self.Z(r, s), self.Z(s), only), r)
 
     def _drifted(self, r: int) -> Value:
         """A deterministic shift of the equations by 1/n acts at every order like a part of E θxx/2."""
@@ -116,18 +120,15 @@ class TwoPoint:
 
     def _one_point(self) -> Value:
         """E Txxx = E[B(ξ, ξ, ξ) + 3 H(ξ, ξ) + 3 N θxx], where θxx = (N + Z) ξ."""
-        Z, N, combine = self.Z, self.N, self.combine
+        Z, N, E3 = self.Z, self.N, self.E3
 
-        def cubic(r: int) -> Value:
-            def row(s: int) -> PointFunction:
-                return combine(lambda t: Z(t) * self.A(T, r, s, t), r, s) + Z(T, r, s) * 3
+        def cubic(r: int, s: int) -> Value:
+            return E3(self.combine(Z(T, r, s), lambda t: self.A(T, r, s, t) / 3, r, s), Z(s), Z(r))
 
-            return self.E(combine(lambda s: row(s) * Z(s), r), Z(r))
+        def nested(r: int, s: int) -> Value:
+            return E3(N(r, s), Z(s), N(T, r)) + E3(Z(r, s), Z(s), N(T, r))
 
-        def nested(r: int) -> Value:
-            return self.E(combine(lambda s: (N(r, s) + Z(r, s)) * Z(s), r), N(T, r))
-
-        return self.sum(cubic) + 3 * self.sum(nested)
+        return 3 * (self.sum2(cubic) + self.sum2(nested))
 
     def _two_points(self) -> Value:
         """E Txxyy, with its two symmetric halves taken together."""

@@ -48,10 +48,14 @@ class Normal:
     def density(self, at: sp.Expr) -> Ratio:
         return self.sd.field.density((self.mean - at) ** 2 / self.variance) / self.sd
 
-    def across(self, g: Ratio) -> Ratio:
-        """g times the density, at the upper end less at the lower."""
-        ends = [(sign, end) for sign, end in ((1, self.upper), (-1, self.lower)) if not end.is_infinite]
-        return g.field.sum(g.subs({w: end}) * self.density(end) * sign for sign, end in ends if g)
+    @functools.cached_property
+    def _ends(self) -> list[tuple[sp.Expr, Ratio]]:
+        signed = ((self.upper, 1), (self.lower, -1))
+        return [(end, self.density(end) * sign) for end, sign in signed if not end.is_infinite]
+
+    def across(self, q: Ratio, kernel: Ratio) -> Ratio:
+        """q times the kernel and the density, at the upper end less at the lower."""
+        return q.field.sum(q.subs({w: end}) * kernel.subs({w: end}) * at for end, at in (self._ends if q else ()))
 
     def probability(self) -> Ratio:
         field = self.sd.field
@@ -145,7 +149,7 @@ def _kernel(q: Ratio, kernel: Ratio, law: Normal, pending: list[tuple[Ratio, Rat
         q *= height
 
     c, r = _stein(q, law)
-    total = _smooth(r * kernel.diff(w), law, pending) - law.across(r * kernel)
+    total = _smooth(r * kernel.diff(w), law, pending) - law.across(r, kernel)
     if not ogives:
         return total + c * kernel * law.probability()
     if [k for _, k in ogives] == [1] and law.lower.is_infinite and law.upper.is_infinite:
@@ -185,33 +189,32 @@ def _stein(q: Ratio, law: Normal) -> tuple[Ratio, Ratio]:
 
 
 def _logistic_denominator(g: Ratio, below: list[tuple[Ratio, int]]) -> tuple[sp.Expr, Ratio, int] | None:
-    """(E, c, k) if g's denominator is E^j (E + c)^k for an exponential E of a line in w."""
+    """(E, b + c E, k) if g's denominator is E^j (b + c E)^k for an exponential E of a line in w."""
     atoms = g.denominator.atoms_with(w)
     sums = [(factor, power) for factor, power in below if len(factor) > 1]
     if len(atoms) != 1 or len(sums) != 1:
         return None
     (atom,), ((factor, power),) = atoms, sums
-    parts = factor.powers(atom)
-    if isinstance(atom, sp.exp) and _is_line(atom.args[0]) and set(parts) == {0, 1}:
-        return atom, parts[0] / parts[1], power
+    if isinstance(atom, sp.exp) and _is_line(atom.args[0]) and set(factor.powers(atom)) == {0, 1}:
+        return atom, factor, power
     return None
 
 
 def _reduce_logistic(
-    g: Ratio, atom: sp.Expr, c: Ratio, highest: int, law: Normal, pending: list[tuple[Ratio, Ratio, Normal]]
+    g: Ratio, atom: sp.Expr, factor: Ratio, highest: int, law: Normal, pending: list[tuple[Ratio, Ratio, Normal]]
 ) -> tuple[Ratio, Ratio]:
-    """Take the partial fractions in σ = c/(c + E) out of g. Gives the rest of g, and the terms from the ends."""
-    field = g.field
-    sigma, rate = c / (c + field.atom(atom)), field(atom.args[0].diff(w))
+    """Take the partial fractions in σ = b/(b + c E) out of g. Gives the rest of g, and the terms from the ends."""
+    field, (b, c) = g.field, factor.powers(atom).values()
+    sigma, rate, pole = b / factor, field(atom.args[0].diff(w)), {atom: -b / c}
     by_parts = all(x in (w, atom) or (isinstance(x, Phi | phi) and _is_line(x.args[0])) for x in g.atoms_with(w))
-    q, ends = field(0), field(0)
+    g, q, ends = g * factor**highest, field(0), field(0)
     for k in range(highest, 0, -1):
-        residue = (g / sigma**k).replace({atom: -c})
-        g -= residue * sigma**k
-        q += residue
+        residue = g.replace(pole)
+        g = (g - residue) / factor
+        q += residue / b**k
         if by_parts and k > 1:  # σ^k = σ^(k-1) + (σ^(k-1))'/((k-1) a)
             scaled = q / (rate * (k - 1))
-            ends += law.across(scaled * sigma ** (k - 1))
+            ends += law.across(scaled, sigma ** (k - 1))
             q += law.raised(scaled)
         else:
             pending += [(part, kernel * sigma**k, law) for part, kernel in _by_kernel(q)]

@@ -48,7 +48,7 @@ class Populations:
         self.mean = functools.cache(self._mean)
 
     def _mean(self, population: int, powers: tuple[tuple[sp.Expr, int], ...]) -> Ratio:
-        """Integrate over the class's own score or, where there is a formula, over its margin, by parts."""
+        """Integrate over the class's own score or, where there is a formula, over its margin."""
         field, sign = self.field, 1 if population == 1 else -1
         partials = [f for f, k in powers if isinstance(f, Partial) for _ in range(k)]
         if any(self.formulas[f.args[0]][1] != population for f in partials):
@@ -58,40 +58,44 @@ class Populations:
         law = Normal(field(sign * odds + delta**2 / 2), field(delta))
         offset = sign * w - odds
         values = {X: offset / delta, w: score + offset}
-        rest = product(field, (field(_spelled(f.xreplace(values))) ** k for f, k in powers if f not in partials))
-        if not partials:
-            return expect(rest, law)
-        formula, raised = self._product(partials)
-        for _ in range(raised):
-            rest = law.raised(rest)
-        return expect(rest * formula, law)
+        plain = ((f.xreplace(values).replace(tau, tau.spelled), k) for f, k in powers if f not in partials)
+        rest = product(field, (field(f) ** k for f, k in plain))
+        return expect(rest * self._product(partials) if partials else rest, law)
 
-    def _product(self, partials: list[Partial]) -> tuple[Ratio, int]:
-        """What a product of partials stands for, and the number of derivatives in the margin that are left to take.
+    def _product(self, partials: list[Partial]) -> Ratio:
+        """What a product of partials stands for, where none is a derivative in the margin.
 
         Where formulas have steps, a product such as h'h' has no mean. But the formulas of one point enter a cumulant
         only through the derivatives of their product, so any split of those that obeys Leibniz's rule gives the right
         total. Here each derivative in an argument is shared equally among the formulas that have that argument.
         """
         formulas = [self.formulas[partial.args[0]][0] for partial in partials]
-        raised, counts = sum(int(partial.args[1]) for partial in partials), Counter[sp.Symbol]()
+        counts = Counter[sp.Symbol]()
         for partial, formula in zip(partials, formulas, strict=True):
             counts.update(dict(zip(formula.arguments, map(int, partial.args[2:]), strict=False)))
         sharing = Counter(argument for formula in formulas for argument in formula.arguments)
         whole = formulas[0].times(tuple(formulas[1:]))
         if any(count and argument not in whole.arguments for argument, count in counts.items()):
-            return self.field(0), 0
-        shares = len(formulas) ** raised * math.prod(sharing[argument] ** count for argument, count in counts.items())
-        return whole.derivative([counts[argument] for argument in whole.arguments]) / shares, raised
+            return self.field(0)
+        shares = math.prod(sharing[argument] ** count for argument, count in counts.items())
+        return whole.derivative([counts[argument] for argument in whole.arguments]) / shares
+
+    def by_parts(self, powers: Mapping[sp.Expr, int]) -> Ratio:
+        """A function with the mean of this product, and no derivative of a formula in its margin.
+
+        Few such functions serve for all the derivatives. Those in the margin are shared as in `_product`.
+        """
+        field, partials = self.field, [f for f, k in powers.items() if isinstance(f, Partial) for _ in range(k)]
+        sign = 1 if self.formulas[partials[0].args[0]][1] == 1 else -1
+        rest = product(field, (field(f) ** k for f, k in powers.items() if f not in partials))
+        for _ in range(sum(f.args[1] for f in partials)):  # This is `Normal.raised`, in X and the true score.
+            rest = (((rest * X - rest.diff(X)) / delta - rest.diff(w)) * sign - rest / 2) / len(partials)
+        return product(field, [rest, *(Partial(f.args[0], 0, *f.args[2:]) for f in partials)])
 
     def derivative(self, partial: Partial) -> Ratio:
         """What ``partial`` stands for at the truth, but for its derivatives in the margin."""
         which, _, *counts = map(int, partial.args[: len(partial.args) // 2 + 1])
         return self.formulas[which][0].derivative(counts)
-
-
-def _spelled(feature: sp.Expr) -> sp.Expr:
-    return feature.replace(tau, lambda x: 1 / (1 + sp.exp(-x)))
 
 
 class Points(Stratum):
@@ -107,6 +111,8 @@ class Points(Stratum):
 
     def expect(self, powers: Mapping[sp.Expr, int]) -> Ratio:
         populations = self._populations
+        if any(isinstance(feature, Partial) and feature.args[1] for feature in powers):
+            return self.mean(self.split(populations.by_parts(powers)))
         rest = tuple((feature, k) for feature, k in powers.items() if feature not in (LABEL, SEEN))
         if self._population is not None:
             total = populations.mean(self._population, rest)

@@ -20,10 +20,17 @@ TRUE_SHARE = sp.Dummy("share", positive=True)
 
 
 class tau(sp.Function):
-    """The logistic function, kept whole so that its derivatives are polynomials in it."""
+    """``tau(x, c)`` is the logistic function less c, kept whole so that its derivatives are polynomials in it.
+
+    With c = 1/2 those are odd or even, and so have fewer terms.
+    """
 
     def fdiff(self, argindex: int = 1) -> sp.Expr:
-        return self * (1 - self)
+        return (self + self.args[1]) * (1 - self.args[1] - self)
+
+    @staticmethod
+    def spelled(x: sp.Expr, c: sp.Expr) -> sp.Expr:
+        return 1 / (1 + sp.exp(-x)) - c
 
 
 @dataclass(frozen=True)
@@ -58,7 +65,7 @@ class RuleEquations:
     lost: int = 2
 
 
-LOGISTIC = RuleEquations(residual=LABEL - tau(w))
+LOGISTIC = RuleEquations(residual=LABEL - tau(w, 0))
 
 
 def discriminant(weight: sp.Expr) -> RuleEquations:
@@ -84,4 +91,4 @@ def discriminant(weight: sp.Expr) -> RuleEquations:
 def mixture(labelled: sp.Expr) -> RuleEquations:
     """A point whose label is not seen counts with its fitted posterior probability."""
     seen = labelled if labelled in (0, 1) else SEEN
-    return discriminant(seen * LABEL + (1 - seen) * tau(w))
+    return discriminant(seen * LABEL + (1 - seen) * (tau(w, sp.S.Half) + sp.S.Half))
