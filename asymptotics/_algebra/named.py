@@ -299,6 +299,11 @@ def within(expressions: Iterable[sp.Expr], kind: Any) -> set[Any]:
     return found
 
 
+def unsorted(kind: type[sp.Add | sp.Mul], args: Sequence[sp.Expr]) -> sp.Expr:
+    """The sum or product as it stands. SymPy takes ten times as long to put it in order."""
+    return kind._from_args(args, is_commutative=True)
+
+
 def calls(expressions: Iterable[sp.Expr]) -> list[Named]:
     """The named quantities that stand directly in ``expressions``, in a reproducible order."""
     return sorted(within(expressions, Named), key=lambda c: (c.definition.stem, c.definition.index or 0, c.fingerprint))

@@ -48,12 +48,11 @@ def by_monomial(polynomial: Polynomial, indices: list[int]) -> dict[tuple[int, .
 
 def factor(polynomial: Polynomial) -> tuple[Any, list[tuple[Polynomial, int]]]:
     """FLINT's factorisation, whose time grows with the context, in a context of only the variables that occur."""
-    indices, whole = used(polynomial), polynomial.context()
-    if not indices:
+    if polynomial.is_constant():
         return polynomial.leading_coefficient(), []
+    whole, degrees = polynomial.context(), {index: k for index, k in enumerate(polynomial.degrees()) if k}
     if len(polynomial) == 1:
-        degrees = polynomial.degrees()
-        return polynomial.leading_coefficient(), [(whole.gen(index), degrees[index]) for index in indices]
-    own = flint.fmpq_mpoly_ctx.get([whole.name(index) for index in indices], "lex")
+        return polynomial.leading_coefficient(), [(whole.gen(index), k) for index, k in degrees.items()]
+    own = flint.fmpq_mpoly_ctx.get([whole.name(index) for index in degrees], "lex")
     constant, factors = polynomial.project_to_context(own).factor()
     return constant, [(part.project_to_context(whole), power) for part, power in factors]

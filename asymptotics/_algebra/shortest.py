@@ -12,7 +12,7 @@ import sympy as sp
 
 from asymptotics._algebra.field import Field, Ratio, product
 from asymptotics._algebra.graph import Graph, Terms, Value, reachable
-from asymptotics._algebra.named import abbreviation
+from asymptotics._algebra.named import abbreviation, unsorted
 from asymptotics._algebra.polynomials import to_flint, to_sympy
 from asymptotics._algebra.tidy import tidy
 from numeric.errors import TooLargeError
@@ -111,14 +111,13 @@ def _as_steps(value: Value, variable: Ratio | None) -> sp.Expr:
     parts = [value] if variable is None else _by_power(value, next(iter(graph.leaf(variable).terms))[0])
     written: dict[int, sp.Expr] = {}
 
-    # SymPy would take ten times as long to sort the terms and factors. It does so when a step is printed.
     def term(factors: tuple[int, ...], c: Any) -> Any:
         args = [arg for i in factors for arg in sp.Mul.make_args(written[i])]
         c = math.prod((to_flint(arg) for arg in args if arg.is_Rational), start=c)
-        return sp.Mul._from_args([to_sympy(c)] * (c != 1) + [arg for arg in args if not arg.is_Rational], True)
+        return unsorted(sp.Mul, [to_sympy(c)] * (c != 1) + [arg for arg in args if not arg.is_Rational])
 
     def total(terms: Terms) -> Any:
-        return sp.Add._from_args([term(*pair) for pair in terms.items()], True)
+        return unsorted(sp.Add, [term(*pair) for pair in terms.items()])
 
     for index, count in reachable(graph, parts).items():
         node = graph.nodes[index]

@@ -9,9 +9,12 @@ from dataclasses import dataclass
 from typing import Literal, TypeVar
 
 import sympy as sp
+from sympy.simplify.cse_main import opt_cse, tree_cse
 
-from asymptotics._algebra.named import Integral, Measure, Named, calls, unlabelled
+from asymptotics._algebra.named import Integral, Measure, Named, calls, unlabelled, within
 from asymptotics._codegen.stability import differences, landmarks, log_ratios, logarithm, stable
+
+_MOST_PRODUCTS = 1000
 
 
 @dataclass(frozen=True)
@@ -191,5 +194,7 @@ def needed(
 
 
 def _shared(expressions: list[sp.Expr]) -> tuple[list[Assignment], list[sp.Expr]]:
-    steps, rest = sp.cse(expressions, symbols=(sp.Dummy() for _ in itertools.count()), order="none")
+    """The search for parts that two products have in common takes quadratic time, so a long formula goes without."""
+    parts = opt_cse(expressions, order="none") if len(within(expressions, sp.Mul)) <= _MOST_PRODUCTS else {}
+    steps, rest = tree_cse(expressions, (sp.Dummy() for _ in itertools.count()), parts, order="none")
     return [Assignment(*step) for step in steps], rest

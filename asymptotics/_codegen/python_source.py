@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 
 import sympy as sp
 
+from asymptotics._algebra.named import unsorted
 from asymptotics._codegen.program import Assignment, Quadrature
 from asymptotics._codegen.source import Writer
 
@@ -39,7 +40,9 @@ class QuickWriter(PythonWriter):
         return {symbol: place for place, (symbol, name) in enumerate(self.names.items(), 1) if name[0] != "_"}
 
     def _rank(self, x: sp.Expr) -> float:
-        return self._ranks.get(x, math.inf) if x.is_Symbol else max(map(self._rank, x.args), default=0)
+        if (rank := self._ranks.get(x)) is None:
+            rank = self._ranks[x] = math.inf if x.is_Symbol else max(map(self._rank, x.args), default=0)
+        return rank
 
     def steps(self, steps: Iterable[Assignment | Quadrature]) -> Iterator[str]:
         for step in steps:
@@ -52,7 +55,7 @@ class QuickWriter(PythonWriter):
             last = self._rank(x)
             early, late = sp.sift(x.args, lambda factor: self._rank(factor) < last, binary=True)
             if len(early) > 1:
-                return "*".join(f"({self.expression(sp.Mul(*part, evaluate=False))})" for part in (early, late))
+                return "*".join(f"({self.expression(unsorted(sp.Mul, part))})" for part in (early, late))
         if x.is_Pow and x.base.is_Symbol and x.exp.is_Integer and 2 <= x.exp <= _MOST_FACTORS:
             return f"({'*'.join([self.expression(x.base)] * int(x.exp))})"
         return super().expression(x)

@@ -12,6 +12,7 @@ from dataclasses import replace
 
 import sympy as sp
 
+from asymptotics._algebra.named import unsorted
 from asymptotics._codegen.program import Assignment, Program, Quadrature, length, lower, needed
 from asymptotics._codegen.sizes import UNIT, Bounded, Tracker
 from numeric.precision import in_turn
@@ -113,10 +114,11 @@ class _Shaker:
         return self._moved[x]
 
     def _rebuilt(self, x: sp.Expr) -> sp.Expr:
-        value = x.func(*map(self._shaken, x.args), evaluate=False)
+        args = list(map(self._shaken, x.args))
         if not x.is_Add:
-            return value
-        return sp.Add(sp.Mul(self.noise.choice(self._jolts), value, evaluate=False), self._floor, evaluate=False)
+            return unsorted(sp.Mul, args) if x.is_Mul else x.func(*args, evaluate=False)
+        jolted = unsorted(sp.Mul, [self.noise.choice(self._jolts), unsorted(sp.Add, args)])
+        return unsorted(sp.Add, [jolted, self._floor])
 
     def _input(self, x: sp.Expr) -> sp.Symbol:
         found = self.tracker.named(self.tracker.visit(x))

@@ -85,12 +85,12 @@ class Writer:
         c, factors = x.as_coeff_mul()
         if max(abs(c.p), c.q) > 1e100 and self.language != "mpmath":
             c, factors = sp.sign(c), (abs(c), *factors)
-        above, below = [sp.S(abs(c.p))] * (abs(c.p) != 1), [sp.S(c.q)] * (c.q != 1)
+        above, below = ([sp.Integer(k)] if k != 1 else [] for k in (abs(c.p), c.q))
         for factor in factors:
-            inverted = factor.is_Pow and factor.exp.is_Rational and factor.exp < 0
+            inverted = factor.is_Pow and factor.exp.is_Rational and factor.exp.p < 0
             (below if inverted else above).append(sp.Pow(factor.base, -factor.exp) if inverted else factor)
         texts = [[self.expression(f) if f.is_Pow else self._operand(f) for f in part] for part in (above, below)]
-        return "-" * bool(c < 0) + "/".join(["*".join(texts[0]) or self._number(sp.S.One), *texts[1]])
+        return "-" * (c.p < 0) + "/".join(["*".join(texts[0]) or self._number(sp.S.One), *texts[1]])
 
     def _chain(self, parts: list[str]) -> str:
         """Python's compiler and R's evaluator recurse once for each operand, so long sums are bracketed in groups."""

@@ -58,7 +58,7 @@ class Notation:
 
     def __init__(self, expressions: Iterable[sp.Expr], others: Iterable[sp.Symbol] = ()) -> None:
         self._given = [unlabelled(expression) for expression in expressions]
-        self.symbols = {symbol.name for x in (n, *self._given, *others) for symbol in x.free_symbols}
+        self.symbols = {symbol.name for symbol in within([n, *self._given, *others], sp.Symbol)}
         self._entries: list[Entry] = []
         self.meanings: dict[str, sp.Expr] = {}
         self._labels: dict[sp.Expr, sp.Symbol] = {}
@@ -74,11 +74,15 @@ class Notation:
             terms = sp.Add.make_args(expression)
             for _, group in itertools.groupby(sorted(terms, key=_order), _order):
                 self._define_all(group)
-        self.expressions = [self._relabelled(expression) for expression in self._given]
+
+    @functools.cached_property
+    def expressions(self) -> list[sp.Expr]:
+        """Labels go into a formula only once it is to be printed, since SymPy then builds it anew."""
+        return [expression.xreplace(self._labels) for expression in self._given]
 
     @functools.cached_property
     def entries(self) -> list[Entry]:
-        """The definitions. Abbreviations may be thousands, so labels go into them only once they are to be printed."""
+        """The definitions, with labels likewise."""
         return [
             replace(entry, value=entry.value.xreplace(self._labels)) if isinstance(entry.label, Label) else entry
             for entry in self._entries
