@@ -60,7 +60,7 @@ def test_what_diverges_is_nan(language, run):
         ("plugin", {"order": 5}, [(10000, 5, 2), (50, 3, 18)]),
         ("posterior", {"prior": "prior"}, [(100, 5, 2, 0.3), (400, 2, 9, 0.9)]),
         ("posterior", {"model": "logistic"}, [(100, 5, 2), (400, 2, 6)]),
-        ("posterior", {"model": "mixture", "prior": "prior"}, [(500, 3, 3, 0.3)]),
+        ("posterior", {"model": "mixture"}, [(500, 3, 3)]),
     ],
 )
 def test_expansions(language, run, estimator, settings, points):

@@ -1,4 +1,4 @@
-"""The two-point engine: the logistic and mixture models, and users' own rules."""
+"""The second engine: the logistic and mixture models, and users' own rules."""
 
 import pickle
 

@@ -67,7 +67,7 @@ class Cumulants:
 
     def _fewest_marks(self, items: Sequence[_Item]) -> int:
         """An unknown with no term linear in the sample, such as the drift, counts twice. Each 1/n takes two marks."""
-        return len(items) + sum(not (lower or self._noise(max(row, -1), ())) for _, row, *lower in items)
+        return len(items) + sum(len(item) == 2 and not self._noise(max(item[1], -1), ()) for item in items)
 
     def _expanded(self, items: tuple[_Item, ...], order: int) -> Value:
         *others, (kind, row, *lower) = items

@@ -5,7 +5,7 @@
 ``populations`` lead from keywords to a model and its conventions.
 
 A `Model` (``model``, ``builtin``) gives cumulants of weighted sums of averages on training, new and left-out points.
-The normal rule does so by the delta method (``normal``, ``normal_variance``, ``margin``), a rule that is known by its
+The normal rule does so by the delta method (``normal``, ``normal_cumulants``, ``margin``), a rule that is known by its
 equations by the second engine (``rule``, ``linear``, ``points``), and the quadratic rule in ``quadratic``. ``sums`` and
 ``splits`` add the other schemes. ``unseen`` and ``clip`` bound what a series and quadrature leave out.
 """

@@ -14,8 +14,7 @@ from asymptotics._families.classification.averages import Average, Sum
 from asymptotics._families.classification.conventions import Conventions, Sampling
 from asymptotics._families.classification.linear import LinearProblem
 from asymptotics._families.classification.model import Model
-from asymptotics._families.classification.normal import normal_mean
-from asymptotics._families.classification.normal_variance import normal_covariance
+from asymptotics._families.classification.normal_cumulants import normal_cumulant
 from asymptotics._families.classification.rule import LABEL, LOGISTIC, RuleEquations, discriminant, mixture
 
 
@@ -32,9 +31,7 @@ class NormalModel(Model):
         """The scalars give means and covariances to high orders. The divisor does not reach another's leading term."""
         if len(sums) > 2:
             return LinearProblem(discriminant(LABEL), conventions).cumulant(sums, order)
-        return (
-            normal_mean(sums[0], conventions, order) if len(sums) == 1 else normal_covariance(sums, conventions, order)
-        )
+        return normal_cumulant(sums, conventions, order)
 
     def max_variance_order(self, averages: Sequence[Average], conventions: Conventions) -> int:
         return 2 + conventions.symmetric

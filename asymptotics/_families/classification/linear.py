@@ -135,7 +135,7 @@ class LinearProblem:
             users.append(pending.pop(symbol))
             unknowns.append(Unknown(symbol.name, users[-1], functools.partial(Ratio.diff, symbol=symbol)))
         strata: list[Stratum] = [
-            Points(self.populations, i, missing=int(left_out == (i or _ANY_CLASS)))
+            Points(field, conventions, i, self.populations.mean, missing=int(left_out == (i or _ANY_CLASS)))
             for i in ([None] if conventions.mixed else [1, 2])
         ]
         equations = Equations(

@@ -11,8 +11,6 @@ Given these, the margin of a new point is normal, and that of a training point i
 `moments.sphere_factor`.
 """
 
-import itertools
-from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
@@ -20,12 +18,10 @@ from functools import cached_property
 import sympy as sp
 
 from asymptotics._algebra import moments
-from asymptotics._algebra.field import Field, Ratio
 from asymptotics._algebra.series import Series
 from asymptotics._algebra.symbols import D, L, delta, n, p, ratio
-from asymptotics._algebra.tidy import tidy
 from asymptotics._engines.delta import DeltaMethod
-from asymptotics._families.classification.averages import Average, Term
+from asymptotics._families.classification.averages import Average
 from asymptotics._families.classification.conventions import Conventions, own
 from asymptotics._families.classification.local import INVERSE_SIZE, OTHER_SHARE, SHARE
 from asymptotics._families.classification.margin import Margin, MarginAverage
@@ -164,24 +160,3 @@ class NormalFit:
     def average(self, estimator: Average, population: int) -> MarginAverage:
         formula = estimator.formula.xreplace({p: ratio * n}) if self.grows else estimator.formula
         return MarginAverage(self.method, formula, self.margin(population, estimator.on))
-
-
-def normal_mean(terms: Sequence[Term], conventions: Conventions, order: int) -> tuple[sp.Expr, ...]:
-    """The coefficients of the mean of a weighted sum of estimators."""
-    field = Field()
-    if conventions.regime == "proportional":
-        field.positive.append(field(1 - ratio))
-    totals = [field(0)] * (order + 1)
-    mirrored = conventions.symmetric and not conventions.population
-    for (weight, average), population in itertools.product(terms, (1,) if mirrored else conventions.classes):
-        for k, coefficient in enumerate(class_mean(field, average, population, conventions, order)):
-            totals[k] += coefficient * weight * (1 + mirrored)
-    return tuple(map(tidy, totals))
-
-
-def class_mean(field: Field, estimator: Average, population: int, conventions: Conventions, order: int) -> list[Ratio]:
-    """The coefficients of the mean of one class's weighted part of the estimator."""
-    method = DeltaMethod(field, order)
-    fit = NormalFit(method, conventions, population if estimator.on == "left_out" else None)
-    average, (weight, constant) = fit.average(estimator, population), fit.weight(population, estimator.on)
-    return [term * constant for term in method.apply(average.exponent.exp() * weight, average.derivative)]

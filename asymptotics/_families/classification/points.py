@@ -7,7 +7,7 @@ true score w = logit(share) + Δ X, its label, and whether the label is seen.
 import functools
 import math
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 
 import sympy as sp
@@ -22,6 +22,9 @@ from asymptotics._families.classification.local import LocalFormula
 from asymptotics._families.classification.rule import LABEL, SEEN, tau
 
 X = sp.Dummy("x", real=True)
+Powers = tuple[tuple[sp.Expr, int], ...]
+ClassMean = Callable[[int, Powers], Ratio]
+"""The mean of a product of powers of features, in one class."""
 
 
 class Partial(sp.Function):
@@ -45,14 +48,22 @@ class Populations:
 
     def __post_init__(self) -> None:
         self.formulas: list[tuple[LocalFormula, int]] = []
-        self.mean = functools.cache(self._mean)
+        self.mean: ClassMean = functools.cache(self._mean)
+        self._classes = {i: Points(self.field, self.conventions, i, self.mean) for i in (1, 2)}
 
-    def _mean(self, population: int, powers: tuple[tuple[sp.Expr, int], ...]) -> Ratio:
-        """Integrate over the class's own score or, where there is a formula, over its margin."""
+    def _mean(self, population: int, powers: Powers) -> Ratio:
+        """Integrate over the class's own score or, where there is a formula, over its margin, by parts."""
         field, sign = self.field, 1 if population == 1 else -1
         partials = [f for f, k in powers if isinstance(f, Partial) for _ in range(k)]
         if any(self.formulas[f.args[0]][1] != population for f in partials):
             return field(0)
+        if raised := sum(f.args[1] for f in partials):
+            # This is `Normal.raised`, in X and the true score. It leaves means that all the derivatives share.
+            rest = product(field, (field(f) ** k for f, k in powers if f not in partials))
+            for _ in range(raised):
+                rest = (((rest * X - rest.diff(X)) / delta - rest.diff(w)) * sign - rest / 2) / len(partials)
+            rest *= product(field, (Partial(f.args[0], 0, *f.args[2:]) for f in partials))
+            return self._classes[population].mean(self._classes[population].split(rest))
         score = logit(self.conventions.fraction)
         odds = score if not partials else self.conventions.log_odds
         law = Normal(field(sign * odds + delta**2 / 2), field(delta))
@@ -67,7 +78,7 @@ class Populations:
 
         Where formulas have steps, a product such as h'h' has no mean. But the formulas of one point enter a cumulant
         only through the derivatives of their product, so any split of those that obeys Leibniz's rule gives the right
-        total. Here each derivative in an argument is shared equally among the formulas that have that argument.
+        total. So each derivative, in the margin too, is shared equally among the formulas that have its argument.
         """
         formulas = [self.formulas[partial.args[0]][0] for partial in partials]
         counts = Counter[sp.Symbol]()
@@ -80,18 +91,6 @@ class Populations:
         shares = math.prod(sharing[argument] ** count for argument, count in counts.items())
         return whole.derivative([counts[argument] for argument in whole.arguments]) / shares
 
-    def by_parts(self, powers: Mapping[sp.Expr, int]) -> Ratio:
-        """A function with the mean of this product, and no derivative of a formula in its margin.
-
-        Few such functions serve for all the derivatives. Those in the margin are shared as in `_product`.
-        """
-        field, partials = self.field, [f for f, k in powers.items() if isinstance(f, Partial) for _ in range(k)]
-        sign = 1 if self.formulas[partials[0].args[0]][1] == 1 else -1
-        rest = product(field, (field(f) ** k for f, k in powers.items() if f not in partials))
-        for _ in range(sum(f.args[1] for f in partials)):  # This is `Normal.raised`, in X and the true score.
-            rest = (((rest * X - rest.diff(X)) / delta - rest.diff(w)) * sign - rest / 2) / len(partials)
-        return product(field, [rest, *(Partial(f.args[0], 0, *f.args[2:]) for f in partials)])
-
     def derivative(self, partial: Partial) -> Ratio:
         """What ``partial`` stands for at the truth, but for its derivatives in the margin."""
         which, _, *counts = map(int, partial.args[: len(partial.args) // 2 + 1])
@@ -101,24 +100,28 @@ class Populations:
 class Points(Stratum):
     """The points of one class under separate sampling, or, for ``population`` None, all points under mixed sampling."""
 
-    def __init__(self, populations: Populations, population: int | None, *, missing: int) -> None:
-        share = 1 if population is None else own(population, populations.conventions.fraction)
-        super().__init__(populations.field(share), (X, w, LABEL, SEEN), indicators=(LABEL, SEEN), missing=missing)
-        self._populations, self._population = populations, population
+    def __init__(
+        self,
+        field: Field,
+        conventions: Conventions,
+        population: int | None,
+        mean: ClassMean,
+        variables: Iterable[sp.Symbol] = (X, w),
+        indicators: Iterable[sp.Symbol] = (),
+        missing: int = 0,
+    ) -> None:
+        share = field(1 if population is None else own(population, conventions.fraction))
+        super().__init__(share, (*variables, LABEL, SEEN), indicators=(*indicators, LABEL, SEEN), missing=missing)
+        self._conventions, self._population, self._in_class = conventions, population, mean
 
     def restrict(self, function: Ratio) -> Ratio:
         return function if self._population is None else function.replace({LABEL: int(self._population == 1)})
 
     def expect(self, powers: Mapping[sp.Expr, int]) -> Ratio:
-        populations = self._populations
-        if any(isinstance(feature, Partial) and feature.args[1] for feature in powers):
-            return self.mean(self.split(populations.by_parts(powers)))
         rest = tuple((feature, k) for feature, k in powers.items() if feature not in (LABEL, SEEN))
         if self._population is not None:
-            total = populations.mean(self._population, rest)
+            total = self._in_class(self._population, rest)
         else:
             classes = (1,) if LABEL in powers else (1, 2)
-            total = populations.field.sum(
-                populations.mean(i, rest) * own(i, populations.conventions.prior) for i in classes
-            )
-        return total * populations.conventions.labelled if SEEN in powers else total
+            total = self.share.field.sum(self._in_class(i, rest) * own(i, self._conventions.prior) for i in classes)
+        return total * self._conventions.labelled if SEEN in powers else total

@@ -12,7 +12,7 @@ unknowns, and its first order needs none of them. That serves for any two popula
 import functools
 import itertools
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 
 import sympy as sp
 
@@ -27,14 +27,13 @@ from asymptotics._engines.sample_space import Stratum
 from asymptotics._families.classification.averages import Sum
 from asymptotics._families.classification.conventions import Conventions, own
 from asymptotics._families.classification.gaussian import Normal, expect
+from asymptotics._families.classification.points import ClassMean, Points, Powers
 from asymptotics._families.classification.quadratic.expansions import boundaries, printed
 from asymptotics._families.classification.rule import LABEL
 
 _STEPS = sp.symbols("s:3", cls=sp.Dummy, real=True)
 """Heaviside(-w) for the fitted log-odds w of class 1, and its derivatives in w."""
 _SHARE = sp.Dummy("share", positive=True)
-_Mean = Callable[[int, Mapping[sp.Expr, int]], Ratio]
-"""The mean of a product of powers of features, in one class."""
 
 
 def needs_the_fit(sums: Sequence[Sum], conventions: Conventions) -> bool:
@@ -48,7 +47,8 @@ def quadratic_covariance(sums: Sequence[Sum], conventions: Conventions, order: i
     if order < 2 and not needs_the_fit(sums, conventions):
         limits = {i: boundary.average((0, 0, 0)) for i, boundary in boundaries(field, conventions).items()}
         below = {1: limits.get(1, field(0)), 2: 1 - limits.get(2, field(0))}
-        return printed(_covariance(field, sums, conventions, order, 0, lambda i, _: below[i]), conventions)
+        held = _covariance(field, sums, conventions, order, 0, lambda i, step: below[i] if step else field(1))
+        return printed(held, conventions)
     dimensions = range(1, order + 2)
     totals = [field(0)] * (order + 1)
     for size in dimensions:
@@ -64,15 +64,19 @@ def in_dimension(field: Field, sums: Sequence[Sum], conventions: Conventions, or
     """The series at p = size, for equal covariances and class means ±Δ/2 on the first axis."""
     along, *across = _coordinates(size)
 
-    def mean(population: int, powers: Mapping[sp.Expr, int]) -> Ratio:
+    @functools.cache
+    def along_axis(population: int, power: int, taken: int | None) -> Ratio:
         law = Normal(field(conventions.log_odds + (3 - 2 * population) * delta**2 / 2), field(delta))
-        rest = field((w - conventions.log_odds) / delta) ** powers.get(along, 0)
-        rest *= math.prod(sp.factorial2(powers[x] - 1) * (1 - powers[x] % 2) for x in across if x in powers)
-        if (taken := next((k for k, step in enumerate(_STEPS) if step in powers), None)) is None:
-            return expect(rest, law)
-        for _ in range(taken):
+        rest = field((w - conventions.log_odds) / delta) ** power
+        for _ in range(taken or 0):
             rest = law.raised(rest)
-        return expect(rest * (1 - sp.Heaviside(w)), law)
+        return expect(rest if taken is None else rest * (1 - sp.Heaviside(w)), law)
+
+    def mean(population: int, features: Powers) -> Ratio:
+        powers = dict(features)
+        taken = next((k for k, step in enumerate(_STEPS) if step in powers), None)
+        others = math.prod(sp.factorial2(powers[x] - 1) * (1 - powers[x] % 2) for x in across if x in powers)
+        return along_axis(population, powers.get(along, 0), taken) * others
 
     return _covariance(field, sums, conventions, order, size, mean)
 
@@ -83,7 +87,7 @@ def _coordinates(size: int) -> tuple[sp.Symbol, ...]:
 
 
 def _covariance(
-    field: Field, sums: Sequence[Sum], conventions: Conventions, order: int, size: int, mean: _Mean
+    field: Field, sums: Sequence[Sum], conventions: Conventions, order: int, size: int, mean: ClassMean
 ) -> list[Ratio]:
     """With size 0 the rule is held at its limit."""
     x, truth, equations = _coordinates(size), {_SHARE: conventions.fraction}, {}
@@ -114,25 +118,9 @@ def _covariance(
         return Statistic(*parts)
 
     unknowns = [Unknown("the rule", equation, derivative(symbol)) for symbol, equation in equations.items()]
-    strata: list[Stratum] = [_Points(field, conventions, i, x, mean) for i in ([None] if conventions.mixed else [1, 2])]
+    classes: list[int | None] = [None] if conventions.mixed else [1, 2]
+    strata: list[Stratum] = [Points(field, conventions, i, mean, (*x, *_STEPS), _STEPS[:1]) for i in classes]
     system = Equations(field=field, unknowns=unknowns, at_truth=lambda f: f.subs(truth), strata=strata)
     distinct = list(dict.fromkeys(sums))
     engine = Cumulants(Graph(), system, list(map(statistic, distinct)))
     return [multiplied_out(field, engine.coefficient(list(map(distinct.index, sums)), k)) for k in range(order + 1)]
-
-
-class _Points(Stratum):
-    """The points of one class or, for population None, all points under mixed sampling."""
-
-    def __init__(
-        self, field: Field, conventions: Conventions, population: int | None, x: Sequence[sp.Symbol], mean: _Mean
-    ) -> None:
-        share = own(population, conventions.fraction) if population else 1
-        super().__init__(field(share), (*x, *_STEPS, LABEL), indicators=(LABEL, _STEPS[0]))
-        self._weights = {population: 1} if population else {i: own(i, conventions.prior) for i in (1, 2)}
-        self._mean = mean
-
-    def expect(self, powers: Mapping[sp.Expr, int]) -> Ratio:
-        field, rest = self.share.field, {feature: k for feature, k in powers.items() if feature != LABEL}
-        classes = [i for i in self._weights if i == 1 or LABEL not in powers]
-        return field.sum((self._mean(i, rest) if rest else field(1)) * self._weights[i] for i in classes)
