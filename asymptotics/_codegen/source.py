@@ -90,7 +90,7 @@ class Writer:
             inverted = factor.is_Pow and factor.exp.is_Rational and factor.exp.p < 0
             (below if inverted else above).append(sp.Pow(factor.base, -factor.exp) if inverted else factor)
         texts = [[self.expression(f) if f.is_Pow else self._operand(f) for f in part] for part in (above, below)]
-        return "-" * (c.p < 0) + "/".join(["*".join(texts[0]) or self._number(sp.S.One), *texts[1]])
+        return "-" * bool(c.p < 0) + "/".join(["*".join(texts[0]) or self._number(sp.S.One), *texts[1]])
 
     def _chain(self, parts: list[str]) -> str:
         """Python's compiler and R's evaluator recurse once for each operand, so long sums are bracketed in groups."""

@@ -85,7 +85,7 @@ class Populations:
         for partial, formula in zip(partials, formulas, strict=True):
             counts.update(dict(zip(formula.arguments, map(int, partial.args[2:]), strict=False)))
         sharing = Counter(argument for formula in formulas for argument in formula.arguments)
-        whole = formulas[0].times(tuple(formulas[1:]))
+        whole: LocalFormula = formulas[0].times(tuple(formulas[1:]))
         if any(count and argument not in whole.arguments for argument, count in counts.items()):
             return self.field(0)
         shares = math.prod(sharing[argument] ** count for argument, count in counts.items())
