@@ -17,8 +17,21 @@ OTHER_SHARE = sp.Dummy("n2/n", positive=True)
 
 
 def in_shares(formula: sp.Expr) -> sp.Expr:
-    """The formula with its sizes written through quantities that have finite limits."""
-    return formula.xreplace({n: 1 / INVERSE_SIZE, n1: SHARE / INVERSE_SIZE, n2: OTHER_SHARE / INVERSE_SIZE})
+    """The formula with its sizes written through quantities that have finite limits.
+
+    The power of n is drawn out of each root and logarithm of a sum, so that it cancels in sqrt(n - p)/sqrt(n).
+    """
+
+    def holds_a_size(x: sp.Expr) -> bool:
+        is_root = x.is_Pow and not x.exp.is_Integer
+        return bool((is_root or isinstance(x, sp.log)) and x.args[0].has(INVERSE_SIZE))
+
+    def drawn_out(x: sp.Expr) -> sp.Expr:
+        inner = sp.together(x.args[0]) if x.args[0].is_Add else x.args[0]
+        return inner**x.exp if x.is_Pow else sp.expand_log(sp.log(inner), deep=False)
+
+    scaled = formula.xreplace({n: 1 / INVERSE_SIZE, n1: SHARE / INVERSE_SIZE, n2: OTHER_SHARE / INVERSE_SIZE})
+    return scaled.replace(holds_a_size, drawn_out)
 
 
 def _spelled_out(ratio: Ratio) -> Ratio:
