@@ -181,6 +181,9 @@ class Named(sp.Function):
     """Set by `asymptotics._codegen.guarded`. A pickle holds it, so that loading one imports that module."""
     is_real = True
 
+    def __init_subclass__(cls) -> None:
+        """A subclass inherits these assumptions. SymPy would deduce them again, for each of thousands of steps."""
+
     @classmethod
     def eval(cls, *args: sp.Expr) -> sp.Expr | None:
         return cls.definition.simplified(*args)

@@ -65,9 +65,10 @@ def _multiplied_out(
 
     def bound(factors: list[Ratio]) -> int:
         """On the terms of a product: by its factors' terms, and by its degree in each atom."""
+        if (by_terms := math.prod(map(len, factors))) <= _MOST_TERMS:
+            return by_terms
         degrees = zip(*(part.degrees() for factor in factors for part in factor.parts), strict=True)
-        by_terms = math.prod(map(len, factors))
-        return by_terms if by_terms <= _MOST_TERMS else min(by_terms, 10 * math.prod(1 + sum(d) for d in degrees))
+        return min(by_terms, 10 * int(math.prod(1 + sum(d) for d in degrees)))
 
     def total(terms: Terms) -> Ratio | None:
         if any(bound([found[i] for i in factors]) > 100 * _MOST_TERMS for factors in terms):
