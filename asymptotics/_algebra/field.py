@@ -21,6 +21,7 @@ from asymptotics._algebra.polynomials import (
     by_power,
     context,
     factor,
+    moved,
     to_flint,
     to_sympy,
     used,
@@ -30,7 +31,8 @@ from numeric.errors import TooLargeError
 
 MAX_PRODUCT = 2 * 10**8
 """The most pairs of terms that one product may combine."""
-_GROWTH = 16
+_VARIABLES = 16
+"""The atoms that a field has room for at first. It grows seldom, since each ratio in use must then be moved."""
 _HIGHEST_SPLIT = 8
 
 
@@ -43,7 +45,7 @@ class Field:
 
     def __init__(self) -> None:
         self.atoms: list[sp.Expr] = []
-        self.context = context(_GROWTH)
+        self.context = context(_VARIABLES)
         self._indices: dict[sp.Expr, int] = {}
         self._symbols: dict[sp.Expr, set[sp.Symbol]] = {}
         self._converted: dict[Any, Ratio] = {}
@@ -62,7 +64,7 @@ class Field:
             self._symbols[atom] = atom.free_symbols
             self.atoms.append(atom)
             if len(self.atoms) > self.context.nvars():
-                self.context = context(self.context.nvars() + _GROWTH)
+                self.context = context(self.context.nvars() + 2 * _VARIABLES)
         return self._indices[atom]
 
     def atom(self, atom: sp.Expr) -> Ratio:
@@ -228,8 +230,7 @@ class Ratio:
         """Numerator and denominator, in the field's present context, which grows as atoms are met."""
         context = self.field.context
         if self._numerator.context() is not context:
-            self._numerator = self._numerator.project_to_context(context)
-            self._denominator = self._denominator.project_to_context(context)
+            self._numerator, self._denominator = moved(self._numerator, context), moved(self._denominator, context)
         return self._numerator, self._denominator
 
     @property
@@ -305,6 +306,12 @@ class Ratio:
         """The value, if it is a rational number."""
         a, b = self.parts
         return to_sympy(a.leading_coefficient()) if a.is_constant() and b.is_one() else None
+
+    def monic(self) -> tuple[Any, Ratio, str]:
+        """The leading coefficient, the ratio over it, and a key that a nonzero ratio shares only with its multiples."""
+        a, b = self.parts
+        scale = a.leading_coefficient()
+        return scale, Ratio(self.field, a / scale, b), f"{a / scale} over {b}"
 
     @property
     def looks_negative(self) -> bool:

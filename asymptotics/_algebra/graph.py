@@ -36,11 +36,10 @@ class Graph:
 
     def leaf(self, ratio: Ratio, stem: str | None = None) -> Value:
         """``stem`` marks a quantity that deserves a name of its own even in a formula that is multiplied out."""
-        above, below = ratio.parts
-        scale = above.leading_coefficient()
-        if not ratio or ratio.number is not None:
-            return self.constant(scale)
-        index = self._node((str(above / scale), str(below)), Ratio(ratio.field, above / scale, below))
+        if ratio.number is not None:
+            return self.constant(ratio.parts[0].leading_coefficient())
+        scale, monic, key = ratio.monic()
+        index = self._node(key, monic)
         if stem and len(ratio) > 1:
             self.stems.setdefault(index, stem)
         return Value(self, {(index,): scale})

@@ -20,6 +20,13 @@ def to_sympy(number: Any) -> sp.Rational:
     return sp.Rational(int(number.p), int(number.q))
 
 
+def moved(polynomial: Polynomial, to: Any) -> Polynomial:
+    """The same polynomial in another context."""
+    if polynomial.is_constant():
+        return to.constant(polynomial.leading_coefficient())
+    return polynomial.project_to_context(to)
+
+
 def used(polynomial: Polynomial) -> list[int]:
     """The indices of the variables that occur."""
     return [] if polynomial.is_constant() else [index for index, degree in enumerate(polynomial.degrees()) if degree]
@@ -55,4 +62,4 @@ def factor(polynomial: Polynomial) -> tuple[Any, list[tuple[Polynomial, int]]]:
         return polynomial.leading_coefficient(), [(whole.gen(index), k) for index, k in degrees.items()]
     own = flint.fmpq_mpoly_ctx.get([whole.name(index) for index in degrees], "lex")
     constant, factors = polynomial.project_to_context(own).factor()
-    return constant, [(part.project_to_context(whole), power) for part, power in factors]
+    return constant, [(part.compose(*map(whole.gen, degrees), ctx=whole), power) for part, power in factors]

@@ -129,6 +129,7 @@ def _by_kernel(g: Ratio) -> list[tuple[Ratio, Ratio]]:
     ]
 
 
+@functools.lru_cache(maxsize=256)
 def _is_line(x: sp.Expr) -> bool:
     return not x.diff(w).has(w)
 
@@ -242,6 +243,8 @@ def _name_all(pending: list[tuple[Ratio, Ratio, Normal]], whole: Normal) -> Rati
 
 def _name(q: Ratio, stem: str, body: sp.Expr, law: Normal, reflection: int) -> Ratio:
     """E[q body] by the family E[body x^k], where w ~ N(L + s²/2, s²) and x = (w - L)/s."""
+    if not q:
+        return q
     field = q.field
     shift = law.mean - law.variance / 2
     others = sorted(sp.Tuple(body, law.lower, law.upper).free_symbols - {w}, key=str)

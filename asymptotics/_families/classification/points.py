@@ -13,6 +13,7 @@ from dataclasses import dataclass
 import sympy as sp
 
 from asymptotics._algebra.field import Field, Ratio, product
+from asymptotics._algebra.polynomials import to_sympy
 from asymptotics._algebra.special import logit
 from asymptotics._algebra.symbols import delta, w
 from asymptotics._engines.sample_space import Stratum
@@ -49,6 +50,7 @@ class Populations:
     def __post_init__(self) -> None:
         self.formulas: list[tuple[LocalFormula, int]] = []
         self.mean: ClassMean = functools.cache(self._mean)
+        self._known: dict[tuple[str, sp.Expr], Ratio] = {}
         self._classes = {i: Points(self.field, self.conventions, i, self.mean) for i in (1, 2)}
 
     def _mean(self, population: int, powers: Powers) -> Ratio:
@@ -71,7 +73,12 @@ class Populations:
         values = {X: offset / delta, w: score + offset}
         plain = ((f.xreplace(values).replace(tau, tau.spelled), k) for f, k in powers if f not in partials)
         rest = product(field, (field(f) ** k for f, k in plain))
-        return expect(rest * self._product(partials) if partials else rest, law)
+        if not (whole := rest * self._product(partials) if partials else rest):
+            return whole
+        scale, monic, key = whole.monic()  # At even odds the classes' integrands often differ only in sign.
+        if (key, sign * odds) not in self._known:
+            self._known[key, sign * odds] = expect(monic, law)
+        return self._known[key, sign * odds] * to_sympy(scale)
 
     def _product(self, partials: list[Partial]) -> Ratio:
         """What a product of partials stands for, where none is a derivative in the margin.
