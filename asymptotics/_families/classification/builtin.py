@@ -12,10 +12,18 @@ from asymptotics._algebra.piecewise import kinks
 from asymptotics._algebra.symbols import D, w
 from asymptotics._families.classification.averages import Average, Sum
 from asymptotics._families.classification.conventions import Conventions, Sampling
-from asymptotics._families.classification.linear import LinearProblem
 from asymptotics._families.classification.model import Model
 from asymptotics._families.classification.normal_cumulants import normal_cumulant
 from asymptotics._families.classification.rule import LABEL, LOGISTIC, RuleEquations, discriminant, mixture
+
+
+def _by_equations(
+    rule: RuleEquations, sums: Sequence[Sum], conventions: Conventions, order: int
+) -> tuple[sp.Expr, ...]:
+    """The second engine is loaded on first use, since most work on the normal rule does without it."""
+    from asymptotics._families.classification.linear import LinearProblem
+
+    return LinearProblem(rule, conventions).cumulant(sums, order)
 
 
 @dataclass(frozen=True)
@@ -30,7 +38,7 @@ class NormalModel(Model):
     def cumulant(self, sums: Sequence[Sum], conventions: Conventions, order: int) -> tuple[sp.Expr, ...]:
         """The scalars give means and covariances to high orders. The divisor does not reach another's leading term."""
         if len(sums) > 2:
-            return LinearProblem(discriminant(LABEL), conventions).cumulant(sums, order)
+            return _by_equations(discriminant(LABEL), sums, conventions, order)
         return normal_cumulant(sums, conventions, order)
 
     def max_variance_order(self, averages: Sequence[Average], conventions: Conventions) -> int:
@@ -72,7 +80,7 @@ class LinearModel(Model):
 
     def cumulant(self, sums: Sequence[Sum], conventions: Conventions, order: int) -> tuple[sp.Expr, ...]:
         rule = self.equations(conventions.labelled) if callable(self.equations) else self.equations
-        return LinearProblem(rule, conventions).cumulant(sums, order)
+        return _by_equations(rule, sums, conventions, order)
 
     def max_order(self, estimator: Average, conventions: Conventions) -> int:
         return 2
