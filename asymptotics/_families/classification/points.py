@@ -78,7 +78,7 @@ class Populations:
         scale, monic, key = whole.monic()  # At even odds the classes' integrands often differ only in sign.
         if (key, sign * odds) not in self._known:
             self._known[key, sign * odds] = expect(monic, law)
-        return self._known[key, sign * odds] * to_sympy(scale)
+        return self._known[key, sign * odds] * field(to_sympy(scale))
 
     def _product(self, partials: list[Partial]) -> Ratio:
         """What a product of partials stands for, where none is a derivative in the margin.
