@@ -96,7 +96,7 @@ def latex_call(printer: Any, name: str, args: tuple[sp.Expr, ...], exp: str | No
 
 
 class log1p(sp.Function):
-    """log(1 + x), as it is computed. Like the next three, it stands only in programs, never in formulas."""
+    """log(1 + x), as it is computed. Like the next four, it stands only in programs, never in formulas."""
 
 
 class expm1(sp.Function):
@@ -105,6 +105,10 @@ class expm1(sp.Function):
 
 class logaddexp(sp.Function):
     """log(exp(x) + exp(y))."""
+
+
+class log_Phi(sp.Function):
+    """log(Phi(x)), which is finite where Phi(x) underflows."""
 
 
 class magnitude(sp.Function):
@@ -160,6 +164,12 @@ TABLE: dict[Any, Spelling] = SPELLINGS | {
         "mpmath.log(mpmath.exp({0}) + mpmath.exp({1}))",
         "@logaddexp({0}, {1})",
         "@logaddexp({0}, {1})",
+    ),
+    log_Phi: Spelling(
+        "special.log_ndtr({0})",
+        "(mpmath.log(mpmath.ncdf({0})) if {0} < 0 else mpmath.log1p(-mpmath.ncdf(-({0}))))",
+        "pnorm({0}, log.p = TRUE)",
+        "@log_pnorm({0})",
     ),
     sp.zeta: Spelling("special.zeta({0}, {1})", "mpmath.zeta({0}, {1})", "@zeta({0}, {1})", "@zeta({0}, {1})"),
     sp.pi: Spelling("np.pi", "(+mpmath.pi)", "pi", "3.141592653589793"),

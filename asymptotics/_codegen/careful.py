@@ -10,13 +10,13 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import sympy as sp
 
-from asymptotics._algebra.special import Phi, phi
+from asymptotics._algebra.special import Phi, log_Phi, phi
 from asymptotics._codegen import wide_functions
 from asymptotics._codegen.program import Program
 from asymptotics._codegen.rounding import TOLERANCE
 from asymptotics._codegen.source import Writer
 
-_NAMES = {Phi: "pnorm", phi: "dnorm", sp.pi: "pi"}
+_NAMES = {Phi: "pnorm", phi: "dnorm", log_Phi: "log_pnorm", sp.pi: "pi"}
 _CONSTANTS = {sp.E: "wide_exp(wide(1))", sp.EulerGamma: "wide_hurwitz(wide(1), 1)"}
 _TRIALS = 3
 _UNDERFLOW = "wide(1e-300)*1e-50"

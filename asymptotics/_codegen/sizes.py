@@ -16,7 +16,7 @@ from typing import Any
 
 import sympy as sp
 
-from asymptotics._algebra.special import Phi, expm1, log1p, logaddexp, logit, magnitude, phi
+from asymptotics._algebra.special import Phi, expm1, log1p, log_Phi, logaddexp, logit, magnitude, phi
 from asymptotics._codegen.program import Assignment, Quadrature, age, needed
 
 UNIT = 2.0**-53
@@ -33,6 +33,7 @@ _SLOPES: dict[Any, Callable[[sp.Expr, sp.Expr], sp.Expr]] = {
     log1p: lambda f, x: 1 / magnitude(1 + x),
     phi: lambda f, x: f * magnitude(x),
     Phi: lambda f, x: f * (1 + magnitude(x)),
+    log_Phi: lambda f, x: (2 + magnitude(x)) * magnitude(f) / (1 + magnitude(f)),
     logit: lambda f, x: 1 / magnitude(x * (1 - x)),
     **dict.fromkeys((sp.sin, sp.cos, sp.tanh, sp.atan), lambda f, x: 1),
     **dict.fromkeys((sp.sign, sp.Heaviside), lambda f, x: 1 / magnitude(x)),

@@ -153,23 +153,37 @@ def wide_dnorm(x: Wide) -> Wide:
     return wide_exp(-0.5 * x * x) / wide_sqrt(2 * wide_pi())
 
 
-def wide_pnorm(x: Wide) -> Wide:
-    """Laplace's continued fraction in the tails, and the series x + x^3/3 + x^5/15 + ... between them."""
-    if x > 8:
-        return 1 - wide_pnorm(-x)
+def wide_mills(x: Wide) -> Wide:
+    """Phi(x)/phi(x) for x < -8, by Laplace's continued fraction."""
     total = wide(1)
     divisor = wide(1)
+    for k in range(100):
+        before = total
+        total = divisor
+        divisor = (100 - k) * before - x * divisor
+    return total / divisor * (1 + 1e-55 * wide_fuzz())
+
+
+def wide_pnorm(x: Wide) -> Wide:
+    """Between the tails, the series x + x^3/3 + x^5/15 + ..."""
+    if x > 8:
+        return 1 - wide_pnorm(-x)
     if x < -8:
-        for k in range(100):
-            before = total
-            total = divisor
-            divisor = (100 - k) * before - x * divisor
-        return wide_dnorm(x) * total / divisor * (1 + 1e-55 * wide_fuzz())
+        return wide_dnorm(x) * wide_mills(x)
+    divisor = wide(1)
     total = 1 + wide_fuzz()
     for k in range(180):
         divisor = divisor * (361 - 2 * k)
         total = total * x * x + divisor
     return 0.5 + wide_dnorm(x) * x * total / divisor
+
+
+def wide_log_pnorm(x: Wide) -> Wide:
+    if x < -8:
+        return wide_log(wide_mills(x) * wide_dnorm(wide(0))) - 0.5 * x * x
+    if x > 0:
+        return wide_log1p(-wide_pnorm(-x))
+    return wide_log(wide_pnorm(x))
 
 
 def wide_stirling(x: Wide, s: int) -> Wide:

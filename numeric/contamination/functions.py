@@ -65,6 +65,20 @@ def _tanh_slope(x: Taylor) -> Any:
     return 4 * small / (1 + small) ** 2
 
 
+def _normal_density(x: Taylor) -> Any:
+    return np.exp(x * x / -2) / math.sqrt(2 * math.pi)
+
+
+def _log_ndtr_slope(x: Taylor) -> Any:
+    """phi(x)/Phi(x). In the lower tail it is Laplace's continued fraction, whose derivatives do not cancel."""
+    far = 1.0 * (x.constant < -4)
+    near, tail = x.rest + np.maximum(x.constant, -4), -x.rest - np.minimum(x.constant, -4)
+    ratio = tail
+    for k in range(50 if np.any(far) else 0, 0, -1):
+        ratio = tail + k / ratio
+    return ratio * far + _normal_density(near) / special.ndtr(near) * (1 - far)
+
+
 def _log(x: Any) -> Any:
     x = x.at_power()
     return (x / x.constant).through(lambda k: -((-1.0) ** k) / k if k else np.log(x.constant))
@@ -85,7 +99,8 @@ UFUNCS |= {
     np.tan: _from_slope(np.tan, lambda x: np.cos(x) ** -2),
     np.tanh: _from_slope(np.tanh, _tanh_slope),
     np.arctan: _from_slope(np.arctan, lambda x: 1 / (1 + x * x)),
-    special.ndtr: _from_slope(special.ndtr, lambda x: np.exp(x * x / -2) / math.sqrt(2 * math.pi)),
+    special.ndtr: _from_slope(special.ndtr, _normal_density),
+    special.log_ndtr: _from_slope(special.log_ndtr, _log_ndtr_slope),
     special.expit: _from_slope(special.expit, lambda x: _tanh_slope(x / 2) / 4),
     special.logit: _from_slope(special.logit, lambda x: 1 / (x * (1 - x))),
     special.gammaln: _from_derivatives(lambda k, x: special.polygamma(k - 1, x) if k else special.gammaln(x)),
@@ -93,7 +108,7 @@ UFUNCS |= {
 }
 
 SPECIAL = SimpleNamespace(
-    **{name: getattr(special, name) for name in ("ndtr", "logit", "gamma", "gammaln")},
+    **{name: getattr(special, name) for name in ("ndtr", "log_ndtr", "logit", "gamma", "gammaln")},
     polygamma=lambda m, x: _from_derivatives(lambda k, c: special.polygamma(m + k, c))(x),
     zeta=lambda s, x: _from_derivatives(lambda k, c: (-1) ** k * special.poch(s, k) * special.zeta(s + k, c))(x),
 )

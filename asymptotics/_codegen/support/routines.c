@@ -2,6 +2,15 @@ static double aux_pnorm(double x) { return erfc(-x*0.7071067811865476)/2; }
 
 static double aux_dnorm(double x) { return exp(-x*x/2)*0.3989422804014327; }
 
+/* Far into the lower tail, by Laplace's continued fraction. */
+static double aux_log_pnorm(double x)
+{
+    double ratio = -x;
+    if (!(x < -20)) return x > 0 ? log1p(-aux_pnorm(-x)) : log(aux_pnorm(x));
+    for (int k = 12; k > 0; k--) ratio = k/ratio - x;
+    return -x*x/2 - 0.9189385332046728 - log(ratio);
+}
+
 static double aux_logit(double x) { return x < 0.3 || x > 0.7 ? log(x/(1 - x)) : 2*atanh(2*x - 1); }
 
 static double aux_sign(double x) { return x > 0 ? 1 : x < 0 ? -1 : x; }
