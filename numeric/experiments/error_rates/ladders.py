@@ -132,7 +132,7 @@ def plan_of(offer: Offer, task: Task, budget: Budget) -> Plan:
         return [int(seconds * share / spent) for share in shares]
 
     def total_for(at_the_top: float) -> int:
-        return math.ceil(at_the_top * len(offer.parts) * sum(shares) / shares[-1])
+        return int(at_the_top * len(offer.parts) * sum(shares) / shares[-1]) + 1
 
     counts = allotted([sum(part.cost(n) for part in offer.parts) for n in sizes])
     if not budget.replicates and counts[-1] < _FEWEST_AT_A_SIZE:
