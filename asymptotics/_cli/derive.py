@@ -170,7 +170,7 @@ def derive(n: str | None, form: str, name: str, as_json: bool, **derivation: Any
 @_derivation
 @click.option("--claim", multiple=True, metavar="K=FORMULA", help="Test this coefficient of 1/n^K instead of ours.")
 @click.option("--method", metavar="KIND", help="quadrature, simulation or both (default).")
-@click.option("--tolerance", metavar="X", help="The resolution that a pass needs, as a share (default 0.25).")
+@click.option("--tolerance", metavar="X", help="The resolution that a pass needs, as a share (default 0.01).")
 @click.option(
     "--plot",
     type=click.Path(dir_okay=False, readable=False, writable=True, path_type=Path),

@@ -11,7 +11,7 @@ from numeric.quadrature import laws
 from numeric.quadrature.fits import Fit
 from numeric.quadrature.integrand import Integrand
 from numeric.quadrature.refinement import MARGIN_COUNTS
-from numeric.quadrature.rules import Integral, Rule, adaptive, rounding
+from numeric.quadrature.rules import ROUNDING, Integral, Rule, adaptive, rounding
 
 
 def distance_density(fit: Fit) -> Callable[[Array], Array]:
@@ -56,10 +56,14 @@ def over_distance(integrand: Integrand, depth: float, tolerance: float) -> Integ
             if inner_error < max(tolerance, 5 * rounding(sizes @ shares)):
                 break
     offset = values[shares.argmax()]
+    # A steep formula magnifies the rounding of D, and no finer panel removes that.
+    noise = max(
+        rounding(sizes @ shares), ROUNDING * (abs(np.gradient(values, pilot)) @ shares) / (sizes @ shares or 1.0)
+    )
     result = adaptive(
         lambda y: (given(y, count)[0] - offset) * density(y),
         edges,
-        tolerance=max(tolerance if "w" in formula.uses else 0, inner_error, rounding(sizes @ shares)),
+        tolerance=max(tolerance if "w" in formula.uses else 0, inner_error, noise),
         offset=offset,
     )
     size = max(result.size, sizes @ shares)

@@ -7,7 +7,7 @@ from typing import Literal
 from numeric.results import Recovery
 
 Verdict = Literal["pass", "inconclusive", "fail"]
-TOLERANCE = 0.25
+TOLERANCE = 0.01
 """The resolution that a pass needs by default, as a share of the coefficient's size."""
 _SEVERITY: tuple[Verdict, ...] = ("pass", "inconclusive", "fail")
 _TINY = 1e-3
