@@ -82,8 +82,9 @@ def test_a_function_may_hold_integrals():
 
 
 @pytest.mark.parametrize("verb", ["bias", "variance", "mse"])
-def test_check_passes_a_derivation_and_fails_a_small_error(verb):
+def test_simulation_passes_a_derivation_and_fails_a_small_error(verb):
     lindley = MLE("2*log(t) - log(1+t) + log(1+x) - t*x", **HALF_LINE, positive="t").of("t")
     expansion, how = getattr(asy, verb)(lindley, order=2), {"t": 1.5, "rng": 3, "replicates": 50_000}
+    how |= {"method": "simulation", "tolerance": 0.05}
     assert asy.check(expansion, **how).verdict == "pass"
     assert asy.check(expansion, claim={2: expansion.coefficient(2) * 21 / 20}, **how).verdict == "fail"

@@ -103,6 +103,12 @@ def test_a_blunt_check_has_status_3(run):
     assert "verdict: inconclusive" in run("check apparent --order 3 --method simulation --replicates 1e5 --seed 0", 3)
 
 
+def test_the_tolerance_sets_what_a_pass_needs(run):
+    command = "check plugin --method simulation --replicates 2e5 --seed 0 --json"
+    assert "accept tolerance=" in run(command, 3)["reason"]
+    assert run(f"{command} --tolerance 0.5")["reason"] is None
+
+
 def test_an_interrupt_has_status_130(monkeypatch):
     def interrupt():
         raise KeyboardInterrupt

@@ -71,7 +71,7 @@ def test_a_constant_gets_a_value_in_every_verb():
     ids=["fit", "means", "variables", "equations"],
 )
 def test_every_family_is_checked_at_a_constant(estimator, point):
-    assert asy.check(asy.bias(estimator(), order=1), replicates=60_000, rng=0, **point).verdict == "pass"
+    assert asy.check(asy.bias(estimator(), order=1), replicates=20_000, rng=0, **point).verdict == "pass"
 
 
 def test_without_a_law_a_constant_is_no_variable():

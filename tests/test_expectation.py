@@ -75,7 +75,7 @@ def test_refusals(formula, law, message):
 )
 def test_check_passes_the_truth_and_fails_a_wrong_claim(formula, variables):
     expansion = asy.expectation(formula, variables=variables)
-    options = {"rng": 1, "replicates": 3_000_000}
+    options = {"rng": 1}
     assert asy.check(expansion, **options).verdict == "pass"
     assert asy.check(expansion, claim={2: 2 * expansion.coefficient(2)}, **options).verdicts[2] == "fail"
 

@@ -28,7 +28,7 @@ def test_a_quantity():
 
     series = derive._derived(mean_square, "plugin", 1, {})
     assert series.coefficients(**POINT) == pytest.approx(asy.mean("Phi(-D/2)^2", order=1).coefficients(**POINT))
-    assert asy.check(series, replicates=20_000, rng=0).verdict == "pass"
+    assert asy.check(series, rng=0).verdict == "pass"
 
 
 def test_a_linear_rule(monkeypatch):
@@ -36,4 +36,4 @@ def test_a_linear_rule(monkeypatch):
     monkeypatch.setitem(builtin.MODELS, "boosting", builtin.LinearModel("boosting", RuleEquations(residual=residual)))
     assert asy.estimators()[0].verbs["boosting"] == ("derive", "simulate")
     series = asy.mean("actual", model="boosting", order=1)
-    assert asy.check(series, replicates=16_000, rng=0).verdict == "pass"
+    assert asy.check(series, rng=0).verdict == "pass"

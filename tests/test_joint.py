@@ -6,6 +6,7 @@ import pytest
 import sympy as sp
 
 import asymptotics as asy
+from tests.checks import assert_confirmed
 
 POINT = {"p": 3, "delta": 2}
 HALF_LINE = {"support": (0, "oo")}
@@ -110,20 +111,18 @@ def test_any_estimator_is_a_target():
 
 
 @pytest.mark.parametrize(
-    ("series", "point", "replicates"),
+    ("series", "point"),
     [
-        (lambda: asy.covariance("posterior", "plugin", order=1), {}, 200_000),
-        (lambda: asy.cumulant("plugin", 3), {}, 400_000),
-        (lambda: asy.bias(asy.combine("plugin^2/actual"), target="limit", order=1), {}, 200_000),
-        (lambda: asy.covariance(RATE, EXPONENTIAL.of("exp(-r)"), order=1), {"r": 2}, 60_000),
-        (lambda: asy.cumulant(RATE, 3), {"r": 2}, 300_000),
-        (lambda: asy.cumulant(CORRELATION, 3), {"rho": 0.5}, 400_000),
+        (lambda: asy.covariance("posterior", "plugin", order=1), {}),
+        (lambda: asy.cumulant("plugin", 3), {}),
+        (lambda: asy.bias(asy.combine("plugin^2/actual"), target="limit", order=1), {}),
+        (lambda: asy.covariance(RATE, EXPONENTIAL.of("exp(-r)"), order=1), {"r": 2}),
+        (lambda: asy.cumulant(RATE, 3), {"r": 2}),
+        (lambda: asy.cumulant(CORRELATION, 3), {"rho": 0.5}),
     ],
 )
-def test_checks_pass_the_formula_and_fail_a_wrong_one(series, point, replicates):
-    found, how = series(), {"replicates": replicates, "rng": 0, **point}
-    assert asy.check(found, **how).verdict == "pass"
-    assert asy.check(found, claim={found.order: found.terms[-1] * 3 / 2}, **how).verdict == "fail"
+def test_checks_pass_the_formula_and_would_fail_a_wrong_one(series, point):
+    assert_confirmed(series(), **point)
 
 
 def test_a_fit_gives_all_its_parameters(gamma):
@@ -134,7 +133,7 @@ def test_a_fit_gives_all_its_parameters(gamma):
     exec(both.code("python"), scope)
     assert scope["f_s"](50, 2, 3) == pytest.approx(both.coefficients(a=2, s=3)["s"][1] / 50)
     assert pickle.loads(pickle.dumps(both)) == both
-    assert asy.check(both, a=2, s=3, replicates=60_000, rng=0).verdict == "pass"
+    assert asy.check(both, a=2, s=3, method="quadrature").verdict == "pass"
     with pytest.raises(asy.InputError, match="choose from a, s"):
         both["k"]
 

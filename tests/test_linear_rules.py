@@ -10,6 +10,7 @@ import asymptotics as asy
 from asymptotics._families.classification.builtin import LinearModel
 from asymptotics._families.classification.rule import LABEL, discriminant
 from tests import reference
+from tests.checks import assert_confirmed
 
 ROWS = [row for row in reference.rows("coefficients") if row["settings"]["model"] != "normal"]
 DISCRIMINANT = LinearModel("discriminant", discriminant(LABEL))
@@ -162,20 +163,18 @@ def test_a_rule_with_no_fitter_is_solved_from_its_equations_on_data(rule, same, 
 
 
 @pytest.mark.parametrize(
-    ("estimator", "keywords", "point", "replicates"),
+    ("estimator", "keywords", "point"),
     [
-        ("posterior", {"model": "logistic", "sampling": "separate", "prior": 0.3, "fraction": 0.5}, {}, 40_000),
-        ("Phi(-w/D)", {"model": "logistic", "prior": 0.4, "population": 1}, {}, 40_000),
-        ("leave_one_out", {"model": "logistic", "sampling": "separate", "prior": 0.4}, {}, 40_000),
-        ("plugin", {"model": "mixture", "labelled": 0.2, "prior": 0.4}, {"p": 2, "delta": 3}, 20_000),
-        ("actual", {"model": BOOSTING}, {"p": 1, "delta": 1}, 20_000),
-        ("posterior", {"model": SOLVED}, {"p": 2, "delta": 1}, 10_000),
+        ("posterior", {"model": "logistic", "sampling": "separate", "prior": 0.3, "fraction": 0.5}, {}),
+        ("Phi(-w/D)", {"model": "logistic", "prior": 0.4, "population": 1}, {}),
+        ("leave_one_out", {"model": "logistic", "sampling": "separate", "prior": 0.4}, {}),
+        ("plugin", {"model": "mixture", "labelled": 0.2, "prior": 0.4}, {"p": 2, "delta": 3}),
+        ("actual", {"model": BOOSTING}, {"p": 1, "delta": 1}),
+        ("posterior", {"model": SOLVED}, {"p": 2, "delta": 1}),
     ],
 )
-def test_simulation_confirms_the_first_order_and_would_see_it_wrong(estimator, keywords, point, replicates):
-    result = asy.check(asy.mean(estimator, order=1, **keywords), rng=0, replicates=replicates, **point)
-    assert result.verdict == "pass"
-    assert result.rows[1].resolution < abs(result.rows[1].claimed) / 4
+def test_both_methods_confirm_the_first_order(estimator, keywords, point):
+    assert_confirmed(asy.mean(estimator, order=1, **keywords), **point)
 
 
 @pytest.mark.parametrize("settings", [{}, {"sampling": "separate"}])

@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import asymptotics as asy
+from tests.checks import assert_confirmed
 
 PAIR = {"x, y": "bivariate_normal(m1, m2, s1, s2, rho)"}
 GAMMAS = {"x": "gamma(a, s)", "y": "gamma(b, 1)"}
@@ -58,7 +59,7 @@ def test_closed_moments_match_quadrature(r, j):
 def test_moments_that_need_not_exist_are_marked_and_do_not_pass_on_noise():
     ratio = asy.of_means("mean(x)/mean(y)", {"x": "normal(1, 1)", "y": "normal(m, 1)"})
     assert ratio.describe()["series"].startswith("formal")
-    assert asy.check(asy.bias(ratio), m=0.001, rng=1, replicates=20_000).verdict == "inconclusive"
+    assert asy.check(asy.bias(ratio), m=0.001, method="simulation", rng=1).verdict == "inconclusive"
 
 
 @pytest.mark.parametrize(
@@ -98,11 +99,8 @@ def test_points_and_laws_that_cannot_be_used():
         ("mean(x)/mean(y)", {"x": "uniform(0, 2)", "y": "beta(2, 3)"}, {}),
     ],
 )
-def test_check_passes_the_truth_and_fails_a_wrong_claim(formula, laws, point):
-    expansion = asy.bias(asy.of_means(formula, laws))
-    options = {"rng": 1, "replicates": 150_000, **point}
-    assert asy.check(expansion, **options).verdict == "pass"
-    assert asy.check(expansion, claim={2: 2 * expansion.coefficient(2)}, **options).verdicts[2] == "fail"
+def test_check_passes_the_truth_and_would_fail_a_wrong_claim(formula, laws, point):
+    assert_confirmed(asy.bias(asy.of_means(formula, laws)), **point)
 
 
 def test_general_cumulants_evaluate_but_cannot_be_checked():

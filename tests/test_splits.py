@@ -3,6 +3,7 @@
 import pytest
 
 import asymptotics as asy
+from tests.checks import assert_confirmed
 
 
 @pytest.mark.parametrize(
@@ -27,13 +28,14 @@ def test_means_pass_by_quadrature(verb, estimator, settings, p):
     ],
 )
 def test_second_moments_pass_through_second_order(verb, estimator, settings):
-    assert asy.check(verb(estimator, **settings), rng=1, workers=1).verdicts == ("pass",) * 3
+    assert_confirmed(verb(estimator, **settings))
 
 
-def test_a_wrong_second_order_fails():
+def test_simulation_alone_fails_a_wrong_second_order():
     expansion = asy.variance("holdout")
     wrong = 1.1 * expansion.coefficients(p=3, delta=2)[2]
-    assert asy.check(expansion, claim={2: round(wrong, 3)}, rng=1, workers=1).verdicts == ("pass", "pass", "fail")
+    result = asy.check(expansion, claim={2: round(wrong, 3)}, method="simulation", rng=1, workers=1)
+    assert result.verdicts == ("pass", "pass", "fail")
 
 
 def test_a_renamed_split_still_takes_its_size_from_the_settings():

@@ -7,6 +7,7 @@ import sympy as sp
 
 import asymptotics as asy
 from tests import reference
+from tests.checks import assert_confirmed
 
 
 @pytest.mark.parametrize("row", reference.rows("spread"), ids=reference.label)
@@ -36,20 +37,20 @@ def test_an_average_that_the_fit_fixes_varies_as_the_fit_does(keywords):
 
 
 @pytest.mark.parametrize(
-    ("kind", "estimator", "keywords", "replicates"),
+    ("kind", "estimator", "keywords"),
     [
-        ("variance", "actual", {"prior": 0.3, "fraction": 0.5, "population": 1}, 200_000),
-        ("mse", "plugin", {"sampling": "mixed"}, 200_000),
-        ("mse", "posterior_additional", {}, 100_000),
-        ("mse", "holdout", {"population": 1}, 100_000),
-        ("mse", "holdout", {"population": 1, "prior": 0.3, "sampling": "mixed"}, 30_000),
-        ("variance", "leave_one_out", {}, 20_000),
-        ("mse", "posterior", {"model": "logistic", "order": 1}, 20_000),
-        ("variance", "actual", {"model": "logistic"}, 40_000),
+        ("variance", "actual", {"prior": 0.3, "fraction": 0.5, "population": 1}),
+        ("mse", "plugin", {"sampling": "mixed"}),
+        ("mse", "posterior_additional", {}),
+        ("mse", "holdout", {"population": 1}),
+        ("mse", "holdout", {"population": 1, "prior": 0.3, "sampling": "mixed"}),
+        ("variance", "leave_one_out", {}),
+        ("mse", "posterior", {"model": "logistic", "order": 1}),
+        ("variance", "actual", {"model": "logistic"}),
     ],
 )
-def test_simulation_confirms_the_spread(kind, estimator, keywords, replicates):
-    assert asy.check(getattr(asy, kind)(estimator, **keywords), replicates=replicates, rng=0).verdict == "pass"
+def test_both_methods_confirm_the_spread(kind, estimator, keywords):
+    assert_confirmed(getattr(asy, kind)(estimator, **keywords))
 
 
 def test_a_holdout_mean_is_the_actual_error_of_a_smaller_sample():

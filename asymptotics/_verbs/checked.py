@@ -57,17 +57,16 @@ class Check:
     @property
     def reason(self) -> str | None:
         """Why some coefficient is inconclusive, and the way on. None if every one has passed or failed."""
-        unsettled = [k for k, verdict in enumerate(self.verdicts) if verdict == "inconclusive"]
-        if not unsettled:
-            return None
-        return " ".join([*(found.reason for found in self.recoveries if found.reason), *self._coarseness(unsettled)])
+        return "\n".join(self._remarks()) if "inconclusive" in self.verdicts else None
 
-    def _coarseness(self, orders: list[int]) -> list[str]:
-        """Sentences on those of the coefficients that were recovered, but not sharply enough."""
+    def _remarks(self) -> list[str]:
+        """A line for each method that did not recover something, and two on what was recovered too coarsely."""
+        lines = [f"{found.method}: {found.reason}" for found in self.recoveries if found.reason]
+        orders = [k for k, verdict in enumerate(self.verdicts) if verdict == "inconclusive"]
         rows = [min((row for row in self.rows if row.order == k), key=lambda row: row.resolution) for k in orders]
         shares = {row: self.tolerance * row.resolution / row.needed for row in rows if math.isfinite(row.resolution)}
         if not shares:
-            return []
+            return lines
         names, worst_share = self._names, max(shares.values())
         reached = " and ".join(
             f"{names[row.order]} to {_percent(share)}" if share < 1 else f"nothing of {names[row.order]}"
@@ -79,11 +78,8 @@ class Check:
         ways.append("move to a point where the series sets in sooner")
         if worst_share < _WIDEST_TOLERANCE:
             ways.append(f"accept tolerance={math.floor(100 * worst_share + 1) / 100:g}")
-        way_on = ", or ".join(filter(None, [", ".join(ways[:-1]), ways[-1]]))
-        return [
-            f"A pass needs {_percent(self.tolerance)}, and the check resolved {reached}.",
-            f"{way_on.capitalize()}.",
-        ]
+        way_on = ", or ".join(filter(None, [", ".join(ways[:-1]), ways[-1]])).capitalize()
+        return [*lines, f"A pass needs {_percent(self.tolerance)}, and the check resolved {reached}.", f"{way_on}."]
 
     @property
     def _names(self) -> list[str]:
@@ -140,10 +136,7 @@ class Check:
             note += f", with {recovery.replicates:,} replicates" * bool(recovery.replicates)
             if sizes:
                 lines.append(f"{recovery.method} used {len(sizes)} sizes from n={min(sizes)} to {max(sizes)}{note}")
-            if recovery.reason:
-                lines.append(f"{recovery.method}: {recovery.reason}")
-        if advice := self._coarseness([k for k, verdict in enumerate(self.verdicts) if verdict == "inconclusive"]):
-            lines.append(" ".join(advice))
+        lines += self._remarks()
         unsettled = [names[k] for k, verdict in enumerate(self.verdicts) if verdict == self.verdict != "pass"]
         return "\n".join([*lines, f"verdict: {self.verdict}" + (f" ({', '.join(unsettled)})" if unsettled else "")])
 

@@ -10,7 +10,7 @@ from numeric.errors import InputError, require_count
 from numeric.estimators.definitions import no_taylor_form
 from numeric.experiment import Experiment, Quantity
 from numeric.recovery import BRIEF_SECONDS, TOO_LATE, Budget, Plan, Regularity, Rung, too_costly
-from numeric.recovery.onset import Profile, onset
+from numeric.recovery.onset import Profile, for_moment, onset
 from numeric.results import Estimate, Progress, Recovery
 from numeric.simulation.blocks import run_sampler
 from numeric.simulation.sampler import Sampler
@@ -83,8 +83,7 @@ class OwnEstimators(Experiment):
         ordinary = reached = max(_SMALLEST_SIZE, _SIZE_PER_GROWTH * self.growth)
         for name in self.profiles.keys() & set(quantity.names):
             reached = max(reached, onset(self.profiles[name], ordinary))
-        # A moment of degree k holds the formula's kth power, which varies up to k times as fast.
-        reached *= min(reached / ordinary, quantity.degree**2)
+        reached = for_moment(reached, ordinary, quantity.degree)
         growth = self.growth if reached == ordinary else reached / _SIZE_PER_GROWTH
         start, cause = budget.height * max(reached, length * self.period), ""
         while rungs := self._affordable(start, length, budget, max(quantity.degree - 1, 1)):

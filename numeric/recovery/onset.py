@@ -43,6 +43,14 @@ def onset(profile: Profile, least: float, size: float = 0.0) -> float:
     return max(reached, least)
 
 
+def for_moment(reached: float, ordinary: float, degree: int) -> float:
+    """The onset of a moment of this degree, from the formula's. That is ``ordinary`` if the formula is tame.
+
+    The moment holds a power of the formula, and the kth power of a steep one varies up to k times as fast.
+    """
+    return reached * min(max(reached / ordinary / 2, 1), degree * degree)
+
+
 def directions(count: int) -> Array:
     """Unit vectors, as columns: the axes and, in few dimensions, the diagonals between each two."""
     axes = np.eye(count)

@@ -140,11 +140,13 @@ class _Problem:
         free = [k for k in range(self.count) if k not in fixed]
         powers = self.x[:, None] ** np.arange(self.count + _NUISANCE_TERMS)
         effects = np.column_stack([powers[:, self.count :] * spreads, np.full(len(self.x), self.shared_error)])
-        observed = np.column_stack([powers[:, free], effects]) / self.errors[:, None]
+        # What lies beyond the last of falling effects counts as noise. It matters only where the values have almost none.
+        noise = np.hypot(self.errors, effects[:, -2] * self.x * (spreads[-1] < spreads[0]))
+        observed = np.column_stack([powers[:, free], effects]) / noise[:, None]
         # A random effect in units of its spread is a parameter with one more observation: 0 ± 1.
         design = np.vstack([observed, np.eye(observed.shape[1])[len(free) :]])
         rest = self.values - sum(value * powers[:, k] for k, value in fixed.items())
-        target = np.concatenate([rest / self.errors, np.zeros(effects.shape[1])])
+        target = np.concatenate([rest / noise, np.zeros(effects.shape[1])])
         coefficients, errors, misfit = _least_squares(design, target)
         return dict(zip(free, coefficients, strict=False)), dict(zip(free, errors, strict=False)), misfit
 

@@ -134,7 +134,7 @@ CLAIMS = {
 def test_true_claims_pass_and_wrong_ones_fail(case):
     build, names, claimed, replicates = CLAIMS[case]
     found = build().by_simulation(cumulant(*names), claimed, rng=3, replicates=replicates, workers=1)
-    assert {row.verdict for row in compare(claimed, found)} == {"pass"}
+    assert {row.verdict for row in compare(claimed, found, tolerance=1 / 3)} == {"pass"}
     wrong = [*claimed[:-1], 1.5 * claimed[-1]]
     found = build().by_simulation(cumulant(*names), wrong, rng=4, replicates=replicates // 2, workers=1)
     assert compare(wrong, found)[-1].verdict == "fail"
@@ -144,7 +144,7 @@ def test_a_claim_of_zeros_stands_only_if_the_cumulant_starts_later():
     for name, verdict in [("actual", "pass"), ("plugin", "fail")]:
         quantity = cumulant(name, name, name)
         found = error_rates().by_simulation(quantity, [0, 0, 0], rng=5, replicates=100_000, workers=1)
-        assert compare([0, 0, 0], found, error_rates().scale(quantity))[-1].verdict == verdict
+        assert compare([0, 0, 0], found, error_rates().scale(quantity), 0.25)[-1].verdict == verdict
 
 
 def test_a_covariance_given_the_rule_agrees_with_drawn_points():

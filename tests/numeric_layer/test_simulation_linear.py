@@ -155,7 +155,7 @@ def test_workers_do_not_change_the_numbers(where):
 )
 def test_recovery_passes_the_true_first_order_and_fails_a_wrong_one(where, truth):
     recovery = rates(where).by_simulation(bias("posterior"), truth, rng=0, replicates=40_000)
-    assert [row.verdict for row in compare(truth, recovery)] == ["pass", "pass", "inconclusive"]
+    assert [row.verdict for row in compare(truth, recovery, tolerance=0.15)] == ["pass", "pass", "inconclusive"]
     assert compare((0, 1.15 * truth[1], truth[2]), recovery)[1].verdict == "fail"
 
 

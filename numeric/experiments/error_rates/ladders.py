@@ -12,6 +12,7 @@ from numeric.experiments.error_rates.profiles import formula_onset, function_ons
 from numeric.experiments.error_rates.smooth import Smooth, with_functions
 from numeric.quantity import Quantity
 from numeric.recovery import BRIEF_SECONDS, TOO_LATE, Budget, Plan, Regularity, Rung, too_costly
+from numeric.recovery.onset import for_moment
 from numeric.results import Estimate
 from numeric.setting import MAX_SIZE, Setting
 from numeric.simulation.sampler import Sampler
@@ -24,7 +25,8 @@ _FEW_ERRORS = (
     "Too few simulated points are misclassified to show a spread; give more replicates, or use a smaller delta."
 )
 _FAILED_SHIFT = 0.2
-_LEAN_SPAN = 2.5
+_BRIEF_REPLICATES = 8000
+_LEAN_RUNGS, _LEAN_SPAN = 4, 2.5
 # The onset of an ordinary formula is below this multiple of the growth that the setting alone suggests.
 _ONSET_PER_GROWTH = 5
 
@@ -116,10 +118,12 @@ def plan_of(offer: Offer, task: Task, budget: Budget) -> Plan:
     """The plan, which has no rungs if the offer is beyond the limits or the default budget."""
     offer = _for_the_formulas(offer, task)
     lowest, length = min(offer.lowest * budget.height, MAX_SIZE), budget.coefficients + offer.spare
-    seconds, span, fall = BRIEF_SECONDS if budget.known else offer.seconds, offer.span, int(offer.falling)
+    span, fall = offer.span, int(offer.falling)
     if budget.is_lean:
-        # Where a replicate's cost grows with n, the smallest sizes say the most about the first correction.
-        length, span, fall = (3, _LEAN_SPAN, 2) if offer.falling else (4, span, 0)
+        length = _LEAN_RUNGS
+    # Where a replicate's cost grows with n, the smallest sizes say most of the first correction, if the next is known.
+    if budget.is_lean and offer.falling and len(budget.known) > 2:
+        length, span, fall = _LEAN_RUNGS - 1, _LEAN_SPAN, 2
     sizes = _geometric_sizes(task.estimators, task.setting, lowest, span, length)
     if sizes[-1] > MAX_SIZE or any(math.isinf(part.cost(sizes[-1])) for part in offer.parts):
         return Plan(reason=TOO_LATE)
@@ -129,6 +133,9 @@ def plan_of(offer: Offer, task: Task, budget: Budget) -> Plan:
         if budget.replicates:
             return [int(budget.replicates * share / (len(offer.parts) * sum(shares))) for share in shares]
         spent = sum(share * cost for share, cost in zip(shares, costs, strict=True))
+        # A brief run of costly replicates takes up to three times as long, since controls need some thousands.
+        brief = min(max(_BRIEF_REPLICATES * spent / sum(shares), BRIEF_SECONDS), 3 * BRIEF_SECONDS)
+        seconds = brief if budget.known else offer.seconds
         return [int(seconds * share / spent) for share in shares]
 
     def total_for(at_the_top: float) -> int:
@@ -166,9 +173,7 @@ def _for_the_formulas(offer: Offer, task: Task) -> Offer:
         reached = max(reached, ordinary * found / n)
     if reached <= ordinary:
         return offer
-    # A moment of degree k holds the formula's kth power, which varies up to k times as fast.
-    excess = reached / ordinary
-    growth = offer.growth * excess * min(excess, task.quantity.degree**2)
+    growth = for_moment(reached, ordinary, task.quantity.degree) / _ONSET_PER_GROWTH
     factor = min(offer.lowest / offer.growth, _ONSET_PER_GROWTH)
     return replace(offer, growth=growth, lowest=max(offer.lowest, factor * growth))
 
