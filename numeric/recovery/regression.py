@@ -22,6 +22,7 @@ _MISFIT_LEVEL = 1e-3
 _WIDENINGS = (1.0, 4.0, 16.0, 64.0)
 _LARGEST_RATIO = 8.0
 _ROUNDING = 1e-14
+_MOST_BEYOND = 1e-5
 _DECISIVE_MISFIT = 25.0
 
 
@@ -140,8 +141,8 @@ class _Problem:
         free = [k for k in range(self.count) if k not in fixed]
         powers = self.x[:, None] ** np.arange(self.count + _NUISANCE_TERMS)
         effects = np.column_stack([powers[:, self.count :] * spreads, np.full(len(self.x), self.shared_error)])
-        # What lies beyond the last of falling effects counts as noise. It matters only where the values have almost none.
-        noise = np.hypot(self.errors, effects[:, -2] * self.x * (spreads[-1] < spreads[0]))
+        # Values with almost no noise would show the terms beyond the last effect, so a little of those counts as noise.
+        noise = np.hypot(self.errors, np.minimum(effects[:, -2] * self.x, _MOST_BEYOND * np.ptp(self.values)))
         observed = np.column_stack([powers[:, free], effects]) / noise[:, None]
         # A random effect in units of its spread is a parameter with one more observation: 0 ± 1.
         design = np.vstack([observed, np.eye(observed.shape[1])[len(free) :]])
