@@ -1,5 +1,6 @@
 """Small tools on FLINT's multivariate polynomials over the rationals."""
 
+import math
 from typing import Any, TypeAlias
 
 import flint
@@ -60,6 +61,13 @@ def factor(polynomial: Polynomial) -> tuple[Any, list[tuple[Polynomial, int]]]:
     whole, degrees = polynomial.context(), {index: k for index, k in enumerate(polynomial.degrees()) if k}
     if len(polynomial) == 1:
         return polynomial.leading_coefficient(), [(whole.gen(index), k) for index, k in degrees.items()]
+    linear = [index for index, k in degrees.items() if k == 1]
+    if linear and polynomial.gcd(polynomial.derivative(linear[-1])).is_constant():
+        # a x + b is irreducible for coprime a and b, which FLINT is slow to see among many variables.
+        numbers = polynomial.coeffs()
+        constant = flint.fmpq(math.gcd(*(int(c.p) for c in numbers)), math.lcm(*(int(c.q) for c in numbers)))
+        constant *= 1 if numbers[0] > 0 else -1
+        return constant, [(polynomial / constant, 1)]
     own = flint.fmpq_mpoly_ctx.get([whole.name(index) for index in degrees], "lex")
     constant, factors = polynomial.project_to_context(own).factor()
     return constant, [(part.compose(*map(whole.gen, degrees), ctx=whole), power) for part, power in factors]

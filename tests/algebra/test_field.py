@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from asymptotics import Phi, delta, logit, p, phi, w
 from asymptotics._algebra.field import Field
+from asymptotics._algebra.polynomials import context, factor
 from asymptotics._algebra.tidy import tidied, tidy
 from asymptotics._codegen import compiled
 
@@ -46,3 +47,15 @@ def test_identities_that_shorten_formulas():
     assert tidied(Phi(delta) + Phi(-delta)) == 1
     assert tidied(3 * phi(delta / 2 + odds / delta) - 7 * phi(delta / 2 - odds / delta)) == 0
     assert tidied(sp.sqrt(2 * delta**2 + 2) * sp.sqrt(delta**2 + 1) - sp.sqrt(2) * (delta**2 + 1)) == 0
+
+
+_TERMS = st.dictionaries(st.tuples(*[st.integers(0, 2)] * 3), st.integers(-6, 6), min_size=1, max_size=4)
+
+
+@given(_TERMS, _TERMS, st.integers(1, 6))
+def test_factors_are_flints_even_where_it_is_not_asked(first, second, divisor):
+    ring = context(3)
+    for polynomial in (ring.from_dict(first) / divisor, ring.from_dict(first) * ring.from_dict(second)):
+        (constant, found), (expected, factors) = factor(polynomial), polynomial.factor()
+        assert constant == expected
+        assert sorted((str(f), int(k)) for f, k in found) == sorted((str(f), int(k)) for f, k in factors)
