@@ -23,6 +23,8 @@ _RUNGS, _LEAN_RUNGS = 7, 4
 _SPANS = (24.0, 12.0, 6.0)
 _FEWEST = 6000
 _FEWEST_IF_BRIEF = 1000
+# A brief run on the narrowest ladder may take so many times its budget more.
+_BRIEF_OVERRUN = 4
 _FEWEST_IF_ASKED = 100
 _MOST = 2 * 10**6
 _PILOT = 1000
@@ -101,7 +103,7 @@ class OwnEstimators(Experiment):
         Each rung has the fewest replicates whose standard error can be trusted, and an equal share of the time left.
         ``effort`` multiplies the default budget, for the higher cumulants.
         """
-        replicates, brief = budget.replicates, budget.known and not budget.replicates
+        replicates, brief = budget.replicates, bool(budget.known) and not budget.replicates
         seconds, fewest = (BRIEF_SECONDS, _FEWEST_IF_BRIEF) if brief else (effort * _SECONDS, _FEWEST)
         for span in _SPANS:
             if not start * span <= _LARGEST_SIZE:
@@ -113,7 +115,7 @@ class OwnEstimators(Experiment):
             counts = np.minimum(fewest + max(spare, 0) / length / costs, effort * _MOST)
             if replicates is not None and (spare >= 0 or (span == _SPANS[-1] and replicates >= _FEWEST * length)):
                 counts = np.maximum(counts * replicates / counts.sum(), _FEWEST_IF_ASKED)
-            elif spare < 0:
+            elif -spare > _BRIEF_OVERRUN * seconds * (brief and span == _SPANS[-1]):
                 continue
             return [Rung(n, [sampler], int(count)) for n, sampler, count in zip(sizes, samplers, counts, strict=True)]
         return []

@@ -140,7 +140,7 @@ def passed_when_off(result):
     claimed, count = list({row.order: row.claimed for row in result.rows}.values()), 0
     for k, sign in ((k, sign) for k in range(len(claimed)) for sign in (1, -1)):
         resolution = min(found.resolutions[k] for found in result.recoveries)
-        if resolution < math.inf:
+        if 0 < resolution < math.inf:
             wrong = [*claimed[:k], claimed[k] + 3 * sign * resolution, *claimed[k + 1 :]]
             rows = [compare(wrong, found, tolerance=result.tolerance)[k] for found in result.recoveries]
             count += coefficient_verdict(rows) == "pass"

@@ -79,7 +79,7 @@ class ErrorRates(Experiment):
         if like.delta**2 < 1 / MAX_SIZE:
             return Plan(reason=TOO_LATE)
         if not names:
-            return Plan(reason="The quantity is a constant, so there is nothing to simulate.")
+            return Plan(reason="The quantity is a constant, so there is nothing to simulate; check one that varies.")
         averages = [self._average(name) for name in dict.fromkeys(names)]
         task = Task(averages, tuple(functions.values()), quantity, self.setting, like, self.limit)
         *shortcuts, plain = family.offers(task)
