@@ -71,6 +71,7 @@ CASES = {
     "holdout": (lambda: asy.bias("holdout", model="logistic"), {}, 1e-5),
     "two splits": (lambda: asy.bias("kfold", target="holdout", model="quadratic"), {}, 1e-3),
     "folds": (lambda: asy.variance("kfold", folds=3, prior=0.3, sampling="mixed"), {}, 1e-3),
+    "quadratic, left out": (lambda: asy.mean("leave_one_out", model="quadratic", order=1), {"p": 3}, 1e-5),
     "quadratic": (lambda: asy.bias("apparent", model="quadratic", prior=0.3, sampling="mixed"), {"p": 5}, 1e-3),
     "mse": (lambda: asy.mse("apparent", prior=0.3, sampling="mixed"), {}, 1e-3),
     "additional": (lambda: asy.mse("posterior_additional", additional=50), {}, 1e-3),
