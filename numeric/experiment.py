@@ -84,17 +84,18 @@ class Experiment(ABC):
         replicates: int | None = None,
         workers: int | None = None,
         known: Sequence[float] = (),
+        brief: bool = False,
         progress: Progress | None = None,
     ) -> Recovery:
         """The coefficients of 1, 1/n, ..., as many as are claimed, from a simulated ladder of sample sizes.
 
         ``replicates`` is the total over the ladder; the default comes from a cost model. The claims do not steer the
-        simulation: they serve only to sharpen the regression. Given the coefficients as ``known`` from quadrature, the
-        simulation is a brief test of those.
+        simulation: they serve only to sharpen the regression. ``known`` has the coefficients as quadrature found them,
+        and a ``brief`` simulation only tests those.
         """
         if replicates is not None:
             require_count("replicates", replicates, MIN_LADDER_REPLICATES, MAX_REPLICATES)
-        budget = Budget(len(claimed), replicates, np.random.default_rng(rng), workers, known)
+        budget = Budget(len(claimed), replicates, np.random.default_rng(rng), workers, known, brief)
         offset, limit = self._offset(quantity), None
         with suppress(UnsupportedError):  # Not every rule's limit is known on every pair of populations.
             limit = self._destination(quantity)

@@ -26,6 +26,7 @@ LATE = {
     "oscillating about its limit": lambda: asy.mean("sin(30*(D - 2))"),
     "oscillating in the correction": lambda: asy.mean("D + cos(30*D)/n"),
     "steep further off": lambda: asy.mean("D + Phi(20*(D - 2.2))"),
+    "a small steep part": lambda: asy.bias(asy.of_means("mean(x) + atan(3*mean(x) - 11)/1000", {"x": "chi_square(4)"})),
     "slow in n": lambda: asy.mean("n/(n + 500)"),
     "a kink in the class size": lambda: asy.mean("min(n1, n2)/n", **MIXED),
     "a kink in the log odds": lambda: asy.mean("D*abs(L)", **MIXED),
@@ -63,13 +64,30 @@ def test_a_bounded_formula_that_turns_sharply_in_w_is_integrated(formula):
 
 @settings(derandomize=True, deadline=None, max_examples=25)
 @given(st.floats(0.002, 0.5))
-def test_the_onset_puts_a_kink_about_five_deviations_away(gap):
-    assert 4 < gap * onset(lambda n, z: np.abs(z / n**0.5 - gap)[None], 10) ** 0.5 < 6.5
+def test_the_onset_puts_a_kink_five_to_eight_deviations_away(gap):
+    assert 5 < gap * onset(lambda n, z: np.abs(z / n**0.5 - gap)[None], 10) ** 0.5 < 8
 
 
 def test_a_polynomial_sets_in_at_once_and_a_kink_at_the_limit_never():
     assert onset(lambda n, z: (1 + z[None] / n**0.5) ** 6, 10) == 10
     assert onset(lambda n, z: np.abs(z[None]) / n**0.5, 10) == math.inf
+
+
+def test_noise_from_cancellation_is_not_taken_for_a_feature():
+    assert onset(lambda n, z: (1e9 + np.exp(z[None] / n**0.5) + np.cos(z)) - 1e9 - np.cos(z), 100) == 100
+
+
+def test_a_rule_whose_equations_have_heavy_tails_is_not_failed_on_a_low_ladder():
+    boosting = asy.linear_rule("exponential loss", "y*exp(-w/2) - (1 - y)*exp(w/2)")
+    series = asy.mean("actual", model=boosting, prior=0.2, order=1)
+    result = asy.check(series, p=1, delta=2.5, method="simulation", replicates=1000, rng=0)
+    assert result.verdict != "fail" and result.recoveries[0].ladder[0][0] > 2000
+
+
+def test_a_disagreement_with_quadrature_is_judged_where_its_terms_fall():
+    experiment, known = by_hand(lambda n: 1 + 1 / (n + 3000), 1), [1, 1, -3000]
+    found = recovered(experiment, known, known=known, brief=True)
+    assert found.ladder[0][0] > 10_000 and "fail" not in [row.verdict for row in compare(known, found)]
 
 
 def exact_values(function):
@@ -113,7 +131,7 @@ def test_a_limit_that_two_ladders_contradict_fails():
 
 def test_a_brief_simulation_that_contradicts_quadrature_gives_way_to_a_full_one():
     experiment = by_hand(lambda n: 1 + 2 / n + 3 / n**2, 1)
-    brief, full = (recovered(experiment, known, known=known) for known in ([1, 2, 3], [1, 3, 3]))
+    brief, full = (recovered(experiment, known, known=known, brief=True) for known in ([1, 2, 3], [1, 3, 3]))
     assert full.replicates > 10 * brief.replicates
     assert [row.verdict == "fail" for row in compare([1, 3, 3], full)] == [False, True, False]
 

@@ -100,11 +100,11 @@ def check(
                 if way == "quadrature":
                     found = posed.experiment.by_quadrature(wanted, len(claimed) - 1, progress=report)
                 else:
-                    brief = rows and not count and all(row.verdict != "inconclusive" for row in rows)
+                    known = _settled(rows)
+                    brief = bool(known) and not count
                     fixed = posed.replicates and posed.replicates // (_BRIEF_PARTS if brief else 1)
-                    budget: Any = {"rng": stream, "replicates": count or fixed, "workers": threads}
-                    budget["known"] = [r.claimed if r.verdict == "pass" else r.recovered for r in rows if brief]
-                    found = posed.experiment.by_simulation(wanted, claimed, progress=report, **budget)
+                    budget: Any = {"replicates": count or fixed, "workers": threads, "known": known, "brief": brief}
+                    found = posed.experiment.by_simulation(wanted, claimed, rng=stream, progress=report, **budget)
                 scale = 0.0 if any(claimed) else posed.experiment.scale(wanted)
             except UnsupportedError as refusal:
                 refusals.append(refusal)
@@ -122,6 +122,13 @@ def check(
     return Check(
         expansion=expansion, rows=tuple(rows), recoveries=tuple(recoveries), conventions=stated, tolerance=share
     )
+
+
+def _settled(rows: list[Comparison]) -> list[float]:
+    """The coefficients by quadrature's rows, or none if it left one open. A claim that passed is the sharper value."""
+    if any(row.verdict == "inconclusive" for row in rows):
+        return []
+    return [row.claimed if row.verdict == "pass" else row.recovered for row in rows]
 
 
 _UNDEFINED = "This expansion has no definition to check it against; check its parts, which must share their settings."

@@ -103,7 +103,7 @@ class OwnEstimators(Experiment):
         Each rung has the fewest replicates whose standard error can be trusted, and an equal share of the time left.
         ``effort`` multiplies the default budget, for the higher cumulants.
         """
-        replicates, brief = budget.replicates, bool(budget.known) and not budget.replicates
+        replicates, brief = budget.replicates, budget.brief and not budget.replicates
         seconds, fewest = (BRIEF_SECONDS, _FEWEST_IF_BRIEF) if brief else (effort * _SECONDS, _FEWEST)
         for span in _SPANS:
             if not start * span <= _LARGEST_SIZE:

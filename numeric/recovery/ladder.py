@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -29,6 +30,7 @@ _IRREGULAR = (
     "give more replicates, or move to a point with lighter tails."
 )
 _SECOND_HEIGHT = 4
+_SIZE_PER_RATIO = 5
 _FAILED_DEVIATIONS = 10.0
 _MOST_RELATIVE_ERROR = 0.2
 # By the quantity's degree, an allowance for the skewness of one replicate's part in it.
@@ -39,8 +41,9 @@ _SKEWNESS = {1: 20, 2: 20, 3: 40, 4: 60}
 class Budget:
     """How many coefficients are wanted, and the means to find them.
 
-    ``replicates`` is the total. Without it the budget is the experiment's own, or `BRIEF_SECONDS` if the coefficients
-    are ``known`` from quadrature. ``height`` multiplies the size at which the ladder would start.
+    ``replicates`` is the total. Without it the budget is the experiment's own or, if ``brief``, `BRIEF_SECONDS`.
+    ``known`` has the coefficients that quadrature found, if it settled them all. ``height`` multiplies the size at
+    which the ladder would start, and the growth that is expected of the coefficients.
     """
 
     coefficients: int
@@ -48,12 +51,13 @@ class Budget:
     generator: np.random.Generator
     workers: int | None
     known: Sequence[float] = ()
-    height: int = 1
+    brief: bool = False
+    height: float = 1
 
     @property
     def is_lean(self) -> bool:
         """Whether a few rungs will do, because known corrections show the size of the terms beyond them."""
-        return any(self.known[1:])
+        return self.brief and any(self.known[1:])
 
 
 def too_costly(n: float, fewest: int) -> str:
@@ -132,7 +136,8 @@ def climb(
     not, a higher ladder is simulated. Where both head for one and the same other limit, that is the recovery: the fault
     is then not the ladder's. ``offset`` is what is added to a single sum. It and ``limit`` come with their errors.
 
-    A brief simulation stands only if it agrees with quadrature. Otherwise a full one decides, which assumes nothing.
+    A disagreement with quadrature is left to a full simulation, which assumes none of quadrature's values but starts
+    no lower than where their terms fall.
     """
 
     def misses(found: Recovery, value: float, error: float) -> bool:
@@ -143,10 +148,16 @@ def climb(
         gaps = np.abs(np.subtract(first.values, budget.known))
         if first.reason != MISFIT and not (gaps > first.resolutions).any():
             return first
-        return climb(plan, quantity, offset, limit, claimed, replace(budget, known=()), progress)
+        ratio = max((abs(later / term) for term, later in pairwise(budget.known[1:]) if term), default=0)
+        height = max(_SIZE_PER_RATIO * ratio / first.ladder[0][0], 1)
+        if budget.brief or height > 1:
+            full = replace(budget, known=(), brief=False, height=height)
+            return climb(plan, quantity, offset, limit, claimed, full, progress)
     if first.reason != MISFIT and not (limit and misses(first, *limit)):
         return first
-    second = _climb_once(plan(replace(budget, height=_SECOND_HEIGHT)), quantity, offset, claimed, budget, progress)
+    second = _climb_once(
+        plan(replace(budget, height=_SECOND_HEIGHT * budget.height)), quantity, offset, claimed, budget, progress
+    )
     if second.reason:
         return replace(second, reason=first.reason or _ADRIFT, ladder=second.ladder or first.ladder)
     if limit and misses(second, *limit) and (first.reason or misses(second, first.values[0], first.resolutions[0])):
@@ -200,7 +211,7 @@ def _climb_once(
     lead = next((k for k, claim in enumerate(claimed) if k and claim), len(claimed)) if late else 1
     fewest, harder = min(rung.replicates for rung in plan.rungs), max(quantity.degree / 2, 1)
     how = {
-        "growth": plan.growth * harder,
+        "growth": plan.growth * harder * budget.height,
         # The mean of few replicates is skewed, which a normal law does not describe.
         "deviations": plan.deviations * (1 + _SKEWNESS[quantity.degree] / math.sqrt(fewest)) ** harder,
         "shared_error": offset[1] if quantity.degree == 1 else 0.0,

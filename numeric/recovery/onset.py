@@ -3,9 +3,10 @@
 A series in 1/n knows a formula only by its Taylor polynomial at the limit. It describes the mean once the fit scatters
 so little that the formula is close to a polynomial over that scatter. A steep formula, one that oscillates and one with
 a kink near the limit all get there late, and until then their values may well follow another series. So the formula is
-evaluated along lines through the limit, and compared with its best polynomial of degree 8 under a normal weight. The
-threshold admits a kink at about five standard deviations, or terms that fall by a factor of about four. The normal law
-only stands in for the fit's, so this is a heuristic, and the ladders make tests of their own.
+evaluated along lines through the limit, and compared with its best polynomial of degree 8 under a normal weight. What
+is left must be small beside the formula's variation, and beside what degree 4 leaves, which shows a small steep part
+added to a tame one. That admits a kink at 5 to 8 standard deviations, or terms that fall by a factor of about
+four. The normal law only stands in for the fit's, so this is a heuristic, and the ladders make tests of their own.
 """
 
 import itertools
@@ -23,7 +24,10 @@ Profile = Callable[[float, Array], Array]
 _LARGEST = 1e9
 _DEGREE = 8
 _MOST_UNEXPLAINED = 1e-4
+_LOW_DEGREE, _MOST_OF_THE_REST, _NEGLIGIBLE = 4, 0.05, 1e-8
 _ROUNDING = 1e-11
+# Tenth differences magnify white noise about 290 times, in the median. This leaves a margin of five.
+_NOISE_GAIN = 58
 _MOST_PAIRED = 6
 _Z = np.linspace(-6.5, 6.5, 104)
 
@@ -85,10 +89,13 @@ def _is_polynomial(profile: Profile, n: float, size: float) -> bool:
             defined = np.isfinite(row)
             if np.linalg.norm(roots[~defined]) > _MOST_UNEXPLAINED:
                 return False
-            weighted = np.interp(_Z, _Z[defined], row[defined]) * roots
-            varying = weighted - (weighted @ roots) * roots
-            unexplained = np.linalg.norm(varying - basis @ (varying @ basis))
-            rounding = _ROUNDING * (size + np.linalg.norm(weighted))
-            if not unexplained <= _MOST_UNEXPLAINED * np.linalg.norm(varying) + rounding < math.inf:
+            values = np.interp(_Z, _Z[defined], row[defined])
+            parts = (values * roots) @ basis
+            unexplained = np.linalg.norm(values * roots - basis @ parts)
+            whole, varying, rest = (math.hypot(unexplained, *parts[k:]) for k in (0, 1, _LOW_DEGREE + 1))
+            # Noise from cancellation shows in most of the high differences, and a kink only in a few.
+            noise = _ROUNDING * (size + whole) + np.median(np.abs(np.diff(values, 10))) / _NOISE_GAIN
+            allowed = min(_MOST_UNEXPLAINED * varying, _MOST_OF_THE_REST * rest + _NEGLIGIBLE * (size + whole))
+            if not unexplained <= allowed + noise < math.inf:
                 return False
     return True

@@ -2,6 +2,7 @@
 
 import math
 
+import numpy as np
 from scipy.special import ndtr
 
 from numeric.setting import MAX_SIZE, Setting
@@ -41,13 +42,28 @@ def logistic_range(setting: Setting) -> tuple[float, float]:
     """The growth of the coefficients and the lowest size, both heuristic.
 
     The fit rests on the points on the wrong side of the boundary. There must be several for each parameter before
-    separable samples, of which the series knows nothing, become rare.
+    separable samples, of which the series knows nothing, become rare. A user's rule is treated alike, unless its own
+    equations call for more.
     """
     share, delta = float(setting.fraction), setting.delta
     cut = math.log(share / (1 - share)) / delta
     wrong = max(float(share * ndtr(-delta / 2 - cut) + (1 - share) * ndtr(-delta / 2 + cut)), 1 / MAX_SIZE)
-    growth = max(normal_growth(setting), 0.75 * (setting.p + 1) / wrong)
+    growth = max(normal_growth(setting), 0.75 * (setting.p + 1) / wrong, (setting.p + 1) / 2 * _kurtosis(setting))
     return growth, max(5 * growth, (2.5 * setting.p + 8) / wrong, enough_events(setting, 50))
+
+
+def _kurtosis(setting: Setting) -> float:
+    """That of the residual in a rule's equations, at the true rule. The series of a heavy-tailed one sets in late."""
+    if setting.equations is None:
+        return 0.0
+    share, delta, y, z = float(setting.fraction), setting.delta, np.array([[0.0], [1]]), np.arange(-37, 37, 0.25)
+    mass = np.array([[1 - share], [share]]) * np.exp(-z * z / 2)
+    scalars = setting.equations.limits(np.float64(delta), np.float64(share))
+    with np.errstate(all="ignore"):
+        score = delta * (z + (y - 0.5) * delta) + math.log(share / (1 - share))
+        squares = setting.equations.rows(score, y, *scalars)[0] ** 2
+        kurtosis = np.nansum(mass * squares**2) * mass.sum() / np.nansum(mass * squares) ** 2
+    return float(np.nan_to_num(kurtosis, nan=MAX_SIZE, posinf=MAX_SIZE))
 
 
 def mixture_range(setting: Setting) -> tuple[float, float]:

@@ -135,7 +135,7 @@ def plan_of(offer: Offer, task: Task, budget: Budget) -> Plan:
         spent = sum(share * cost for share, cost in zip(shares, costs, strict=True))
         # A brief run of costly replicates takes up to three times as long, since controls need some thousands.
         brief = min(max(_BRIEF_REPLICATES * spent / sum(shares), BRIEF_SECONDS), 3 * BRIEF_SECONDS)
-        seconds = brief if budget.known else offer.seconds
+        seconds = brief if budget.brief else offer.seconds
         return [int(seconds * share / spent) for share in shares]
 
     def total_for(at_the_top: float) -> int:
