@@ -105,16 +105,11 @@ LOG = ("log(X/n)", {"X": "chi_square(n - 1)"})
 )
 def test_quadrature_resolves_every_quantity(verb, definition, more):
     expansion = verb(asy.of_variables(*definition), **more)
-    found = variables_by_quadrature(expansion)
+    check = asy.check(expansion, method="quadrature")
+    (found,) = check.recoveries
+    assert check.verdict == "pass"
     assert found.values == pytest.approx(expansion.coefficients(), rel=1e-13, abs=1e-20)
     assert max(found.resolutions) < 1e-12 * max(map(abs, found.values))
-
-
-def variables_by_quadrature(expansion):
-    from asymptotics._bridge.translation import translated
-
-    posed, wanted = translated(expansion.subject, {}, "simulate")
-    return posed.experiment.by_quadrature(wanted, expansion.order)
 
 
 def test_the_limit_of_a_high_power():
