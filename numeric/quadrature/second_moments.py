@@ -24,6 +24,7 @@ from numeric.setting import Setting
 
 _TOLERANCE = 1e-9
 _BUDGET = 2e6
+_SAFETY = 5
 
 
 def _estimators(sums: Sequence[Terms]) -> list[Average]:
@@ -79,6 +80,7 @@ def second_moment(sums: Sequence[Terms], constant: float, setting: Setting, n: i
         sizes = max(laws, key=lambda law: (law.counts[0], len(law.parts)))  # that of the roughest formula
         given = cache(lambda size: GivenSizes(parts(size, depth), depth / (1 - 2 * share)))
 
+        @cache
         def moment(count: int, *rest: int) -> Integral:
             laws = [(chance, given(size)) for size, chance, _ in sizes.rule(count)]
             return _mixed(laws, rest, offset if len(sums) == 1 else None, offset_error)
@@ -91,12 +93,33 @@ def second_moment(sums: Sequence[Terms], constant: float, setting: Setting, n: i
     moment, axes = rules(depth := min(usual_depth(setting), deepest))
     if (size := moment(*(axis[0] for axis in axes)).size) < math.exp(28 - depth):  # it may come from further out
         moment, axes = rules(depth := min(36 - math.log(size or 1e-300), deepest))
-    moment = cache(moment)
-    result = refine(moment, axes, tolerance=_TOLERANCE, budget=_BUDGET)
-    if result.error > ACCEPTED * result.size:
-        result = refine(moment, axes, tolerance=ACCEPTED / 4, budget=8 * _BUDGET)
+    for tolerance, budget in ((_TOLERANCE, _BUDGET), (ACCEPTED / (4 * _SAFETY), 8 * _BUDGET)):
+        result = _refined(moment, axes, tolerance, budget)
+        if result.error <= ACCEPTED * result.size:
+            break
     result = converged(result, " and ".join(estimator.name for estimator in estimators), depth)
     return as_estimate(result.value, result.error, setting, n)
+
+
+def _refined(
+    moment: Callable[..., Integral], axes: Sequence[Sequence[int]], tolerance: float, budget: float
+) -> Integral:
+    """`refine`, with a wider error.
+
+    In a small sample the rule for D converges slowly, and beside a kink erratically, so that two in a row may agree by
+    chance. It is therefore set against one of twice the length as well, with the other rules short.
+    """
+    tried: list[tuple[int, ...]] = []
+
+    def recorded(*counts: int) -> Integral:
+        tried.append(counts)
+        return moment(*counts)
+
+    result, distances = refine(recorded, axes, tolerance=tolerance, budget=budget), max(tried, key=math.prod)[1]
+    sizes, _, *rest = (axis[0] for axis in axes)
+    used, longer = (moment(sizes, count, *rest) for count in (distances, 2 * distances))
+    change = max(result.error - used.error, abs(longer.value - used.value))
+    return result._replace(error=result.error + _SAFETY * change)
 
 
 def _mixed(
