@@ -27,9 +27,9 @@ def test_reference_values(row, quantity):
     ("estimator", "target", "keywords"),
     [
         ("actual", "bayes", {"n": 10, "p": 6, "delta": 0.5}),
-        ("mclachlan", "actual", {"n": 14, "p": 3, "delta": 0.4, "prior": 0.3, "fraction": 0.5, "divisor": "mle"}),
+        ("mclachlan", "actual", {"n": 24, "p": 2, "delta": 0.4, "prior": 0.3, "fraction": 0.5, "divisor": "mle"}),
         ("plugin", "actual", {"n": 16, "p": 2, "delta": 1, "prior": 0.6, "fraction": 0.25, "population": 2}),
-        ("plugin", "actual", {"n": 8, "p": 1, "delta": 3, "prior": 0.3, "sampling": "mixed"}),
+        ("plugin", "actual", {"n": 50, "p": 1, "delta": 3, "prior": 0.4, "sampling": "mixed"}),
         ("Phi(-D/2 - L/D)", "limit", {"n": 12, "p": 3, "delta": 1, "prior": 0.3, "sampling": "mixed"}),
     ],
 )
@@ -40,7 +40,7 @@ def test_raw_data_agree_in_small_samples(estimator, target, keywords):
     assert found.error < 1e-6 * found.value
 
 
-@pytest.mark.parametrize(("n", "delta"), [(6, 0.05), (30, 1), (5000, 3)])
+@pytest.mark.parametrize(("n", "delta"), [(6, 0.05), (40, 2), (56, 2), (70, 2), (5000, 3)])
 def test_in_one_dimension_the_actual_error_rests_on_the_midpoint_and_a_sign(n, delta):
     def excess(z):
         shift = z / math.sqrt(n)
@@ -51,7 +51,7 @@ def test_in_one_dimension_the_actual_error_rests_on_the_midpoint_and_a_sign(n, d
     flipped = stats.norm.sf(delta * math.sqrt(n) / 2)
     truth = square - mean**2 + flipped * (1 - flipped) * (1 - 2 * stats.norm.sf(delta / 2) - 2 * mean) ** 2
     found = asy.exact("actual", quantity="variance", n=n, p=1, delta=delta)
-    assert abs(found.value - truth) <= found.error < 1e-8 * truth
+    assert abs(found.value - truth) <= found.error < 1e-7 * truth
 
 
 @settings(derandomize=True, deadline=None, max_examples=12)

@@ -7,6 +7,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache
+from itertools import pairwise
 
 import numpy as np
 
@@ -24,7 +25,7 @@ from numeric.setting import Setting
 
 _TOLERANCE = 1e-9
 _BUDGET = 2e6
-_SAFETY = 5
+_SAFETY = 3
 
 
 def _estimators(sums: Sequence[Terms]) -> list[Average]:
@@ -87,14 +88,14 @@ def second_moment(sums: Sequence[Terms], constant: float, setting: Setting, n: i
 
         p = setting.p
         axes = [COUNTS, COUNTS if p > 1 else [2], COUNTS, COUNTS if p > 1 else [1], COUNTS if p > 2 else [p], COUNTS]
-        return moment, [sizes.counts, *(axes if any(part.is_count for part in usual) else [[1]])]
+        return moment, [sizes.counts, *(axes if any(part.is_count for part in usual) else [[1, 1]])]
 
     deepest = MAX_DEPTH / 2 * (1 - 2 * share)
     moment, axes = rules(depth := min(usual_depth(setting), deepest))
-    if (size := moment(*(axis[0] for axis in axes)).size) < math.exp(28 - depth):  # it may come from further out
+    if (size := moment(*(axis[:2][-1] for axis in axes)).size) < math.exp(28 - depth):  # it may come from further out
         moment, axes = rules(depth := min(36 - math.log(size or 1e-300), deepest))
     for tolerance, budget in ((_TOLERANCE, _BUDGET), (ACCEPTED / (4 * _SAFETY), 8 * _BUDGET)):
-        result = _refined(moment, axes, tolerance, budget)
+        result = _refined(moment, axes, depth, tolerance, budget)
         if result.error <= ACCEPTED * result.size:
             break
     result = converged(result, " and ".join(estimator.name for estimator in estimators), depth)
@@ -102,24 +103,26 @@ def second_moment(sums: Sequence[Terms], constant: float, setting: Setting, n: i
 
 
 def _refined(
-    moment: Callable[..., Integral], axes: Sequence[Sequence[int]], tolerance: float, budget: float
+    moment: Callable[..., Integral], axes: Sequence[Sequence[int]], depth: float, tolerance: float, budget: float
 ) -> Integral:
-    """`refine`, with a wider error.
+    """`refine`, once the rule for D is chosen against a long one, with the other rules short.
 
-    In a small sample the rule for D converges slowly, and beside a kink erratically, so that two in a row may agree by
-    chance. It is therefore set against one of twice the length as well, with the other rules short.
+    Two short rules in a row may agree by chance beside a kink. They may also both miss the rare samples with a small D
+    and a rule that points the wrong way, which weigh heavily in a variance.
     """
-    tried: list[tuple[int, ...]] = []
+    sizes, distances, *rest = axes
 
-    def recorded(*counts: int) -> Integral:
-        tried.append(counts)
-        return moment(*counts)
+    def short(count: int) -> Integral:
+        return moment(sizes[0], count, *(axis[:2][-1] for axis in rest))
 
-    result, distances = refine(recorded, axes, tolerance=tolerance, budget=budget), max(tried, key=math.prod)[1]
-    sizes, _, *rest = (axis[0] for axis in axes)
-    used, longer = (moment(sizes, count, *rest) for count in (distances, 2 * distances))
-    change = max(result.error - used.error, abs(longer.value - used.value))
-    return result._replace(error=result.error + _SAFETY * change)
+    for count, following in pairwise(distances):
+        long = short(next((k for k in distances if k > max(following, 0.6 * depth)), following))
+        change = max(abs(short(k).value - long.value) for k in (count, following))
+        if change <= tolerance / _SAFETY * long.size + long.error:
+            break
+    result = refine(moment, [sizes, [count], *rest], tolerance=tolerance, budget=budget)
+    error = result.error + _SAFETY * max(result.error - long.error, change)
+    return Integral(result.value + long.value - short(count).value, error, result.size)
 
 
 def _mixed(
