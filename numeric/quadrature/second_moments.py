@@ -25,7 +25,7 @@ from numeric.setting import Setting
 
 _TOLERANCE = 1e-9
 _BUDGET = 2e6
-_SAFETY = 3
+_SAFETY = 10
 
 
 def _estimators(sums: Sequence[Terms]) -> list[Average]:
@@ -94,7 +94,7 @@ def second_moment(sums: Sequence[Terms], constant: float, setting: Setting, n: i
     moment, axes = rules(depth := min(usual_depth(setting), deepest))
     if (size := moment(*(axis[:2][-1] for axis in axes)).size) < math.exp(28 - depth):  # it may come from further out
         moment, axes = rules(depth := min(36 - math.log(size or 1e-300), deepest))
-    for tolerance, budget in ((_TOLERANCE, _BUDGET), (ACCEPTED / (4 * _SAFETY), 8 * _BUDGET)):
+    for tolerance, budget in ((_TOLERANCE, _BUDGET), (ACCEPTED / (2 * _SAFETY), 8 * _BUDGET)):
         result = _refined(moment, axes, depth, tolerance, budget)
         if result.error <= ACCEPTED * result.size:
             break
@@ -121,7 +121,7 @@ def _refined(
         if change <= tolerance / _SAFETY * long.size + long.error:
             break
     result = refine(moment, [sizes, [count], *rest], tolerance=tolerance, budget=budget)
-    error = result.error + _SAFETY * max(result.error - long.error, change)
+    error = result.error + _SAFETY * max((result.error - long.error) / 3, change)
     return Integral(result.value + long.value - short(count).value, error, result.size)
 
 
