@@ -36,7 +36,8 @@ def require_determined(sums: Sequence[Terms]) -> None:
     """Refuse an estimator that is still random once the rule is given, or whose mean given the rule is costly."""
     for e in _estimators(sums):
         is_count = e.on == "new" and e.formula.stepwise and "D" not in e.formula.uses
-        if e.on not in ("training", "new") or e.additional or ("w" in e.formula.uses and not is_count):
+        is_plain = e.on in ("training", "new") and not (e.additional or e.clipped or e.normal_tail)
+        if not is_plain or ("w" in e.formula.uses and not is_count):
             raise UnsupportedError(
                 f"Quadrature at a finite n gives second moments of the actual error and of formulas without w, not of "
                 f"{e.name}; use simulate."
