@@ -1,4 +1,4 @@
-"""Both sides of a check start from the formula as it was read, so a check cannot test that. Here mpmath does."""
+"""Both sides of a check start from the question as it was read, so a check cannot test that. Known values do."""
 
 import mpmath as m
 import numpy as np
@@ -49,3 +49,23 @@ def test_the_scores_of_a_likelihood():
 
     scores = [float(m.diff(log_density, (2.5, 0.7), orders)) for orders in ((1, 0), (0, 1))]
     assert for_numpy([fit.density.variable, *fit.unknowns], fit.equations)(3, 2.5, 0.7) == pytest.approx(scores)
+
+
+@pytest.mark.parametrize("target", ["actual", "bayes", "limit"])
+def test_a_bias_and_an_mse_are_taken_against_their_target(target):
+    def exact(estimator, **keywords):
+        return asy.exact(estimator, n=200, p=1, delta=2, **keywords).value
+
+    centre = {"actual": exact("actual"), "bayes": float(m.ncdf(-1)), "limit": float(m.ncdf(-2))}[target]
+    spread = exact(
+        asy.combine("a - actual", {"a": "Phi(-D)"}) if target == "actual" else "Phi(-D)", quantity="variance"
+    )
+    assert exact("Phi(-D)", target=target) == pytest.approx(exact("Phi(-D)") - centre)
+    assert exact("Phi(-D)", quantity="mse", target=target) == pytest.approx(spread + (exact("Phi(-D)") - centre) ** 2)
+
+
+def test_the_statistics_in_a_function_of_means():
+    laws = {"x, y": "bivariate_normal(5, 7, 2, 3, 1/4)"}
+    limits = {"mean(x*y)": 36.5, "var(y)": 9, "sd(x)": 2, "cov(x, y)": 1.5, "corr(x, y)": 0.25}
+    for text, limit in limits.items():
+        assert asy.mean(asy.of_means(text, laws), order=0).coefficients() == [limit]
