@@ -47,6 +47,10 @@ def test_a_true_series_that_sets_in_late_passes_and_simulation_sees_it_too(case)
     assert first_correction.method == "simulation" and first_correction.resolution < 25 * first_correction.needed
 
 
+def test_a_steep_formula_passes_in_the_proportional_regime():
+    assert asy.check(asy.mean("Phi(10*(3 - D))", regime="proportional"), ratio=0.3).verdict == "pass"
+
+
 @pytest.mark.parametrize("method", ["quadrature", "simulation"])
 @pytest.mark.parametrize(("formula", "plateau"), [("Phi(50*(2.1 - D))", 1.06), ("cos(30*D)", 0)])
 def test_where_small_samples_point_is_not_taken_for_the_limit(formula, plateau, method):

@@ -14,6 +14,7 @@ from numeric.setting import MAX_SIZE
 _SAFETY = 3
 _FAR = (12, 400)
 _CLIMB = 8
+_BLURRED = 1e4
 _TOO_LATE = (
     "The series sets in beyond the largest sample size that quadrature takes; move the point away from a kink or a "
     "steep part of the formula, or to a larger delta."
@@ -31,12 +32,11 @@ def by_extrapolation(
 
     Values that have not reached their series may still agree among themselves, as those of cos(30 D) do on zero. So the
     coefficients count only if they foretell the values at two sizes far above the ladder, up to ``largest``. Otherwise
-    the ladder is moved up.
+    the ladder is moved up. It also moves while truncation blurs the limit far more than the values' errors do.
     """
-    done = 0
-    ladder: list[tuple[int, Estimate]] = []
+    done, best = 0, unrecovered("quadrature", order + 1, _TOO_LATE)
     while sizes and 2 * sizes[-1] <= largest:
-        ladder = []
+        ladder: list[tuple[int, Estimate]] = []
         for n in sizes:
             ladder.append((n, exact(n)))
             if progress:
@@ -45,15 +45,18 @@ def by_extrapolation(
         found, resolutions = extrapolate(sizes, values, errors, max(order, 2) + 1)
         far = sorted({sizes[-1] * min(factor, int(largest / sizes[-1])) for factor in _FAR})
         if all(_foretells(found, resolutions, n, exact(n)) for n in far):
-            return Recovery(
+            best = Recovery(
                 method="quadrature",
                 values=found[: order + 1],
                 resolutions=resolutions[: order + 1],
                 ladder=tuple(ladder),
                 reason=_TOO_LATE if math.isinf(resolutions[order]) else None,
             )
-        done, sizes = done + len(sizes), [_CLIMB * n for n in sizes if 2 * _CLIMB * n <= largest]
-    return unrecovered("quadrature", order + 1, _TOO_LATE, ladder)
+            if resolutions[0] <= _BLURRED * max(errors):
+                break
+        factor = min(_CLIMB, int(largest / (2 * sizes[-1])))
+        done, sizes = done + len(sizes), [factor * n for n in sizes if factor > 1]
+    return best
 
 
 def _foretells(values: Sequence[float], resolutions: Sequence[float], n: int, exact: Estimate) -> bool:
