@@ -147,16 +147,24 @@ def passed_when_off(result):
     return count
 
 
-def outcome(call, point, **how):
-    """The outcome of one case, and its figures or its reason."""
+def outcome(call, point, seconds, **how):
+    """The outcome of one case, and its figures or its reason. A check is given up after so many seconds of CPU."""
+
+    def watch(*_):
+        if time.process_time() > deadline:
+            raise TimeoutError
+
     try:
         expansion = eval(call, {name: getattr(asy, name) for name in asy.__all__})
         point = {symbol.name: point[symbol.name] for symbol in expansion.parameters}
         expansion.coefficients(**point)
     except asy.AsymptoticsError as refusal:
         return "not derived", str(refusal)
+    deadline = time.process_time() + seconds
     try:
-        result = asy.check(expansion, **how, **point)
+        result = asy.check(expansion, progress=watch, **how, **point)
+    except TimeoutError:
+        return "given up", ""
     except asy.AsymptoticsError as refusal:
         return "not checked", str(refusal)
     seen = [row for row in result.rows if 0 < row.resolution < math.inf]
@@ -180,12 +188,13 @@ def main():
     parser.add_argument("--method", choices=["both", "quadrature", "simulation"], default="both")
     parser.add_argument("--replicates", type=int)
     parser.add_argument("--workers", type=int)
+    parser.add_argument("--seconds", type=float, default=math.inf, help="give up a check after so much CPU time")
     given = parser.parse_args()
     tally = Counter(dict.fromkeys(["true failed", "false passed", "inconclusive", "pass"], 0))
     how = {"method": given.method, "replicates": given.replicates, "workers": given.workers}
     for number in range(given.first, given.first + given.cases):
         (call, point), start = case(given.seed, number), time.process_time()
-        kind, details = outcome(call, point, rng=number, **how)
+        kind, details = outcome(call, point, given.seconds, rng=number, **how)
         tally[kind] += 1
         seconds = time.process_time() - start
         print(f"{number} | {kind} | {seconds:.1f} s | check({call}{keywords(point)}) | {details}", flush=True)
