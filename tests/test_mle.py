@@ -187,7 +187,7 @@ def test_a_sympy_density_reads_like_text():
         ("log(r) - r*x", HALF, "declare r positive"),
         ("log(q) + x*log(1-q)", {**HALF, "positive": "q", "discrete": True}, "range"),
         ("log(n) - n*x", HALF, "n is the sample size"),
-        ("log(phi(x - a - b - c - d - e))", {}, "limit of 4"),
+        ("log(phi(x - a - b - c - d - e - f - g))", {}, "limit of 6"),
         ("k*cos(x - m) - log(2*pi*besseli(0, k))", {"support": ("-pi", "pi")}, "Unknown function 'besseli'"),
         ("log(r) - r*y", HALF, "variable="),
         ("log(r) - r*x", {**HALF, "positive": "rate"}, "not a parameter"),

@@ -14,6 +14,7 @@ from typing import Any
 
 import sympy as sp
 
+from asymptotics._algebra.cases import Condition, by_cases
 from asymptotics._algebra.named import Named, unlabelled
 from asymptotics._algebra.special import SPELLINGS, Phi
 from asymptotics._algebra.symbols import canonical
@@ -49,6 +50,7 @@ _OPERATORS: dict[type, Callable[..., sp.Expr]] = {
     ast.USub: operator.neg,
     ast.UAdd: operator.pos,
 }
+_RELATIONS = {ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=", ast.Eq: "==", ast.NotEq: "!="}
 _TYPOGRAPHY = str.maketrans({"^": "**", "−": "-", "·": "*", "×": "*", "∆": "Δ"})
 _SPELLED = {"Δ": "delta", "Φ": "Phi", "φ": "phi", "π": "pi"}
 """What these letters mean where they are no symbol of the user's."""
@@ -101,14 +103,16 @@ def parse(
     *,
     new_symbol: Callable[[str], sp.Symbol] | None = None,
     declared: Collection[str] = (),
+    whole: Collection[str] = (),
 ) -> sp.Expr:
     """Read text, a number or a SymPy expression as an exact expression in ``symbols``, which are matched by name.
 
     Other names are refused, unless ``new_symbol`` is given to make symbols of them. A name is a function only where it
     is called, so ``gamma``, ``E`` and ``lambda`` are free to be parameters. The letter π is the
-    constant, unless it is among ``symbols`` or the names that the user has ``declared``.
+    constant, unless it is among ``symbols`` or the names that the user has ``declared``. ``whole`` names the variables
+    that take only whole values, which matters to the conditions of a ``Piecewise``.
     """
-    reader = _Reader(symbols, new_symbol, declared)
+    reader = _Reader(symbols, new_symbol, declared, whole)
     if isinstance(formula, str):
         expression = reader.text(formula)
     elif isinstance(formula, sp.Expr):
@@ -127,6 +131,7 @@ class _Reader:
     symbols: Mapping[str, sp.Expr]
     new_symbol: Callable[[str], sp.Symbol] | None
     declared: Collection[str]
+    whole: Collection[str]
 
     def text(self, text: str) -> sp.Expr:
         if len(text) > MAX_LENGTH:
@@ -152,6 +157,9 @@ class _Reader:
             return exact_number(expression, "A number in a formula")
         if expression.is_Atom:
             return expression
+        if isinstance(expression, sp.Piecewise) and all(c is sp.true or c.is_Relational for _, c in expression.args):
+            tests = [None if c is sp.true else (c.rel_op, self.expression(c.lhs - c.rhs)) for _, c in expression.args]
+            return self.cases([self.expression(value) for value, _ in expression.args], tests)
         if not all(isinstance(arg, sp.Expr) for arg in expression.args):
             raise InputError(f"{type(expression).__name__} is not allowed in a formula; write steps with Heaviside.")
         args = [self.expression(arg) for arg in expression.args]
@@ -173,11 +181,32 @@ class _Reader:
                 return _OPERATORS[type(op)](self.node(left), self.node(right))
             case ast.UnaryOp(op=op, operand=operand) if type(op) in _OPERATORS:
                 return _OPERATORS[type(op)](self.node(operand))
+            case ast.Call(func=ast.Name(id="Piecewise"), args=args, keywords=[]):
+                pairs = [arg.elts for arg in args if isinstance(arg, ast.Tuple) and len(arg.elts) == 2]
+                if not args or len(pairs) < len(args):
+                    raise InputError("Piecewise takes pairs, as in Piecewise((a, x < 1), (b, True)).")
+                return self.cases([self.node(value) for value, _ in pairs], [self.condition(c) for _, c in pairs])
             case ast.Call(func=ast.Name(id=name), args=args, keywords=[]):
                 return self.call(name.removeprefix(_ESCAPE), [self.node(arg) for arg in args])
         found = ast.unparse(node).replace(_ESCAPE, "")
         hint = "write a step as Heaviside(x)" if isinstance(node, ast.Compare) else "use + - * / ^ and functions"
         raise InputError(f"{found!r} is not allowed in a formula; {hint}.")
+
+    def condition(self, node: ast.expr) -> Condition:
+        match node:
+            case ast.Name(id=name) if name == _ESCAPE + "True":
+                return None
+            case ast.Compare(left=left, ops=[op], comparators=[right]) if type(op) in _RELATIONS:
+                return _RELATIONS[type(op)], self.node(left) - self.node(right)
+            case ast.Call(func=ast.Name(id="Eq" | "Ne" as name), args=[left, right], keywords=[]):
+                return "==" if name == "Eq" else "!=", self.node(left) - self.node(right)
+        found = ast.unparse(node).replace(_ESCAPE, "")
+        raise InputError(f"{found!r} is not allowed as a condition; use one comparison, or True for the last case.")
+
+    def cases(self, values: list[sp.Expr], conditions: list[Condition]) -> sp.Expr:
+        gaps = sp.Tuple(*(condition[1] for condition in conditions if condition))
+        whole = [symbol for symbol in gaps.free_symbols if symbol.name in self.whole]
+        return by_cases(list(zip(values, conditions, strict=True)), whole)
 
     def symbol(self, name: str) -> sp.Expr:
         if name in self.symbols:

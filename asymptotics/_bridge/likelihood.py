@@ -9,6 +9,7 @@ from asymptotics._algebra.symbols import n
 from asymptotics._bridge.posed import Posed, for_taylor, values_of
 from asymptotics._codegen import compiled, guarded
 from asymptotics._codegen.compiled import for_numpy
+from asymptotics._codegen.stability import in_logs
 from asymptotics._expansion.subject import Point
 from asymptotics._families.likelihood.density import Fit
 from asymptotics._families.likelihood.problem import Likelihood
@@ -23,7 +24,7 @@ def refits(problem: Likelihood, functions: Mapping[sp.Expr, str], given: Point, 
     fit = problem.fit(tuple(functions))
     density, point = fit.density, values_of(fit.density.parameters, given)
     known = values_of([*density.known, *problem.constants(tuple(functions))], given)
-    log_density = for_numpy([density.variable, *point], [density.log_density])
+    log_density = for_numpy([density.variable, *point], [in_logs(density.log_density)])
     lower, upper = (float(end.xreplace(point)) for end in (density.lower, density.upper))
     equations = _equations(fit, point, known)
     experiment = refit_experiment(
@@ -42,7 +43,11 @@ def _equations(fit: Fit, point: _Values, known: _Values) -> Equations:
     equations = [equation.xreplace(known) for equation in fit.equations]
     slopes = [equation.diff(unknown) for equation in equations for unknown in unknowns]
     estimates = {limit: unknown for unknown, limit in fit.truth.items()}
-    rows = equations + slopes + ([density.log_density.xreplace({**known, **estimates})] if fit.is_likelihood else [])
+    rows = (
+        equations
+        + slopes
+        + ([in_logs(density.log_density.xreplace({**known, **estimates}))] if fit.is_likelihood else [])
+    )
     arguments = (density.variable, *unknowns)
     return Equations(
         rows=for_numpy(arguments, rows),

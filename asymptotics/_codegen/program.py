@@ -12,7 +12,7 @@ import sympy as sp
 from sympy.simplify.cse_main import opt_cse, tree_cse
 
 from asymptotics._algebra.named import Integral, Measure, Named, calls, unlabelled, within
-from asymptotics._codegen.stability import differences, landmarks, log_ratios, logarithm, stable
+from asymptotics._codegen.stability import differences, landmarks, log_ratios, logarithm, stable, without_overflow
 
 _MOST_PRODUCTS = 1000
 
@@ -140,7 +140,7 @@ def _quadrature(law: Measure, members: list[tuple[sp.Symbol, sp.Expr]]) -> Quadr
             exact[form], start = sp.Dummy(real=True), sp.Dummy()
             steps += [Assignment(start, rest + slope * anchor), Assignment(exact[form], start + slope * offset)]
     density, *others = (kernel.xreplace(exact) for kernel in kernels)
-    shared, values = _shared([stable(logarithm(density)), *map(stable, others)])
+    shared, values = _shared([stable(logarithm(density)), *(stable(without_overflow(kernel)) for kernel in others)])
     steps += shared
     kept = needed(steps, values)
     used = sp.Tuple(*values, *(step.value for step in kept)).free_symbols

@@ -80,7 +80,7 @@ class Tracker:
         self.aliases, self.known, self.floor = aliases, known, floor
         self.steps: list[Assignment | Quadrature] = []
         self.sizes: list[Assignment] = []
-        self._names: dict[sp.Expr, sp.Symbol] = {}
+        self._names: dict[tuple[sp.Expr, bool], sp.Symbol] = {}
         self._extremes: dict[tuple[sp.Expr, int], tuple[sp.Expr, sp.Expr]] = {}
         self._mosts: dict[sp.Expr, sp.Expr] = {}
         self._divisors: dict[sp.Expr, sp.Expr] = {}
@@ -142,10 +142,13 @@ class Tracker:
         return self._name(x, self.sizes)
 
     def _name(self, x: sp.Expr, steps: list[Any]) -> sp.Expr:
-        if not x.is_Atom and x not in self._names:
-            self._names[x] = sp.Dummy("size" if steps is self.sizes else None)
-            steps.append(Assignment(self._names[x], x))
-        return self._names.get(x, x)
+        """A size may use a value's name. A value never uses a size's, whose step comes after those of all values."""
+        is_size = steps is self.sizes
+        name = x if x.is_Atom else self._names.get((x, False)) or self._names.get((x, is_size))
+        if name is None:
+            name = self._names[x, is_size] = sp.Dummy("size" if is_size else None)
+            steps.append(Assignment(name, x))
+        return name
 
     def visit(self, x: sp.Expr) -> Bounded:
         x = self.aliases.get(x, x)

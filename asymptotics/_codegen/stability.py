@@ -7,7 +7,7 @@ from collections.abc import Iterable
 import sympy as sp
 
 from asymptotics._algebra.named import Named
-from asymptotics._algebra.special import Phi, expm1, log1p, logaddexp, phi
+from asymptotics._algebra.special import Phi, expm1, log1p, log_Phi, logaddexp, phi
 
 _BY_GAMMA = (sp.factorial, sp.binomial, sp.beta, sp.RisingFactorial)
 
@@ -28,6 +28,8 @@ def stable(x: sp.Expr) -> sp.Expr:
         return logaddexp(0, rest.args[0]) if isinstance(rest, sp.exp) else log1p(rest)
     if x.is_Add and len(args) == 2:
         for constant, other in (args, args[::-1]):
+            if isinstance(soft := other.as_coeff_Mul()[1], logaddexp) and soft.args == (0, -constant * soft / other):
+                return other / soft * logaddexp(0, -soft.args[1])
             if constant.is_Rational and other.has(sp.exp) and isinstance(power := -other / constant, sp.exp):
                 return -constant * expm1(power.args[0])
     return x if args == x.args else x.func(*args)
@@ -48,6 +50,59 @@ def log_ratios(x: sp.Expr) -> sp.Expr:
     return x
 
 
+def in_logs(x: sp.Expr) -> sp.Expr:
+    """``x`` with the logarithm of each product or sum of exponentials taken apart. Its argument must be positive."""
+
+    def may_overflow(node: sp.Expr) -> bool:
+        if not isinstance(node, sp.log):
+            return False
+        inner = node.args[0]
+        if inner.is_Add:  # log1p and expm1 serve a sum with the term 1.
+            return inner.has(sp.exp, phi) and sp.S.One not in inner.args and sp.S.NegativeOne not in inner.args
+        return not inner.is_Atom and not isinstance(inner, sp.log | sp.Abs)
+
+    return x.replace(may_overflow, lambda node: logarithm(node.args[0]))
+
+
+def _exponent(term: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
+    """A product as exp(first) times second."""
+    exponents, others = [], []
+    for factor in sp.Mul.make_args(term):
+        base, power = (factor, sp.S.One) if isinstance(factor, sp.exp) else factor.as_base_exp()
+        if isinstance(base, sp.exp | phi | Phi):
+            exponents.append(power * logarithm(base))
+        elif base.is_Add and power.is_Integer and (split := _largest_apart(base)):
+            exponents.append(power * split[0])
+            others.append(split[1] ** power)
+        else:
+            others.append(factor)
+    return sp.Add(*exponents), sp.Mul(*others)
+
+
+def _largest_apart(total: sp.Expr) -> tuple[sp.Expr, sp.Expr] | None:
+    """A sum that holds exponentials, as exp(first) times a second sum in which no exponent is positive."""
+    parts = [_exponent(term) for term in total.args]
+    exponents = list(dict.fromkeys(exponent for exponent, _ in parts))
+    if exponents == [0]:
+        return None
+    largest = functools.reduce(logaddexp, exponents)
+    if len(parts) == len(exponents) == 2 and parts[0][1] in (parts[1][1], -parts[1][1]):  # Nothing is left to cancel.
+        return largest, parts[0][1] * (1 if parts[0][1] == parts[1][1] else sp.tanh((exponents[0] - exponents[1]) / 2))
+    return largest, sp.Add(*(rest * sp.exp(exponent - largest, evaluate=False) for exponent, rest in parts))
+
+
+def without_overflow(kernel: sp.Expr) -> sp.Expr:
+    """A kernel whose ratios of exponentials stay finite where their numerators and denominators would not.
+
+    A kernel in one exponential is left alone, as its law has seldom any mass where that overflows.
+    """
+    rates = {call.args[0].as_content_primitive()[1] for call in kernel.atoms(sp.exp)}
+    if len(rates) < 2 and not kernel.has(Phi):
+        return kernel
+    terms = map(_exponent, sp.Add.make_args(in_logs(kernel)))
+    return sp.Add(*(rest * sp.exp(exponent, evaluate=False) if exponent else rest for exponent, rest in terms))
+
+
 def logarithm(x: sp.Expr) -> sp.Expr:
     """log|x|, taken factor by factor, so that it is finite where the factors overflow or underflow."""
     if isinstance(x, _BY_GAMMA):
@@ -57,7 +112,9 @@ def logarithm(x: sp.Expr) -> sp.Expr:
     if x.is_Pow:
         return x.exp * logarithm(x.base)
     if isinstance(x, sp.exp):
-        return x.args[0]
+        return in_logs(x.args[0])
+    if isinstance(x, Phi):
+        return log_Phi(x.args[0])
     if isinstance(x, sp.gamma):
         return sp.loggamma(x.args[0], evaluate=False)
     if isinstance(x, phi):
@@ -66,6 +123,8 @@ def logarithm(x: sp.Expr) -> sp.Expr:
         return logaddexp(x.args[0], -x.args[0]) - sp.log(2)
     if x.is_Add and x.has(sp.exp, phi) and all(term.is_positive for term in x.args):
         return functools.reduce(logaddexp, map(logarithm, x.args))
+    if x.is_Add and (split := _largest_apart(x)):
+        return split[0] + sp.log(sp.Abs(split[1], evaluate=False), evaluate=False)
     if x.is_number or x.is_positive:
         return sp.log(abs(x))
     return sp.log(sp.Abs(x, evaluate=False), evaluate=False)

@@ -34,12 +34,12 @@ class Bare(Subject):
     def describe(self) -> dict[str, str]:
         return self.like.describe() if self.like else {}
 
-    def require(self, point: Point) -> None:
+    def require(self, point: Point, order: int) -> None:
         for symbol in self.symbols:
             if symbol.is_positive and point.get(symbol.name, 1) < 0:
                 raise InputError(f"{symbol} must be positive, not {float(point[symbol.name]):g}.")
         if self.like:
-            self.like.require(point)
+            self.like.require(point, order)
 
     def growth(self, point: Point) -> float:
         return self.like.growth(point) if self.like else 1.0
@@ -125,9 +125,9 @@ class Composed(Subject):
     def in_sizes(self) -> dict[sp.Symbol, sp.Expr]:
         return {symbol: value for ratios in self._ratios() for symbol, value in ratios.items()}
 
-    def require(self, point: Point) -> None:
+    def require(self, point: Point, order: int) -> None:
         for part in self.parts:
-            part.subject.require(part.point(point))
+            part.subject.require(part.point(point), order)
 
     def error(self, terms: Sequence[float], point: Point, ahead: int) -> float:
         """The parts' errors add. So does what was lost when a part was expanded afresh in 1/n."""

@@ -179,7 +179,7 @@ class Expansion:
         size = given.pop("n", None)
         changes = {self._parameter(name): self._constant(value) for name, value in given.items()}
         subject = self._subject
-        subject.require({symbol.name: value for symbol, value in changes.items() if value.is_Rational})
+        subject.require({symbol.name: value for symbol, value in changes.items() if value.is_Rational}, self.order)
         parameters = [symbol for old in self.parameters for symbol in sp.ordered(changes.get(old, old).free_symbols)]
         require_free_of(subject.in_sizes, parameters)
         try:
@@ -217,7 +217,7 @@ class Expansion:
         if missing := [symbol.name for symbol in self.parameters if symbol not in point]:
             raise InputError(f"A value is needed for {' and '.join(missing)}; give {missing[0]}=... as well.")
         whole = point | {symbol: exact_number(value.xreplace(point), symbol.name) for symbol, value in self.fixed}
-        self._subject.require({symbol.name: value for symbol, value in whole.items()})
+        self._subject.require({symbol.name: value for symbol, value in whole.items()}, self.order)
         return whole
 
     def coefficients(self, **values: Any) -> list[float]:
@@ -251,7 +251,7 @@ class Expansion:
                 {s: exact_number(values.get(s.name, 1), s.name) for s in ratio.free_symbols} | at
             )
         point = {symbol.name: value for symbol, value in self.point(values).items()} | {"n": size}
-        self._subject.require(point)
+        self._subject.require(point, self.order)
         terms = [c * float(size**-k) for k, c in enumerate(self.coefficients(**values))]
         try:
             error = self._subject.error(terms, point, ahead)

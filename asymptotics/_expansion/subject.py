@@ -56,8 +56,8 @@ class Subject(ABC):
         """The range in which the quantity must lie."""
         return -math.inf, math.inf
 
-    def require(self, point: Point) -> None:  # noqa: B027  (by default every point is allowed)
-        """Refuse values of the parameters, and of n, at which the expansion does not hold. Any may be absent."""
+    def require(self, point: Point, order: int) -> None:  # noqa: B027  (by default every point is allowed)
+        """Refuse values of the parameters, and of n, at which the series fails by that order. Any may be absent."""
 
     @property
     def in_sizes(self) -> dict[sp.Symbol, sp.Expr]:
@@ -86,6 +86,7 @@ class Subject(ABC):
             raise OfNoUse(f"it gives {value:.3g}, outside [{low:g}, {high:g}]", self.remedy(point))
 
         def through(further: int) -> list[float]:
+            self.require(point, further)
             later = numbers(self.derive(further)[order + 1 :], self.parameters, point, 2) if further > order else []
             return [*terms, *(c * float(size**-k) for k, c in enumerate(later, order + 1))]
 

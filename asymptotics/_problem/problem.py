@@ -151,8 +151,8 @@ class Problem(ABC):
         return None
 
     @abstractmethod
-    def require(self, functions: Functions, point: Point) -> None:
-        """Refuse values of the parameters, and of n, at which the cumulant has no series. Any may be absent."""
+    def require(self, functions: Functions, point: Point, order: int) -> None:
+        """Refuse values of the parameters, and of n, at which there is no series to that order. Any may be absent."""
 
     @property
     def usual_point(self) -> dict[str, Any]:

@@ -92,10 +92,10 @@ class Quantity(Subject):
             )
         return _coefficients(replace(self, name="", notes=(), compared=()), order)
 
-    def require(self, point: Point) -> None:
+    def require(self, point: Point, order: int) -> None:
         for constant in self.problem.constants(self.functions):
             require_inside(constant, constant.tag, point)
-        self.problem.require(self.factors, point)
+        self.problem.require(self.factors, point, order)
 
     def growth(self, point: Point) -> float:
         """A lone correction shows no ratio. One is then guessed from the estimator's squared bias over its variance."""

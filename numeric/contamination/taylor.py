@@ -23,6 +23,7 @@ Ring = frozenset[int]
 STEP = 1
 """The monomial 1/n."""
 _BASE = 64
+_HUGE = 1e200
 
 
 def monomial(exponents: Iterable[int]) -> int:
@@ -141,7 +142,9 @@ class Taylor:
         if exponent >= 0 and exponent % 1 == 0:
             found = series.through(lambda k: special.binom(exponent, k) * base ** max(exponent - k, 0))
         else:  # Relative to the base, so that nothing overflows before it does.
-            relative = series.map(lambda c: np.where(np.isinf(base), 0.0, c / base) if base.ndim else c / base)
+            relative = series.map(lambda c: c / base)
+            if exponent < 0 and (huge := np.abs(base) > _HUGE).any():  # as in the far tail of 1/(1 + exp(w))
+                relative = relative.map(lambda c: np.where(huge & ~np.isfinite(c), 0.0, c))
             found = relative.through(lambda k: math.prod((exponent - j) / (j + 1) for j in range(k))) * base**exponent
         return Taylor(self.ring, found.terms, power)
 

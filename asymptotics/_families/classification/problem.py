@@ -170,7 +170,7 @@ class Classification(Problem):
     def bounds(self, function: sp.Expr) -> tuple[float, float] | None:
         return (0.0, 1.0) if isinstance(function, Averaged) and function.tag.is_rate else None
 
-    def require(self, functions: Functions, point: Point) -> None:
+    def require(self, functions: Functions, point: Point, order: int) -> None:
         domain.require(self.model, self.conventions, averages_in(functions), point)
 
     @property

@@ -3,7 +3,8 @@
 If the likelihood of a few points falls at least as a power on every way out of the parameters' ranges, that of n points
 falls as a power in proportion to n, and the estimate has every moment once n is large. This is judged numerically, on
 rays in the logarithms of the distances from the ends. Under a discrete law a sample may also sit at one end of the
-support. Nothing is known of the roots of other equations, but that they keep to their ranges.
+support. Of the roots of other equations, and wherever the support moves, it is known only that they keep to their
+ranges.
 """
 
 import functools
@@ -59,7 +60,7 @@ def _samples(fit: Fit, lower: float, upper: float) -> Iterator[np.ndarray]:
 @functools.lru_cache(maxsize=64)
 def _escapes(fit: Fit) -> frozenset[tuple[sp.Symbol, int]]:
     """The unknowns that may run to an end of their range, each with -1 for the lower end or 1 for the upper."""
-    if not fit.is_likelihood:
+    if not fit.is_likelihood or sp.Tuple(fit.density.lower, fit.density.upper).has(*fit.unknowns):
         return frozenset(itertools.product(fit.unknowns, (-1, 1)))
     density, point = fit.density, means(fit.density).trials[0].point
     rays = np.array(list(itertools.product(_SPEEDS, repeat=len(fit.unknowns)))[1:])

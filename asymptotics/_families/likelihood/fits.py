@@ -10,8 +10,10 @@ import sympy as sp
 
 from asymptotics._algebra.parser import RESERVED, parse, suggestion
 from asymptotics._algebra.piecewise import require_smooth
+from asymptotics._algebra.special import phi
 from asymptotics._algebra.symbols import canonical, n
 from asymptotics._families.likelihood.density import Density, Fit
+from asymptotics._families.likelihood.exceptions import by_exceptions
 from asymptotics._families.likelihood.problem import Likelihood
 from asymptotics._families.likelihood.regularity import require_regular
 from asymptotics._problem.arguments import interval, mapping, read_constants, require_used
@@ -19,7 +21,7 @@ from asymptotics._problem.estimator import Defined, Estimator, Several, title_of
 from numeric.errors import InputError
 from numeric.precision import methods_in_turn
 
-MAX_UNKNOWNS = 4
+MAX_UNKNOWNS = 6
 MAX_PARAMETERS = 8
 _DECLARE = ", or declare {} known"
 
@@ -60,10 +62,11 @@ class MLE(_Fitted):
     ----------
     logpdf
         The logarithm of the density or mass function, constants included, as text or a SymPy expression. Every name
-        in it but ``variable`` is a parameter. At most four are estimated, and four only to first order
-        where the information has no closed form.
+        in it but ``variable`` is a parameter. At most six are estimated. The second order takes three, or four
+        where the information has a closed form.
     support
-        The ends of the support. Each is a number, ``"oo"``, ``"-oo"`` or a formula in the known parameters.
+        The ends of the support. Each is a number, ``"oo"``, ``"-oo"`` or a formula in the parameters.
+        Where an end moves with an estimated one, the density must vanish there.
     positive
         The parameters that are positive.
     ranges
@@ -95,7 +98,7 @@ class MLE(_Fitted):
         density = _density(logpdf, support, positive, ranges, known, constants, discrete, variable)
         unknowns = _counted(density.estimated)
         require_smooth(density.log_density, unknowns, "The log-density", _DECLARE)
-        scores = tuple(density.log_density.diff(unknown) for unknown in unknowns)
+        scores = tuple(_apart(density.log_density).diff(unknown) for unknown in unknowns)
         self.fit = Fit(density=density, unknowns=unknowns, equations=scores, limits=unknowns, is_likelihood=True)
         require_regular(self.fit)
 
@@ -139,7 +142,7 @@ class EstimatingEquations(_Fitted):
                 targets[sp.Symbol(key, positive=True) if limit.is_positive else sp.Symbol(key, real=True)] = limit
         formulas = list(equations) if isinstance(equations, list | tuple) else [equations]
         names = own | {symbol.name: symbol for symbol in (density.variable, *targets)}
-        parsed = tuple(parse(formula, names) for formula in formulas)
+        parsed = tuple(parse(formula, names, whole=[density.variable.name] * discrete) for formula in formulas)
         used = [symbol for symbol in density.estimated if not targets or sp.Tuple(*parsed).has(symbol)]
         targets = {symbol: symbol for symbol in used} | targets
         unknowns = _counted(tuple(targets))
@@ -154,6 +157,24 @@ class EstimatingEquations(_Fitted):
             density=density, unknowns=unknowns, equations=parsed, limits=tuple(targets.values()), is_likelihood=False
         )
         require_regular(self.fit)
+
+
+def _apart(log_density: sp.Expr) -> sp.Expr:
+    """A function with the same derivatives, none of which is a ratio of two products that may overflow."""
+
+    def logarithm(x: sp.Expr) -> sp.Expr:
+        if x.is_Mul:
+            return sp.Add(*map(logarithm, x.args))
+        if isinstance(x, sp.exp):
+            return x.args[0]
+        if isinstance(x, phi):
+            return -(x.args[0] ** 2) / 2
+        if x.is_Pow and (x.exp.is_number or not x.base.is_Mul):
+            return x.exp * logarithm(x.base)
+        return sp.loggamma(x.args[0], evaluate=False) if isinstance(x, sp.gamma) else sp.log(x, evaluate=False)
+
+    terms = (term.as_coeff_Mul() for term in sp.Add.make_args(log_density))
+    return sp.Add(*(c * (logarithm(rest.args[0]) if isinstance(rest, sp.log) else rest) for c, rest in terms))
 
 
 def _names(symbols: Iterable[sp.Symbol]) -> str:
@@ -186,10 +207,10 @@ def _density(
     positive, known = _listed(positive), _listed(known)
     own = {key: constant.tag for key, constant in read_constants(constants, [name]).items()}
     given, known = given | own, [*known, *own]
-    declared = (name, *positive, *given, *known)
+    declared, whole = (name, *positive, *given, *known), [name] if discrete else []
     for formula in (logpdf, *(support if isinstance(support, list | tuple) else ())):
         if str(formula) not in ("inf", "-inf"):
-            parse(formula, {}, new_symbol=note, declared=declared)
+            parse(formula, {}, new_symbol=note, declared=declared, whole=whole)
     found |= {key: note(key) for key in own}
     if found.pop(name, None) is None:
         raise InputError(f"The log-density does not hold the variable {name}; name yours with variable=.")
@@ -213,9 +234,10 @@ def _density(
         raise InputError("A discrete support must end at whole numbers; shift or scale the variable.")
     above_zero = lower.is_positive if discrete else lower.is_nonnegative
     variable = sp.Symbol(name, positive=True) if above_zero else sp.Symbol(name, real=True)
+    log_density = parse(logpdf, symbols | {name: variable}, whole=whole)
     return Density(
         variable=variable,
-        log_density=parse(logpdf, symbols | {name: variable}),
+        log_density=by_exceptions(log_density, variable, lower, upper) if discrete else log_density,
         lower=lower,
         upper=upper,
         discrete=bool(discrete),

@@ -25,7 +25,7 @@ from asymptotics._problem.arguments import require_inside
 from asymptotics._problem.problem import Coefficients, Functions, Problem
 from numeric.errors import InputError, UnsupportedError
 
-_MOST_WITH_INTEGRALS = 3
+_MOST_WITH_INTEGRALS, _MOST_CLOSED = 3, 4
 
 
 @dataclass(frozen=True)
@@ -73,9 +73,10 @@ class Likelihood(Problem):
         return with_powers(tidy(means(self.fits[0].density).field(coefficient)))
 
     def max_order(self, functions: Functions) -> int:
-        """Two, or a cumulant's leading order. Many unknowns whose information has no closed form stop at that."""
+        """Two, or a cumulant's leading order. Many unknowns stop at that; four do without closed information."""
         fit = self.fit(functions)
-        few = len(fit.unknowns) <= _MOST_WITH_INTEGRALS or has_closed_slopes(Sample(fit))
+        count = max(len(own.unknowns) for own in self._used(functions))
+        few = len(fit.unknowns) <= _MOST_WITH_INTEGRALS or (count <= _MOST_CLOSED and has_closed_slopes(Sample(fit)))
         return max(1 + few, len(functions) - 1)
 
     def describe(self, functions: Functions) -> dict[str, str]:
@@ -86,7 +87,7 @@ class Likelihood(Problem):
     def tails(self, functions: Functions) -> Mapping[sp.Expr, Growth]:
         return {x: tail for fit in self._used(functions) for x, tail in tails_of(fit, self._names(fit)).items()}
 
-    def require(self, functions: Functions, point: Point) -> None:
+    def require(self, functions: Functions, point: Point, order: int) -> None:
         """Refuse values out of range, and those at which a moment that is used diverges."""
         density = self.fits[0].density
         at = {symbol: point[symbol.name] for symbol in density.parameters if symbol.name in point}
@@ -98,7 +99,9 @@ class Likelihood(Problem):
         if (upper - lower).is_extended_nonpositive:
             raise InputError(f"The support is empty at {described(at)}; choose other values.")
         if len(at) == len(density.parameters):
-            series.require_point(self.fit(functions), functions, tuple(at.items()), self.max_order(functions))
+            series.require_point(
+                self.fit(functions), functions, tuple(at.items()), min(order, self.max_order(functions))
+            )
 
     def corrected(self, function: sp.Expr, term: sp.Expr) -> sp.Expr:
         return function + _in_fitted_values(self.fit((function,)), term)

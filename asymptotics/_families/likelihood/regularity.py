@@ -8,8 +8,9 @@ import sympy as sp
 
 from asymptotics._algebra.field import Ratio
 from asymptotics._engines.equations import SingularError
-from asymptotics._families.likelihood.density import Fit
+from asymptotics._families.likelihood.density import Density, Fit
 from asymptotics._families.likelihood.expectations.means import Features, Means
+from asymptotics._families.likelihood.expectations.means import means as means_of
 from asymptotics._families.likelihood.expectations.tails import Point
 from asymptotics._families.likelihood.expectations.trials import described
 from asymptotics._families.likelihood.sample import Sample
@@ -20,11 +21,7 @@ _SINGULAR = 1e-10
 
 def require_regular(fit: Fit) -> None:
     """Test the density, and the equations' means and slopes, at the trial points."""
-    density = fit.density
-    if moving := [symbol.name for symbol in density.estimated if sp.Tuple(density.lower, density.upper).has(symbol)]:
-        raise NoExpansionError(
-            f"The support depends on the parameter {moving[0]}, so the fit is not regular; declare {moving[0]} known."
-        )
+    _require_soft_ends(fit.density)
     try:
         sample = Sample(fit)
         equations, slopes = sample.jets(0), sample.jets(1)
@@ -39,6 +36,18 @@ def require_regular(fit: Fit) -> None:
     if not fit.is_likelihood:
         _require_consistent(sample, points)
     _require_identified(fit, _numbers(means, slopes, points[:2]), "")
+
+
+def _require_soft_ends(density: Density) -> None:
+    """An end that moves with an estimate is regular only if the density vanishes there, as a power or faster."""
+    for end in (density.lower, density.upper):
+        if moving := [symbol.name for symbol in density.estimated if end.has(symbol)]:
+            pole = [1 / (density.variable - end)]
+            if density.discrete or all(tails.diverges(pole) for tails in means_of(density).trials):
+                raise NoExpansionError(
+                    f"The support depends on the parameter {moving[0]}, and the density does not vanish at that end, "
+                    f"so the fit is not regular; declare {moving[0]} known."
+                )
 
 
 def _numbers(means: Means, jets: Sequence[tuple[Ratio, Features]], points: Sequence[Point]) -> Any:

@@ -15,6 +15,7 @@ from asymptotics._engines.cumulants import Cumulants
 from asymptotics._engines.equations import Equations, Statistic, Unknown
 from asymptotics._engines.sample_space import Monomial, Stratum
 from asymptotics._families.likelihood.density import Fit
+from asymptotics._families.likelihood.expectations.logs import separated
 from asymptotics._families.likelihood.expectations.means import Features, means
 from asymptotics._families.likelihood.expectations.tails import Tails
 from asymptotics._families.likelihood.expectations.trials import described
@@ -88,11 +89,17 @@ class Sample(Stratum):
                 return -a * b * self.moment(self.times(first, second)) / c
         return None
 
+    def _freed(self, equation: Ratio) -> Ratio:
+        """An equation without its constant factor, if only that ties it to the other unknowns. Its root is the same."""
+        rest = separated(equation, self.fit.density.variable)[1]
+        held = [sum(bool(x.atoms_with(unknown)) for unknown in self.fit.unknowns) for x in (rest, equation)]
+        return rest if held[0] == 1 < held[1] else equation
+
     def engine(self, functions: Sequence[sp.Expr]) -> Cumulants:
         """The expansion of functions of the unknowns."""
         field, truth = self.field, self._moved
         unknowns = [
-            Unknown(symbol.name, field(equation), functools.partial(Ratio.diff, symbol=symbol))
+            Unknown(symbol.name, self._freed(field(equation)), functools.partial(Ratio.diff, symbol=symbol))
             for symbol, equation in zip(self.fit.unknowns, self.fit.equations, strict=True)
         ]
         equations = Equations(field=field, unknowns=unknowns, at_truth=lambda f: f.subs(truth), strata=[self])

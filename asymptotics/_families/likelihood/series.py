@@ -102,7 +102,7 @@ def require_point(fit: Fit, functions: Functions, at: tuple[tuple[sp.Symbol, sp.
     """Refuse a point at which there is no density, no information, or no moment that is used through ``order``."""
     point = dict(at)
     tails = means(fit.density).tails(point)
-    if not tails.is_real or tails.diverges([]):
+    if not tails.is_real or tails.diverges([]) or not means(fit.density).is_whole(point):
         raise InputError(f"The formula is no density at {described(point)}; choose other values.")
     sample = Sample(fit, [tails])
     for _, features in sample.jets(0) + sample.jets(1):

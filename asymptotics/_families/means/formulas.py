@@ -176,7 +176,7 @@ def read_means(
         raise InputError(f"{clash[0]} is the name of a cumulant; rename it.")
     require_few((expression,))
     problem = OfMeans(tuple(groups), tuple(variables))
-    problem.require((expression,), {})
+    problem.require((expression,), {}, 0)
     return problem, expression
 
 
@@ -208,5 +208,5 @@ def read_variables(formula: Any, variables: Any, constants: Mapping[str, Constan
     require_used(constants, expression, *(x for _, law in used for x in law.arguments))
     problem = OfVariables(used)
     problem.max_order((expression,))  # refuses too many variables
-    problem.require((expression,), {})
+    problem.require((expression,), {}, 0)
     return problem, expression, formula

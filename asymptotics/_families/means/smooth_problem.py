@@ -99,7 +99,7 @@ class SmoothProblem(Problem):
                 size = missed(branch, spreads, constants, len(functions), slack)
                 yield Unseen(size, f"a kink of {text(function)} is within reach")
 
-    def require(self, functions: Functions, point: Point) -> None:
+    def require(self, functions: Functions, point: Point, order: int) -> None:
         for condition in self.conditions(functions):
             condition.require(point)
         for x in self.parameters(functions):

@@ -19,6 +19,7 @@ from asymptotics._families.likelihood.density import Density
 from asymptotics._families.likelihood.expectations.charts import WHOLE, Chart, charts, plain
 from asymptotics._families.likelihood.expectations.closed import Family, Kernel
 from asymptotics._families.likelihood.expectations.logs import LogField, separated, termwise, value_of, with_powers
+from asymptotics._families.likelihood.expectations.scores import Scores
 from asymptotics._families.likelihood.expectations.tails import Point, Tails
 from asymptotics._families.likelihood.expectations.trials import trials
 from numeric.errors import ConvergenceError
@@ -45,7 +46,11 @@ class Means:
         self._found_kernels: list[Kernel] = []
         self._more_kernels = Kernel.find(self.field, charts(self.field, density))
         self._log_density = self.field(density.log_density).expr
-        self.trials = trials(density, self._log_density, lambda points: list(self.numbers([()], points)[0]))
+        self.trials, self._always_whole = trials(density, self._log_density, lambda at: list(self.numbers([()], at)[0]))
+
+    def is_whole(self, point: Point) -> bool:
+        """Whether the mass is one. Unless it fell short at some trial point, that is taken to hold everywhere."""
+        return self._always_whole or not abs(self.numbers([()], [point]).item() - 1) > 1e-6
 
     def tails(self, point: Point) -> Tails:
         return Tails(self.density, self._log_density, point)
@@ -64,8 +69,8 @@ class Means:
         return tails.diverges([self.written[i] for i in features])
 
     @functools.cached_property
-    def _family(self) -> Family | None:
-        return Family.find(self.field, self.density)
+    def _families(self) -> list[Family | Scores]:
+        return [rule for kind in (Family, Scores) if (rule := kind.find(self.field, self.density))]
 
     def _kernels(self) -> Iterator[Kernel]:
         yield from self._found_kernels
@@ -83,7 +88,7 @@ class Means:
 
         factors = [self.features[i] for i in features]
         found = itertools.chain(
-            [self._family.expect(factors)] if self._family else [],
+            (family.expect(factors) for family in self._families),
             (kernel.expect(factors, holds) for kernel in self._kernels()),
         )
         value = next((value for value in found if value is not None), None)

@@ -30,29 +30,29 @@ class Tails:
         self._density, self._at = density, [point[symbol] for symbol in density.parameters]
         self._far: list[tuple[Any, Any, float]] = []
         self.rises: Any = functools.cache(self._rises)
-        self._constant: Any = functools.cache(self._evaluated)
-        log_mass = self._compiled(log_density)
+        self._value: Any = functools.cache(self._evaluated)
         with mp.workdps(70 + self._stations[-1] // 2):
             ends = [_number(end.xreplace(point)) for end in (density.lower, density.upper)]
             try:
                 for end, other, way in ((*ends, -1), (*ends[::-1], 1)):
-                    self._follow(log_mass, end, other, way)
+                    self._follow(end, other, way)
             except (ZeroDivisionError, ValueError):
                 self.is_real = False
 
-    def _compiled(self, function: sp.Expr) -> Any:
-        """The function of the observation. Its polygamma constants are slow at high precision, and are found once."""
-        variable = self._density.variable
-        slow = [call for call in sp.ordered(function.atoms(sp.polygamma)) if not call.has(variable)]
-        names = {call: sp.Symbol(f"_constant{place}'") for place, call in enumerate(slow)}
-        inner = compiled.for_mpmath((variable, *self._density.parameters, *names.values()), [function.xreplace(names)])
-        return lambda x: inner(x, *self._at, *map(self._constant, slow))[0]
+    def _evaluated(self, node: sp.Expr, x: Any, digits: int) -> Any:
+        """A function of the observation. Many share their parts, and each part is found once."""
+        if node.is_Add or node.is_Mul:
+            return (mp.fsum if node.is_Add else mp.fprod)(self._value(arg, x, digits) for arg in node.args)
+        if node.is_Pow and node.exp.is_Integer:
+            return self._value(node.base, x, digits) ** int(node.exp)
+        if x and not node.has(self._density.variable):  # A polygamma constant is slow at high precision.
+            return self._value(node, 0, 40 if isinstance(node, sp.polygamma) else digits)
+        with mp.workdps(digits):
+            if node.is_Rational:
+                return mp.mpf(node.p) / node.q
+            return compiled.for_mpmath((self._density.variable, *self._density.parameters), [node])(x, *self._at)[0]
 
-    def _evaluated(self, call: sp.Expr) -> Any:
-        with mp.workdps(40):
-            return compiled.for_mpmath(self._density.parameters, [call])(*self._at)[0]
-
-    def _follow(self, log_mass: Any, end: Any, other: Any, way: int) -> None:
+    def _follow(self, end: Any, other: Any, way: int) -> None:
         """Walk towards ``end`` until the density falls steeply, or to the last station."""
         discrete, seen = self._density.discrete, []
         for t in self._stations:
@@ -60,7 +60,7 @@ class Tails:
                 x = (0 if mp.isinf(other) else other) + way * mp.floor(mp.exp(t))
             else:
                 x = end - way * (not discrete) * min(abs(end - other), 1) * mp.exp(-t)
-            value = log_mass(x)
+            value = self._value(self._log_density, x, mp.dps)
             if not isinstance(value, mp.mpf) or mp.isnan(value):
                 raise ValueError
             if discrete and not mp.isinf(end):
@@ -72,7 +72,7 @@ class Tails:
         self._far.append((near, far, after - before if mp.isfinite(after) else -mp.inf))
 
     def _rises(self, function: sp.Expr) -> list[Any]:
-        value = self._compiled(function)
+        value = functools.partial(self._value, function)
         sizes = [(_size(value, near), _size(value, far)) for near, far, _ in self._far]
         return [mp.log(after / before) if before and after else None for before, after in sizes]
 
@@ -99,7 +99,7 @@ def _size(function: Any, x: Any) -> Any:
     for digits in (65, 80, 200, 220, 600, 620):
         with mp.workdps(digits):
             try:
-                value = abs(function(x))
+                value = abs(function(x, digits))
             except ZeroDivisionError:
                 value = 0
         if abs(value - last) < value * 1e-12:

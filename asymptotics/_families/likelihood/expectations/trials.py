@@ -26,8 +26,13 @@ def _value(density: Density, symbol: sp.Symbol, choice: tuple[float, float, floa
     return value if value.is_Rational else sp.Rational(str(value.evalf(6)))
 
 
-def trials(density: Density, log_density: sp.Expr, masses: Callable[[list[Point]], list[float]]) -> list[Tails]:
-    """Points at which the formula is a density, the most convenient first. Refuses one that fails anywhere."""
+def trials(
+    density: Density, log_density: sp.Expr, masses: Callable[[list[Point]], list[float]]
+) -> tuple[list[Tails], bool]:
+    """Points at which the formula is a density, the most convenient first, and whether it is one at all the trials.
+
+    It is refused if it is a density at none, or fails plainly for want of a declared range.
+    """
     symbols = sorted(density.parameters, key=density.upper.has)
 
     def point(choice: tuple[float, float, float]) -> dict[sp.Symbol, sp.Rational]:
@@ -43,11 +48,11 @@ def trials(density: Density, log_density: sp.Expr, masses: Callable[[list[Point]
     good = [tails for tails in real if abs(totals[tails] - 1) < _TOLERANCE]
     # Quadrature that does not settle is no evidence against the density.
     bad = [tails for tails in found if tails not in totals or abs(totals[tails] - 1) >= _TOLERANCE]
-    if good and not bad:
-        return good + [tails for tails in real if tails not in good]
+    if good and all(tails in totals for tails in bad):
+        return good + [tails for tails in real if tails not in good and tails not in bad], not bad
     if not bad:
         raise InputError("The density cannot be integrated numerically; check its support, and rescale the variable.")
-    worst = next((tails for tails in bad if tails in totals), bad[0]) if not good else bad[0]
+    worst = next((tails for tails in bad if (tails in totals) != bool(good)), bad[0])
     verb = "sum" if density.discrete else "integrate"
     fault = "is not real" if not worst.is_real else f"does not {verb} to one"
     if worst.is_real:

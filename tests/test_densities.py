@@ -1,0 +1,158 @@
+"""Densities from the literature, in the ways that people spell them."""
+
+import itertools
+
+import pytest
+import sympy as sp
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import asymptotics as asy
+from asymptotics._algebra.parser import parse
+from asymptotics._algebra.special import Phi
+from asymptotics._codegen import compiled, stability
+from asymptotics._codegen.sizes import Tracker
+from asymptotics._families.likelihood.exceptions import by_exceptions
+from tests.reference import rows
+
+DENSITIES = {row["name"]: row for row in rows("densities")}
+HALF = {"support": (0, "oo")}
+INFLATED = {**HALF, "discrete": True, "positive": "m", "ranges": {"w": (0, 1)}}
+SHIFTED = "(a - 1)*log(x - m) - (x - m) - loggamma(a)"
+x = sp.Symbol("x", real=True)
+
+
+def fit_of(name):
+    row = DENSITIES[name]
+    return asy.MLE(row["logpdf"], **{key: row[key] for key in ("support", "discrete", "positive", "ranges")})
+
+
+@pytest.mark.parametrize("name", ["topp_leone", "unit_gamma", "unit_lindley", "zip_heaviside"])
+def test_exponential_families_are_closed_whatever_their_statistics(name):
+    row = DENSITIES[name]
+    for parameter, series in asy.bias(fit_of(name)).items():
+        assert "where" not in str(series)
+        expected = [0, row["first_order"][parameter], row["second_order"][parameter]]
+        assert series.coefficients(**row["at"]) == pytest.approx(expected, rel=1e-6)
+
+
+@pytest.mark.parametrize(("name", "parameter"), [("exponential_mixture", "b"), ("ex_gaussian", "mu"), ("gev", "xi")])
+def test_densities_that_overflow_or_have_a_moving_end(name, parameter):
+    row, series = DENSITIES[name], asy.bias(fit_of(name).of(parameter), order=1)
+    assert series.coefficients(**row["at"])[1] == pytest.approx(row["first_order"][parameter], rel=1e-6)
+
+
+def test_an_extra_zero_gives_one_formula_however_it_is_spelled():
+    w, m = sp.symbols("w m")
+    zero, rest = "log(w + (1 - w)*exp(-m))", "log(1 - w) - m + x*log(m) - loggamma(x + 1)"
+    spellings = [
+        *(f"log(w*{one} + (1 - w)*exp(-m)*m^x/factorial(x))" for one in ("0^x", "Heaviside(0.5 - x)")),
+        *(f"Piecewise(({zero}, {test}), ({rest}, True))" for test in ("Eq(x, 0)", "x < 1", "x <= 0", "2*x < 1")),
+        f"Piecewise(({rest}, x != 0), ({zero}, True))",
+        sp.Piecewise((parse(zero, {"w": w, "m": m}), sp.Eq(x, 0)), (parse(rest, {"w": w, "m": m, "x": x}), True)),
+    ]
+    first, *others = (asy.bias(asy.MLE(spelling, **INFLATED).of("m")).terms for spelling in spellings)
+    assert all(terms == first for terms in others)
+
+
+def test_an_extra_one_is_closed_too():
+    fit = asy.MLE("log(Piecewise((w, x == 1), (0, True)) + (1 - w)*exp(-m)*m^x/factorial(x))", **INFLATED)
+    series = asy.bias(fit.of("w"))
+    assert "where" not in str(series)
+    assert asy.check(series, w=0.3, m=2, method="quadrature").verdict == "pass"
+
+
+@settings(max_examples=40, derandomize=True, deadline=None)
+@given(st.lists(st.tuples(st.sampled_from(["<", "<=", ">", ">=", "==", "!="]), st.integers(-2, 24)), max_size=3))
+def test_cases_of_a_whole_variable_keep_their_values(tests):
+    cases = "".join(f"({k + 1}*x + 7, 2*x {relation} {bound}), " for k, (relation, bound) in enumerate(tests))
+    read = parse(f"Piecewise({cases}(x^2, True))", {"x": x}, whole=["x"])
+    rewritten = by_exceptions(read, x, sp.S.Zero, sp.oo)
+    for value in range(15):
+        held = (k for k, (relation, bound) in enumerate(tests) if sp.Rel(2 * value, bound, relation))
+        expected = next(((k + 1) * value + 7 for k in held), value**2)
+        assert read.subs(x, value) == rewritten.subs(x, value) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("Piecewise((1, x < 1))", "condition True"),
+        ("Piecewise((1, x == 1), (0, True))", "discrete"),
+        ("Piecewise((1, 0 < x < 1), (0, True))", "one comparison"),
+        ("Piecewise(1, 2)", "pairs"),
+    ],
+)
+def test_cases_that_cannot_be_read(text, message):
+    with pytest.raises(asy.InputError, match=message):
+        parse(text, {"x": x})
+
+
+def test_a_moving_end_is_judged_by_the_moments_of_each_order():
+    fit = asy.MLE(SHIFTED, support=("m", "oo"), positive="a", known="a")
+    assert asy.check(asy.bias(fit.of("m")), a=12, m=1, method="quadrature").verdict == "pass"
+    first = asy.bias(fit.of("m"), order=1)
+    assert first.coefficients(a=3.5, m=1) == [0, 3]
+    for refused in (lambda: asy.bias(fit.of("m")).coefficients(a=3.5, m=1), lambda: first.evaluate(n=99, a=3.5, m=1)):
+        with pytest.raises(asy.NoExpansionError, match=r"diverges at a=3\.5"):
+            refused()
+    with pytest.raises(asy.NoExpansionError, match="does not vanish"):
+        asy.MLE("m - x", support=("m", "oo"))
+
+
+def test_a_mass_that_is_one_in_part_of_the_range_is_judged_at_the_point():
+    """The constant is right only for a under 5."""
+    fit = asy.MLE("log(r) - r*x + log(min(a, 5)/a)", **HALF, positive="r a", known="a")
+    assert asy.bias(fit.of("r")).coefficients(r=2, a=3) == [0, 2, 2]
+    with pytest.raises(asy.InputError, match="no density at"):
+        asy.bias(fit.of("r")).coefficients(r=2, a=6)
+
+
+def test_the_mean_of_a_negative_binomial_law_has_no_bias():
+    assert asy.bias(fit_of("negbin_mu200").of("mu")).terms == (0, 0, 0)
+
+
+def test_six_unknowns_have_a_first_order():
+    parts = zip("abcde", range(5), strict=True)
+    cases = "".join(f"(log({name}), x == {k}), " for name, k in parts)
+    ranges = dict.fromkeys("abcde", (0, 0.15))
+    rest = "log(1 - a - b - c - d - e) - m + (x - 5)*log(m) - loggamma(abs(x - 5) + 1)"
+    fit = asy.MLE(f"Piecewise({cases}({rest}, True))", **HALF, discrete=True, positive="m", ranges=ranges)
+    point = dict.fromkeys("abcde", 0.1) | {"m": 2}
+    assert asy.variance(fit.of("m"), order=1).coefficients(**point) == pytest.approx([0, 4])
+    with pytest.raises(asy.InputError, match="limit of 1"):
+        asy.bias(fit.of("m"), order=2)
+
+
+def test_a_density_whose_factors_overflow_is_simulated():
+    fit = asy.MLE("log(x^(a - 1)*exp(-x/s)/(gamma(a)*s^a))", **HALF, positive="a s")
+    drawn = asy.simulate(fit.of("a"), n=50, a=172, s=1, rng=0, replicates=4000).bias("a")
+    _, first, second = asy.bias(fit.of("a")).coefficients(a=172, s=1)
+    # For a large shape the estimate is a·n/χ²(n - 1), whose third term is 27a/n³.
+    assert abs(drawn.value - first / 50 - second / 50**2 - 27 * 172 / 50**3) < 4 * drawn.error < 0.05
+
+
+def test_a_steep_formula_has_finite_coefficients():
+    assert asy.check(asy.mean("expit(-60*w/D)", model="logistic", order=1), method="quadrature").verdict == "pass"
+
+
+@pytest.mark.parametrize(
+    "kernel",
+    [
+        sp.exp(3 * x**2) / ((sp.exp(x**2) + 1) ** 3 * (sp.exp(x) + 1)),
+        (sp.exp(x**2) - 1) ** 2 / (sp.exp(x**2) + 2 * (sp.exp(x**2) - sp.exp(x)) + 9) ** 2,
+        sp.exp(-(x**2) / 2) / Phi(x) + sp.log(Phi(x)),
+    ],
+)
+def test_a_kernel_without_overflow_has_the_same_values(kernel):
+    quick, precise = compiled.for_numpy([x], [stability.without_overflow(kernel)]), compiled.for_mpmath([x], [kernel])
+    for at in (sign * size for sign, size in itertools.product((1, -1), (1e-9, 0.7, 5.0, 50.0))):
+        with compiled.mp.workdps(50):
+            assert float(quick(at)[0]) == pytest.approx(float(precise(at)[0]), rel=1e-10, abs=1e-300)
+
+
+def test_a_value_never_takes_the_name_of_a_size():
+    """The steps of sizes come last, so such a value would be used before it is computed."""
+    tracker = Tracker({}, {}, floor=0)
+    size = tracker._size(1 + x)
+    assert tracker.named(tracker.visit(1 + x)).value != size
