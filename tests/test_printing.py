@@ -6,8 +6,11 @@ import subprocess
 
 import pytest
 import sympy as sp
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import asymptotics as asy
+from asymptotics._algebra.tidy import tidied
 
 
 def test_text_is_in_the_notation_of_a_paper():
@@ -46,3 +49,20 @@ def test_latex_compiles_fits_the_page_and_keeps_names_as_text(tmp_path):
 
     log_of([named])
     assert r"Overfull \hbox" not in log_of(expansions)
+
+
+def test_a_ratio_is_divided_out_where_that_is_shorter():
+    laws = {name: f"bernoulli(p{k})" for k, name in enumerate("xyz", 1)}
+    odds = asy.variance(asy.of_means("logit(mean(x)) - logit(mean(y)) + logit(mean(z))", laws), order=1)
+    assert "c1 = 1/(p1*(1 - p1)) + 1/(p2*(1 - p2)) + 1/(p3*(1 - p3))\n" in str(odds)
+    laws = {"X": "normal(d, 1/sqrt(f*n))", "Y": "normal(0, 1/sqrt((1 - f)*n))", "V": "chi_square(n - 2)"}
+    cohen = asy.variance(asy.of_variables("(X - Y)/sqrt(V/(n - 2))", laws), order=1)
+    assert "c1 = d^2/2 + 1/(f*(1 - f))\n" in str(cohen)
+
+
+@settings(max_examples=60, derandomize=True, deadline=None)
+@given(st.lists(st.tuples(*[st.integers(-2, 2)] * 4), min_size=1, max_size=3))
+def test_a_tidy_sum_of_ratios_has_the_same_value(rows):
+    a, b = sp.symbols("a b", real=True)
+    total = sum((i * a + j * b**2 + 1) / ((a + k) * (b + 3)) ** (m % 2) / (b - m) for i, j, k, m in rows)
+    assert sp.cancel(tidied(total) - total) == 0

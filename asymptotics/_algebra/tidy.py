@@ -8,6 +8,8 @@ from asymptotics._algebra.special import Phi, phi
 from asymptotics._algebra.symbols import delta, p
 
 _LONG_DIVISOR = 4
+_MOST_DIVIDED = 40
+_WORTH_DIVIDING = 0.9
 
 
 def tidy(x: Ratio) -> sp.Expr:
@@ -22,6 +24,8 @@ def tidy(x: Ratio) -> sp.Expr:
     return sp.Add(
         *(
             _factored(part, *(atom**k for atom, k in zip(special, powers, strict=True)))
+            if any(powers)
+            else _split(part)
             for powers, part in x.collect(special).items()
         )
     )
@@ -29,6 +33,27 @@ def tidy(x: Ratio) -> sp.Expr:
 
 def tidied(expression: sp.Expr) -> sp.Expr:
     return tidy(Field()(unlabelled(expression)))
+
+
+def _split(x: Ratio) -> sp.Expr:
+    """A short ratio as a quotient plus a remainder in one symbol, where that is shorter: d²/2 + 1/(f(1 - f))."""
+    whole = _factored(x)
+    if len(x) > _MOST_DIVIDED or len(x.atoms) < 2 or not all(atom.is_Symbol for atom in x.atoms):
+        return whole
+    sums = []
+    for atom in x.denominator.atoms:
+        below, rest, quotient = x.denominator.powers(atom), x.numerator, x.field(0)
+        while len(below) > 1 and rest and (gap := max(above := rest.powers(atom)) - max(below)) >= 0:
+            term = above[max(above)] / below[max(below)] * x.field(atom) ** gap
+            rest, quotient = rest - term * x.denominator, quotient + term
+        if quotient:
+            sums.append(_split(quotient) + _factored(x - quotient))
+    best = min(sums, key=_length, default=whole)
+    return best if sums and _length(best) < _WORTH_DIVIDING * _length(whole) else whole
+
+
+def _length(x: sp.Expr) -> int:
+    return sum(map(_length, x.args)) + x.is_Add if x.args else 1
 
 
 def _factored(x: Ratio, *beside: sp.Expr) -> sp.Expr:
