@@ -188,7 +188,7 @@ def test_a_sympy_density_reads_like_text():
         ("log(q) + x*log(1-q)", {**HALF, "positive": "q", "discrete": True}, "range"),
         ("log(n) - n*x", HALF, "n is the sample size"),
         ("log(phi(x - a - b - c - d - e - f - g))", {}, "limit of 6"),
-        ("k*cos(x - m) - log(2*pi*besseli(0, k))", {"support": ("-pi", "pi")}, "Unknown function 'besseli'"),
+        ("k*cos(x - m) - log(2*pi*besselk(0, k))", {"support": ("-pi", "pi")}, "Unknown function 'besselk'"),
         ("log(r) - r*y", HALF, "variable="),
         ("log(r) - r*x", {**HALF, "positive": "rate"}, "not a parameter"),
     ],

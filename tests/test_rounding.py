@@ -159,6 +159,7 @@ def test_every_function_has_more_digits_than_doubles(values):
         sp.exp: sp.log(1 + sp.exp(z)) * sp.E,
     }
     points = {sp.gamma: [-2.5, 170.0], sp.loggamma: [0.3, 900.0], Phi: [-30.0, -7.9, 8.1], sp.atan: [-40.0, 0.3]}
+    points |= {sp.acosh: [1.5]}
     jobs = []
     for function in SPELLINGS:
         formula = others[function] if function in others else function(z)

@@ -4,6 +4,7 @@ import inspect
 import itertools
 import math
 
+import mpmath
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -220,6 +221,30 @@ def test_zero_terms_do_not_make_a_zero_error():
     ):
         with pytest.raises(asy.SeriesRangeError, match="every correction at hand is zero"):
             unknown.evaluate(n=10**5)
+
+
+def test_zero_terms_of_a_fit_are_judged_by_its_spread():
+    normal = asy.MLE("-(x - m)^2/(2*s^2) - log(s) - log(2*pi)/2", positive="s")
+    assert asy.bias(normal).evaluate(n=15, m=0, s=1)["m"].error == 0
+    rate = asy.MLE("log(r) - r*x", support=(0, "oo"), positive="r")
+    for n in (10, 40, 1000):  # The mean of log(r) exceeds its limit by log(n) - digamma(n).
+        found = asy.bias(rate.of("log(r) - 1/(2*n) - 1/(12*n^2)")).evaluate(n=n, r=2)
+        assert found.value == 0 < abs(mpmath.log(n) - mpmath.psi(0, n) - 1 / (2 * n) - 1 / (12 * n**2)) < found.error
+        # The mean of r^3 is r^3 n^3/((n - 1)(n - 2)(n - 3)).
+        if n > 10:
+            found = asy.bias(rate.of("r^3*(1 - 6/n + 11/n^2)")).evaluate(n=10 * n, r=1)
+            assert found.value == 0 < 6 / math.prod(10 * n - k for k in (1, 2, 3)) < found.error
+    late = asy.bias(asy.of_means("mean(x) + 1000*sin(mean(x))^8", {"x": "normal(0, 1)"})).evaluate(n=1000)
+    assert 1 < late.error / (1000 * 105 / 1000**4) < 2
+
+
+def test_two_corrections_that_fall_by_a_factor_of_five_are_of_use():
+    """The shape's bias is near (3a - 2/3)/(n - 3), to within 0.01 here."""
+    fit = asy.MLE("(a - 1)*log(x) - x/s - a*log(s) - loggamma(a)", support=(0, "oo"), positive="a s")
+    found = asy.bias(fit.of("a")).evaluate(n=15, a=8.8, s=1)
+    assert abs(found.value - (3 * 8.8 - 2 / 3) / 12) + 0.01 < found.error
+    with pytest.raises(asy.SeriesRangeError):
+        asy.bias(fit.of("a")).evaluate(n=8, a=8.8, s=1)
 
 
 def test_the_error_is_never_below_the_rounding_of_the_value():

@@ -15,6 +15,7 @@ from typing import Any
 import sympy as sp
 
 from asymptotics._algebra import symbols
+from asymptotics._algebra.held import applied, substituted
 from asymptotics._algebra.polynomials import (
     Polynomial,
     by_monomial,
@@ -43,7 +44,8 @@ class Field:
     ratio is a power of the prior odds are one atom. An identity that it misses leaves a formula longer, never wrong.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, most_pairs: int = MAX_PRODUCT) -> None:
+        self._most_pairs = most_pairs
         self.atoms: list[sp.Expr] = []
         self.context = context(_VARIABLES)
         self._indices: dict[sp.Expr, int] = {}
@@ -88,6 +90,17 @@ class Field:
             self._slopes[atom, symbol] = slope
         return self._slopes[atom, symbol]
 
+    def times(self, a: Polynomial, b: Polynomial) -> Polynomial:
+        if len(a) * len(b) > self._most_pairs:
+            raise TooLargeError
+        return a * b
+
+    def raised(self, base: Polynomial, exponent: int) -> Polynomial:
+        if len(base) <= 1 or exponent <= 1:
+            return base**exponent
+        half = self.raised(base, exponent // 2)
+        return self.times(self.times(half, half), base ** (exponent % 2))
+
     def sum(self, terms: Iterable[Any]) -> Ratio:
         """Add in pairs, which keeps long sums from quadratic time."""
         level = [self(term) for term in terms] or [self(0)]
@@ -129,7 +142,7 @@ class Field:
 
     def _call(self, function: Any, *args: Ratio) -> Ratio:
         plain = tuple(self.reduced(arg).expr for arg in args)
-        call = function(*plain)
+        call = applied(function, *plain)
         return self.atom(call) if call.func is function and call.args == plain else self(call)
 
     def Phi(self, x: Ratio) -> Ratio:
@@ -262,7 +275,7 @@ class Ratio:
             return Ratio(self.field, a + c, b)
         common = b.gcd(d)
         b, d = b / common, d / common
-        return Ratio(self.field, _times(a, d) + _times(c, b), b * d * common)
+        return Ratio(self.field, self.field.times(a, d) + self.field.times(c, b), b * d * common)
 
     def __sub__(self, other: Any) -> Ratio:
         return self.__add__(-self.field(other))
@@ -273,12 +286,12 @@ class Ratio:
     def __mul__(self, other: Any) -> Ratio:
         other = self.field(other)
         (a, b), (c, d) = self.parts, other.parts
-        return Ratio(self.field, _times(a, c), _times(b, d))
+        return Ratio(self.field, self.field.times(a, c), self.field.times(b, d))
 
     def __truediv__(self, other: Any) -> Ratio:
         other = self.field(other)
         (a, b), (c, d) = self.parts, other.parts
-        return Ratio(self.field, _times(a, d), _times(b, c))
+        return Ratio(self.field, self.field.times(a, d), self.field.times(b, c))
 
     def __rtruediv__(self, other: Any) -> Ratio:
         return self.field(other) / self
@@ -287,7 +300,7 @@ class Ratio:
         if exponent == 1:
             return self
         a, b = self.parts if exponent >= 0 else self.parts[::-1]
-        return Ratio(self.field, _power(a, abs(exponent)), _power(b, abs(exponent)))
+        return Ratio(self.field, self.field.raised(a, abs(exponent)), self.field.raised(b, abs(exponent)))
 
     __radd__ = __add__
     __rmul__ = __mul__
@@ -374,7 +387,7 @@ class Ratio:
         field = self.field
         inside = {s: v.expr if isinstance(v, Ratio) else sp.S(v) for s, v in values.items()}
         changed = [atom for atom in self.atoms if not field.symbols_of(atom).isdisjoint(values)]
-        return self.replace({atom: values[atom] if atom in values else atom.xreplace(inside) for atom in changed})
+        return self.replace({atom: values[atom] if atom in values else substituted(atom, inside) for atom in changed})
 
     def replace(self, values: Mapping[sp.Expr, Any]) -> Ratio:
         """Put values for whole atoms, all at once."""
@@ -405,16 +418,3 @@ def evaluate(field: Field, polynomial: Polynomial, values: Sequence[Ratio]) -> R
 
 def product(field: Field, factors: Iterable[Any]) -> Ratio:
     return functools.reduce(operator.mul, [field(one) for one in factors] or [field(1)])
-
-
-def _times(a: Polynomial, b: Polynomial) -> Polynomial:
-    if len(a) * len(b) > MAX_PRODUCT:
-        raise TooLargeError
-    return a * b
-
-
-def _power(base: Polynomial, exponent: int) -> Polynomial:
-    if len(base) <= 1 or exponent <= 1:
-        return base**exponent
-    half = _power(base, exponent // 2)
-    return _times(_times(half, half), base ** (exponent % 2))

@@ -14,7 +14,7 @@ from enum import IntEnum
 import sympy as sp
 
 from asymptotics._algebra.named import Integral, Named
-from asymptotics._algebra.special import Phi, logit, phi
+from asymptotics._algebra.special import Phi, besseli, logit, phi, qnorm
 from numeric.precision import in_turn
 
 
@@ -75,7 +75,7 @@ def growth(formula: sp.Expr, arguments: Mapping[sp.Expr, Growth]) -> Growth:
             return Growth(_BOUNDED, _BOUNDED, 1 if x.is_positive else -1 if x.is_negative else 0)
         if isinstance(x, Named) and not isinstance(x.definition, Integral):
             return of(x.spelled_out())
-        if isinstance(x, logit):
+        if isinstance(x, logit | qnorm):  # The normal quantile is the smaller.
             return of(sp.log(x.args[0]) - sp.log(1 - x.args[0]))
         if x.is_Pow and not x.exp.free_symbols.isdisjoint(random):
             return _exponential(x, of(x.exp * sp.log(x.base)))
@@ -104,6 +104,14 @@ def _applied(x: sp.Expr, parts: list[Growth]) -> Growth:
     if isinstance(x, sp.sinh | sp.cosh):
         size = _raised(x, first.above)
         return Growth(size, _BOUNDED, 1) if isinstance(x, sp.cosh) else Growth(size, first.below, first.sign)
+    if isinstance(x, sp.asinh):
+        return first
+    if isinstance(x, besseli):  # Order 0 lies between 1 and cosh, and order 1 between x/2 and sinh.
+        size, inner = _raised(x, above), parts[1]
+        return Growth(size, inner.below, inner.sign) if x.args[0] else Growth(size, _BOUNDED, 1)
+    if isinstance(x, sp.asin | sp.acos | sp.acosh | sp.atanh):
+        tail = Tail(Level.UNKNOWN, f"{x.args[0]} is not known to stay inside the domain of {x.func}")
+        return Growth(tail, tail)
     if isinstance(x, Phi | phi):
         return Growth(_BOUNDED, _raised(1 / x, _product([first.above] * 2)), 1)
     if isinstance(x, _HELD):

@@ -16,29 +16,17 @@ import sympy as sp
 
 from asymptotics._algebra.cases import Condition, by_cases
 from asymptotics._algebra.named import Named, unlabelled
-from asymptotics._algebra.special import SPELLINGS, Phi
 from asymptotics._algebra.symbols import canonical
+from asymptotics._algebra.vocabulary import FUNCTIONS, NAMES
 from numeric.errors import InputError
 from numeric.precision import in_turn
 
 MAX_LENGTH = 20_000
 MAX_EXPONENT = 64
 MAX_DIGITS = 400
+MAX_NESTING = 12
+MAX_CHOICES = 12
 
-_FUNCTIONS: dict[str, Callable[..., sp.Expr]] = {function.__name__: function for function in SPELLINGS} | {
-    "Heaviside": lambda x: sp.Heaviside(x),
-    "sqrt": lambda x: sp.sqrt(x),
-    "abs": sp.Abs,
-    "min": sp.Min,
-    "max": sp.Max,
-    "erf": lambda x: 1 - 2 * Phi(-sp.sqrt(2) * x),
-    "erfc": lambda x: 2 * Phi(-sp.sqrt(2) * x),
-    "expit": lambda x: 1 / (1 + sp.exp(-x)),
-    "digamma": lambda x: sp.polygamma(0, x),
-    "trigamma": lambda x: sp.polygamma(1, x),
-    "factorial": lambda x: sp.gamma(x + 1),
-}
-_FAST_GROWING = {"gamma", "loggamma", "polygamma", "digamma", "trigamma", "factorial"}
 _CONSTANTS = {"pi": sp.pi, "oo": sp.oo}
 RESERVED = frozenset({*_CONSTANTS, "Phi", "phi", "exp", "log", "sqrt"})
 _OPERATORS: dict[type, Callable[..., sp.Expr]] = {
@@ -96,6 +84,16 @@ def suggestion(name: str, known: Iterable[str]) -> str:
     return f" (did you mean {folded[close[0]]!r}?)" if close else ""
 
 
+def misspelling(name: str, known: Iterable[str]) -> str:
+    """A `suggestion` only for the same letters, since one letter more makes another function or law: lgamma, gamma."""
+
+    def letters(word: str) -> list[str]:
+        return sorted(re.sub(r"([a-z])\1", r"\1", word.lower().replace("phy", "phi")))
+
+    same = [candidate for candidate in known if letters(candidate) == letters(name)]
+    return f" (did you mean {' or '.join(map(repr, same))}?)" if same else ""
+
+
 @in_turn()
 def parse(
     formula: Any,
@@ -124,6 +122,11 @@ def parse(
     if expression.has(sp.nan, sp.zoo, sp.I):
         raise InputError(f"The formula {formula} is not real and finite; look for a division by zero or a bad root.")
     return expression
+
+
+def _nesting(x: sp.Expr) -> int:
+    """How deep calls lie within calls. The length of a derivative grows as a high power of that."""
+    return max(map(_nesting, x.args), default=0) + bool(x.is_Function or isinstance(x, sp.Min | sp.Max))
 
 
 @dataclass(frozen=True)
@@ -235,19 +238,24 @@ class _Reader:
         raise InputError(f"A power in the formula is too large; keep exponents within ±{MAX_EXPONENT}.")
 
     def call(self, name: str, args: list[sp.Expr]) -> sp.Expr:
-        name = name if name in _FUNCTIONS else _SPELLED.get(name, name)
-        if name not in _FUNCTIONS:
-            raise InputError(
-                f"Unknown function {name!r}{suggestion(name, _FUNCTIONS)}; use one of {', '.join(_FUNCTIONS)}."
-            )
-        if name in _FAST_GROWING and any(arg.is_Rational and abs(arg) > 200 for arg in args):
-            raise InputError(f"{name} of a number over 200 is too large to hold exactly; write its value instead.")
+        name = name if name in NAMES else _SPELLED.get(name, name)
+        if name not in NAMES:
+            raise InputError(f"Unknown function {name!r}{misspelling(name, NAMES)}; use one of {', '.join(FUNCTIONS)}.")
+        if any(_nesting(arg) >= MAX_NESTING for arg in args):
+            raise InputError(f"Functions are nested more than {MAX_NESTING} deep in the formula; simplify it.")
+        if (kind := NAMES[name]) in (sp.Min, sp.Max):
+            count = sum(len(arg.args) if arg.func is kind else 1 for arg in args)
+            if count > MAX_CHOICES:
+                raise InputError(f"{name} chooses among {count} values; the limit is {MAX_CHOICES}.")
         logs = [term for arg in args for term in sp.Add.make_args(arg) if term.has(sp.log)]
-        if name == "exp" and any(abs(term.as_coeff_Mul()[0]) > MAX_EXPONENT for term in logs):
+        if name in ("exp", "expm1") and any(abs(term.as_coeff_Mul()[0]) > MAX_EXPONENT for term in logs):
             raise InputError(f"A power in the formula is too large; keep exponents within ±{MAX_EXPONENT}.")
         try:
             if not args:
                 raise TypeError
-            return _FUNCTIONS[name](*args)
+            value = NAMES[name](*args)
         except TypeError:
             raise InputError(f"{name} does not take {len(args)} arguments; check its commas.") from None
+        if value.is_number and value.is_extended_real is False:
+            raise InputError(f"{name}({', '.join(map(str, args))}) is not real and finite; check its argument.")
+        return value

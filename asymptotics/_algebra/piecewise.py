@@ -2,17 +2,24 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from typing import Any
 
 import sympy as sp
 
 from asymptotics._algebra.field import Field
-from asymptotics._algebra.special import Phi, logit
+from asymptotics._algebra.special import Phi, logit, qnorm
 from asymptotics._algebra.symbols import w
 from asymptotics._algebra.tagged import Constant, sign_of
 from numeric.errors import InputError, NoExpansionError, UnsupportedError
 
 MAX_KINKS = 8
 ROUGH = (sp.Abs, sp.sign, sp.Heaviside, sp.Min, sp.Max)
+_RISING: dict[Any, tuple[Any, Any, Any]] = {
+    Phi: (qnorm, 0, 1),
+    sp.atan: (sp.tan, -sp.pi / 2, sp.pi / 2),
+    sp.asinh: (sp.sinh, None, None),
+}
+"""Increasing functions, each with its inverse and the ends of its range."""
 
 
 @dataclass(frozen=True)
@@ -78,8 +85,15 @@ def _sign_changes(test: sp.Expr) -> tuple[list[sp.Expr], list[sp.Expr]]:
         level = -(parts[0] / parts[1]).expr if set(parts) == {0, 1} else sp.S.Zero
         if isinstance(atom, sp.exp):
             line = atom.args[0] - _logarithm(level)
+        elif atom.func in _RISING and len(atoms) == 1 and max(parts) == 1:
+            inverse, low, high = _RISING[atom.func]
+            sides = {1} if low is None else {sign_of(level - low), sign_of(high - level)}
+            if sides != {1} and (-1 in sides or level in (low, high)):  # The level is never reached.
+                signs += [parts[1].expr, low + high - 2 * level]
+                continue
+            line = atom.args[0] - inverse(level) if sides == {1} else sp.zoo
         else:
-            line = atom.args[0] if isinstance(atom, Phi) and level == sp.S.Half else atom - level
+            line = atom - level
         if len(atoms) > 1 or max(parts) > 1 or line.diff(w).has(w) or line.has(sp.I, sp.zoo):
             raise UnsupportedError(f"Cannot locate where {test} changes sign; write the step or kink as linear in w.")
         roots.append(sp.expand(-line.subs(w, 0) / line.diff(w)))

@@ -5,6 +5,8 @@ from typing import Any
 
 import sympy as sp
 
+from numeric.precision import mp
+
 
 class _RealFunction(sp.Function):
     """A real function of one real argument that SymPy can evaluate and lambdify through its elementary form."""
@@ -36,6 +38,9 @@ class Phi(_RealFunction):
 
     @classmethod
     def eval(cls, x: sp.Expr) -> sp.Expr | None:
+        sign, rest = x.as_coeff_Mul()
+        if isinstance(rest, qnorm) and sign in (1, -1):
+            return rest.args[0] if sign == 1 else 1 - rest.args[0]
         return {sp.S.Zero: sp.S.Half, sp.oo: sp.S.One, -sp.oo: sp.S.Zero}.get(x)
 
     def fdiff(self, argindex: int = 1) -> sp.Expr:
@@ -89,6 +94,83 @@ class logit(_RealFunction):
         return True
 
 
+class qnorm(sp.Function):
+    """The standard normal quantile, which is the inverse of `Phi`."""
+
+    nargs = 1
+
+    @classmethod
+    def eval(cls, x: sp.Expr) -> sp.Expr | None:
+        if isinstance(x, Phi):
+            return x.args[0]
+        if x.is_Rational and not 0 < x < 1:
+            return {0: -sp.oo, 1: sp.oo}.get(x, sp.nan)
+        if x == sp.S.Half:
+            return sp.S.Zero
+        mirrored = x < sp.S.Half if x.is_Rational else x.is_Add and sp.S.One in x.args
+        return -cls(1 - x) if mirrored else None
+
+    def fdiff(self, argindex: int = 1) -> sp.Expr:
+        return 1 / phi(self)
+
+    def _eval_is_real(self) -> bool:
+        return True
+
+    def _eval_evalf(self, prec: int) -> sp.Expr | None:
+        if not self.is_number:
+            return None
+        with mp.workprec(prec + 20):
+            return sp.Float(normal_quantile(mp.mpf(self.args[0]._to_mpmath(prec + 20))), precision=prec)
+
+    def _latex(self, printer: Any, exp: str | None = None) -> str:
+        call = latex_call(printer, r"\Phi^{-1}", self.args, None)
+        return call if exp is None else rf"\left({call}\right)^{{{exp}}}"
+
+
+def normal_quantile(p: Any) -> Any:
+    """`qnorm` in the working precision. In the tails it is found by Newton's method on log Φ, which is concave."""
+    if not 0 < p < 1:
+        return mp.nan
+    if p > 0.75:
+        return -normal_quantile(1 - p)
+    if p > 0.2:
+        return mp.sqrt(2) * mp.erfinv(2 * p - 1)
+    with mp.extraprec(20):
+        x = -mp.sqrt(-2 * mp.log(p))
+        for _ in range(mp.prec.bit_length() + 3):
+            x -= mp.log((tail := mp.ncdf(x)) / p) * tail / mp.npdf(x)
+    return +x
+
+
+class besseli(sp.besseli):
+    """The modified Bessel function I of a whole or half-whole order. Its recurrence leaves only the orders 0 and 1."""
+
+    @classmethod
+    def eval(cls, order: sp.Expr, x: sp.Expr) -> sp.Expr | None:
+        if abs(order) == sp.S.Half:
+            return sp.sqrt(2 / (sp.pi * x)) * (sp.sinh(x) if order > 0 else sp.cosh(x))
+        if x == 0 and order.is_Integer:
+            return sp.S(int(order == 0))
+        if order in (0, 1):
+            return (-1) ** order * cls(order, -x) if x.could_extract_minus_sign() else None
+        if order == -1:
+            return cls(1, x)
+        way = sp.sign(order)
+        terms = sp.Add.make_args(cls(order - way, x))
+        return cls(order - 2 * way, x) - sp.Add(*(2 * (abs(order) - 1) * term / x for term in terms))
+
+    def fdiff(self, argindex: int = 2) -> sp.Expr:
+        order, x = self.args
+        return besseli(0, x) - self / x if order else besseli(1, x)
+
+    def _eval_is_extended_positive(self) -> bool | None:
+        order, x = self.args
+        return (x.is_positive if order else x.is_real) or None
+
+    def _eval_is_finite(self) -> bool | None:
+        return self.args[1].is_finite or None
+
+
 def latex_call(printer: Any, name: str, args: tuple[sp.Expr, ...], exp: str | None) -> str:
     """LaTeX for ``name(args)``, raised to ``exp`` if that is given."""
     power = "" if exp is None else f"^{{{exp}}}"
@@ -96,7 +178,7 @@ def latex_call(printer: Any, name: str, args: tuple[sp.Expr, ...], exp: str | No
 
 
 class log1p(sp.Function):
-    """log(1 + x), as it is computed. Like the next four, it stands only in programs, never in formulas."""
+    """log(1 + x), as it is computed. Like the functions below, it stands only in programs, never in formulas."""
 
 
 class expm1(sp.Function):
@@ -109,6 +191,14 @@ class logaddexp(sp.Function):
 
 class log_Phi(sp.Function):
     """log(Phi(x)), which is finite where Phi(x) underflows."""
+
+
+class i0e(sp.Function):
+    """besseli(0, x)*exp(-|x|), which does not overflow."""
+
+
+class i1e(sp.Function):
+    """besseli(1, x)*exp(-|x|)."""
 
 
 class magnitude(sp.Function):
@@ -133,7 +223,7 @@ def _common(name: str) -> Spelling:
     return Spelling(f"np.{name}({{0}})", f"mpmath.{name}({{0}})", f"{name}({{0}})", f"{name}({{0}})")
 
 
-# The functions that users may type.
+# The functions that users may type. `vocabulary` has their other names, and the functions that reduce to these.
 SPELLINGS: dict[Any, Spelling] = {
     Phi: Spelling("special.ndtr({0})", "mpmath.ncdf({0})", "pnorm({0})", "@pnorm({0})"),
     phi: Spelling("(np.exp(-np.square({0})/2)/np.sqrt(2*np.pi))", "mpmath.npdf({0})", "dnorm({0})", "@dnorm({0})"),
@@ -146,7 +236,11 @@ SPELLINGS: dict[Any, Spelling] = {
     ),
     sp.Min: Spelling("np.minimum({0}, {1})", "min({0}, {1})", "pmin({0}, {1})", "@min({0}, {1})"),
     sp.Max: Spelling("np.maximum({0}, {1})", "max({0}, {1})", "pmax({0}, {1})", "@max({0}, {1})"),
-    sp.atan: Spelling("np.arctan({0})", "mpmath.atan({0})", "atan({0})", "atan({0})"),
+    **{
+        f: replace(_common(f.__name__), numpy=f"np.arc{f.__name__[1:]}({{0}})")
+        for f in (sp.asin, sp.acos, sp.atan, sp.asinh, sp.acosh, sp.atanh)
+    },
+    qnorm: Spelling("special.ndtri({0})", "@qnorm({0})", "qnorm({0})", "@qnorm({0})"),
     sp.gamma: Spelling("special.gamma({0})", "mpmath.gamma({0})", "gamma({0})", "tgamma({0})"),
     sp.loggamma: Spelling("special.gammaln({0})", "mpmath.loggamma({0}).real", "lgamma({0})", "lgamma({0})"),
     sp.polygamma: Spelling(
@@ -171,6 +265,15 @@ TABLE: dict[Any, Spelling] = SPELLINGS | {
         "pnorm({0}, log.p = TRUE)",
         "@log_pnorm({0})",
     ),
+    **{
+        f: Spelling(
+            f"special.i{k}e({{0}})",
+            f"(mpmath.besseli({k}, {{0}})*mpmath.exp(-abs({{0}})))",
+            f"@bessel({k}, {{0}})",
+            f"@bessel({k}, {{0}})",
+        )
+        for k, f in enumerate((i0e, i1e))
+    },
     sp.zeta: Spelling("special.zeta({0}, {1})", "mpmath.zeta({0}, {1})", "@zeta({0}, {1})", "@zeta({0}, {1})"),
     sp.pi: Spelling("np.pi", "(+mpmath.pi)", "pi", "3.141592653589793"),
     sp.E: Spelling("np.e", "(+mpmath.e)", "exp(1)", "exp(1.0)"),

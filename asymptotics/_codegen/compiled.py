@@ -12,11 +12,13 @@ import numpy as np
 import sympy as sp
 
 from asymptotics._algebra.named import Integral, Named, definitions, within
+from asymptotics._algebra.special import normal_quantile
 from asymptotics._codegen import precise, runtime, wide
 from asymptotics._codegen.careful import Table
 from asymptotics._codegen.program import Assignment, Program, lower, needed
 from asymptotics._codegen.python_source import PythonWriter, QuickWriter
 from asymptotics._codegen.rounding import bounded
+from asymptotics._codegen.size_factors import at_each_size, set_apart
 from numeric.errors import ConvergenceError, InputError
 from numeric.precision import in_turn, mp
 
@@ -64,12 +66,16 @@ def as_arrays(values: Sequence[Any]) -> list[Any]:
 
 
 def for_numpy(arguments: Sequence[sp.Symbol], expressions: Sequence[sp.Expr]) -> Callable[..., list[Any]]:
-    """A function of arrays, in doubles and nothing more. Each result has the shape of the arguments that it uses."""
-    formula = in_numpy(_code(tuple(arguments), tuple(expressions), "numpy"))
+    """A function of arrays, in doubles. Each result has the shape of the arguments that it uses."""
+    outlines, parts = set_apart(tuple(expressions))
+    formula = in_numpy(_code((*arguments, *parts.values()), outlines, "numpy"))
+    places = [[i for i, argument in enumerate(arguments) if part.has(argument)] for part in parts]
+    factors = [at_each_size(for_mpmath([arguments[i] for i in own], [x])) for x, own in zip(parts, places, strict=True)]
 
     def function(*values: Any) -> list[Any]:
         with np.errstate(all="ignore"):
-            return formula(*as_arrays(values))
+            arrays = as_arrays(values)
+            return formula(*arrays, *(f(*(arrays[i] for i in own)) for f, own in zip(factors, places, strict=True)))
 
     return function
 
@@ -90,7 +96,8 @@ def for_mpmath(
 
 
 def _in_mpmath(code: Any, replay: Any = None) -> Callable[..., list[Any]]:
-    formula = _link(code, mpmath=mp, _integrate=replay or precise.integrate, _summate=replay or precise.summate)
+    integrate, summate = replay or precise.integrate, replay or precise.summate
+    formula = _link(code, mpmath=mp, _integrate=integrate, _summate=summate, _qnorm=normal_quantile)
     return lambda *values: formula(*map(_to_mpf, values))
 
 

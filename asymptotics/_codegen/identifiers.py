@@ -14,7 +14,7 @@ register restrict return short signed sizeof static struct switch typedef union 
 bool true false linux unix errno NULL NAN INFINITY HUGE_VAL[FL]? (M|FP|MATH)_[A-Z0-9_]+ math_errhandling
 (float|double)_t fpclassify signbit
 is(finite|inf|nan|normal|unordered|greater|greaterequal|less|lessequal|lessgreater)"""
-_C_CALLED = "exp expm1 log log1p sqrt pow fabs sin cos tan atan sinh cosh tanh tgamma lgamma"
+_C_CALLED = "exp expm1 log log1p sqrt pow fabs sin cos tan a(sin|cos|tan)h? sinh cosh tanh tgamma lgamma"
 _C_LIBRARY = """c?(a?(sin|cos|tan)h?|exp|log|pow|sqrt|abs)[fl]? (atan2|exp2|exp10|expm1|frexp|ilogb|ldexp|log10|log1p|
 log2|logb|modf|scalbl?n|cbrt|fabs|hypot|erfc?|[lt]?gamma|ceil|floor|nearbyint|l{0,2}(rint|round)|trunc|fmod|remainder|
 remquo|copysign|nan|nextafter|nexttoward|fdim|fmax|fmin|fma|[jy][01n]|finite|drem|carg|cimag|creal|conj|cproj)[fl]?

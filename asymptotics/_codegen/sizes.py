@@ -16,7 +16,7 @@ from typing import Any
 
 import sympy as sp
 
-from asymptotics._algebra.special import Phi, expm1, log1p, log_Phi, logaddexp, logit, magnitude, phi
+from asymptotics._algebra.special import Phi, expm1, i0e, i1e, log1p, log_Phi, logaddexp, logit, magnitude, phi, qnorm
 from asymptotics._codegen.program import Assignment, Quadrature, age, needed
 
 UNIT = 2.0**-53
@@ -24,7 +24,7 @@ _LIBRARY = 4
 """The count of a special function's own error."""
 _AT_NODES = 0.25
 """The share of the nodes' bounds that counts. They round independently: the most seen in an integral is 0.05."""
-_ALWAYS_POSITIVE = (sp.exp, sp.cosh, phi, Phi)
+_ALWAYS_POSITIVE = (sp.exp, sp.cosh, phi, Phi, i0e)
 
 # The derivatives of f(x), or something cheaper that is no smaller.
 _SLOPES: dict[Any, Callable[[sp.Expr, sp.Expr], sp.Expr]] = {
@@ -35,6 +35,11 @@ _SLOPES: dict[Any, Callable[[sp.Expr, sp.Expr], sp.Expr]] = {
     Phi: lambda f, x: f * (1 + magnitude(x)),
     log_Phi: lambda f, x: (2 + magnitude(x)) * magnitude(f) / (1 + magnitude(f)),
     logit: lambda f, x: 1 / magnitude(x * (1 - x)),
+    qnorm: lambda f, x: 1 / magnitude(x * (1 - x)),
+    sp.atanh: lambda f, x: 1 / magnitude(1 - x**2),
+    sp.asinh: lambda f, x: 2 / (1 + magnitude(x)),
+    **dict.fromkeys((sp.asin, sp.acos, sp.acosh), lambda f, x: 1 / sp.sqrt(magnitude(1 - x**2) + UNIT)),
+    **dict.fromkeys((i0e, i1e), lambda f, x: 2 * (magnitude(f) + sp.exp(-magnitude(x))) / (1 + magnitude(x))),
     **dict.fromkeys((sp.sin, sp.cos, sp.tanh, sp.atan), lambda f, x: 1),
     **dict.fromkeys((sp.sign, sp.Heaviside), lambda f, x: 1 / magnitude(x)),
 }

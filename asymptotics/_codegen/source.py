@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 
 import sympy as sp
 
+from asymptotics._algebra.held import Held
 from asymptotics._algebra.special import TABLE
 from numeric.errors import UnsupportedError
 
@@ -46,7 +47,7 @@ class Writer:
         if x.is_Rational or x.is_Float:
             return self._number(x)
         if x.is_Atom:
-            return self._spelled(x)
+            return self._number(x.value) if isinstance(x, Held) else self._spelled(x)
         if x.is_Add:
             terms = sorted(x.args, key=lambda term: term.is_Number)
             return self._chain([self.expression(term) for term in terms]).replace("+ -", "- ")

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 import sympy as sp
 
 from asymptotics._algebra.named import Named
-from asymptotics._algebra.special import Phi, expm1, log1p, log_Phi, logaddexp, phi
+from asymptotics._algebra.special import Phi, besseli, expm1, i0e, i1e, log1p, log_Phi, logaddexp, phi
 
 _BY_GAMMA = (sp.factorial, sp.binomial, sp.beta, sp.RisingFactorial)
 
@@ -19,6 +19,12 @@ def stable(x: sp.Expr) -> sp.Expr:
     if isinstance(x, _BY_GAMMA):
         return stable(x.rewrite(sp.gamma, piecewise=False))
     args = tuple(map(stable, x.args))
+    if isinstance(x, besseli):
+        return sp.exp(sp.Abs(args[1], evaluate=not args[1].args)) * (i0e, i1e)[args[0]](args[1])
+    if isinstance(x, sp.log) and any(isinstance(factor, besseli) for factor in sp.Mul.make_args(x.args[0])):
+        return logarithm(growth := _bessel_growth(args[0])) + sp.log(args[0] / growth)
+    if x.is_Add and len(shared := set(map(_bessel_growth, args))) == 1 and (common := shared.pop()) != 1:
+        return common * sp.Add(*(term / common for term in args))
     if isinstance(x, sp.erfc):
         return 2 * Phi(-sp.sqrt(2) * args[0])
     if isinstance(x, sp.erf):
@@ -33,6 +39,12 @@ def stable(x: sp.Expr) -> sp.Expr:
             if constant.is_Rational and other.has(sp.exp) and isinstance(power := -other / constant, sp.exp):
                 return -constant * expm1(power.args[0])
     return x if args == x.args else x.func(*args)
+
+
+def _bessel_growth(term: sp.Expr) -> sp.Expr:
+    """The exponentials beside scaled Bessel functions. They cancel in a ratio once they stand outside its sums."""
+    growth = [factor for factor in sp.Mul.make_args(term) if isinstance(factor, sp.exp)]
+    return sp.Mul(*growth) if growth and term.has(i0e, i1e) else sp.S.One
 
 
 def log_ratios(x: sp.Expr) -> sp.Expr:

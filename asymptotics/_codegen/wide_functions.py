@@ -149,6 +149,56 @@ def wide_atan(x: Wide) -> Wide:
     return x * total
 
 
+def wide_asin(x: Wide) -> Wide:
+    return 2 * wide_atan(x / (1 + wide_sqrt((1 - x) * (1 + x))))
+
+
+def wide_acos(x: Wide) -> Wide:
+    if x < 0:
+        return wide_pi() - wide_acos(-x)
+    return 2 * wide_atan(wide_sqrt((1 - x) / (1 + x)))
+
+
+def wide_asinh(x: Wide) -> Wide:
+    if x < 0:
+        return -wide_asinh(-x)
+    return wide_log1p(x + x * x / (1 + wide_sqrt(1 + x * x)))
+
+
+def wide_acosh(x: Wide) -> Wide:
+    return wide_log1p(x - 1 + wide_sqrt(x - 1) * wide_sqrt(x + 1))
+
+
+def wide_atanh(x: Wide) -> Wide:
+    return 0.5 * wide_log1p(2 * x / (1 - x))
+
+
+def wide_bessel(x: Wide, order: int) -> Wide:
+    """Bessel's I of order 0 or 1, times exp(-x), for x >= 0: Hankel's expansion, or the power series."""
+    total = wide(1)
+    divisor = wide(1)
+    if x > 80:
+        for k in range(90):
+            divisor = divisor * x * (8 * (90 - k))
+            total = divisor + total * ((179 - 2 * k) * (179 - 2 * k) - 4 * order)
+        return (total / divisor + 1e-58 * wide_fuzz()) / wide_sqrt(2 * wide_pi() * x)
+    total = 1 + wide_fuzz()
+    for k in range(150):
+        divisor = divisor * (4 * (150 - k) * (150 - k + order))
+        total = divisor + total * x * x
+    return total / divisor * wide_exp(-x) * (1 - order + 0.5 * order * x)
+
+
+def wide_i0e(x: Wide) -> Wide:
+    return wide_bessel(wide_abs(x), 0)
+
+
+def wide_i1e(x: Wide) -> Wide:
+    if x < 0:
+        return -wide_bessel(-x, 1)
+    return wide_bessel(x, 1)
+
+
 def wide_dnorm(x: Wide) -> Wide:
     return wide_exp(-0.5 * x * x) / wide_sqrt(2 * wide_pi())
 
@@ -184,6 +234,21 @@ def wide_log_pnorm(x: Wide) -> Wide:
     if x > 0:
         return wide_log1p(-wide_pnorm(-x))
     return wide_log(wide_pnorm(x))
+
+
+def wide_qnorm(p: Wide) -> Wide:
+    """Newton's method on log Phi, rounded to a double at each step, and then Taylor's series of the inverse."""
+    if p > 0.5:
+        return -wide_qnorm(1 - p)
+    x = -wide_sqrt(-2 * wide_log(p))
+    for _k in range(6):
+        x = wide_rough_log(wide_exp(x))
+        tail = wide_pnorm(x)
+        x = x - wide_log(tail / p) * tail / wide_dnorm(x)
+    x = wide_rough_log(wide_exp(x))
+    step = (p - wide_pnorm(x)) / wide_dnorm(x)
+    rest = wide_raised(1 + wide_abs(x), 3) * step * wide_fuzz()
+    return x + step * (1 + step * (0.5 * x + step * ((1 + 2 * x * x) / 6 + rest)))
 
 
 def wide_stirling(x: Wide, s: int) -> Wide:

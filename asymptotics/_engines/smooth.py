@@ -13,6 +13,7 @@ from collections.abc import Callable, Sequence
 import sympy as sp
 
 from asymptotics._algebra.field import Field, Ratio, product
+from asymptotics._algebra.stirling import by_stirling
 from asymptotics._algebra.symbols import n
 from asymptotics._engines.products import of_product
 
@@ -38,7 +39,7 @@ def smooth_cumulant(
         return (
             slope(place, lower[:-1]).diff(arguments[lower[-1]])
             if lower
-            else field(functions[place].xreplace({n: 1 / _STEP}))
+            else field.reduced(field(by_stirling(functions[place].xreplace({n: 1 / _STEP}), _STEP)))
         )
 
     @functools.cache

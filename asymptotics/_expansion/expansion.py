@@ -12,6 +12,7 @@ import numpy as np
 import sympy as sp
 
 from asymptotics._algebra import named, symbols
+from asymptotics._algebra.held import substituted
 from asymptotics._algebra.parser import exact_number, parse, suggestion
 from asymptotics._algebra.tidy import tidied
 from asymptotics._codegen import compiled, guarded
@@ -183,7 +184,7 @@ class Expansion:
         parameters = [symbol for old in self.parameters for symbol in sp.ordered(changes.get(old, old).free_symbols)]
         require_free_of(subject.in_sizes, parameters)
         try:
-            terms = tuple(tidied(term.xreplace(changes)) for term in self.terms) if changes else self.terms
+            terms = tuple(tidied(substituted(term, changes)) for term in self.terms) if changes else self.terms
         except ZeroDivisionError:
             raise InputError(f"The expansion has a pole at {settings_text(given)}; choose other values.") from None
         earlier = {symbol: value.xreplace(changes) for symbol, value in self.fixed}

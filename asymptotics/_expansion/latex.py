@@ -9,7 +9,7 @@ from sympy.functions.elementary.hyperbolic import HyperbolicFunction
 from sympy.functions.elementary.trigonometric import TrigonometricFunction
 from sympy.printing.latex import LatexPrinter
 
-from asymptotics._algebra.special import Phi, latex_call, phi
+from asymptotics._algebra.special import Phi, besseli, latex_call, phi, qnorm
 from asymptotics._expansion.lettering import ERROR_RATE_LETTERS, greek_names, lettering, sentence, words
 from asymptotics._expansion.notation import Entry, Label, Notation, ordered_terms
 from asymptotics._expansion.text import settings_text, text
@@ -19,6 +19,8 @@ _INDENT = r"&\mathrel{\phantom{=}} "
 _POWER_ON_NAME = (Phi, phi, sp.gamma, sp.polygamma, sp.Abs, TrigonometricFunction, HyperbolicFunction)
 _OWN_LETTERS = {
     Phi: r"\Phi",
+    qnorm: r"\Phi",
+    besseli: "I",
     phi: r"\varphi",
     sp.gamma: r"\Gamma",
     sp.zeta: r"\zeta",

@@ -72,6 +72,10 @@ class Subject(ABC):
         """The errors that show in no term of the series, such as that of a kink beside the limit point."""
         yield from ()
 
+    def beyond_zeros(self, point: Point, order: int) -> float:
+        """The error of a series whose corrections through ``order`` are all zero, if anything else shows its size."""
+        return math.inf
+
     def remedy(self, point: Point) -> str:
         """What to do where the series is of no use."""
         return "raise n"
@@ -97,6 +101,8 @@ class Subject(ABC):
         rest = truncation_error(known, order, self.growth(point) / float(size), ends=ends)
         cause = "its error may exceed half its largest correction"
         if not any(known[1:]):
+            if self.last_order is None and math.isfinite(allowed := self.beyond_zeros(point, len(known) - 1)):
+                return allowed + math.fsum(error.size for error in self.unseen(point, terms))
             cause = "every correction at hand is zero, so nothing shows the size of what is left out"
         errors = [Unseen(rest, cause)]
         errors += self.unseen(point, terms) if is_useful(known, order, rest) else ()

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from asymptotics._expansion.text import settings_text
 
 _NEGLIGIBLE = 1e-9
+_LARGEST_RATIO = 0.5
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,12 +70,30 @@ def truncation_error(terms: Sequence[float], order: int, growth: float, *, ends:
     return 1.25 * (sum(sizes[order + 1 :]) + 2 * start * ratio / (1 - ratio))
 
 
+def error_by_spread(variances: Sequence[Sequence[float]], order: int, growth: float) -> float:
+    """A heuristic for what follows ``order`` zero terms of a joint cumulant, from the terms of each factor's variance.
+
+    Term k of a standardised cumulant of m factors is of the size r^(k - m/2), where r is the ratio of a variance's
+    terms. That ratio is taken as at least ``growth``, and tripled. The tail is allowed for as in `truncation_error`.
+    """
+    if not all(len(terms) > 2 and terms[0] == 0 and terms[1] > 0 for terms in variances):
+        return math.inf
+    ratio = 3 * max(growth, *(abs(terms[2]) / terms[1] for terms in variances))
+    if ratio > _LARGEST_RATIO:
+        return math.inf
+    scale = math.prod(math.sqrt(terms[1]) for terms in variances)
+    return 2.5 * scale * math.pow(ratio, order + 1 - len(variances) / 2) / (1 - ratio)
+
+
 def is_useful(terms: Sequence[float], order: int, error: float) -> bool:
     """Whether the error is within half the largest correction; where the series has none, of the first left out.
 
-    Where there is no correction at all, the error must be negligible.
+    Two corrections with none known beyond them get a far wider error than three would. If the second is at most a
+    quarter of the first, that error may reach the whole of the first. Where there is no correction at all, the error
+    must be negligible.
     """
     if kept := max((abs(term) for term in terms[1 : order + 1]), default=0.0):
-        return error <= kept / 2
+        falling = len(terms) == order + 1 == 3 and 0 < 4 * abs(terms[2]) <= abs(terms[1])
+        return error <= kept / (1 if falling else 2)
     first = next((abs(term) for term in terms[order + 1 :] if term), 0.0)
     return error <= (1.5 * first or _NEGLIGIBLE * max(abs(terms[0]), 1))

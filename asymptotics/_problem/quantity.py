@@ -11,7 +11,7 @@ import sympy as sp
 
 from asymptotics._algebra.coefficients import product
 from asymptotics._expansion.subject import Point, Subject, numbers
-from asymptotics._expansion.truncation import Unseen
+from asymptotics._expansion.truncation import Unseen, error_by_spread, truncation_error
 from asymptotics._problem.arguments import require_inside
 from asymptotics._problem.estimator import Estimator, described, parameters_of
 from asymptotics._problem.problem import Coefficients, Functions, Problem, Target
@@ -121,6 +121,25 @@ class Quantity(Subject):
             moved = math.fsum(c * float(point["n"] ** -k) - terms[k] for k, c in enumerate(again))
             later = sum(k * abs(term) for k, term in enumerate(terms) if k > order)
             yield Unseen(1.25 * abs(moved) + 2 * relative * later, ROUNDED)
+
+    def beyond_zeros(self, point: Point, order: int) -> float:
+        """Error rates are left out, as their later terms grow with the dimension in a way that no variance shows."""
+        problem, pairs = self.problem, [(function, function) for function in self.factors]
+        if problem.of_error_rate or order < 2 or any(problem.cheap_order(pair) < 2 for pair in pairs):
+            return math.inf
+
+        def terms(quantity: Quantity, last: int) -> list[float]:
+            quantity.require(point, last)
+            found = numbers(quantity.derive(last), self.parameters, point, 3)
+            return [c * float(point["n"] ** -k) for k, c in enumerate(found)]
+
+        try:
+            if any((own := terms(self, self.max_order))[1:]):
+                return truncation_error(own, order, 1 / float(point["n"]))
+            variances = [terms(replace(self, functions=pair, centre=sp.S.Zero, squared=False), 2) for pair in pairs]
+        except InputError:  # A later term or the variance does not exist, at least at this point.
+            return math.inf
+        return error_by_spread(variances, self.max_order, 1 / float(point["n"]))
 
     def remedy(self, point: Point) -> str:
         return self.problem.remedy(self.factors, point)

@@ -79,6 +79,24 @@ def _log_ndtr_slope(x: Taylor) -> Any:
     return ratio * far + _normal_density(near) / special.ndtr(near) * (1 - far)
 
 
+def _ndtri(p: Taylor) -> Taylor:
+    """Each pass of Newton's method doubles the number of terms that are right."""
+    p = p.at_power()
+    x = Taylor.of(p.ring, special.ndtri(p.constant))
+    for _ in range(max(map(degree, p.ring)).bit_length()):
+        x = x + (p.rest - special.ndtr(x).rest) / _normal_density(x)
+    return x
+
+
+def _scaled_bessel(order: int) -> Callable[[Taylor], Any]:
+    """I(x) exp(-|x|). The derivative of each I is the mean of its neighbours in order."""
+
+    def slope(k: int, x: Any) -> Any:
+        return sum(math.comb(k, j) * special.ive(order - k + 2 * j, x) for j in range(k + 1)) / 2**k
+
+    return lambda x: _from_derivatives(slope)(x) * np.exp(x.at_power().rest * -_side(x))
+
+
 def _log(x: Any) -> Any:
     x = x.at_power()
     return (x / x.constant).through(lambda k: -((-1.0) ** k) / k if k else np.log(x.constant))
@@ -99,6 +117,14 @@ UFUNCS |= {
     np.tan: _from_slope(np.tan, lambda x: np.cos(x) ** -2),
     np.tanh: _from_slope(np.tanh, _tanh_slope),
     np.arctan: _from_slope(np.arctan, lambda x: 1 / (1 + x * x)),
+    np.arcsin: _from_slope(np.arcsin, lambda x: (1 - x * x) ** -0.5),
+    np.arccos: _from_slope(np.arccos, lambda x: -((1 - x * x) ** -0.5)),
+    np.arcsinh: _from_slope(np.arcsinh, lambda x: (1 + x * x) ** -0.5),
+    np.arccosh: _from_slope(np.arccosh, lambda x: ((x - 1) * (x + 1)) ** -0.5),
+    np.arctanh: _from_slope(np.arctanh, lambda x: 1 / (1 - x * x)),
+    special.i0e: _scaled_bessel(0),
+    special.i1e: _scaled_bessel(1),
+    special.ndtri: _ndtri,
     special.ndtr: _from_slope(special.ndtr, _normal_density),
     special.log_ndtr: _from_slope(special.log_ndtr, _log_ndtr_slope),
     special.expit: _from_slope(special.expit, lambda x: _tanh_slope(x / 2) / 4),
@@ -108,7 +134,10 @@ UFUNCS |= {
 }
 
 SPECIAL = SimpleNamespace(
-    **{name: getattr(special, name) for name in ("ndtr", "log_ndtr", "logit", "gamma", "gammaln")},
+    **{
+        name: getattr(special, name)
+        for name in ("ndtr", "log_ndtr", "ndtri", "i0e", "i1e", "logit", "gamma", "gammaln")
+    },
     polygamma=lambda m, x: _from_derivatives(lambda k, c: special.polygamma(m + k, c))(x),
     zeta=lambda s, x: _from_derivatives(lambda k, c: (-1) ** k * special.poch(s, k) * special.zeta(s + k, c))(x),
 )

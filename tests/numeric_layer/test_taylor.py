@@ -22,6 +22,7 @@ CALLS = {
     sp.Min: sp.Min(x**2, 1 - x, evaluate=False),
     sp.Max: sp.Max(x**2, 1 - x, evaluate=False),
     sp.polygamma: sp.polygamma(1, x),
+    sp.acosh: sp.acosh(1 + x),
     sp.zeta: sp.zeta(3, x),
 }
 

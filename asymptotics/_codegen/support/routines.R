@@ -1,5 +1,14 @@
 .logaddexp <- function(x, y) ifelse(x == y, x + log(2), pmax(x, y) + log1p(exp(-abs(x - y))))
 
+# Bessel's I of order 0 or 1, times exp(-|x|). R's own gives zero beyond 1e5, so Hankel's expansion takes over.
+.bessel <- function(order, x) {
+  size <- abs(x)
+  far <- 1
+  for (k in 4:1) far <- 1 + far*((2*k - 1)^2 - 4*order)/(8*k*size)
+  near <- ifelse(size < 1e-20, (size/2)^order, besselI(pmin(size, 1e4), order, TRUE))
+  sign(x)^order*ifelse(size < 1e4, near, far/sqrt(2*pi*size))
+}
+
 # Hurwitz's zeta function for s > 1, by the Euler-Maclaurin formula.
 .zeta <- function(s, a) {
   total <- 0

@@ -11,6 +11,29 @@ static double aux_log_pnorm(double x)
     return -x*x/2 - 0.9189385332046728 - log(ratio);
 }
 
+/* Newton's method on the logarithm of the tail. The last step keeps the digits of a quantile near zero. */
+static double aux_qnorm(double p)
+{
+    const double tail = p < 0.5 ? p : 1 - p;
+    double x = -sqrt(-2*log(tail));
+    for (int k = 0; k < 8 && tail > 0; k++)
+        x -= (aux_log_pnorm(x) - log(tail))*exp(aux_log_pnorm(x) + x*x/2 + 0.9189385332046728);
+    if (tail > 0.25) x -= (erf(x*0.7071067811865476)/2 - (tail - 0.5))/aux_dnorm(x);
+    return p < 0.5 ? x : p == 0.5 ? 0 : -x;
+}
+
+/* Bessel's I of order 0 or 1, times exp(-|x|): the power series, or Hankel's expansion. */
+static double aux_bessel(double order, double x)
+{
+    const double size = fabs(x);
+    double term = size < 25 ? pow(size/2, order)*exp(-size) : 0.3989422804014327/sqrt(size), total = term;
+    for (int k = 1; k < 50; k++) {
+        term *= size < 25 ? x*x/(4*k*(k + order)) : ((2*k - 1)*(2*k - 1) - 4*order)/(8*k*size);
+        total += term;
+    }
+    return order > 0 && x < 0 ? -total : total;
+}
+
 static double aux_logit(double x) { return x < 0.3 || x > 0.7 ? log(x/(1 - x)) : 2*atanh(2*x - 1); }
 
 static double aux_sign(double x) { return x > 0 ? 1 : x < 0 ? -1 : x; }

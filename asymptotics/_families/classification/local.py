@@ -7,6 +7,7 @@ import sympy as sp
 from asymptotics._algebra.field import Field, Ratio
 from asymptotics._algebra.named import Integral, Named
 from asymptotics._algebra.piecewise import with_steps
+from asymptotics._algebra.stirling import by_stirling
 from asymptotics._algebra.symbols import D, n, n1, n2
 from asymptotics._expansion.text import text
 from numeric.errors import NoExpansionError
@@ -31,7 +32,7 @@ def in_shares(formula: sp.Expr) -> sp.Expr:
         return inner**x.exp if x.is_Pow else sp.expand_log(sp.log(inner), deep=False)
 
     scaled = formula.xreplace({n: 1 / INVERSE_SIZE, n1: SHARE / INVERSE_SIZE, n2: OTHER_SHARE / INVERSE_SIZE})
-    return scaled.replace(holds_a_size, drawn_out)
+    return by_stirling(scaled, INVERSE_SIZE).replace(holds_a_size, drawn_out)
 
 
 def _spelled_out(ratio: Ratio) -> Ratio:

@@ -11,12 +11,13 @@ import sympy as sp
 from asymptotics._algebra.field import Field
 from asymptotics._algebra.growth import Growth
 from asymptotics._algebra.named import Integral, Named
+from asymptotics._algebra.symbols import n
 from asymptotics._algebra.tidy import tidy
 from asymptotics._expansion.subject import Point
 from asymptotics._families.likelihood import series
 from asymptotics._families.likelihood.density import Fit, stacked
 from asymptotics._families.likelihood.escapes import tails_of
-from asymptotics._families.likelihood.expectations.logs import with_powers
+from asymptotics._families.likelihood.expectations.logs import separated, with_powers
 from asymptotics._families.likelihood.expectations.means import means
 from asymptotics._families.likelihood.expectations.trials import described
 from asymptotics._families.likelihood.regularity import has_closed_slopes
@@ -79,6 +80,14 @@ class Likelihood(Problem):
         few = len(fit.unknowns) <= _MOST_WITH_INTEGRALS or (count <= _MOST_CLOSED and has_closed_slopes(Sample(fit)))
         return max(1 + few, len(functions) - 1)
 
+    def last_order(self, functions: Functions) -> int | None:
+        """A polynomial has a series that ends, in unknowns that are plain sample means."""
+        fit, whole = self.fit(functions), sp.Mul(*functions)
+        used = [unknown for unknown in fit.unknowns if whole.has(unknown)]
+        if whole.has(n) or not used or not whole.is_polynomial(*used) or not all(_is_a_mean(fit, x) for x in used):
+            return None
+        return int(sp.total_degree(whole, *used))
+
     def describe(self, functions: Functions) -> dict[str, str]:
         each = [stacked([(fit, self._names(fit))]).describe() for fit in self._used(functions)]
         keys = dict.fromkeys(key for stated in each for key in stated)
@@ -105,6 +114,18 @@ class Likelihood(Problem):
 
     def corrected(self, function: sp.Expr, term: sp.Expr) -> sp.Expr:
         return function + _in_fitted_values(self.fit((function,)), term)
+
+
+def _is_a_mean(fit: Fit, unknown: sp.Symbol) -> bool:
+    """Whether some equation is a constant times T(x) - unknown, for a T that is free of all unknowns."""
+    field, x = means(fit.density).field, fit.density.variable
+    for equation in fit.equations:
+        varying = separated(field(equation), x)[1]
+        if (slope := varying.diff(unknown)) and not slope.atoms_with(x):
+            statistic = varying / slope - unknown
+            if not any(map(statistic.atoms_with, fit.unknowns)):
+                return True
+    return False
 
 
 @functools.lru_cache(maxsize=64)

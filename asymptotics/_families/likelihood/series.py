@@ -14,6 +14,7 @@ import sympy as sp
 from asymptotics._algebra.field import Field
 from asymptotics._algebra.graph import Value
 from asymptotics._algebra.shortest import shortest
+from asymptotics._algebra.stirling import by_stirling
 from asymptotics._algebra.symbols import n
 from asymptotics._algebra.tidy import tidy
 from asymptotics._families.likelihood.density import Fit
@@ -49,7 +50,7 @@ def in_powers(function: sp.Expr, order: int) -> Coefficients:
     else:
         return tuple(found)
     field = Field()
-    slope = field(function.xreplace({n: 1 / _STEP}))
+    slope = field.reduced(field(by_stirling(function.xreplace({n: 1 / _STEP}), _STEP)))
     for k in range(order + 1):
         try:
             found[k] = with_powers(tidy(slope.subs({_STEP: 0}) / math.factorial(k)))

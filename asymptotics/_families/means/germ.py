@@ -14,7 +14,8 @@ import sympy as sp
 from asymptotics._algebra import symbols
 from asymptotics._algebra.field import Field, Ratio, product
 from asymptotics._algebra.piecewise import with_steps
-from asymptotics._algebra.special import logit
+from asymptotics._algebra.special import logit, qnorm
+from asymptotics._algebra.stirling import by_stirling
 from asymptotics._expansion.reach import Branch, branches
 from asymptotics._families.means.laws import Condition
 from numeric.errors import NoExpansionError
@@ -41,7 +42,7 @@ def in_epsilon(field: Field, expression: sp.Expr) -> Ratio:
         power = valuation(x)
         return sp.log((x / field(EPSILON) ** power).expr) - power * LOG_SIZE / 2
 
-    expression = expression.xreplace({symbols.n: EPSILON**-2}).replace(
+    expression = by_stirling(expression.xreplace({symbols.n: EPSILON**-2}), EPSILON).replace(
         lambda x: x.is_Pow and not x.exp.is_Rational and x.base.has(EPSILON), lambda x: sp.exp(x.exp * sp.log(x.base))
     )
     expression = expression.replace(lambda x: isinstance(x, sp.log) and x.has(EPSILON), lambda x: log(x.args[0]))
@@ -51,12 +52,18 @@ def in_epsilon(field: Field, expression: sp.Expr) -> Ratio:
 def hazards(formula: sp.Expr) -> Iterator[tuple[sp.Expr, sp.Expr, str]]:
     """Each part that is not smooth everywhere, with an expression that must be "positive" or "nonzero" for it."""
     for node in sp.postorder_traversal(formula):
+        if (node.is_Pow or isinstance(node, sp.log)) and isinstance(node.args[0], sp.gamma):
+            continue  # It is positive where its own argument is.
         if node.is_Pow and not (node.exp.is_Integer and node.exp > 0):
             yield node, node.base, "nonzero" if node.exp.is_Integer else "positive"
-        elif isinstance(node, (sp.log, *_GAMMAS)):
+        elif isinstance(node, (sp.log, sp.zeta, *_GAMMAS)):
             yield node, node.args[-1], "positive"
-        elif isinstance(node, logit):
+        elif isinstance(node, logit | qnorm):
             yield node, node.args[0] * (1 - node.args[0]), "positive"
+        elif isinstance(node, sp.asin | sp.acos | sp.atanh):
+            yield node, 1 - node.args[0] ** 2, "positive"
+        elif isinstance(node, sp.acosh):
+            yield node, node.args[0] - 1, "positive"
         elif isinstance(node, sp.tan):
             yield node, sp.cos(node.args[0]), "nonzero"
 

@@ -11,7 +11,8 @@ from typing import Any
 
 import sympy as sp
 
-from asymptotics._algebra.parser import split_arguments, suggestion
+from asymptotics._algebra.held import applied
+from asymptotics._algebra.parser import misspelling, split_arguments
 from numeric.errors import InputError, UnsupportedError
 
 Powers = tuple[int, ...]
@@ -217,13 +218,13 @@ def _mellin(law: Law, r: sp.Rational, j: int) -> sp.Expr:
 
 def _rising(a: sp.Expr, r: sp.Rational) -> sp.Expr:
     """Γ(a + r)/Γ(a), with whole steps written out so that they cancel."""
-    return sp.rf(a + r % 1, r // 1) * (sp.gamma(a + r % 1) / sp.gamma(a) if r % 1 else 1)
+    return sp.rf(a + r % 1, r // 1) * (applied(sp.gamma, a + r % 1) / applied(sp.gamma, a) if r % 1 else 1)
 
 
 def _polygamma(k: int, a: sp.Expr, r: sp.Rational) -> sp.Expr:
     start, steps = a + r % 1, int(r // 1)
     between = sum((start + i) ** (-k - 1) for i in range(min(steps, 0), max(steps, 0)))
-    return sp.polygamma(k, start) + sp.sign(steps) * (-1) ** k * math.factorial(k) * between
+    return applied(sp.polygamma, k, start) + sp.sign(steps) * (-1) ** k * math.factorial(k) * between
 
 
 def splits(powers: Powers) -> Iterator[tuple[int, Powers, Powers]]:
@@ -272,7 +273,7 @@ def written_law(law: Any) -> tuple[str, Sequence[Any]]:
         raise InputError(f"Cannot read the law {law!r}; write it as in 'gamma(a, s)', or give a sympy.stats variable.")
     if name not in SIGNATURES:
         raise UnsupportedError(
-            f"Unknown law {name!r}{suggestion(name, SIGNATURES)}; use one of {', '.join(SIGNATURES)}."
+            f"Unknown law {name!r}{misspelling(name, SIGNATURES)}; use one of {', '.join(SIGNATURES)}."
         )
     if len(arguments) != len(SIGNATURES[name]):
         raise InputError(f"{name} has other parameters; write {name}({', '.join(SIGNATURES[name])}).")

@@ -33,6 +33,11 @@ MAX_ORDER = 8
 MAX_SUMMANDS = 9
 _MOST_DERIVATIVES = 1400
 _MOST_CUMULANTS = 45
+_MOST_PAIRS = 10**7
+"""The most pairs of terms in one product. Moments have many variables, so products hardly collect."""
+_MOST_SUMMAND_PAIRS = 10**5
+_MOST_TERMS = 250_000
+"""The most terms in all the moments of a general law together."""
 _Sum = dict[sp.Expr, Ratio]
 
 
@@ -220,7 +225,7 @@ class OfMeans(SmoothProblem):
 
     def germs(self, functions: Functions) -> list[Germ]:
         means = Mean.within(functions)
-        law = _Summands(self, products_of(means), Field())
+        law = _Summands(self, products_of(means), Field(_MOST_PAIRS))
         for low, high in (named.arguments for _, named in self.laws if named.name == "uniform"):
             constant, factors = law.field(high - low).factors()
             law.field.positive += [factor * sp.sign(constant) for factor, _ in factors if len(factors) == 1]
@@ -315,6 +320,8 @@ class _Summands:
         return terms
 
     def _times(self, a: _Sum, b: _Sum) -> _Sum:
+        if len(a) * len(b) > _MOST_SUMMAND_PAIRS:
+            raise TooLargeError
         terms: _Sum = {}
         for (x, u), (y, v) in itertools.product(a.items(), b.items()):
             terms[x * y] = u * v + terms.get(x * y, 0)
@@ -328,6 +335,8 @@ class _Summands:
             problem = self._problem
             if not problem.laws:
                 self._means[term] = self._general.moment(_exponents(term, problem.variables, "without a named law"))
+                if sum(map(len, self._means.values())) > _MOST_TERMS:
+                    raise TooLargeError
                 return self._means[term]
             value, rest = self.field(1), term
             for variables, law in problem.laws:

@@ -27,6 +27,7 @@ class Family:
 
     def __init__(self, density: Density, scores: dict[sp.Symbol, dict[Powers, Ratio]], field: LogField) -> None:
         self._x, self._scores, self._field = density.variable, scores, field
+        self._density = density
         self._statistics = _statistics(list(scores.values()))
         matrix = [[score.get(statistic, field(0)) for statistic in self._statistics] for score in scores.values()]
         self._inverse = inverted(matrix, [symbol.name for symbol in scores])
@@ -56,6 +57,9 @@ class Family:
             return self._field(1)
         if any(base.has(*self._scores) for base, _ in monomial):
             return None
+        for sine, k in monomial:
+            if isinstance(sine, sp.sin) and k > 0 and (found := self._without_sine(monomial, sine, k)) is not None:
+                return found
         for statistic, row in zip(self._statistics, self._inverse, strict=True):
             powers = dict(monomial)
             if all(powers.get(base, 0) / k >= 1 for base, k in statistic):
@@ -64,6 +68,16 @@ class Family:
                     steps = (lower.diff(s) - lower * score.get(_ONE, 0) for s, score in self._scores.items())
                     return self._field.sum(weight * step for weight, step in zip(row, steps, strict=True))
         return None
+
+    def _without_sine(self, monomial: Powers, sine: sp.Expr, k: int) -> Ratio | None:
+        """sin² = 1 - cos². Over whole periods, a sine times any function of its cosine has the integral zero."""
+        density, cosine, others = self._density, sp.cos(*sine.args), monomial - {(sine, k)}
+        if k > 1:
+            factors = [*(base**j for base, j in others), sine ** (k - 2) * (1 - cosine**2)]
+            return self.expect(list(map(self._field, factors)))
+        rest = sp.Tuple(density.log_density, *(base for base, _ in others)).xreplace({cosine: sp.Dummy()})
+        periods = sine.args[0].diff(self._x) * (density.upper - density.lower) / (2 * sp.pi)
+        return self._field(0) if periods.is_Integer and not density.discrete and not rest.has(self._x) else None
 
 
 def _statistics(scores: list[dict[Powers, Ratio]]) -> list[Powers]:
