@@ -105,11 +105,13 @@ def _formula(expression: sp.Expr, *, clipped: bool) -> Formula:
     places, stepwise = kinks(expression)
     cuts = places if stepwise else places | _steep_places(expression)
     fast, precise = ([compiler(place) for place in sp.ordered(cuts)] for compiler in (_fast, _precise))
+    plain = sp.Add(*(term for term in sp.Add.make_args(expression) if not compiled.has_integrals((term,))))
     return Formula(
         function=_by_fit(expression, clipped=clipped),
         precise=_precise(expression),
         kinks=lambda *fit: [place(None, *fit) for place in fast],
         precise_kinks=lambda *fit: [place(None, *fit) for place in precise],
+        outline=None if plain == expression else _fast(plain),
         taylor=only(for_taylor(_ARGUMENTS, [expression])),
         taylor_kinks=for_taylor(_ARGUMENTS[1:], [*sp.ordered(places)]),
         uses=frozenset(symbol.name for symbol in (w, D, L) if expression.has(symbol)),

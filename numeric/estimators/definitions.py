@@ -34,6 +34,8 @@ class Formula:
         Whether the formula is constant in w between its kinks.
     precise, precise_kinks
         ``function`` and ``kinks`` in `numeric.precision.mp`.
+    outline
+        ``function`` without its terms that hold integrals, where it has such. They are costly, and never steep.
     taylor, taylor_kinks
         The same for the Taylor numbers of `numeric.contamination`.
     """
@@ -44,6 +46,7 @@ class Formula:
     stepwise: bool = False
     precise: Callable[..., Any] | None = None
     precise_kinks: Callable[..., Sequence[Any]] = _no_kinks
+    outline: Callable[..., Any] | None = None
     taylor: Callable[..., Any] = no_taylor_form
     taylor_kinks: Callable[..., Sequence[Any]] = _no_kinks
 

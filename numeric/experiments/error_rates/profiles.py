@@ -63,7 +63,7 @@ def _class_onset(average: Average, setting: Setting, population: int, least: flo
         fit = (distance, log_odds, n / design * own, n / design * (1 - own), setting.p)
 
         def at(w: Array) -> Array:
-            values = np.asarray(formula.function(w, *fit), dtype=float)
+            values = np.asarray((formula.outline or formula.function)(w, *fit), dtype=float)
             return np.abs(values) if absolute else values
 
         law = MarginLaw(distance**2 / 2 + log_odds + moves[2], distance * np.exp(moves[3]))
