@@ -20,4 +20,4 @@ def test_its_formulas_and_checked_values_are_current(model, estimator):
     p, delta = re.search(r"\| at p=(\S+), delta=(\S+) \|", section).groups()
     rows = re.findall(r"^\| \$c_\d\$ \| (\S+) \|.* (\w+) \|$", section, re.MULTILINE)
     assert [float(value) for value, _ in rows] == pytest.approx(series.coefficients(p=p, delta=delta)[1:], rel=1e-7)
-    assert "fail" not in [verdict for _, verdict in rows]
+    assert {verdict for _, verdict in rows} == {"pass"}

@@ -11,10 +11,10 @@ INTRODUCTION = """\
 # Formula atlas
 
 The bias of each estimator against the actual error, and the mean of the actual error itself, under each model and its
-default [conventions](conventions.md). `python docs/examples/atlas.py` writes this page, in about a quarter of an hour.
+default [conventions](conventions.md). `python docs/examples/atlas.py` writes this page, in a few minutes.
 
 Each table is the default `check` with seed 0, by the sharper method: a coefficient that is wrong by more than the
-resolution would have failed. *Inconclusive* means that the simulation was too noisy to tell, and is no pass. Where only
+resolution would have failed. Where only
 $c_1$ is shown, the second order is [not derived](planning.md#holdout-and-k-fold). Other priors and settings are one
 `derive` away.
 """
@@ -46,8 +46,8 @@ def section(model, estimator):
     short, result = typeset(series), asy.check(series, rng=0)
     lines = [heading(model, estimator), "", "$$", short.latex(), "$$", ""]
     if short.order < series.order:
-        lines += ["<details><summary>The second order, as text</summary>", "", "```text", str(series), "```", ""]
-        lines += ["</details>", ""]
+        command = f"asymptotics derive {estimator} --model {model}" + " --quantity mean" * (estimator == "actual")
+        lines += [f"The second order is too long to read. `{command}` prints it.", ""]
     point = f"p={result.conventions['p']}, delta={result.conventions['delta']}"
     lines += [f"| at {point} | formula | recovered | resolution | method | verdict |", "|---|---|---|---|---|---|"]
     for k in range(1, series.order + 1):
