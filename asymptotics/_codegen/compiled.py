@@ -51,11 +51,12 @@ def _link(code: Any, **namespace: Any) -> Callable[..., list[Any]]:
     return function
 
 
-def in_numpy(code: Any, integrate: Any = runtime.integrate, summate: Any = runtime.summate) -> Callable[..., list[Any]]:
+def in_numpy(code: Any) -> Callable[..., list[Any]]:
     """The function that ``code`` defines. It takes NumPy's doubles or arrays of them."""
     from scipy import special
 
-    return _link(code, np=np, special=special, _integrate=integrate, _summate=summate, _shake=runtime.shake)
+    routines = {"_integrate": runtime.integrate, "_summate": runtime.summate, "_shake": runtime.shake}
+    return _link(code, np=np, special=special, **routines)
 
 
 def as_arrays(values: Sequence[Any]) -> list[Any]:
@@ -88,16 +89,13 @@ def for_other_numbers(
     return _link(code, np=np, special=special, _integrate=extend(runtime.integrate), _summate=extend(runtime.summate))
 
 
-def for_mpmath(
-    arguments: Sequence[sp.Symbol], expressions: Sequence[sp.Expr], replay: Any = None
-) -> Callable[..., list[Any]]:
+def for_mpmath(arguments: Sequence[sp.Symbol], expressions: Sequence[sp.Expr]) -> Callable[..., list[Any]]:
     """A function of numbers, in the working precision of `numeric.precision.mp`."""
-    return _in_mpmath(_code(tuple(arguments), tuple(expressions), "mpmath"), replay)
+    return _in_mpmath(_code(tuple(arguments), tuple(expressions), "mpmath"))
 
 
-def _in_mpmath(code: Any, replay: Any = None) -> Callable[..., list[Any]]:
-    integrate, summate = replay or precise.integrate, replay or precise.summate
-    formula = _link(code, mpmath=mp, _integrate=integrate, _summate=summate, _qnorm=normal_quantile)
+def _in_mpmath(code: Any) -> Callable[..., list[Any]]:
+    formula = _link(code, mpmath=mp, _integrate=precise.integrate, _summate=precise.summate, _qnorm=normal_quantile)
     return lambda *values: formula(*map(_to_mpf, values))
 
 
