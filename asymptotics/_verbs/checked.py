@@ -74,7 +74,7 @@ class Check:
         )
         drawn = sum(found.replicates for found in self.recoveries)
         ways = [f"give more replicates than these {drawn:,}"] * any(row.method == "simulation" for row in shares)
-        ways += ["lower the order"] * (min(orders) > 1)
+        ways += ["lower the order"] * any(row.claimed for row in self.rows if 0 < row.order < min(orders))
         ways.append("move to a point where the series sets in sooner")
         if worst_share < _WIDEST_TOLERANCE:
             ways.append(f"accept tolerance={math.floor(100 * worst_share + 1) / 100:g}")
