@@ -8,8 +8,9 @@ import sympy as sp
 from scipy import special, stats
 
 import asymptotics as asy
+from asymptotics._algebra.held import Held
 from asymptotics._algebra.parser import parse
-from asymptotics._algebra.special import besseli, log_Phi, qnorm
+from asymptotics._algebra.special import besseli, dzeta, log_Phi, qnorm
 from asymptotics._bridge.posed import for_taylor
 from asymptotics._codegen import compiled
 from asymptotics._expansion.emit import emit
@@ -74,6 +75,7 @@ def test_tails_in_mpmath_and_in_taylor_numbers(formula, truth, points):
 def test_the_far_ends_in_doubles(language, tmp_path):
     ratio = besseli(1, z) / besseli(0, z)
     jobs = [(qnorm(z), [1e-300, 0.5 + 2.0**-40, 1 - 2.0**-50]), (ratio, [1e-200, -9e3, 2e5, 1e12])]
+    jobs += [(dzeta(0, z) * dzeta(3, z), [1.001, 2.5, 60.0])]
     found = emitted.values(
         language,
         tmp_path,
@@ -83,6 +85,8 @@ def test_the_far_ends_in_doubles(language, tmp_path):
         quantiles = [float(quantile(mpmath.mpf(x))) for x in jobs[0][1]]
     assert found[0] == pytest.approx(quantiles, 1e-13, 0)
     assert found[1] == pytest.approx([float(mpmath.besseli(1, x) / mpmath.besseli(0, x)) for x in jobs[1][1]], 1e-13, 0)
+    with mpmath.workdps(50):
+        assert found[2] == pytest.approx([float(mpmath.zeta(s) * mpmath.zeta(s, 1, 3)) for s in jobs[2][1]], 1e-13, 0)
 
 
 SPELLED = {
@@ -164,6 +168,15 @@ def test_the_von_mises_concentration():
         assert series.coefficients(m=0.5, k=k)[1] == pytest.approx(first)
 
 
+def test_the_exponent_of_zipfs_law():
+    """In an exponential family with the cumulant function K, the natural parameter has the bias -K'''/(2 n K''^2)."""
+    fit = asy.MLE("-s*log(x) - log(zeta(s))", support=(1, "oo"), discrete=True, ranges={"s": (1, "oo")})
+    series = asy.bias(fit.of("s"), order=1)
+    *_, half, sixth = mpmath.taylor(lambda s: mpmath.log(mpmath.zeta(s)), 2.5, 3)
+    assert series.coefficients(s=2.5)[1] == pytest.approx(float(-6 * sixth / (8 * half**2)))
+    assert "dzeta(3, s)" in str(series)
+
+
 def test_a_step_in_an_increasing_function_is_a_step_in_its_argument():
     def terms(formula):
         return asy.mean(formula, order=1).coefficients(p=2, delta=2)
@@ -184,3 +197,4 @@ def test_gamma_functions_of_large_numbers_stay_calls():
     assert fixed.coefficients(s=1) == pytest.approx(general.coefficients(a=3000, s=1), 1e-11)
     assert fixed.lambdify()(10, 1) == pytest.approx(general.lambdify()(10, 3000, 1))
     assert len(str(fixed)) < 2000 and "3000" in fixed.latex()
+    assert sp.latex(2 * Held(sp.S(300))) == r"2 \left(300\right)"

@@ -246,9 +246,9 @@ def test_refusals_name_the_cause(call, message):
 
 
 def test_a_refusal_names_the_parameter_whose_series_is_of_no_use():
-    both = asy.bias(asy.MLE("-(x - m)^2/(2*v) - log(2*pi*v)/2", positive="v"))
-    with pytest.raises(asy.SeriesRangeError, match=r"bias\(m\): .* is zero"):
-        both.evaluate(n=30, m=0, v=1)
+    both = asy.bias(asy.MLE("(a - 1)*log(x) - x/s - a*log(s) - loggamma(a)", support=(0, "oo"), positive="a s"))
+    with pytest.raises(asy.SeriesRangeError, match=r"bias\(a\): .* of no use"):
+        both.evaluate(n=8, a=9, s=1)
 
 
 ON_NEW = [asy.formula(formula, on="new") for formula in ("expit(-w)", "Heaviside(-w)")]

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import sympy as sp
+from sympy.printing.precedence import PRECEDENCE
 
 from asymptotics._algebra.named import Named
 
@@ -19,6 +20,7 @@ class Held(sp.AtomicExpr):
 
     __slots__ = ("value",)
     is_commutative = is_number = is_positive = True
+    precedence = PRECEDENCE["Add"]  # In a product it gets brackets, so that its digits never join a neighbour's.
     value: sp.Rational
 
     def __new__(cls, value: sp.Rational) -> "Held":
@@ -35,7 +37,7 @@ class Held(sp.AtomicExpr):
         return self.value._eval_evalf(prec)
 
     def _sympystr(self, printer: Any) -> str:
-        return str(printer._print(self.value) if self.value.is_Integer else f"({printer._print(self.value)})")
+        return str(printer._print(self.value))
 
     _latex = _sympyrepr = _numpycode = _mpmathcode = _pythoncode = _lambdacode = _sympystr
 

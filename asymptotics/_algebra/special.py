@@ -171,6 +171,31 @@ class besseli(sp.besseli):
         return self.args[1].is_finite or None
 
 
+class dzeta(sp.Function):
+    """Derivative k of Riemann's zeta function at s > 1, as dzeta(k, s). SymPy's zeta has no derivative in s."""
+
+    nargs = 2
+
+    def fdiff(self, argindex: int = 2) -> sp.Expr:
+        return dzeta(self.args[0] + 1, self.args[1])
+
+    def _eval_is_real(self) -> bool | None:
+        return self.args[1].is_real or None
+
+    def _eval_evalf(self, prec: int) -> sp.Expr | None:
+        if not self.is_number:
+            return None
+        with mp.workprec(prec + 20):
+            return sp.Float(mp.zeta(self.args[1]._to_mpmath(prec + 20), 1, int(self.args[0])), precision=prec)
+
+    def _sympystr(self, printer: Any) -> str:
+        k, s = map(printer._print, self.args)
+        return f"dzeta({k}, {s})" if self.args[0] else f"zeta({s})"
+
+    def _latex(self, printer: Any, exp: str | None = None) -> str:
+        return latex_call(printer, rf"{{\zeta^{{({self.args[0]})}}}}" if self.args[0] else r"\zeta", self.args[1:], exp)
+
+
 def latex_call(printer: Any, name: str, args: tuple[sp.Expr, ...], exp: str | None) -> str:
     """LaTeX for ``name(args)``, raised to ``exp`` if that is given."""
     power = "" if exp is None else f"^{{{exp}}}"
@@ -274,6 +299,7 @@ TABLE: dict[Any, Spelling] = SPELLINGS | {
         )
         for k, f in enumerate((i0e, i1e))
     },
+    dzeta: Spelling("@dzeta({0}, {1})", "mpmath.zeta({1}, 1, int({0}))", "@dzeta({0}, {1})", "@dzeta({0}, {1})"),
     sp.zeta: Spelling("special.zeta({0}, {1})", "mpmath.zeta({0}, {1})", "@zeta({0}, {1})", "@zeta({0}, {1})"),
     sp.pi: Spelling("np.pi", "(+mpmath.pi)", "pi", "3.141592653589793"),
     sp.E: Spelling("np.e", "(+mpmath.e)", "exp(1)", "exp(1.0)"),

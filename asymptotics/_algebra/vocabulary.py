@@ -6,7 +6,7 @@ from collections.abc import Callable
 import sympy as sp
 
 from asymptotics._algebra.held import applied
-from asymptotics._algebra.special import SPELLINGS, Phi, besseli, logit, phi, qnorm
+from asymptotics._algebra.special import SPELLINGS, Phi, besseli, dzeta, logit, phi, qnorm
 from numeric.errors import InputError
 
 _MOST_ORDER = 200
@@ -25,15 +25,21 @@ def _loggamma(x: sp.Expr) -> sp.Expr:
     return applied(sp.loggamma, x)
 
 
-def _polygamma(order: sp.Expr, x: sp.Expr) -> sp.Expr:
+def _order(order: sp.Expr) -> sp.Expr:
     if not (order.is_Integer and 0 <= order <= _MOST_ORDER):
-        raise InputError(f"The order of polygamma must be a whole number from 0 to {_MOST_ORDER}, not {order}.")
-    return applied(sp.polygamma, order, x)
+        raise InputError(f"The order of a derivative must be a whole number from 0 to {_MOST_ORDER}, not {order}.")
+    return order
+
+
+def _polygamma(order: sp.Expr, x: sp.Expr) -> sp.Expr:
+    return applied(sp.polygamma, _order(order), x)
 
 
 def _zeta(s: sp.Expr, start: sp.Expr = sp.S.One) -> sp.Expr:
+    if s.free_symbols and start == 1:
+        return dzeta(0, s)
     if not (s.is_Rational and 1 < s <= _MOST_ORDER):
-        raise InputError(f"The first argument of zeta must be a number above 1 and at most {_MOST_ORDER}, not {s}.")
+        raise InputError(f"The first argument of zeta must here be a number above 1 and up to {_MOST_ORDER}, not {s}.")
     if start == 1:
         return sp.zeta(s)
     return (-1) ** s * _polygamma(s - 1, start) / sp.factorial(s - 1) if s.is_Integer else sp.zeta(s, start)
@@ -120,6 +126,7 @@ NAMES: dict[str, Callable[..., sp.Expr]] = {
     "lchoose": lambda size, k: _loggamma(size + 1) - _loggamma(k + 1) - _loggamma(size - k + 1),
     "psigamma": lambda x, order=sp.S.Zero: _polygamma(order, x),
     "besselI": lambda x, order: _besseli(order, x),
+    "dzeta": lambda order, s: dzeta(_order(order), s),
     "i0": lambda x: besseli(0, x),
     "i1": lambda x: besseli(1, x),
 }

@@ -46,6 +46,7 @@ def as_code(program: Program, backend: Backend, *, quick: bool = False) -> Any:
 
 
 def _link(code: Any, **namespace: Any) -> Callable[..., list[Any]]:
+    namespace["_dzeta"] = runtime.dzeta
     exec(code, namespace)
     function: Callable[..., list[Any]] = namespace["formula"]
     return function

@@ -139,6 +139,23 @@ def summate(integrand: Any, inputs: Any, edges: Any, whole: bool, bounded: bool 
     return results.reshape(count, *shape)
 
 
+def dzeta(order: Any, s: Any) -> Any:
+    """A derivative of Riemann's zeta function at s > 1: 39 terms, and the Euler-Maclaurin formula for the rest.
+
+    The rest is 40^-s g(s), and the lists hold derivatives in s.
+    """
+    count = range(int(order) + 1)
+    rest, rising = [40 / (s - 1)], [1.0 * (m == 0) for m in count]
+    for m in count[1:]:
+        rest.append(rest[-1] * -m / (s - 1))
+    for j, weight in enumerate([1 / 2, 1 / 12, 0, -1 / 720, 0, 1 / 30240, 0, -1 / 1209600]):
+        rest = [rest[m] + rising[m] * weight for m in count]
+        rising = [(rising[m] * (s + j) + rising[m - 1] * m) / 40 for m in count]
+    for _ in count[1:]:
+        rest = [rest[m + 1] - rest[m] * np.log(40) for m in range(len(rest) - 1)]
+    return sum((-np.log(j)) ** order * float(j) ** -s for j in range(1, 40)) + 40.0**-s * rest[0] + 0 * np.log(s - 1)
+
+
 def shake(integrand: Any, inputs: Any, edges: Any, whole: bool, bounded: bool) -> Any:
     """The value of a formula in run 0, and the sum of its changes in three runs that disturb its inputs."""
     value, *others = (integrand(run, 0.0, *inputs)[0] for run in (0.0, 1.0, 2.0, 3.0))

@@ -9,7 +9,7 @@ from sympy.functions.elementary.hyperbolic import HyperbolicFunction
 from sympy.functions.elementary.trigonometric import TrigonometricFunction
 from sympy.printing.latex import LatexPrinter
 
-from asymptotics._algebra.special import Phi, besseli, latex_call, phi, qnorm
+from asymptotics._algebra.special import Phi, besseli, dzeta, latex_call, phi, qnorm
 from asymptotics._expansion.lettering import ERROR_RATE_LETTERS, greek_names, lettering, sentence, words
 from asymptotics._expansion.notation import Entry, Label, Notation, ordered_terms
 from asymptotics._expansion.text import settings_text, text
@@ -21,6 +21,7 @@ _OWN_LETTERS = {
     Phi: r"\Phi",
     qnorm: r"\Phi",
     besseli: "I",
+    dzeta: r"\zeta",
     phi: r"\varphi",
     sp.gamma: r"\Gamma",
     sp.zeta: r"\zeta",

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.special import ndtr
 
-from asymptotics._algebra.special import TABLE
+from asymptotics._algebra.special import TABLE, dzeta
 from asymptotics._bridge.posed import for_taylor
 from asymptotics._codegen import compiled, runtime
 from numeric.contamination import under_the_integral
@@ -23,6 +23,7 @@ CALLS = {
     sp.Max: sp.Max(x**2, 1 - x, evaluate=False),
     sp.polygamma: sp.polygamma(1, x),
     sp.acosh: sp.acosh(1 + x),
+    dzeta: dzeta(1, 2 + x),
     sp.zeta: sp.zeta(3, x),
 }
 

@@ -23,6 +23,19 @@
   total + ifelse(s > 1, 0, NaN)
 }
 
+# A derivative of Riemann's zeta function at s > 1. The terms from 40 on are 40^-s g(s); the vectors hold derivatives.
+.dzeta <- function(order, s) vapply(s, function(s) {
+  if (!isTRUE(s > 1)) return(NaN)
+  m <- 0:order
+  rest <- 40*(-1)^m*factorial(m)/(s - 1)^(m + 1)
+  rising <- as.double(m == 0)
+  for (j in 0:7) {
+    rest <- rest + rising*c(1/2, 1/12, 0, -1/720, 0, 1/30240, 0, -1/1209600)[j + 1]
+    rising <- (rising*(s + j) + c(0, rising)[m + 1]*m)/40
+  }
+  sum((-log(1:39))^order*(1:39)^-s) + 40^-s*sum(choose(order, m)*(-log(40))^(order - m)*rest)
+}, 0)
+
 # One row of results for each parameter point; routine(.F, edges, whole) works at one point.
 .pointwise <- function(routine, integrand, inputs, edges, whole) {
   points <- do.call(cbind, c(inputs, edges))

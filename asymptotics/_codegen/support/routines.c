@@ -65,6 +65,25 @@ static double aux_zeta(double s, double a)
     return total + pow(a, 1 - s)/(s - 1) + aux_corrections(s, a);
 }
 
+/* A derivative of Riemann's zeta function at s > 1. The terms from 40 on are 40^-s g(s); the arrays hold derivatives. */
+static double aux_dzeta(double order, double s)
+{
+    const int last = (int)order;
+    const double weights[] = {1.0/2, 1.0/12, 0, -1.0/720, 0, 1.0/30240, 0, -1.0/1209600};
+    double rest[last + 1], rising[last + 1], total = 0;
+    if (!(s > 1)) return NAN;
+    for (int m = 0; m <= last; m++) rest[m] = (m ? -m*rest[m - 1] : 40)/(s - 1), rising[m] = !m;
+    for (int j = 0; j < 8; j++)
+        for (int m = last; m >= 0; m--) {
+            rest[m] += rising[m]*weights[j];
+            rising[m] = (rising[m]*(s + j) + (m ? m*rising[m - 1] : 0))/40;
+        }
+    for (int k = last; k > 0; k--)
+        for (int m = 0; m < k; m++) rest[m] = rest[m + 1] - rest[m]*log(40.0);
+    for (int j = 39; j > 0; j--) total += pow(-log(j), order)*pow(j, -s);
+    return total + pow(40, -s)*rest[0];
+}
+
 static double aux_polygamma(double order, double x)
 {
     double total = 0;

@@ -14,7 +14,7 @@ import sympy as sp
 from asymptotics._algebra import symbols
 from asymptotics._algebra.field import Field, Ratio, product
 from asymptotics._algebra.piecewise import with_steps
-from asymptotics._algebra.special import logit, qnorm
+from asymptotics._algebra.special import dzeta, logit, qnorm
 from asymptotics._algebra.stirling import by_stirling
 from asymptotics._expansion.reach import Branch, branches
 from asymptotics._families.means.laws import Condition
@@ -62,8 +62,8 @@ def hazards(formula: sp.Expr) -> Iterator[tuple[sp.Expr, sp.Expr, str]]:
             yield node, node.args[0] * (1 - node.args[0]), "positive"
         elif isinstance(node, sp.asin | sp.acos | sp.atanh):
             yield node, 1 - node.args[0] ** 2, "positive"
-        elif isinstance(node, sp.acosh):
-            yield node, node.args[0] - 1, "positive"
+        elif isinstance(node, sp.acosh | dzeta):
+            yield node, node.args[-1] - 1, "positive"
         elif isinstance(node, sp.tan):
             yield node, sp.cos(node.args[0]), "nonzero"
 
