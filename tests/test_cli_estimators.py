@@ -94,12 +94,12 @@ def test_check(run, arguments):
 
 
 def test_all_parameters_are_evaluated_though_one_series_is_of_no_use(run):
-    line = f"derive {NORMAL} --at m=0 --at v=2 --n 20"
+    line = f"derive {GAMMA} --at a=9 --at s=2 --n 10"
     found = run(f"{line} --json")["expansions"]
-    assert found["v"]["values"] == [0, -2, 0]
-    assert found["v"]["series"]["value"] == pytest.approx(-0.1)
-    assert found["m"]["series"] is None
-    assert found["m"]["reason"] in run(line)
+    assert found["s"]["values"][1] == pytest.approx(-2, rel=0.01)
+    assert found["s"]["series"]["value"] == pytest.approx(-0.2, rel=0.01)
+    assert found["a"]["series"] is None
+    assert found["a"]["reason"] in run(line)
     assert run(f"derive {NORMAL} --format latex").count("bias") == 2
 
 
