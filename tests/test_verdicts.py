@@ -25,6 +25,7 @@ LATE = {
     "oscillating": lambda: asy.mean("cos(30*D)"),
     "oscillating about its limit": lambda: asy.mean("sin(30*(D - 2))"),
     "oscillating in the correction": lambda: asy.mean("D + cos(30*D)/n"),
+    "very steep in the correction": lambda: asy.mean("D + 1/(1 + (100*(D - 2.01))^2)/n", order=1),
     "steep further off": lambda: asy.mean("D + Phi(20*(D - 2.2))"),
     "a small steep part": lambda: asy.bias(asy.of_means("mean(x) + atan(3*mean(x) - 11)/1000", {"x": "chi_square(4)"})),
     "slow in n": lambda: asy.mean("n/(n + 500)"),

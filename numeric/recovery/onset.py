@@ -24,7 +24,7 @@ Profile = Callable[[float, Array], Array]
 _LARGEST = 1e9
 _DEGREE = 8
 _MOST_UNEXPLAINED = 1e-4
-_LOW_DEGREE, _MOST_OF_THE_REST, _NEGLIGIBLE = 4, 0.05, 1e-8
+_LOW_DEGREE, _MOST_OF_THE_REST, _NEGLIGIBLE = 4, 0.05, 1e-9
 _ROUNDING = 1e-11
 # Tenth differences magnify white noise about 290 times, in the median. This leaves a margin of five.
 _NOISE_GAIN = 58

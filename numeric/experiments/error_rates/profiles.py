@@ -18,6 +18,7 @@ from numeric.simulation.sampler import Sampler
 _PILOT = 64
 # Along the line of sizes, n is 16 times itself over z². A term like 1/(n + 500) then sets in near n = 2,000.
 _SIZE_STRETCH = 16
+_MODERATE = 30
 
 
 def formula_onset(averages: Sequence[Average], setting: Setting, least: float, scatter: float = 1.0) -> float:
@@ -73,10 +74,11 @@ def _class_onset(average: Average, setting: Setting, population: int, least: flo
 
     def profile(n: float, z: Array) -> Array:
         moves = np.hstack([np.multiply.outer(lines, z / math.sqrt(n)).reshape(4, -1), np.zeros((4, len(z)))])
-        sizes = np.r_[np.full(moves.shape[1] - len(z), n), _SIZE_STRETCH * n / z**2]
+        # The formula is told a moderate n, or a steep part that it divides by n would sink into rounding.
+        sizes = np.r_[np.full(moves.shape[1] - len(z), min(n, _MODERATE * least)), _SIZE_STRETCH * n / z**2]
         return mean(sizes, moves).reshape(-1, len(z))
 
     # Terms that cancel at the limit show their size a little way from it.
     with np.errstate(all="ignore"):
-        size = mean(np.full(2, least), np.outer(np.ones(4), [0, 1e-3]), absolute=True) * [1, 10]
+        size = mean(np.full(2, least), np.outer(np.ones(4), [0, 1e-2]), absolute=True)
     return onset(profile, least, float(np.nan_to_num(size, posinf=0).max()))
