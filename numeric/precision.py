@@ -15,6 +15,7 @@ of ``mpmath.mp`` and then puts back what it found, and two threads that overlap 
 work runs `in_turn`.
 """
 
+import functools
 import inspect
 import threading
 from collections.abc import Callable, Iterator
@@ -29,7 +30,11 @@ _TURN = threading.RLock()
 
 class _Thread(threading.local):
     def __init__(self) -> None:
-        self.context = mpmath.MPContext()
+        context = self.context = mpmath.MPContext()
+        # A long formula asks for the same few polygamma values thousands of times, and each takes milliseconds.
+        psi = context.psi
+        kept = functools.lru_cache(maxsize=1024)(lambda bits, order, x: psi(order, x))
+        context.psi = lambda order, x: kept(context.prec, order, x)
 
 
 _thread = _Thread()

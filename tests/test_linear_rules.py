@@ -169,12 +169,25 @@ def test_a_rule_with_no_fitter_is_solved_from_its_equations_on_data(rule, same, 
         ("Phi(-w/D)", {"model": "logistic", "prior": 0.4, "population": 1}, {}),
         ("leave_one_out", {"model": "logistic", "sampling": "separate", "prior": 0.4}, {}),
         ("plugin", {"model": "mixture", "labelled": 0.2, "prior": 0.4}, {"p": 2, "delta": 3}),
-        ("actual", {"model": BOOSTING}, {"p": 1, "delta": 1}),
+        ("actual", {"model": BOOSTING}, {"p": 1, "delta": 1, "replicates": 5000}),
         ("posterior", {"model": SOLVED}, {"p": 2, "delta": 1}),
     ],
 )
 def test_both_methods_confirm_the_first_order(estimator, keywords, point):
     assert_confirmed(asy.mean(estimator, order=1, **keywords), **point)
+
+
+@pytest.mark.parametrize(("rule", "is_brief"), [(SOLVED, True), (BOOSTING, False)])
+def test_a_fitter_keeps_the_full_simulation_since_quadrature_never_calls_it(rule, is_brief, monkeypatch):
+    asked = []
+
+    def spy(self, quantity, claimed, *, brief, **_):
+        asked.append(brief)
+        raise asy.UnsupportedError
+
+    monkeypatch.setattr("numeric.experiment.Experiment.by_simulation", spy)
+    asy.check(asy.mean("actual", model=rule, order=1))
+    assert asked == [is_brief]
 
 
 @pytest.mark.parametrize("settings", [{}, {"sampling": "separate"}])

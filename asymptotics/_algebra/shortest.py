@@ -53,7 +53,9 @@ def multiplied_out(field: Field, value: Value) -> Ratio:
 
 def _leaf(node: Ratio | Terms) -> sp.Expr:
     assert isinstance(node, Ratio)
-    return tidy(node)
+    if (key := tuple(map(str, node.parts))) not in node.field.printed:
+        node.field.printed[key] = tidy(node)
+    return node.field.printed[key]
 
 
 def _multiplied_out(

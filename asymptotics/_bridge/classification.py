@@ -72,7 +72,7 @@ def error_rates(problem: Classification, functions: Mapping[sp.Expr, str], point
         return sum(mean.value for mean in means)
 
     is_long = len(definitions(average.formula for average in averages_in(functions))) > _LONG_FORMULA
-    return Posed(experiment, rows, neglected, _REPLICATES_IF_LONG if is_long else None)
+    return Posed(experiment, rows, neglected, _REPLICATES_IF_LONG if is_long else None, bool(where.fitter))
 
 
 def _populations(conventions: Conventions, point: Point) -> dict[str, Any]:

@@ -27,13 +27,15 @@ class Posed:
     """An experiment, with the row of each function that was asked for.
 
     ``neglected(n)`` bounds what quadrature leaves out. ``replicates`` is a check's budget where the experiment's own
-    cost model would be far off.
+    cost model would be far off. ``needs_samples`` says that a part of the definition, a user's fitter, is beyond
+    quadrature, so that a check may not cut its simulation short.
     """
 
     experiment: Experiment
     rows: Mapping[sp.Expr, Row]
     neglected: Callable[[int], float] = lambda _: 0.0
     replicates: int | None = None
+    needs_samples: bool = False
 
     @classmethod
     def plain(cls, experiment: Experiment, functions: Mapping[sp.Expr, str]) -> "Posed":

@@ -101,7 +101,7 @@ def check(
                     found = posed.experiment.by_quadrature(wanted, len(claimed) - 1, progress=report)
                 else:
                     known = _settled(rows)
-                    brief = bool(known) and not count
+                    brief = bool(known) and not count and not posed.needs_samples
                     fixed = posed.replicates and posed.replicates // (_BRIEF_PARTS if brief else 1)
                     budget: Any = {"replicates": count or fixed, "workers": threads, "known": known, "brief": brief}
                     found = posed.experiment.by_simulation(wanted, claimed, rng=stream, progress=report, **budget)
