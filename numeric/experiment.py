@@ -103,7 +103,8 @@ class Experiment(ABC):
 
     def scale(self, quantity: Quantity) -> float:
         """The yardstick for a claim that is all zeros: the size of the estimators, in the quantity's units."""
-        sizes = [max((abs(self.limit(name).value) for _, name in terms), default=0) or 1.0 for terms in quantity.sums]
+        limits = [[self.limit(name) for _, name in terms] for terms in quantity.sums]
+        sizes = [max((abs(x.value) for x in own if abs(x.value) > x.error + 1e-12), default=1.0) for own in limits]
         return math.prod(sizes * 2 if quantity.squared else sizes)
 
     def located(self, n: int) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """Quadrature over contaminated populations: against exact results, the finite-n route, and the derivations."""
 
+import itertools
 import math
 
 import numpy as np
@@ -122,6 +123,46 @@ def test_logarithms_of_sizes_that_cancel_are_derived_and_left_to_simulation():
     assert series.coefficients(p=3, delta=2) == pytest.approx([0, -1, -0.5])
     with pytest.raises(asy.UnsupportedError, match="power series"):
         asy.check(series, method="quadrature")
+
+
+@pytest.mark.parametrize("statistic", ["mean(x)", "mean(x) - m", "var(x)", "mean(x)^2"])
+def test_a_coefficient_that_is_zero_does_not_fail_by_rounding(statistic):
+    estimator = asy.of_means(statistic, {"x": "poisson(m)"})
+    for series, m in itertools.product([asy.bias(estimator), asy.variance(estimator)], range(1, 9)):
+        assert asy.check(series, m=m, method="quadrature").verdict == "pass"
+
+
+def test_a_series_of_zeros_with_the_limit_zero_passes():
+    series = asy.bias(asy.of_means("corr(x, y)", {"x, y": "bivariate_normal(0, 0, 1, 1, 0)"}))
+    assert asy.check(series, method="quadrature").verdict == "pass"
+
+
+def actual_under(residual, order):
+    return asy.mean("actual", model=asy.linear_rule("own", residual), order=order)
+
+
+@pytest.mark.parametrize(
+    ("series", "point", "verdicts"),
+    [
+        (lambda: asy.bias(asy.of_means("log(mean(exp(x)))", {"x": "poisson(m)"}), order=1), {"m": 1}, ["pass"]),
+        (lambda: asy.bias(asy.of_means("log(mean(exp(x)))", {"x": "poisson(m)"})), {"m": 1}, ["pass", "inconclusive"]),
+        (lambda: asy.bias(asy.of_means("log(mean(exp(x)))", {"x": "poisson(m)"})), {"m": 4}, ["pass", "inconclusive"]),
+        (lambda: asy.bias(asy.of_means("log(mean(x))", {"x": "lognormal(0, 4)"})), {}, ["pass", "inconclusive"]),
+        (lambda: actual_under(BOOSTING, 1), {"delta": 15}, ["pass"]),
+        (lambda: actual_under(BOOSTING, 2), {"delta": 10}, ["pass", "inconclusive"]),
+        (lambda: actual_under("y*exp(-w) - (1 - y)", 1), {"delta": 7}, ["pass"]),
+        (lambda: actual_under("y*exp(-w) - (1 - y)", 2), {"delta": 4}, ["pass", "inconclusive"]),
+        (lambda: asy.mean("D", model="logistic", order=1), {"delta": 22}, ["pass"]),
+        (lambda: asy.mean("Heaviside(w - 20)", model="logistic", order=1), {"delta": 1}, ["pass"]),
+    ],
+)
+def test_terms_that_rest_on_a_far_tail_do_not_fail(series, point, verdicts):
+    assert asy.check(series(), method="quadrature", **point).verdict in verdicts
+
+
+def test_terms_beyond_the_reach_of_doubles_are_refused():
+    with pytest.raises(asy.ConvergenceError, match="too far in the tails"):
+        asy.check(actual_under("y*exp(-w) - (1 - y)", 1), delta=18, method="quadrature")
 
 
 def test_unequal_covariances_are_left_to_simulation():

@@ -66,7 +66,7 @@ def test_an_extra_one_is_closed_too():
 @given(st.lists(st.tuples(st.sampled_from(["<", "<=", ">", ">=", "==", "!="]), st.integers(-2, 24)), max_size=3))
 def test_cases_of_a_whole_variable_keep_their_values(tests):
     cases = "".join(f"({k + 1}*x + 7, 2*x {relation} {bound}), " for k, (relation, bound) in enumerate(tests))
-    read = parse(f"Piecewise({cases}(x^2, True))", {"x": x}, whole=["x"])
+    read = parse(f"Piecewise({cases}(x^2, True))", {"x": x}, observation="x", whole=True)
     rewritten = by_exceptions(read, x, sp.S.Zero, sp.oo)
     for value in range(15):
         held = (k for k, (relation, bound) in enumerate(tests) if sp.Rel(2 * value, bound, relation))
@@ -81,11 +81,41 @@ def test_cases_of_a_whole_variable_keep_their_values(tests):
         ("Piecewise((1, x == 1), (0, True))", "discrete"),
         ("Piecewise((1, 0 < x < 1), (0, True))", "one comparison"),
         ("Piecewise(1, 2)", "pairs"),
+        ("Piecewise((x, 1 <= 1), (0, True))", "about the observation"),
     ],
 )
 def test_cases_that_cannot_be_read(text, message):
     with pytest.raises(asy.InputError, match=message):
-        parse(text, {"x": x})
+        parse(text, {"x": x}, observation="x")
+
+
+def test_a_function_of_the_fit_takes_no_cases():
+    """A step is a half at a tie, which a constant or a size can meet."""
+    with pytest.raises(asy.InputError, match="only in a density"):
+        asy.MLE("log(r) - r*x", **HALF, positive="r").of("Piecewise((r, t <= 1), (1/r, True))", constants={"t": (0, 2)})
+
+
+@pytest.mark.parametrize(
+    ("logpdf", "keywords", "point"),
+    [
+        ("Piecewise((log(a) - a*x, x < 1), (log(w) - a - w*(x - 1), True))", {**HALF, "positive": "a w"}, {"a": 1}),
+        ("log(w*0^x + (1 - w)/9)", {"support": (0, 8), "discrete": True, "ranges": {"w": (0, 1)}}, {}),
+        ("log(w*0^abs(x - 12) + (1 - w)*exp(-m)*m^x/factorial(x))", INFLATED, {"m": 9}),
+        (
+            "Piecewise((log(w), x == 0), (log(1 - w) + (x - 1)*log(m) - m - loggamma(max(x, 1)), True))",
+            INFLATED,
+            {"m": 2},
+        ),
+    ],
+)
+def test_laws_with_jumps_pass(logpdf, keywords, point):
+    series = asy.bias(asy.MLE(logpdf, **keywords).of("log(w)"))
+    assert asy.check(series, w=0.4, method="quadrature", **point).verdict == "pass"
+
+
+def test_a_case_that_is_infinite_where_it_does_not_apply_is_named():
+    with pytest.raises(asy.InputError, match="even where it does not apply"):
+        asy.MLE("Piecewise((log(w), x == 0), (log(1 - w) + (x - 1)*log(m) - m - loggamma(x), True))", **INFLATED)
 
 
 def test_a_moving_end_is_judged_by_the_moments_of_each_order():
@@ -132,8 +162,9 @@ def test_a_density_whose_factors_overflow_is_simulated():
     assert abs(drawn.value - first / 50 - second / 50**2 - 27 * 172 / 50**3) < 4 * drawn.error < 0.05
 
 
-def test_a_steep_formula_has_finite_coefficients():
-    assert asy.check(asy.mean("expit(-60*w/D)", model="logistic", order=1), method="quadrature").verdict == "pass"
+@pytest.mark.parametrize("formula", ["expit(-60*w/D)", "tanh(20*(w - 1))"])
+def test_a_steep_formula_has_finite_coefficients(formula):
+    assert asy.check(asy.mean(formula, model="logistic", order=1), method="quadrature").verdict == "pass"
 
 
 @pytest.mark.parametrize(

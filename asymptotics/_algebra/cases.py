@@ -1,6 +1,6 @@
 """A formula that is given by cases, as a sum of steps."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
 import sympy as sp
 
@@ -12,11 +12,11 @@ Condition = tuple[str, sp.Expr] | None
 _SIDES = {"<": -1, "<=": -1, ">": 1, ">=": 1}
 
 
-def by_cases(cases: Sequence[tuple[sp.Expr, Condition]], whole: Collection[sp.Symbol]) -> sp.Expr:
-    """The value of the first case whose condition holds. The symbols in ``whole`` take only whole values.
+def by_cases(cases: Sequence[tuple[sp.Expr, Condition]], variable: str, *, whole: bool) -> sp.Expr:
+    """The value of the first case whose condition on the ``variable`` holds. That may take only ``whole`` values.
 
     >>> x = sp.Symbol("x", real=True)
-    >>> by_cases([(x, ("<=", x - 2)), (sp.S.Zero, None)], [x])
+    >>> by_cases([(x, ("<=", x - 2)), (sp.S.Zero, None)], "x", whole=True)
     x*Heaviside(5/2 - x)
     """
     (value, condition), *others = cases
@@ -24,22 +24,27 @@ def by_cases(cases: Sequence[tuple[sp.Expr, Condition]], whole: Collection[sp.Sy
         return value
     if not others:
         raise InputError("The last case of Piecewise must have the condition True.")
+    if variable not in (symbol.name for symbol in condition[1].free_symbols):
+        raise InputError(f"Each condition of Piecewise must be about the observation {variable}.")
     holds = _indicator(*condition, whole)
-    return holds * value + (1 - holds) * by_cases(others, whole)
+    return holds * value + (1 - holds) * by_cases(others, variable, whole=whole)
 
 
-def _indicator(relation: str, gap: sp.Expr, whole: Collection[sp.Symbol]) -> sp.Expr:
-    """A tie has no chance unless a whole variable is compared. Its step is then put between two of its values."""
-    if gap.free_symbols.isdisjoint(whole):
+def _indicator(relation: str, gap: sp.Expr, whole: bool) -> sp.Expr:
+    """A tie has no chance unless the variable is whole. Its step is then put between two of its values."""
+    if not whole:
         if relation not in _SIDES:
             raise InputError("Only a discrete observation can be equal to something; use < or >, or discrete=True.")
         return sp.Heaviside(_SIDES[relation] * gap)
-    if not (
-        gap.is_polynomial() and gap.free_symbols <= set(whole) and all(c.is_Rational for c in gap.as_poly().coeffs())
-    ):
+    if len(gap.free_symbols) > 1 or not gap.is_polynomial() or not all(c.is_Rational for c in gap.as_poly().coeffs()):
         raise InputError("Compare a discrete observation with a number, as in Eq(x, 0) or x < 3.")
     scaled = gap.as_poly().clear_denoms()[1].as_expr()
     if relation in _SIDES:
         return sp.Heaviside(_SIDES[relation] * scaled + (sp.S.Half if "=" in relation else -sp.S.Half))
     equal = sp.Heaviside(scaled + sp.S.Half) * sp.Heaviside(sp.S.Half - scaled)
     return equal if relation == "==" else 1 - equal
+
+
+def power_of_zero(exponent: sp.Expr) -> sp.Expr:
+    """0 to a power of a whole variable, which is 1 where that power is 0."""
+    return _indicator("==", exponent.args[0] if isinstance(exponent, sp.Abs) else exponent, True)

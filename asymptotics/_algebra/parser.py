@@ -14,7 +14,7 @@ from typing import Any
 
 import sympy as sp
 
-from asymptotics._algebra.cases import Condition, by_cases
+from asymptotics._algebra.cases import Condition, by_cases, power_of_zero
 from asymptotics._algebra.named import Named, unlabelled
 from asymptotics._algebra.symbols import canonical
 from asymptotics._algebra.vocabulary import FUNCTIONS, NAMES
@@ -101,16 +101,18 @@ def parse(
     *,
     new_symbol: Callable[[str], sp.Symbol] | None = None,
     declared: Collection[str] = (),
-    whole: Collection[str] = (),
+    observation: str | None = None,
+    whole: bool = False,
 ) -> sp.Expr:
     """Read text, a number or a SymPy expression as an exact expression in ``symbols``, which are matched by name.
 
     Other names are refused, unless ``new_symbol`` is given to make symbols of them. A name is a function only where it
     is called, so ``gamma``, ``E`` and ``lambda`` are free to be parameters. The letter π is the
-    constant, unless it is among ``symbols`` or the names that the user has ``declared``. ``whole`` names the variables
-    that take only whole values, which matters to the conditions of a ``Piecewise``.
+    constant, unless it is among ``symbols`` or the names that the user has ``declared``.
+
+    Only a formula in an ``observation``, which may take only ``whole`` values, can be given as a ``Piecewise``.
     """
-    reader = _Reader(symbols, new_symbol, declared, whole)
+    reader = _Reader(symbols, new_symbol, declared, observation, whole)
     if isinstance(formula, str):
         expression = reader.text(formula)
     elif isinstance(formula, sp.Expr):
@@ -134,7 +136,8 @@ class _Reader:
     symbols: Mapping[str, sp.Expr]
     new_symbol: Callable[[str], sp.Symbol] | None
     declared: Collection[str]
-    whole: Collection[str]
+    observation: str | None
+    whole: bool
 
     def text(self, text: str) -> sp.Expr:
         if len(text) > MAX_LENGTH:
@@ -207,9 +210,9 @@ class _Reader:
         raise InputError(f"{found!r} is not allowed as a condition; use one comparison, or True for the last case.")
 
     def cases(self, values: list[sp.Expr], conditions: list[Condition]) -> sp.Expr:
-        gaps = sp.Tuple(*(condition[1] for condition in conditions if condition))
-        whole = [symbol for symbol in gaps.free_symbols if symbol.name in self.whole]
-        return by_cases(list(zip(values, conditions, strict=True)), whole)
+        if self.observation is None:
+            raise InputError("Piecewise is allowed only in a density or its equations; write steps with Heaviside.")
+        return by_cases(list(zip(values, conditions, strict=True)), self.observation, whole=self.whole)
 
     def symbol(self, name: str) -> sp.Expr:
         if name in self.symbols:
@@ -227,6 +230,9 @@ class _Reader:
         return self.new_symbol(name)
 
     def power(self, base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
+        if base == 0 and self.whole and [symbol.name for symbol in exponent.free_symbols] == [self.observation]:
+            return power_of_zero(exponent)
+
         def too_high(value: sp.Expr) -> bool:
             return bool(value.is_Rational and abs(value) > MAX_EXPONENT)
 

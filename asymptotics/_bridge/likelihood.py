@@ -9,7 +9,7 @@ from asymptotics._algebra.symbols import n
 from asymptotics._bridge.posed import Posed, for_taylor, values_of
 from asymptotics._codegen import compiled, guarded
 from asymptotics._codegen.compiled import for_numpy
-from asymptotics._codegen.stability import in_logs
+from asymptotics._codegen.stability import in_logs, landmarks
 from asymptotics._expansion.subject import Point
 from asymptotics._families.likelihood.density import Fit
 from asymptotics._families.likelihood.problem import Likelihood
@@ -27,8 +27,12 @@ def refits(problem: Likelihood, functions: Mapping[sp.Expr, str], given: Point, 
     log_density = for_numpy([density.variable, *point], [in_logs(density.log_density)])
     lower, upper = (float(end.xreplace(point)) for end in (density.lower, density.upper))
     equations = _equations(fit, point, known)
+    rough = landmarks(
+        sp.S.One, [f.xreplace({**known, **point}) for f in (density.log_density, *fit.equations)], density.variable
+    )
+    knots = [float(knot) for knot in rough if knot.is_number]
     experiment = refit_experiment(
-        law_of(lambda x: log_density(x, *point.values())[0], lower, upper, discrete=density.discrete),
+        law_of(lambda x: log_density(x, *point.values())[0], lower, upper, discrete=density.discrete, knots=knots),
         equations,
         {
             name: _function(function.xreplace(known), fit.unknowns, equations.limits)

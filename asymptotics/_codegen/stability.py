@@ -9,6 +9,7 @@ import sympy as sp
 from asymptotics._algebra.named import Named
 from asymptotics._algebra.special import Phi, besseli, expm1, i0e, i1e, log1p, log_Phi, logaddexp, phi
 
+_GENTLE = 16
 _BY_GAMMA = (sp.factorial, sp.binomial, sp.beta, sp.RisingFactorial)
 
 
@@ -32,6 +33,10 @@ def stable(x: sp.Expr) -> sp.Expr:
     if isinstance(x, sp.log) and x.args[0].is_Add and sp.S.One in x.args[0].args:
         rest = stable(x.args[0] - 1)
         return logaddexp(0, rest.args[0]) if isinstance(rest, sp.exp) else log1p(rest)
+    if x.is_Add and (constant := x.as_coeff_Add()[0]):
+        for term in args:
+            if isinstance(chance := term.as_coeff_Mul()[1], Phi) and term == -constant * chance:
+                return sp.Add(*args) - constant - term + constant * Phi(-chance.args[0])
     if x.is_Add and len(args) == 2:
         for constant, other in (args, args[::-1]):
             if isinstance(soft := other.as_coeff_Mul()[1], logaddexp) and soft.args == (0, -constant * soft / other):
@@ -106,10 +111,10 @@ def _largest_apart(total: sp.Expr) -> tuple[sp.Expr, sp.Expr] | None:
 def without_overflow(kernel: sp.Expr) -> sp.Expr:
     """A kernel whose ratios of exponentials stay finite where their numerators and denominators would not.
 
-    A kernel in one exponential is left alone, as its law has seldom any mass where that overflows.
+    A kernel in one gentle exponential is left alone, as its law has seldom any mass where that overflows.
     """
-    rates = {call.args[0].as_content_primitive()[1] for call in kernel.atoms(sp.exp)}
-    if len(rates) < 2 and not kernel.has(Phi):
+    rates = [call.args[0].as_content_primitive() for call in kernel.atoms(sp.exp)]
+    if len({line for _, line in rates}) < 2 and all(size <= _GENTLE for size, _ in rates) and not kernel.has(Phi):
         return kernel
     terms = map(_exponent, sp.Add.make_args(in_logs(kernel)))
     return sp.Add(*(rest * sp.exp(exponent, evaluate=False) if exponent else rest for exponent, rest in terms))

@@ -73,8 +73,9 @@ class Classes(Population):
         self.formulas, self.shares = len(self.scored), {1: float(setting.fraction), -1: float(1 - setting.fraction)}
         self.margins = {
             sign: Margins(
-                [average.formula for average in averages],
+                [(average.formula, average in self.scored) for average in averages],
                 Limits(delta=setting.delta, log_odds=sign * setting.log_odds, share=share, p=setting.p),
+                functools.partial(self._size_of_marks, sign),
                 factors=factors,
                 most=most,
                 grade=grade,
@@ -91,6 +92,10 @@ class Classes(Population):
         self.effort = (1 + len(self.tested)) * self.rule.degree**3
         self._products, self._nodes = functools.cache(self._new_products), functools.cache(self._new_nodes)
         self.at_nodes = functools.cache(lambda sign, own, nodes: self.margins[sign].at_nodes(own, nodes.cardinals))
+
+    def _size_of_marks(self, sign: int, z: Array) -> Array:
+        x = sign * (self.setting.delta / 2 + z)
+        return np.asarray(np.abs(self.rule.marks(sign, self.setting.labelled == 1, x)[0]).max(0))
 
     def _strata(self) -> list[Stratum]:
         """Under mixed sampling the parts of a split are drawn at random, which changes nothing at the first order."""

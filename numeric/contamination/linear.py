@@ -1,7 +1,6 @@
 """Linear rules on contaminated populations, from their estimating equations."""
 
 import functools
-import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -14,7 +13,7 @@ from numeric.contamination.margins import density
 from numeric.contamination.nodes import Marks
 from numeric.contamination.rules import SIGNS, Fitted, Rule, Weighted
 from numeric.contamination.taylor import Ring, Substitution, Taylor, beside, degree, full_ring
-from numeric.errors import UnsupportedError
+from numeric.errors import ConvergenceError, UnsupportedError
 from numeric.setting import Setting, covariance_divisor
 
 _REACH = 12.0
@@ -57,7 +56,12 @@ class LinearRule(Rule):
         weights = density(x - sign * self._delta / 2)
         graded: list[list[Array]] = [[np.ones_like(x)], *([] for _ in range(self._most))]
         for row in self._at(w + logit(self._share) + self._delta * x, sign, seen, moves):
-            size = math.sqrt(np.average(np.broadcast_to(row.constant, x.shape) ** 2, weights=weights)) or 1.0
+            size = (
+                float(
+                    np.linalg.norm(np.nan_to_num(row.constant * np.sqrt(weights / weights.sum()), posinf=0, neginf=0))
+                )
+                or 1.0
+            )
             for key, c in row.terms.items():
                 graded[degree(key)] += [c / size * x**j for j in range(degree(key) + 2)]
         return [np.array(rows or [0 * x]) for rows in graded]
@@ -95,8 +99,10 @@ class LinearRule(Rule):
         masses = [Taylor.of(ring, self._share), Taylor.of(ring, 1 - self._share)]
         system = functools.partial(self._system, Weighted(masses, [], Taylor.of(ring, 1.0)))
         inverse = inverse_jacobian(system, count)
-        if not np.abs(inverse @ [row.constant for row in system(ring, [Taylor(ring, {})] * count)]).max() < 1e-7:
-            raise UnsupportedError("The rule's equations do not hold at the true log-odds; use method='simulation'.")
+        gaps = np.array([row.constant for row in system(ring, [Taylor(ring, {})] * count)])
+        if not np.abs(inverse @ gaps).max() < 1e-7:
+            cause = "a residual this steep, or one with another root" if abs(gaps).max() > 1e-13 else "so weak a fit"
+            raise ConvergenceError(f"Quadrature cannot follow {cause}; use simulation, or another delta.")
         return inverse
 
     def _solved(self, sample: Weighted) -> tuple[Taylor, list[Taylor], Sequence[Taylor]]:

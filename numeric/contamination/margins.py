@@ -7,7 +7,7 @@ the weight moves by -η. A kink that depends on the fit takes the nodes between 
 
 import functools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,7 +16,7 @@ from numpy.polynomial import legendre, polynomial
 
 from numeric.arrays import Array
 from numeric.contamination.taylor import Ring, Taylor, full_ring
-from numeric.errors import UnsupportedError
+from numeric.errors import ConvergenceError, UnsupportedError
 from numeric.estimators import Formula
 
 MARGIN, SPREAD = 4, 5
@@ -26,6 +26,7 @@ _GAUSS, _GAUSS_WEIGHTS = legendre.leggauss(16)
 _LAST_TERMS = (legendre.legvander(_GAUSS, 15) * _GAUSS_WEIGHTS[:, None])[:, -2:]
 _FARTHEST = 38.0
 _NEGLIGIBLE = 1e-26
+_LEAST_FALL = 30
 _BISECTIONS = 40
 _MOST_PANELS = 2000
 _STENCIL = np.arange(-7, 9)
@@ -36,6 +37,19 @@ _LAGRANGE = np.array(
 
 def density(z: Any) -> Any:
     return np.exp(z * z / -2) / math.sqrt(2 * math.pi)
+
+
+def _raised(logs: Array, step: float) -> Array:
+    """An integrand over its peak, from its logarithm on a grid. It is widened a little, since the rule moves."""
+    known = np.flatnonzero(logs < np.inf)
+    if not len(known) or logs[known].max() == -np.inf:
+        return np.zeros_like(logs)
+    if logs[known[[0, -1]]].max() > logs[known].max() - _LEAST_FALL:
+        raise ConvergenceError(
+            "The terms lie too far in the tails for double precision; use a smaller delta or a tamer formula."
+        )
+    logs = np.pad(np.where(logs < np.inf, logs - logs[known].max(), -np.inf), 60, constant_values=-np.inf)
+    return np.asarray(np.exp(np.max([np.roll(logs, k) - (k * step) ** 2 for k in range(-60, 61, 5)], axis=0))[60:-60])
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,28 +79,38 @@ class Limits:
 
 
 class Margins:
-    """The formulas of one class, on a ``grid`` in z that reaches as far as a product of ``factors`` of them matters.
+    """The formulas of one class, on a ``grid`` in z that reaches as far as any term of the series matters.
 
-    ``emphasis`` is the density there, raised wherever such a product is large.
+    Each formula comes with whether it is scored at the added points. A term holds up to ``factors`` of those at one
+    point, and some marks, whose size at z is ``marks(z)``. ``emphasis`` is the density, raised where they are large.
     """
 
-    def __init__(self, formulas: Sequence[Formula], limits: Limits, *, factors: int, most: int, grade: int) -> None:
+    def __init__(
+        self,
+        formulas: Sequence[tuple[Formula, bool]],
+        limits: Limits,
+        marks: Callable[[Array], Array],
+        *,
+        factors: int,
+        most: int,
+        grade: int,
+    ) -> None:
         self.limits, self._most, self._grade = limits, most, grade
         self._ring, self._still = full_ring(SPREAD, most), full_ring(0, most)
         self._panels, self.over_class = functools.cache(self._new_panels), functools.cache(self._over_class)
         self._gridded = functools.cache(self._on_grid)
         step = min(0.07, 0.12 / limits.delta) * (1 + grade / 5)
         z = np.arange(-_FARTHEST, _FARTHEST, step)
-        emphasis = density(z)
-        for formula in formulas:
+        of_marks, emphasis = np.log(marks(z)), density(z)
+        logs = [count * of_marks for count in range(2, most // 2 + 2)]
+        for formula, is_scored in formulas:
             if "w" in formula.uses:
-                logs = factors * np.log(np.abs(self._rows([formula], z)).max(0)) - z**2 / 2
-                logs[~np.isfinite(logs)] = -np.inf
-                # A formula matters a little way beyond where it is large, since the rule moves.
-                logs = np.maximum.reduce([np.roll(logs, k) - (k * step) ** 2 for k in range(-60, 61, 5)])
-                emphasis += np.nan_to_num(np.exp(logs - logs.max()))
-        first, *_, last = np.flatnonzero(emphasis > _NEGLIGIBLE * 100**grade)
-        self.grid, self.emphasis = z[first : last + 1], np.maximum(emphasis[first : last + 1], _NEGLIGIBLE**2)
+                own = np.log(np.abs(self._rows([formula], z)).max(0))
+                logs += [factors * own, own + most // 2 * of_marks] if is_scored else [own]
+                emphasis += is_scored * _raised(logs[-1 - is_scored] - z**2 / 2, step)
+        reach = sum((_raised(own - z**2 / 2, step) for own in logs), emphasis)
+        first, *_, last = np.flatnonzero(reach > _NEGLIGIBLE * 100**grade)
+        self.grid, self.emphasis = z[first : last + 1], np.maximum(emphasis[first : last + 1], 1e-300)
         self.weights = density(self.grid) * step
 
     def _product(self, formulas: Sequence[Formula], w: Any, ring: Ring) -> Taylor:

@@ -23,7 +23,7 @@ Source = Callable[[int, int], Population]
 _TOLERANCES = tuple(10.0**power for power in range(-13, -1))
 _EASY_WORK, _MOST_WORK = 5e7, 8e8
 _ENOUGH = 1e-6
-_FLOOR = 1e-9
+_FLOOR, _ROUNDING = 1e-9, 1e-12
 _SAFETY = 20
 _BY_CHANCE = 200
 
@@ -52,7 +52,8 @@ def by_contamination(
                 raise UnsupportedError("Quadrature would need too many nodes for this; use method='simulation'.")
             reason, order = f"from order {order} on it needs too many nodes; use method='simulation'", order - 1
         (values, sizes), change = task.series(source, order, 0, tolerances[0]), np.zeros(order + 1)
-        floor = _FLOOR * sizes
+        # A term that is zero comes out as the rounding error of the earlier ones.
+        floor = _FLOOR * sizes + _ROUNDING * np.maximum.accumulate(sizes)
         for grade, tolerance in enumerate(tolerances[1:], 1):
             if progress:
                 progress(grade, len(tolerances))

@@ -120,6 +120,8 @@ class Layer:
                     if (own := product[:length]) not in known:
                         known[own] = known[own[:-1]] * centred(own[-1], statistics).within(ring)
                 weighted = self._weighted(known[product], points, statistics)
+                if self.count == 1:  # The linear term has mean zero, and its size is that of the statistic's spread.
+                    row[1, 0] += np.abs(weighted.terms.get(unit(1), 0.0)).sum() * ways[0]
                 for shape in self._shapes(2):
                     terms, start = weighted.terms.get(monomial(shape), 0.0), sum(shape) - self.count
                     share = ways[: self.order + 1 - start]
@@ -135,7 +137,7 @@ class Layer:
             powers = tuple(own[self._score(i, 0) : self._score(i, formulas)] for i in range(count))
             plain = monomial([own[0], *(m + sum(extra) for m, extra in zip(own[1:], powers, strict=False))])
             by_scores.setdefault(powers, Taylor(ring, {})).terms[plain] = c
-        total = Taylor(frozenset(map(monomial, self._shapes(2))), {})
+        total = Taylor(frozenset(map(monomial, self._shapes(1 if count == 1 else 2))), {})
         for powers, part in by_scores.items():
             for i, own in enumerate(powers):
                 if any(own) and statistics.against:

@@ -6,8 +6,9 @@ statistic of n draws from the atoms is then the n-fold trapezoid rule for its me
 falls exponentially with the number of atoms.
 """
 
+import itertools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -35,10 +36,17 @@ class Atoms:
     is_lattice: bool
 
 
-def law_of(log_density: LogDensity, lower: float, upper: float, *, discrete: bool) -> Atoms:
-    """The law with this log-density on (lower, upper), or this log-mass on the integers of [lower, upper]."""
+def law_of(
+    log_density: LogDensity, lower: float, upper: float, *, discrete: bool, knots: Sequence[float] = ()
+) -> Atoms:
+    """The law with this log-density on (lower, upper), or this log-mass on the integers of [lower, upper].
+
+    A density gets a lattice of its own between each two ``knots``, at which it or the equations may jump or bend.
+    """
+    ends = [lower, *sorted({knot for knot in knots if lower < knot < upper and not discrete}), upper]
     with np.errstate(all="ignore"):
-        points, masses = (_integers if discrete else _lattice)(log_density, lower, upper)
+        pieces = [(_integers if discrete else _lattice)(log_density, *own) for own in itertools.pairwise(ends)]
+    points, masses = map(np.concatenate, zip(*pieces, strict=True))
     total = masses.sum()
     if not abs(total - 1) <= _MASS_TOLERANCE:
         raise ConvergenceError(

@@ -55,11 +55,14 @@ def draws_of(rows: Sequence[Any], count: int, controls: Sequence[Array]) -> Draw
 class _Means:
     """Each statistic as a function of the sample means of its *rows*: the centred summands, then their products."""
 
-    def __init__(self, definition: MeansDefinition, step: float, reach: float) -> None:
+    def __init__(
+        self, definition: MeansDefinition, step: float, reach: float, cut: float = 1e18, least: float = 0.0
+    ) -> None:
+        """Nodes are dropped where a summand passes ``cut``, or where the weight is under ``least``."""
         self.definition = definition
         points, weights = grid(definition.laws, definition.degree, step, reach)
         values = np.array(np.broadcast_arrays(*definition.summands(*points)))
-        kept = (np.abs(values) < 1e18).all(axis=0)
+        kept = (np.abs(values) < cut).all(axis=0) & (weights >= least)
         if weights[~kept].sum() > 1e-14:
             raise InputError("A summand is not finite over its law at this point; choose other values.")
         self.weights = weights[kept]
@@ -133,8 +136,8 @@ class _Means:
 
 
 def _population(definition: MeansDefinition, most: int, grade: int) -> Sample:
-    """The unknowns are the sample means of the basis."""
-    means = _Means(definition, 0.25 + 0.04 * grade, 20 - 3 * grade)
+    """The unknowns are the sample means of the basis. A coarser grade takes fewer nodes and less of the tails."""
+    means = _Means(definition, 0.25 + 0.04 * grade, 20 - 3 * grade, 1e40 / 1e7**grade, 1e-60 * 1e9**grade)
     centres = means.centres * (1 + 1e-15 * grade * np.cos(np.arange(len(means.centres))))
 
     def estimator(function: Callable[..., Any]) -> Callable[..., Any]:

@@ -2,30 +2,23 @@
 
 import sympy as sp
 
-_MOST = 8
+_MOST, _FARTHEST = 8, 1000
 
 
 def by_exceptions(log_mass: sp.Expr, x: sp.Symbol, lower: sp.Expr, upper: sp.Expr) -> sp.Expr:
     """The log-mass as its usual form, plus an indicator times a constant for each value that departs from it.
 
-    The departures are those of 0^x, and of steps in x near the lower end. However they were spelled, the scores are
-    then linear in the indicators.
+    The departures are those of steps in x, if they are few. However they were spelled, the scores are then linear in
+    the indicators.
     """
-    steps = [node for node in log_mass.atoms(sp.Heaviside, sp.sign, sp.Pow) if _place(node, x) is not None]
-    if not steps or not lower.is_Integer or not (upper - lower - _MOST).is_extended_positive:
+    lines = {step: step.args[0] for step in log_mass.atoms(sp.Heaviside, sp.sign) if step.free_symbols == {x}}
+    places = {step: -u.subs(x, 0) / u.diff(x) for step, u in lines.items() if u.is_polynomial(x) and not u.diff(x, 2)}
+    if not places or not lower.is_Integer or max(places.values()) > lower + _FARTHEST:
         return log_mass
-    near = [step for step in steps if _place(step, x) < lower + _MOST]
-    *table, beyond = ({step: step.subs(x, lower + k) for step in near} for k in range(_MOST + 1))
-    usual, parts = log_mass.xreplace(beyond), []
-    for k, own in enumerate(table):
-        if (gap := log_mass.xreplace(own).subs(x, lower + k) - usual.subs(x, lower + k)) != 0:
-            parts.append(sp.Heaviside(sp.S.Half - (abs(x - lower - k) if k else x - lower)) * gap)
-    return log_mass if (found := sp.Add(usual, *parts)).has(sp.nan, sp.zoo, sp.oo, -sp.oo) else found
-
-
-def _place(node: sp.Expr, x: sp.Symbol) -> sp.Expr | None:
-    """Where a step, or a power of zero, in a line changes its value."""
-    line = node.args[0] if not node.is_Pow else node.exp if node.base == 0 else sp.S.Zero
-    if line.free_symbols != {x} or line.diff(x).has(x) or not line.is_polynomial(x):
-        return None
-    return -line.subs(x, 0) / line.diff(x)
+    values = range(lower, max(sp.floor(max(places.values())) + 1, lower) + 1)
+    *table, beyond = ({step: step.subs(x, value) for step in places} for value in values)
+    apart = [(k, steps) for k, steps in zip(values, table, strict=False) if not (upper - k).is_extended_negative]
+    usual = log_mass.xreplace(beyond)
+    gaps = {k: (own - usual).subs(x, k) for k, steps in apart if (own := log_mass.xreplace(steps)) != usual}
+    found = usual + sum(sp.Heaviside(sp.S.Half - (x - k if k == lower else abs(x - k))) * gaps[k] for k in gaps)
+    return log_mass if len(gaps) > _MOST or found.has(sp.nan, sp.zoo, sp.oo, -sp.oo) else found

@@ -142,7 +142,7 @@ class EstimatingEquations(_Fitted):
                 targets[sp.Symbol(key, positive=True) if limit.is_positive else sp.Symbol(key, real=True)] = limit
         formulas = list(equations) if isinstance(equations, list | tuple) else [equations]
         names = own | {symbol.name: symbol for symbol in (density.variable, *targets)}
-        parsed = tuple(parse(formula, names, whole=[density.variable.name] * discrete) for formula in formulas)
+        parsed = tuple(parse(formula, names, observation=density.variable.name, whole=discrete) for formula in formulas)
         used = [symbol for symbol in density.estimated if not targets or sp.Tuple(*parsed).has(symbol)]
         targets = {symbol: symbol for symbol in used} | targets
         unknowns = _counted(tuple(targets))
@@ -207,10 +207,10 @@ def _density(
     positive, known = _listed(positive), _listed(known)
     own = {key: constant.tag for key, constant in read_constants(constants, [name]).items()}
     given, known = given | own, [*known, *own]
-    declared, whole = (name, *positive, *given, *known), [name] if discrete else []
+    declared = (name, *positive, *given, *known)
     for formula in (logpdf, *(support if isinstance(support, list | tuple) else ())):
         if str(formula) not in ("inf", "-inf"):
-            parse(formula, {}, new_symbol=note, declared=declared, whole=whole)
+            parse(formula, {}, new_symbol=note, declared=declared, observation=name, whole=discrete)
     found |= {key: note(key) for key in own}
     if found.pop(name, None) is None:
         raise InputError(f"The log-density does not hold the variable {name}; name yours with variable=.")
@@ -234,7 +234,7 @@ def _density(
         raise InputError("A discrete support must end at whole numbers; shift or scale the variable.")
     above_zero = lower.is_positive if discrete else lower.is_nonnegative
     variable = sp.Symbol(name, positive=True) if above_zero else sp.Symbol(name, real=True)
-    log_density = parse(logpdf, symbols | {name: variable}, whole=whole)
+    log_density = parse(logpdf, symbols | {name: variable}, observation=name, whole=discrete)
     return Density(
         variable=variable,
         log_density=by_exceptions(log_density, variable, lower, upper) if discrete else log_density,

@@ -57,7 +57,10 @@ def trials(
     fault = "is not real" if not worst.is_real else f"does not {verb} to one"
     if worst.is_real:
         fault += f" (it gives {totals[worst]:.7g})" if worst in totals else " (it diverges)"
-    raise InputError(f"The density {fault} at {described(worst.point)}; {_remedy(worst, good)}.")
+    remedy = _remedy(worst, good)
+    if not good and not worst.is_real and density.log_density.has(sp.Heaviside):
+        remedy = "each case must be finite even where it does not apply, as loggamma(max(x, 1)) is"
+    raise InputError(f"The density {fault} at {described(worst.point)}; {remedy}.")
 
 
 def _remedy(bad: Tails, good: list[Tails]) -> str:
