@@ -182,6 +182,11 @@ def test_a_kernel_without_overflow_has_the_same_values(kernel):
             assert float(quick(at)[0]) == pytest.approx(float(precise(at)[0]), rel=1e-10, abs=1e-300)
 
 
+def test_an_infinite_slope_at_a_moving_kink_is_refused_by_name():
+    with pytest.raises(asy.UnsupportedError, match="infinite slope at w = delta"):
+        asy.mean("sqrt(abs(w - D))", order=1)
+
+
 def test_a_value_never_takes_the_name_of_a_size():
     """The steps of sizes come last, so such a value would be used before it is computed."""
     tracker = Tracker({}, {}, floor=0)

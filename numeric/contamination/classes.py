@@ -199,8 +199,8 @@ class _Contaminated:
     def _inner(self, cell: Cell) -> Point:
         """A point of the population itself, which is scored by the rule that lacks it."""
         marks = max(exponents(key, 1)[0] for key in self.ring)
-        # A point's own influence on a quadratic rule's score is of degree four in the point.
-        derivatives = max(map(degree, self.ring)) - 1 + (self.classes.rule.degree > 1)
+        # Its margin's move has up to this power. A point's own influence on a quadratic score is of degree four in it.
+        derivatives = max(sum(exponents(key)) for key in self.ring) + (self.classes.rule.degree > 1)
         demand = Demand(len(self.points), marks, derivatives, _INNER_TOLERANCE)
         nodes = self.classes.nodes(cell, demand)
         return Point(cell, nodes, np.arange(len(nodes.weights)).reshape(-1, *[1] * len(self.points)), self.step, ())

@@ -63,12 +63,16 @@ class Products:
 
 
 def _drawn(factors: Sequence[Marks], derivatives: int, draws: int, generator: np.random.Generator) -> Array:
-    """Products of random combinations of marks: ``draws`` of them for each total number of derivatives."""
-    totals = {0: np.ones((draws, 1))}
+    """Products of random combinations of marks: ``draws`` of them for each total number of derivatives.
+
+    The shorter products on the way are kept too, since in a heavy tail the longer ones would dwarf them.
+    """
+    totals, rows = {0: np.ones((draws, 1))}, list[Array]()
     for marks in factors:
-        drawn = [generator.standard_normal((draws, len(rows))) @ rows for rows in marks[: derivatives + 1]]
+        rows += [total[: draws // 2] for total in totals.values() if total.shape[1] > 1]
+        drawn = [generator.standard_normal((draws, len(own))) @ own for own in marks[: derivatives + 1]]
         before, totals = totals, {}
         for i, product in before.items():
             for j, mark in enumerate(drawn[: derivatives + 1 - i]):
                 totals[i + j] = totals.get(i + j, 0) + product * mark
-    return np.vstack(list(totals.values()))
+    return np.vstack([*rows, *totals.values()])

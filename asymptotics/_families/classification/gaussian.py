@@ -26,6 +26,7 @@ from numeric.errors import NoExpansionError
 
 _SD = sp.Symbol("s", positive=True)
 _LOGISTIC = 1 / (1 + sp.exp(w))
+from numeric.errors import UnsupportedError
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,7 +86,12 @@ def expect(g: Ratio, law: Normal) -> Ratio:
             order = int(atom.args[1]) if len(atom.args) > 1 else 0
             for _ in range(order):
                 part = law.raised(part)
-            total += part.subs({w: place}) * law.density(place) / (abs(slope) * slope**order)
+            try:
+                total += part.subs({w: place}) * law.density(place) / (abs(slope) * slope**order)
+            except ZeroDivisionError:
+                raise UnsupportedError(
+                    f"The formula has an infinite slope at w = {place}, which moves with the fit; use simulate."
+                ) from None
 
     pending: list[tuple[Ratio, Ratio, Normal]] = []
     for piece, lower, upper in _pieces(first, jumps):
