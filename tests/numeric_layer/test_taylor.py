@@ -37,7 +37,9 @@ def reference(function, at):
         return [float(c) for c in mpmath.taylor(function, mpmath.mpf(at), 4)]
 
 
-@pytest.mark.parametrize("function", [f for f in TABLE if callable(f) and not isinstance(f, sp.Basic)], ids=str)
+@pytest.mark.parametrize(
+    "function", [f for f in TABLE if callable(f) and not isinstance(f, sp.Basic)], ids=lambda f: f.__name__
+)
 def test_every_function_of_the_table_has_its_series(function):
     call = CALLS.get(function) or (function(x, x**2) if function.__name__ == "logaddexp" else function(x))
     formula = call * sp.exp(x / 3) + x ** sp.Rational(-3, 2) + 2**x + x**x

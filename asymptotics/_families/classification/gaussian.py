@@ -22,11 +22,10 @@ from asymptotics._algebra.named import Integral, Measure, calls
 from asymptotics._algebra.special import Phi, phi
 from asymptotics._algebra.symbols import L, w
 from asymptotics._algebra.tidy import tidied
-from numeric.errors import NoExpansionError
+from numeric.errors import NoExpansionError, UnsupportedError
 
 _SD = sp.Symbol("s", positive=True)
 _LOGISTIC = 1 / (1 + sp.exp(w))
-from numeric.errors import UnsupportedError
 
 
 @dataclass(frozen=True, eq=False)
