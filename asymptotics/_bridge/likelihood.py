@@ -27,10 +27,8 @@ def refits(problem: Likelihood, functions: Mapping[sp.Expr, str], given: Point, 
     log_density = for_numpy([density.variable, *point], [in_logs(density.log_density)])
     lower, upper = (float(end.xreplace(point)) for end in (density.lower, density.upper))
     equations = _equations(fit, point, known)
-    rough = landmarks(
-        sp.S.One, [f.xreplace({**known, **point}) for f in (density.log_density, *fit.equations)], density.variable
-    )
-    knots = [float(knot) for knot in rough if knot.is_number]
+    rough = landmarks(sp.S.One, [density.log_density, *fit.equations], density.variable)
+    knots = [float(place) for knot in rough if (place := knot.xreplace({**known, **point})).is_number]
     experiment = refit_experiment(
         law_of(lambda x: log_density(x, *point.values())[0], lower, upper, discrete=density.discrete, knots=knots),
         equations,
