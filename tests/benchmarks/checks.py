@@ -39,7 +39,7 @@ def run(checkout, arguments):
     done = subprocess.run(command, cwd=checkout, env=os.environ | {"PYTHONPATH": ""}, capture_output=True, check=False)
     seconds, rows = time.perf_counter() - start, json.loads(done.stdout)["rows"]
     last = [row for row in rows if row["order"] == rows[-1]["order"]]
-    return seconds, min((row["resolution"] or float("inf")) / abs(row["claimed"]) for row in last)
+    return seconds, min((row["resolution"] or float("inf")) / abs(row["claimed"] or 1) for row in last)
 
 
 def main():
