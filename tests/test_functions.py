@@ -12,7 +12,7 @@ from asymptotics._algebra.held import Held
 from asymptotics._algebra.parser import parse
 from asymptotics._algebra.special import besseli, dzeta, log_Phi, qnorm
 from asymptotics._bridge.posed import for_taylor
-from asymptotics._codegen import compiled
+from asymptotics._codegen import compiled, pointwise
 from asymptotics._expansion.emit import emit
 from numeric.contamination.taylor import Taylor, full_ring, monomial
 from numeric.precision import mp
@@ -117,7 +117,7 @@ SPELLED = {
 
 @pytest.mark.parametrize("text", SPELLED)
 def test_names_mean_what_they_do_elsewhere(text):
-    assert compiled.values([parse(text, {"z": z})], {z: sp.Rational(3, 10)}) == pytest.approx(
+    assert pointwise.values([parse(text, {"z": z})], {z: sp.Rational(3, 10)}) == pytest.approx(
         [SPELLED[text](0.3)], 1e-11
     )
 

@@ -11,7 +11,7 @@ import sympy as sp
 
 from asymptotics._algebra.symbols import n
 from asymptotics._bridge.posed import Posed, for_taylor, only, values_of
-from asymptotics._codegen import compiled, guarded
+from asymptotics._codegen import compiled, guarded, pointwise
 from asymptotics._expansion.subject import Point
 from asymptotics._families.means.sample_means import Mean, OfMeans, products_of
 from asymptotics._families.means.variables import OfVariables
@@ -38,7 +38,7 @@ def of_means(problem: OfMeans, functions: Mapping[sp.Expr, str], point: Point, v
     means, at = Mean.within(functions), values_of(problem.parameters(tuple(functions)), point)
     summands = [product[0] for product in products_of(means) if len(product) == 1]
     definition = MeansDefinition(
-        laws=tuple(NamedLaw(law.name, tuple(compiled.values(law.arguments, at, 15))) for _, law in problem.laws),
+        laws=tuple(NamedLaw(law.name, tuple(pointwise.values(law.arguments, at, 15))) for _, law in problem.laws),
         summands=_bound(compiled.for_numpy, problem.variables, summands, at),
         averages=tuple(tuple(map(summands.index, mean.tag)) for mean in means),
         functions=_each(compiled.for_numpy, means, functions, at),

@@ -4,7 +4,7 @@
 - Rounding: ``rounding`` adds the steps that say how large the error in doubles may be, with the bound of ``sizes``.
   ``careful`` writes the formula again for doubtful points, in the numbers of ``wide`` and ``wide_functions``.
 - Evaluation: ``compiled`` runs a program in doubles or in mpmath, and ``guarded`` is right to six digits.
-  Their integrals and sums are those of ``runtime`` and ``precise``.
+  ``pointwise`` gives any number of digits at one point. Integrals and sums are in ``runtime`` and ``precise``.
 - Writing: ``source`` spells expressions, and ``python_source`` steps. ``python``, ``r`` and ``c`` write whole files on
   the base of ``emitter``, with the names that ``identifiers`` allows. R and C take their routines from ``support``, and
   their wide functions from ``translation``.

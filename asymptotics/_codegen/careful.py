@@ -6,7 +6,7 @@ with each integral moved by about its error.
 """
 
 import random
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 import sympy as sp
 
@@ -29,22 +29,25 @@ def _is_rational(x: sp.Expr) -> bool:
 class Table:
     """Sums, products and whole powers as the codes that `wide.wide_table` reads, and the ``leaves`` that they rest on.
 
-    As calls, the longest formulas would take megabytes, and a C compiler half a minute.
+    As calls, the longest formulas would take megabytes, and a C compiler half a minute. ``meaning`` gives
+    what a name stands for, and any other expression as it is. ``is_leaf`` may keep a sum or a product whole.
     """
 
-    def __init__(self, x: sp.Expr, program: Program) -> None:
+    def __init__(
+        self, x: sp.Expr, meaning: Callable[[sp.Expr], sp.Expr], is_leaf: Callable[[sp.Expr], bool] = lambda _: False
+    ) -> None:
         self.leaves: list[sp.Expr] = []
         self._rows: list[tuple[list[list[int]], bool]] = []
-        self._program, self._numbers = program, dict[sp.Expr, int]()
+        self._meaning, self._is_leaf, self._numbers = meaning, is_leaf, dict[sp.Expr, int]()
         self._number(x)
 
     def _number(self, x: sp.Expr) -> int:
         """Leaves are counted down from -1, and rows up from 1."""
         if number := self._numbers.get(x):
             return number
-        if (meaning := self._program.meaning(x)) is not x:
+        if (meaning := self._meaning(x)) is not x:
             number = self._number(meaning)
-        elif _is_rational(x):
+        elif _is_rational(x) and not self._is_leaf(x):
             terms = [sp.Mul.make_args(term) for term in sp.Add.make_args(x)]
             if x.is_Pow:
                 halves = [-x.exp] if x.exp < 0 else [x.exp // 2, x.exp - x.exp // 2]
@@ -87,7 +90,7 @@ class _WideWriter(Writer):
 
     def _value(self, x: sp.Expr) -> str:
         if _is_rational(x):
-            table = Table(x, self.program)
+            table = Table(x, self.program.meaning)
             return f"wide_table({tuple(table.codes())}, [{self.listing(table.leaves)}])"
         if isinstance(x, sp.polygamma | sp.zeta) and x.args[0].is_Integer:
             order, at = x.args[0], self.expression([*x.args, sp.S.One][1])

@@ -13,7 +13,7 @@ import numpy as np
 import sympy as sp
 
 from asymptotics._algebra.named import Definition, Evaluator, Named
-from asymptotics._codegen import compiled, wide, wide_functions
+from asymptotics._codegen import compiled, pointwise, wide, wide_functions
 from asymptotics._codegen.careful import careful
 from asymptotics._codegen.rounding import TOLERANCE, programs
 from numeric.errors import ConvergenceError, InputError
@@ -72,7 +72,7 @@ class _Formula:
                 return value
         with contextlib.suppress(InputError, ConvergenceError):
             exact = dict(zip(self._program.arguments, (sp.Rational(repr(x)) for x in point), strict=True))
-            return compiled.values([self._expression], exact, digits=9)[0]
+            return pointwise.values([self._expression], exact, digits=9)[0]
         return math.nan
 
 
@@ -142,7 +142,7 @@ def in_mpmath(arguments: Sequence[sp.Symbol], expression: sp.Expr) -> Callable[.
     """A function of arrays, to mpmath's working precision. It works with as many more digits as cancellation takes."""
 
     def at_point(*point: Any) -> Any:
-        return at_users_precision(lambda: compiled.to_working_precision(arguments, expression, point))
+        return at_users_precision(lambda: pointwise.to_working_precision(arguments, expression, point))
 
     function: Callable[..., Any] = np.frompyfunc(at_point, len(arguments), 1)
     return function
@@ -158,4 +158,4 @@ def call_definition(definition: Definition, args: Sequence[Any]) -> Any:
     return _definition(definition, any(isinstance(arg, mpmath.mpf) for arg in args))(*args)
 
 
-Named.evaluator = Evaluator(call_definition, compiled.evalf)
+Named.evaluator = Evaluator(call_definition, pointwise.evalf)

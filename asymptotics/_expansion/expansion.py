@@ -15,7 +15,7 @@ from asymptotics._algebra import named, symbols
 from asymptotics._algebra.held import substituted
 from asymptotics._algebra.parser import exact_number, parse, suggestion
 from asymptotics._algebra.tidy import tidied
-from asymptotics._codegen import compiled, guarded
+from asymptotics._codegen import compiled, guarded, pointwise
 from asymptotics._expansion.composed import Bare, Composed, Part, require_free_of, with_values
 from asymptotics._expansion.emit import as_json, emit, known_language
 from asymptotics._expansion.latex import expansion_latex
@@ -224,7 +224,7 @@ class Expansion:
     def coefficients(self, **values: Any) -> list[float]:
         """[c0, c1, ...] as floats, computed with as many digits as cancellation calls for."""
         self.point(values := symbols.by_name(values))
-        numbers = compiled.values(self.terms, {s: exact_number(values[s.name], s.name) for s in self.parameters})
+        numbers = pointwise.values(self.terms, {s: exact_number(values[s.name], s.name) for s in self.parameters})
         if not all(map(math.isfinite, numbers)):
             raise SeriesRangeError(f"A coefficient is not finite at {settings_text(values)}; choose other values.")
         return numbers

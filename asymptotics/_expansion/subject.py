@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import sympy as sp
 
-from asymptotics._codegen import compiled
+from asymptotics._codegen import pointwise
 from asymptotics._expansion.truncation import OfNoUse, Unseen, has_ended, is_useful, truncation_error
 
 Point = Mapping[str, sp.Rational]
@@ -116,7 +116,7 @@ def numbers(
     expressions: Sequence[sp.Expr], symbols: Sequence[sp.Symbol], point: Point, digits: int = 11
 ) -> list[float]:
     """Expressions in ``symbols``, at a point."""
-    found = compiled.values(expressions, {s: point[s.name] for s in symbols if s.name in point}, digits)
+    found = pointwise.values(expressions, {s: point[s.name] for s in symbols if s.name in point}, digits)
     if not all(map(math.isfinite, found)):
         raise OfNoUse("a coefficient is not finite", "choose other values")
     return found

@@ -9,7 +9,7 @@ from asymptotics import Phi, delta, logit, p, phi, w
 from asymptotics._algebra.field import Field
 from asymptotics._algebra.polynomials import context, factor
 from asymptotics._algebra.tidy import tidied, tidy
-from asymptotics._codegen import compiled
+from asymptotics._codegen import compiled, pointwise
 
 POINT = {p: sp.Rational(7, 5), delta: sp.Rational(5, 7), w: sp.Rational(-2, 3)}
 EXPRESSIONS = st.recursive(
@@ -33,7 +33,7 @@ def test_tidying_and_compiling_keep_the_value(expression):
     expected = pytest.approx(value(expression), rel=1e-10, abs=1e-13)
     assert value(tidied(expression)) == expected
     assert compiled.for_numpy(list(POINT), [expression])(*map(float, POINT.values()))[0] == expected
-    assert compiled.values([expression], POINT)[0] == expected
+    assert pointwise.values([expression], POINT)[0] == expected
 
 
 @given(EXPRESSIONS)
