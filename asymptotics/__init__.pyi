@@ -11,6 +11,7 @@ from ._errors import (
     UnsupportedError,
 )
 from ._expansion.expansion import Expansion
+from ._expansion.printed import Printed
 from ._expansion.several import Expansions
 from ._families.classification.own_rule import linear_rule
 from ._families.likelihood.fits import MLE, EstimatingEquations
@@ -47,6 +48,7 @@ __all__ = [
     "NoExpansionError",
     "Phi",
     "Plan",
+    "Printed",
     "Ranking",
     "Result",
     "SeriesRangeError",

@@ -124,10 +124,10 @@ def test_a_debiased_estimator_has_the_names_of_its_text():
     ],
 )
 def test_greek_is_typeset_in_formulas_title_and_conventions(typed, typeset):
-    _, title, _, c1, conventions, _ = asy.bias(rate(typed), order=1).latex().splitlines()
-    assert rf"\text{{bias(}}{{{typeset}}}\text{{)}}" in title
+    _, title, _, c1, density, *_ = asy.bias(rate(typed), order=1).latex().splitlines()
+    assert rf"\operatorname{{bias}}\!\left({typeset}\right)" in title
     assert c1 == rf"c_{{1}} &= {typeset} \\"
-    assert rf"log(}}{{{typeset}}}" in conventions
+    assert rf"\log\!\left({typeset}\right)" in density
 
 
 def test_the_distance_stays_a_capital():

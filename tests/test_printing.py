@@ -35,12 +35,17 @@ def test_latex_compiles_fits_the_page_and_keeps_names_as_text(tmp_path):
         asy.mean("actual", prior="prior", fraction="fraction"),
         asy.mean("Phi(-abs(w)/D)"),
         asy.mean("plugin", order=4),
+        asy.mean("actual", population=1, fraction="f").printed(class_sizes=True),
+        asy.bias("apparent", prior=0.3).printed(digits=5),
+        asy.mean(asy.formula("D", name="a name that runs on and on " * 6), order=0),
+        asy.mean(f"D/sqrt({' + '.join(f'{k}*D^{k}' for k in range(1, 16))})", order=0),
+        asy.mean(f"atan({' + '.join(f'expit(w + {k})' for k in range(1, 9))})", order=0),
     ]
     named = asy.mean(asy.formula("w", name=awkward), prior=sp.Symbol(awkward), order=0)
 
     def log_of(items):
         body = "\n\n".join(f"\\[{item.latex()}\\]" for item in items)
-        preamble = r"\documentclass{article}\usepackage{amsmath}\textwidth=17cm"
+        preamble = r"\documentclass{article}\usepackage{amsmath}"
         (tmp_path / "a.tex").write_text(f"{preamble}\\begin{{document}}\n{body}\n\\end{{document}}")
         command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "a.tex"]
         run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)

@@ -59,7 +59,8 @@ _HELD = (Phi, phi, sp.sin, sp.cos, sp.tanh, sp.atan, sp.sign, sp.Heaviside)
 def formality(formula: sp.Expr, arguments: Mapping[sp.Expr, Growth]) -> dict[str, str]:
     """The mark of a formal series, as a convention; nothing where the formula is known to have every moment."""
     tail = growth(formula, arguments).above
-    return {} if tail.level <= Level.TAME else {"series": f"formal ({tail.cause}, so the moment need not exist)"}
+    cause = tail.cause.replace("**", "^")
+    return {} if tail.level <= Level.TAME else {"series": f"formal ({cause}, so the moment need not exist)"}
 
 
 @in_turn()

@@ -39,7 +39,7 @@ _OPERATORS: dict[type, Callable[..., sp.Expr]] = {
     ast.UAdd: operator.pos,
 }
 _RELATIONS = {ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=", ast.Eq: "==", ast.NotEq: "!="}
-_TYPOGRAPHY = str.maketrans({"^": "**", "−": "-", "·": "*", "×": "*", "∆": "Δ"})
+TYPOGRAPHY = str.maketrans({"^": "**", "−": "-", "·": "*", "×": "*", "∆": "Δ"})
 _SPELLED = {"Δ": "delta", "Φ": "Phi", "φ": "phi", "π": "pi"}
 """What these letters mean where they are no symbol of the user's."""
 _KEYWORD = re.compile(rf"\b({'|'.join(keyword.kwlist)})\b")
@@ -142,7 +142,7 @@ class _Reader:
     def text(self, text: str) -> sp.Expr:
         if len(text) > MAX_LENGTH:
             raise InputError(f"The formula has {len(text)} characters; the limit is {MAX_LENGTH}.")
-        source = _KEYWORD.sub(_ESCAPE + r"\1", " ".join(text.translate(_TYPOGRAPHY).split()))
+        source = _KEYWORD.sub(_ESCAPE + r"\1", " ".join(text.translate(TYPOGRAPHY).split()))
         try:
             if "#" in source:
                 raise SyntaxError

@@ -112,10 +112,13 @@ def kinks(expression: sp.Expr) -> tuple[set[sp.Expr], bool]:
     return {*_sign_changes(switch.test)[0], *above, *below}, flat_above and flat_below
 
 
-def with_steps(expression: sp.Expr, at_limit: Callable[[sp.Expr], sp.Expr]) -> sp.Expr:
+def with_steps(
+    expression: sp.Expr, at_limit: Callable[[sp.Expr], sp.Expr], named: Callable[[sp.Expr], str] = str
+) -> sp.Expr:
     """The formula near its limit point, as a sum of smooth functions times steps ``Heaviside(w - c)``.
 
-    In that form it can be differentiated: a moving step gives a point mass times a smooth function.
+    In that form it can be differentiated: a moving step gives a point mass times a smooth function. A refusal
+    calls a kink what ``named`` does.
     """
 
     def sign(x: sp.Expr, node: sp.Expr) -> int:
@@ -123,7 +126,7 @@ def with_steps(expression: sp.Expr, at_limit: Callable[[sp.Expr], sp.Expr]) -> s
         if found := sign_of(limit):
             return found
         where = "at the limit point" if limit == 0 else "that lies at the limit point for some settings"
-        raise NoExpansionError(f"{node} has a kink {where}, so there is no power series; use exact or simulate.")
+        raise NoExpansionError(f"{named(node)} has a kink {where}, so there is no power series; use exact or simulate.")
 
     def step(end: sp.Expr) -> sp.Expr:
         return sp.Heaviside(w - end, evaluate=False) if end.is_infinite is not True else sp.S(int(end == -sp.oo))

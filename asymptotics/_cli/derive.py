@@ -13,7 +13,7 @@ from asymptotics._cli import options, output, own, quantities
 from numeric.errors import InputError, SeriesRangeError
 
 if TYPE_CHECKING:
-    from asymptotics import Check, Expansion, Expansions
+    from asymptotics import Check, Estimator, Expansion, Expansions, Printed
 
 _STATUS = {"pass": 0, "fail": 1, "inconclusive": 3}
 _CODE = ("python", "r", "c")
@@ -30,6 +30,12 @@ _derivation = options.group(
     own.definition,
     own.debiasing,
 )
+
+_whole = click.option("--whole", is_flag=True, help="In a terminal too, print what is longer than a screen.")
+
+
+def _text(result: "Printed | Estimator", *, whole: bool) -> str:
+    return str(result) if whole or not output.is_terminal() else result.summary("add --whole to print it")
 
 
 def _require_values(expansion: "Expansion | Expansions", point: dict[str, Any], *defaults: str) -> None:
@@ -114,9 +120,21 @@ def _lines(numbers: dict[str, Any], size: str | None) -> list[str]:
 @click.option(
     "--format", "form", type=click.Choice(["text", "latex", "json", *_CODE]), default="text", help="How to print."
 )
+@click.option("--digits", type=int, metavar="INT", help="Fold constants such as pi into decimals of so many digits.")
+@click.option("--class-sizes", is_flag=True, help="Write an error rate in 1/n1, 1/n2 and 1/n.")
+@_whole
 @options.function_name
 @options.as_json
-def derive(n: str | None, form: str, name: str, as_json: bool, **derivation: Any) -> None:
+def derive(
+    n: str | None,
+    form: str,
+    digits: int | None,
+    class_sizes: bool,
+    whole: bool,
+    name: str,
+    as_json: bool,
+    **derivation: Any,
+) -> None:
     """Derive an expansion in 1/n and print its formulas.
 
     ESTIMATOR is a name from `asymptotics list`, a formula in w, D, L, n1, n2, n and p, or a function of named
@@ -127,6 +145,9 @@ def derive(n: str | None, form: str, name: str, as_json: bool, **derivation: Any
     Examples:
       asymptotics derive posterior
       asymptotics derive actual --order 3 --prior prior --format latex
+      asymptotics derive actual --population 1 --class-sizes
+      asymptotics derive k --logpdf "log(k) + (k - 1)*log(x) - x^k" --support 0 oo --positive k --digits 5
+      asymptotics derive posterior --model mixture --whole
       asymptotics derive "Phi(-w/D)" --on new --n 100 --p 4 --delta 2
       asymptotics derive "Phi(-w/(h*D))" --constant h=0,oo --order 1 --p 3 --delta 2 --at h=0.3
       asymptotics derive "(1 - t)*apparent + t*leave_one_out" --constant t=0,1 --order 1
@@ -139,6 +160,11 @@ def derive(n: str | None, form: str, name: str, as_json: bool, **derivation: Any
       asymptotics derive "sd(x)/mean(x)" --distribution "x=gamma(a, s)" --quantity mse
       asymptotics derive "log(X/n)" --variable "X=chi_square(n - 1)" --order 4
     """
+    is_restyled = class_sizes or digits is not None
+    if is_restyled and form in _CODE:
+        raise InputError("--digits and --class-sizes are for text, LaTeX and JSON; drop them to get code.")
+    if class_sizes and not any(derivation[key] for key in ("fraction", "logpdf", "distribution", "variables")):
+        derivation["fraction"] = "fraction"
     expansion, point = _derived(size=n, **derivation)
     if n is not None:
         _require_values(expansion, point)
@@ -148,17 +174,20 @@ def derive(n: str | None, form: str, name: str, as_json: bool, **derivation: Any
     parts = expansion if isinstance(expansion, asy.Expansions) else {"": expansion}
     alone, wanted = "" in parts, complete and (point or n)
     numbers = {key: _numbers(each, point, n, alone=alone) for key, each in parts.items() if wanted}
+    printed = expansion.printed(digits=digits, class_sizes=class_sizes)
     if as_json or form == "json":
         data = {key: each.to_dict() | ({"point": point} if point else {}) for key, each in parts.items()}
+        for key in parts if is_restyled else ():
+            data[key]["printed"] = parts[key].printed(digits=digits, class_sizes=class_sizes).to_dict()
         data = {key: each | numbers.get(key, {}) for key, each in data.items()}
         output.print_json(data[""] if alone else expansion.to_dict() | {"expansions": data})
         return
     if form in _CODE:
         click.echo(expansion.code(form, name=name))
     elif form == "latex":  # LaTeX reads UTF-8, whatever the code page of the output.
-        click.echo(f"\\begin{{equation*}}\n{expansion.latex()}\n\\end{{equation*}}".encode())
+        click.echo(printed.display().encode())
     else:
-        click.echo(expansion)
+        click.echo(_text(printed, whole=whole))
     if numbers:
         lines = [f"at {', '.join(map('='.join, point.items()))}"]
         for key, each in numbers.items():
@@ -219,9 +248,10 @@ def check(claim: tuple[str, ...], plot: Path | None, as_json: bool, **rest: Any)
 @options.conventions
 @own.definition
 @click.option("--format", "form", type=click.Choice(["text", *_CODE]), default="text", help="How to print.")
+@_whole
 @options.function_name
 @options.as_json
-def debias(estimator: str | None, form: str, name: str, as_json: bool, **rest: Any) -> None:
+def debias(estimator: str | None, form: str, whole: bool, name: str, as_json: bool, **rest: Any) -> None:
     """Remove an estimator's bias, and print the new estimator.
 
     To expand, check or simulate the result, give those verbs --debias, or debias(X, order=K) as the ESTIMATOR.
@@ -246,6 +276,7 @@ def debias(estimator: str | None, form: str, name: str, as_json: bool, **rest: A
         ]
         output.print_json(data[0] if estimator else {"estimators": data})
     else:
-        click.echo(
-            "\n\n".join(str(each) if form == "text" else each.code(form, name=key) for key, each in named.items())
+        texts = (
+            _text(each, whole=whole) if form == "text" else each.code(form, name=key) for key, each in named.items()
         )
+        click.echo("\n\n".join(texts))

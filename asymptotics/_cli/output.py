@@ -53,8 +53,13 @@ def print_json(data: Any) -> None:
     click.echo(json.dumps(for_json(data), indent=2))
 
 
+def is_terminal() -> bool:
+    return sys.stdout.isatty()
+
+
 def show(result: Any, *, as_json: bool) -> None:
+    """A terminal gets what Python's prompt would show, in which a long formula is summarised."""
     if as_json:
         print_json(result.to_dict())
     else:
-        click.echo(result)
+        click.echo(repr(result) if is_terminal() else result)

@@ -49,6 +49,11 @@ def to_working_precision(arguments: Sequence[sp.Symbol], expression: sp.Expr, at
     return +_settled(_outline(tuple(arguments), (expression,)), tuple(at), max(mp.dps - 6, 4))[0]
 
 
+def to_digits(constants: Sequence[sp.Expr], digits: int) -> list[Any]:
+    """Expressions without symbols as mpmath's numbers, with so many digits right, or NaN."""
+    return _settled(_outline((), tuple(constants)), (), digits)
+
+
 def _meaning(x: sp.Expr) -> sp.Expr:
     if not isinstance(x, Named) or isinstance(x.definition, Integral):
         return x

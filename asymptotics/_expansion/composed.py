@@ -34,6 +34,9 @@ class Bare(Subject):
     def describe(self) -> dict[str, str]:
         return self.like.describe() if self.like else {}
 
+    def positives(self) -> list[sp.Expr]:
+        return self.like.positives() if self.like else []
+
     def require(self, point: Point, order: int) -> None:
         for symbol in self.symbols:
             if symbol.is_positive and point.get(symbol.name, 1) < 0:
@@ -117,6 +120,13 @@ class Composed(Subject):
         formal = [stated["series"] for stated in each if "series" in stated]
         return merged | ({"series": formal[0]} if formal else {})
 
+    @property
+    def texts(self) -> tuple[str, ...]:
+        return tuple(words for part in self.parts for words in part.subject.texts)
+
+    def positives(self) -> list[sp.Expr]:
+        return [put(x, part.fixed) for part in self.parts for x in part.subject.positives()]
+
     def _ratios(self) -> Iterator[dict[sp.Symbol, sp.Expr]]:
         for part in self.parts:
             yield {symbol: value.xreplace({n: part.size}) for symbol, value in part.subject.in_sizes.items()}
@@ -144,6 +154,16 @@ class Composed(Subject):
     def scaled(self, factor: sp.Expr) -> tuple[tuple[Part, ...], sp.Expr]:
         """The parts and the constant, each times a factor."""
         return tuple(replace(part, weight=part.weight * factor) for part in self.parts), self.constant * factor
+
+
+def is_resized(subject: Subject | None) -> bool:
+    """Whether something else was put for n in any part of it."""
+    return isinstance(subject, Composed) and any(part.size != n or is_resized(part.subject) for part in subject.parts)
+
+
+def put(x: sp.Expr, fixed: Iterable[tuple[sp.Symbol, sp.Expr]]) -> sp.Expr:
+    """An expression, with the values that were put for symbols."""
+    return x.xreplace(dict(fixed))
 
 
 def with_values(stated: dict[str, str], fixed: Iterable[tuple[sp.Symbol, sp.Expr]]) -> dict[str, str]:

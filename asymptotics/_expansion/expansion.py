@@ -18,10 +18,10 @@ from asymptotics._algebra.tidy import tidied
 from asymptotics._codegen import compiled, guarded, pointwise
 from asymptotics._expansion.composed import Bare, Composed, Part, require_free_of, with_values
 from asymptotics._expansion.emit import as_json, emit, known_language
-from asymptotics._expansion.latex import expansion_latex
 from asymptotics._expansion.notation import Notation, notation_of
+from asymptotics._expansion.printed import Printed
 from asymptotics._expansion.subject import Subject
-from asymptotics._expansion.text import definition_text, expansion_text, settings_text, text
+from asymptotics._expansion.text import definition_text, settings_text, text
 from asymptotics._expansion.truncation import OfNoUse, SeriesValue
 from numeric.errors import InputError, SeriesRangeError
 from numeric.precision import methods_in_turn
@@ -295,9 +295,21 @@ class Expansion:
         series.__doc__ = f"{self.title} at ({', '.join(names)})"
         return series
 
+    def printed(self, *, digits: int | None = None, class_sizes: bool = False) -> Printed:
+        """The same series in another printed form, as text and as LaTeX.
+
+        Parameters
+        ----------
+        digits
+            Fold constants such as pi, zeta(3) and integrals without parameters into decimals of so many digits.
+        class_sizes
+            Write an error rate in 1/n1, 1/n2 and 1/n. It must have been derived with a symbol for ``fraction``.
+        """
+        return Printed([self], digits=digits, class_sizes=class_sizes)
+
     def latex(self) -> str:
         """The formulas and their definitions as an ``aligned`` block, for use in math mode with amsmath."""
-        return expansion_latex(self.title, self.conventions, self.notation(), error_rate=self.of_error_rate)
+        return self.printed().latex()
 
     def code(self, language: str, *, name: str = "f") -> str:
         """The truncated series in "python", "r" or "c", as a self-contained ``name(n, ...)``, or as "latex" or "json".
@@ -315,24 +327,27 @@ class Expansion:
 
     def to_dict(self) -> dict[str, Any]:
         """Plain data, fit for JSON."""
-        notation = self.notation()
+        sheet = self.printed().sheet(with_values=False)
         return {
             "quantity": self.title,
             "conventions": self.conventions,
             "order": self.order,
             "parameters": [symbol.name for symbol in self.parameters],
-            "coefficients": [text(term) for term in notation.expressions],
-            "definitions": [definition_text(entry) for entry in notation.entries],
+            "coefficients": [text(term.value) for term in sheet.series[0].terms],
+            "definitions": [definition_text(entry) for entry in sheet.entries],
             "latex": self.latex(),
         }
 
+    def __str__(self) -> str:
+        return str(self.printed())
+
     def __repr__(self) -> str:
-        return expansion_text([(self.title, len(self.terms))], self.conventions, self.notation())
+        return repr(self.printed())
 
     @property
     def is_long(self) -> bool:
         """Whether the list of definitions is too long to show unasked."""
         return sum(not isinstance(found, named.Integral) for found in named.definitions(self.terms)) > _MOST_SHOWN
 
-    def _repr_latex_(self) -> str | None:
-        return None if self.is_long else f"$${self.latex()}$$"
+    def _repr_latex_(self) -> str:
+        return self.printed()._repr_latex_()

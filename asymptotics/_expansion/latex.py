@@ -1,7 +1,7 @@
 """Formulas as LaTeX that needs only amsmath, broken into lines that fit a page."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import sympy as sp
@@ -9,12 +9,20 @@ from sympy.functions.elementary.hyperbolic import HyperbolicFunction
 from sympy.functions.elementary.trigonometric import TrigonometricFunction
 from sympy.printing.latex import LatexPrinter
 
+from asymptotics._algebra.named import within
 from asymptotics._algebra.special import Phi, besseli, dzeta, latex_call, phi, qnorm
-from asymptotics._expansion.lettering import ERROR_RATE_LETTERS, greek_names, lettering, sentence, words
-from asymptotics._expansion.notation import Entry, Label, Notation, ordered_terms
-from asymptotics._expansion.text import settings_text, text
+from asymptotics._algebra.vocabulary import NAMES
+from asymptotics._expansion.breaking import broken, width
+from asymptotics._expansion.lettering import ERROR_RATE_LETTERS, lettering, words
+from asymptotics._expansion.notation import Entry, Figure, Label, Notation, ordered_terms
+from asymptotics._expansion.sheet import Sheet, Term
+from asymptotics._expansion.typeset import Sentence
 
-_WIDTH = 72
+_PAGE = 34.5
+"""The width of the text of a plain LaTeX article, in ems."""
+_MARGIN, _LEAST_ROOM, _SMALL = 2.6, 16, 0.82
+_LINES_ON_A_PAGE = 18
+_MOST_INLINE = 13
 _INDENT = r"&\mathrel{\phantom{=}} "
 _POWER_ON_NAME = (Phi, phi, sp.gamma, sp.polygamma, sp.Abs, TrigonometricFunction, HyperbolicFunction)
 _OWN_LETTERS = {
@@ -24,6 +32,7 @@ _OWN_LETTERS = {
     dzeta: r"\zeta",
     phi: r"\varphi",
     sp.gamma: r"\Gamma",
+    sp.loggamma: r"\Gamma",
     sp.zeta: r"\zeta",
     sp.EulerGamma: r"\gamma_{\mathrm{E}}",
 }
@@ -32,12 +41,14 @@ _OWN_LETTERS = {
 class _Printer(LatexPrinter):
     """The printer for one block, in which each symbol has a look of its own. ``others`` are further names in it."""
 
-    def __init__(self, notation: Notation, others: Iterable[str] = (), *, error_rate: bool = False) -> None:
-        shown = sp.Tuple(*notation.expressions, *(part for entry in notation.entries for part in _parts(entry)))
+    def __init__(
+        self, notation: Notation, formulas: Iterable[sp.Expr], others: Iterable[str] = (), *, error_rate: bool = False
+    ) -> None:
+        shown = sp.Tuple(*formulas)
         reserved = [letter for meaning, letter in _OWN_LETTERS.items() if shown.has(meaning)]
         reserved += [_psi(call.args[0]) for call in shown.atoms(sp.polygamma)]
         reserved += [letter for letter in "ENO" if notation.word(letter) == letter]
-        names = {*notation.symbols, *others, *(symbol.name for symbol in shown.free_symbols)}
+        names = {*notation.symbols, *others, *(x.name for x in within([shown], sp.Symbol) if type(x) is not Figure)}
         fixed = {"n": "n"} | (ERROR_RATE_LETTERS if error_rate else {})
         self.letters = lettering(names, fixed, reserved)
         self.letters.setdefault("pi", r"\mathrm{pi}" if r"\pi" in self.letters.values() else r"\pi")
@@ -53,9 +64,11 @@ class _Printer(LatexPrinter):
         return _OWN_LETTERS[expr] if expr is sp.EulerGamma else str(super()._print(expr, **options))
 
     def _as_ordered_terms(self, expr: sp.Expr, order: Any = None) -> list[sp.Expr]:
-        return ordered_terms(expr)
+        return ordered_terms(expr, inner=self._print_level > 1)
 
     def _print_Symbol(self, expr: sp.Symbol, style: str = "plain") -> str:
+        if isinstance(expr, Figure):
+            return re.sub(r"e(.*)", r" \\cdot 10^{\1}", expr.name)
         letter = self.letters[expr.name]
         return f"{{{letter}}}" if letter == ERROR_RATE_LETTERS.get(expr.name) else letter
 
@@ -81,12 +94,15 @@ class _Printer(LatexPrinter):
         return rf"\left({self._print(base)}\right)^{{{self._print(power)}}}"
 
     def _print_ExpBase(self, expr: sp.Expr, exp: str | None = None) -> str:
-        if "e" in self.letters:
+        if "e" in self.letters or _leaves(expr.args[0]) > _MOST_INLINE:
             return latex_call(self, r"\exp", expr.args, exp)
         return str(super()._print_ExpBase(expr, exp))
 
     def _print_polygamma(self, expr: sp.Expr, exp: str | None = None) -> str:
         return latex_call(self, _psi(self._print(expr.args[0])), expr.args[1:], exp)
+
+    def _print_loggamma(self, expr: sp.Expr, exp: str | None = None) -> str:
+        return latex_call(self, r"\log\Gamma", expr.args, exp)
 
     def _print_Heaviside(self, expr: sp.Expr, exp: str | None = None) -> str:
         return rf"\mathbf{{1}}\{{{self._print(expr.args[0])} > 0\}}"
@@ -94,12 +110,6 @@ class _Printer(LatexPrinter):
 
 def _psi(order: Any) -> str:
     return r"\psi" if str(order) == "0" else rf"\psi_{{{order}}}"
-
-
-def _parts(entry: Entry) -> list[sp.Expr]:
-    """The expressions that a definition shows."""
-    law = entry.law
-    return [entry.label, entry.value, *([law.variable, law.lower, law.upper, *law.normal] if law else [])]
 
 
 def _operator(word: str) -> str:
@@ -110,109 +120,131 @@ def _divides(factor: sp.Expr) -> bool:
     return bool(factor.q != 1 if factor.is_Rational else factor.as_base_exp()[1].could_extract_minus_sign())
 
 
+def _leaves(x: sp.Expr) -> int:
+    return sum(map(_leaves, x.args)) or 1
+
+
 def _stands_apart(factor: sp.Expr) -> bool:
     base = factor.as_base_exp()[0]
     named = base.is_Function or (factor.is_Pow and base.is_Mul)
-    return not _divides(factor) and (named or isinstance(base, Label) or (base.is_Add and _width(base) > 24))
+    return not _divides(factor) and (named or isinstance(base, Label) or (base.is_Add and _leaves(base) > _MOST_INLINE))
 
 
-def _width(expression: sp.Expr) -> int:
-    """About how many characters wide the expression is set."""
-    return len(re.sub(r"\^\d+|[*_]", "", re.sub(r"[A-Za-z]{2,}", "x", text(expression))))
+_Row = tuple[str, str]
+"""The two sides of an equation. A row with nothing on the left is a title or a note."""
 
 
-def _chunks(printer: _Printer, expression: sp.Expr) -> Iterator[tuple[str, int]]:
-    """Pieces, with their widths, between which a line may break."""
-    latex = printer.doprint
-    for place, term in enumerate(ordered_terms(expression)):
-        negative = term.could_extract_minus_sign()
-        term, sign = (-term, "- ") if negative else (term, "+ " * bool(place))
-        sums = [factor for factor in sp.Mul.make_args(term) if factor.is_Add]
-        if _width(term) <= _WIDTH * 0.8 or not sums:
-            yield sign + (rf"\left({latex(term)}\right)" if term.is_Add else latex(term)), _width(term) + 3
-            continue
-        rest = sp.Mul(*(factor for factor in sp.Mul.make_args(term) if not factor.is_Add))
-        yield sign + (latex(rest) if rest != 1 else ""), _width(rest) + 3
-        for factor in sums:
-            yield from _bracketed(printer, factor)
+def _definition(printer: _Printer, entry: Entry) -> Iterator[_Row]:
+    law, latex = entry.law, printer.doprint
+    label, value = latex(entry.label), latex(entry.value)
+    if law and law.normal:
+        ends = [latex(end) for end in (law.lower, law.variable, law.upper) if not end.is_infinite]
+        region = rf";\ {' < '.join(ends)}" if len(ends) > 1 else ""
+        operator = r"\operatorname{E}" if entry.mean == "E" else words(entry.mean)
+        normal = rf"{_operator(entry.normal)}\!\left({', '.join(map(latex, law.normal))}\right)"
+        value = rf"{operator}\!\left[{value}{region}\right], \quad {{{latex(law.variable)} \sim {normal}}}"
+    elif law:
+        x, lower, upper = map(latex, (law.variable, law.lower, law.upper))
+        sign = rf"\sum_{{{x} = {lower}}}^{{{upper}}}" if law.discrete else rf"\int_{{{lower}}}^{{{upper}}}"
+        d = r"\mathrm{d}" if "d" in printer.letters else "d"
+        body = rf"\left[{value}\right]" if entry.value.is_Add or value.startswith("-") else value
+        value = rf"{sign}{{}}{body}\,{latex(entry.density)}" + ("" if law.discrete else rf"{{\,{d}{x}}}")
+    if entry.values and entry.values[0][0] == entry.label:
+        yield label, f"{value} = {latex(entry.values[0][1])}"
+        return
+    yield label, value
+    yield from ((latex(member), latex(number)) for member, number in entry.values)
 
 
-def _bracketed(printer: _Printer, total: sp.Expr) -> list[tuple[str, int]]:
-    inner = list(_chunks(printer, total))
-    inner[0] = (r"\bigl[" + inner[0][0], inner[0][1])
-    inner[-1] = (inner[-1][0] + r"\bigr]", inner[-1][1])
-    return inner
-
-
-def _equation(printer: _Printer, left: str, expression: sp.Expr, before: str = "", after: str = "") -> list[str]:
-    lines, room = [f"{left} &= {before}".strip()], _WIDTH - 12 * bool(before)
-    chunks = _bracketed(printer, expression) if before and expression.is_Add else _chunks(printer, expression)
-    for chunk, width in chunks:
-        if width > room and room < _WIDTH:
-            lines.append(
-                r"&\qquad {}" + (r"\times" if chunk.startswith(r"\bigl") and "[" not in lines[-1][-1:] else "")
-            )
-            room = _WIDTH - 4
-        lines[-1] += " " + chunk
-        room -= width
-    lines[-1] += after
+def _lines(rows: Sequence[_Row], notes: Sequence[tuple[str, bool]] = ()) -> list[str]:
+    """Rows and then notes, some of which are small, broken to fit beside the widest left side."""
+    room, lines = max(_PAGE - _MARGIN - max(width(left) for left, _ in rows), _LEAST_ROOM), []
+    for left, right in rows:
+        first, *rest = broken(right, room)
+        lines += [f"{left} &= {first}" if left else _INDENT + first, *(rf"&\qquad {{}}{line}" for line in rest)]
+    for note, is_small in notes:
+        if is_small:
+            lines += [rf"{_INDENT}{{\scriptstyle {line}}}" for line in broken(note, room / _SMALL)]
+        else:
+            lines += [(r"&\qquad {}" if k else _INDENT) + line for k, line in enumerate(broken(note, room))]
     return lines
 
 
-def _definition(printer: _Printer, entry: Entry) -> list[str]:
-    law, latex = entry.law, printer.doprint
-    if law is None:
-        return _equation(printer, latex(entry.label), entry.value)
-    x = latex(law.variable)
-    if not law.normal:
-        lower, upper = latex(law.lower), latex(law.upper)
-        sign = rf"\sum_{{{x} = {lower}}}^{{{upper}}}" if law.discrete else rf"\int_{{{lower}}}^{{{upper}}}"
-        d = r"\mathrm{d}" if "d" in printer.letters else "d"
-        after = rf"\,{latex(entry.density)}" + ("" if law.discrete else rf"\,{d}{x}")
-        return _equation(printer, latex(entry.label), entry.value, sign, after)
-    ends = [latex(end) for end in (law.lower, law.variable, law.upper) if not end.is_infinite]
-    region = rf";\ {' < '.join(ends)}" if len(ends) > 1 else ""
-    operator = r"\operatorname{E}" if entry.mean == "E" else words(entry.mean)
-    mean = rf"{operator}\!\left[{latex(entry.value)}{region}\right]"
-    normal = rf"{_operator(entry.normal)}\!\left({', '.join(map(latex, law.normal))}\right)"
-    return [rf"{latex(entry.label)} &= {mean}, \quad {x} \sim {normal}"]
+def _notes(sheet: Sheet, stated: dict[str, tuple[Sentence, Sentence]], printer: _Printer) -> list[tuple[str, bool]]:
+    """The laws and formulas among the conventions, each on a line, and then the rest in small type."""
+    large, small = [], []
+    for key, (name, value) in stated.items():
+        content = sheet.conventions[key]
+        call = re.fullmatch(r"(\w+)\(.*\)", content)
+        is_law = call and (call[1] not in NAMES or (call[1] in ("gamma", "beta", "binomial") and "," in content))
+        is_law = is_law and not sheet.error_rate and key not in (*sheet.notation.symbols, "target", "log-density")
+        is_large = bool(is_law or key == "log-density" or content.startswith("estimating equations"))
+        left = words(key) if key in ("prior", "fraction") and sheet.error_rate else name.latex(printer.letters)
+        right = words(content) if key == "model" else value.latex(printer.letters, display=is_large, is_title=False)
+        if is_large:
+            large.append(left + (r" \sim " if is_law else " = " if key == "log-density" else r"\text{: }") + right)
+        else:
+            small.append(left + (r"\text{: }" if key == "support" else "{=}") + right)
+    rest = [r",\ ".join(small)] * bool(small) + [words(sheet.remark)] * bool(sheet.remark)
+    return [*((note, False) for note in large), *((note, True) for note in rest)]
 
 
-def _definitions(printer: _Printer, notation: Notation) -> list[str]:
-    return [line for entry in notation.entries for line in _definition(printer, entry)]
+def _subscripted(term: Term) -> str:
+    return f"{term.stem}_{{{term.index}}}"
 
 
-def _conventions(conventions: Mapping[str, str], letters: Mapping[str, str]) -> Iterator[str]:
-    """Lines of four."""
-    items = list(conventions.items())
-    for start in range(0, len(items), 4):
-        yield rf"{_INDENT}{{\scriptstyle {sentence(settings_text(dict(items[start : start + 4])), letters)}}}"
+def _quotient(term: Term, printer: _Printer) -> str:
+    name = re.sub(r"\{([01])\}", r"\1", _subscripted(term))
+    below = " ".join(printer.letters[size.name] + f"^{{{k}}}" * (k > 1) for size, k in term.divisor)
+    return rf"\frac{{{name}}}{{{below}}}" if below else name
 
 
-def expansion_latex(title: str, conventions: Mapping[str, str], notation: Notation, *, error_rate: bool) -> str:
-    """An ``aligned`` block, for use in math mode. For an ``error_rate``, delta is the distance Δ."""
-    # The conventions of other quantities state their laws, whose variables may stand in no coefficient.
-    stated = "" if error_rate else " ".join([*conventions, *conventions.values()])
-    printer, count = _Printer(notation, greek_names(stated), error_rate=error_rate), len(notation.expressions)
-    pattern = "c_{{[{}]}}" if notation.has_numbered("c") else "c_{{{}}}"
-    names = [pattern.format(k) for k in range(count)]
-    short = [re.sub(r"\{([01])\}", r"\1", name) for name in names]
-    terms = [short[0], *(rf"\frac{{{c}}}{{n{f'^{{{k}}}' * (k > 1)}}}" for k, c in enumerate(short[1:], 1))]
-    remainder = f"{_operator(notation.word('O'))}(n^{{-{count}}})"
-    lines = [f"{_INDENT}{sentence(title, printer.letters)} = {' + '.join(terms)} + {remainder}"]
-    for name, coefficient in zip(names, notation.expressions, strict=True):
-        lines += _equation(printer, name, coefficient)
-    return _aligned([*lines, *_definitions(printer, notation), *_conventions(conventions, printer.letters)])
+def sheet_latex(sheet: Sheet) -> list[str]:
+    """The lines of an alignment."""
+    notation, terms = sheet.notation, [term for series in sheet.series for term in series.terms]
+
+    def read(content: str) -> Sentence:
+        return Sentence(content, notation.symbols, sheet.texts)
+
+    titles = [read(series.title) for series in sheet.series]
+    stated = {key: (read(key), read(value)) for key, value in sheet.conventions.items()}
+    others = [name for line in (*titles, *(line for pair in stated.values() for line in pair)) for name in line.names]
+    formulas = [term.value for term in terms if not isinstance(term.value, str)]
+    formulas += [part for entry in sheet.entries for part in (*entry.parts, *dict(entry.values))]
+    printer, rows = _Printer(notation, formulas, others, error_rate=sheet.error_rate), []
+    for series, title in zip(sheet.series, titles, strict=True):
+        total = " + ".join(_quotient(term, printer) for term in series.terms)
+        remainder = f"{_operator(notation.word('O'))}(n^{{-{series.order + 1}}})"
+        rows.append(("", f"{title.latex(printer.letters)} = {total} + {remainder}"))
+        for term in series.terms:
+            value = words(f"[{term.value}]") if isinstance(term.value, str) else printer.doprint(term.value)
+            rows.append((_subscripted(term), value))
+    rows += [row for entry in sheet.entries for row in _definition(printer, entry)]
+    return _lines(rows, _notes(sheet, stated, printer))
 
 
 def formula_latex(name: str, arguments: Sequence[sp.Symbol], notation: Notation) -> str:
     """An ``aligned`` block that defines one function."""
-    names = [argument.name for argument in arguments]
-    printer = _Printer(notation, [name, *names])
+    names, (formula,) = [argument.name for argument in arguments], notation.expressions
+    printer = _Printer(notation, [formula, *(x for entry in notation.entries for x in entry.parts)], [name, *names])
     function = words(name) if name in names else printer.letters[name]
-    left = f"{function}({', '.join(map(printer.doprint, arguments))})"
-    return _aligned([*_equation(printer, left, notation.expressions[0]), *_definitions(printer, notation)])
+    rows = [(f"{function}({', '.join(map(printer.doprint, arguments))})", printer.doprint(formula))]
+    return stacked([_lines([*rows, *(row for entry in notation.entries for row in _definition(printer, entry))])])
 
 
-def _aligned(lines: list[str]) -> str:
-    return "\\begin{aligned}\n" + " \\\\\n".join(lines) + "\n\\end{aligned}"
+def stacked(blocks: Sequence[Sequence[str]]) -> str:
+    """Alignments, one above the other, for use in math mode."""
+    each = [_within("aligned", " \\\\\n".join(lines)) for lines in blocks]
+    return each[0] if len(each) == 1 else _within("gathered", "\n\\\\[2ex]\n".join(each))
+
+
+def displayed(blocks: Sequence[Sequence[str]]) -> str:
+    """The same as a display. No page breaks within ``aligned``, so a tall one is set by ``align*``."""
+    if sum(map(len, blocks)) <= _LINES_ON_A_PAGE:
+        return _within("equation*", stacked(blocks))
+    each = (_within("align*", " \\\\\n".join(lines)) for lines in blocks)
+    return "\n".join([r"\begingroup\allowdisplaybreaks", *each, r"\endgroup"])
+
+
+def _within(environment: str, content: str) -> str:
+    return f"\\begin{{{environment}}}\n{content}\n\\end{{{environment}}}"

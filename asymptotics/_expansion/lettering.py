@@ -30,17 +30,12 @@ _IN_MATH |= {"−": "-", "·": r"\cdot", "×": r"\times", "∆": r"\Delta", "±"
 # The Latin letters that LaTeX sets in its default fonts: those with any accent but the ogonek, and a few of their own.
 _ACCENTED = {c for c in map(chr, range(0xC0, 0x180)) if re.fullmatch(r"\w[^\u0328]", unicodedata.normalize("NFD", c))}
 _ACCENTED |= set("ßÆæŒœØøŁłı")
-_NAME_IN_TEXT = re.compile(r"(\b[^\W\d]\w*\b)(?!\()")
 
 
-def words(content: str) -> str:
-    """Any text, for use in math mode. It stays text in LaTeX, MathJax and KaTeX alike."""
-    return _verbatim(_tidy(content))
-
-
-def _tidy(content: str) -> str:
-    """The text on one line, with each accent joined to its letter."""
-    return unicodedata.normalize("NFC", " ".join(content.split()))
+def words(content: str, *, trim: bool = True) -> str:
+    """Any text, on one line, for use in math mode. It stays text in LaTeX, MathJax and KaTeX alike."""
+    line = re.sub(r"\s+", " ", content)
+    return _verbatim(unicodedata.normalize("NFC", line.strip() if trim else line))
 
 
 def _verbatim(content: str) -> str:
@@ -49,24 +44,10 @@ def _verbatim(content: str) -> str:
     return "".join(f"{{{_IN_MATH[piece]}}}" if piece in _IN_MATH else rf"\text{{{piece}}}" for piece in pieces if piece)
 
 
-def sentence(content: str, letters: Mapping[str, str]) -> str:
-    """`words`, except that a symbol of ``letters`` which is no plain Latin name looks as it does in the formulas."""
-    parts = [""]
-    pieces = _NAME_IN_TEXT.split(_tidy(content))
-    for piece, after in zip(pieces, [*pieces[1:], ""], strict=True):
-        letter = letters.get(canonical(piece), piece)
-        is_keyword = piece in ("prior", "fraction") and after.startswith("=")
-        if is_keyword or letter in (piece, _word(piece)):
-            parts[-1] += piece
-        else:
-            parts += [letter, ""]
-    return "".join(f"{{{part}}}" if place % 2 else _verbatim(part) for place, part in enumerate(parts))
-
-
-def greek_names(content: str) -> set[str]:
-    """The names of symbols in a text that are Greek letters, with or without a subscript."""
-    names = set(map(canonical, _NAME_IN_TEXT.findall(content))) - {"pi"}
-    return {name for name in names if _parts(name)[0] in _GREEK}
+def is_letter(name: str) -> bool:
+    """Whether a name is one Latin or Greek letter, with or without subscripts, and so reads as a symbol."""
+    base = _parts(name)[0]
+    return base in _GREEK or (len(base) == 1 and base.isalpha())
 
 
 def lettering(names: Iterable[str], fixed: Mapping[str, str], reserved: Iterable[str] = ()) -> dict[str, str]:

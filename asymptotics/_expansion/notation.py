@@ -9,7 +9,7 @@ from __future__ import annotations
 import functools
 import itertools
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -30,11 +30,20 @@ class Label(sp.Symbol):
         return 4, 0, "Label"
 
 
+class Figure(sp.Symbol):
+    """A rounded number, whose name is its digits. It goes first in a product, and SymPy does no arithmetic with it."""
+
+    @classmethod
+    def class_key(cls) -> tuple[int, int, str]:
+        return 1, 1, "Figure"
+
+
 @dataclass(frozen=True)
 class Entry:
     """``label = value``, or ``label = E[value]`` under a law. Unless that is normal, ``density`` names its density.
 
     The entry that defines a density has the name for its label. ``mean`` and ``normal`` are the words for E and N.
+    ``values`` has the labels that it defines and that hold no parameter, each with its number.
     """
 
     label: sp.Expr
@@ -43,6 +52,13 @@ class Entry:
     density: sp.Expr | None = None
     mean: str = "E"
     normal: str = "N"
+    values: tuple[tuple[Label, sp.Expr], ...] = ()
+
+    @property
+    def parts(self) -> list[sp.Expr]:
+        """The expressions that it shows."""
+        law = self.law
+        return [self.label, self.value, *([law.variable, law.lower, law.upper, *law.normal] if law else [])]
 
 
 class Notation:
@@ -57,11 +73,12 @@ class Notation:
     """
 
     def __init__(self, expressions: Iterable[sp.Expr], others: Iterable[sp.Symbol] = ()) -> None:
-        self._given = [unlabelled(expression) for expression in expressions]
-        self.symbols = {symbol.name for symbol in within([n, *self._given, *others], sp.Symbol)}
+        self.given = [unlabelled(expression) for expression in expressions]
+        self.symbols = {symbol.name for symbol in within([n, *self.given, *others], sp.Symbol)}
         self._entries: list[Entry] = []
         self.meanings: dict[str, sp.Expr] = {}
         self._labels: dict[sp.Expr, sp.Symbol] = {}
+        self._homes: dict[sp.Expr, sp.Expr] = {}
         self._stems: dict[Any, str] = {}
         self._densities: dict[Measure, sp.Expr] = {}
         self._variables: dict[str, str] = {}
@@ -69,7 +86,7 @@ class Notation:
         self._families: set[str] = set()
         self._taken = {"c", *_IN_FULL, *map(_look, self.symbols)}
         self._index = sp.Symbol(self._first_free(_candidates("k", "jim")))
-        for expression in self._given:
+        for expression in self.given:
             # A whole series is read from its first coefficient on, and so gets the labels that its coefficients do.
             terms = sp.Add.make_args(expression)
             for _, group in itertools.groupby(sorted(terms, key=_order), _order):
@@ -78,15 +95,40 @@ class Notation:
     @functools.cached_property
     def expressions(self) -> list[sp.Expr]:
         """Labels go into a formula only once it is to be printed, since SymPy then builds it anew."""
-        return [expression.xreplace(self._labels) for expression in self._given]
+        return list(map(self.labelled, self.given))
 
     @functools.cached_property
     def entries(self) -> list[Entry]:
         """The definitions, with labels likewise."""
         return [
-            replace(entry, value=entry.value.xreplace(self._labels)) if isinstance(entry.label, Label) else entry
+            replace(entry, value=self.labelled(entry.value)) if isinstance(entry.label, Label) else entry
             for entry in self._entries
         ]
+
+    def labelled(self, expression: sp.Expr) -> sp.Expr:
+        """One of the given expressions, or the value of one of the definitions, with its labels."""
+        return expression.xreplace(self._labels)
+
+    def needed(self, expressions: Iterable[sp.Expr], change: Callable[[Entry], Entry] = lambda x: x) -> list[Entry]:
+        """The definitions that expressions rest on, with or without labels. Each is read as ``change`` leaves it."""
+        entries, found, pending = {entry.label: entry for entry in self._entries}, {}, [list(expressions)]
+        for group in pending:
+            for x in within(group, sp.Symbol | sp.Function):
+                label = self._labels.get(x, x)
+                if (home := self._homes.get(label, label)) in entries and home not in found:
+                    entry = found[home] = change(entries[home])
+                    pending.append([*entry.parts[1:], *([] if entry.density is None else [entry.density])])
+        return [found[label] for label in entries if label in found]
+
+    def constant_integrals(self, expressions: Iterable[sp.Expr]) -> dict[Label, sp.Expr]:
+        """The labels in expressions of integrals without parameters, each with the label of its definition."""
+        used = within(expressions, Label)
+        return {
+            label: self._homes.get(label, label)
+            for label in sorted(used, key=lambda label: (len(label.name), label.name))
+            if (call := self.meanings.get(label.name)) is not None
+            if isinstance(call.definition, Integral) and not call.free_symbols
+        }
 
     def as_calls(self) -> tuple[sp.Expr, ...]:
         """The expressions as they were given, with each named quantity a function that prints under its label."""
@@ -95,15 +137,15 @@ class Notation:
             found = calls([x])
             return x.xreplace({f: f.definition.called(self._labels[f].name)(*map(named, f.args)) for f in found})
 
-        return tuple(map(named, self._given))
+        return tuple(map(named, self.given))
 
     def word(self, letter: str) -> str:
         """The letter E, N or O, or the word that it stands for where the user has a symbol of that name."""
         return self._unused([letter, _IN_FULL[letter], f"{_IN_FULL[letter]}_"])
 
-    def has_numbered(self, stem: str) -> bool:
-        """Whether the user has a symbol such as c1 or c_1, for the stem c."""
-        return any(re.fullmatch(rf"{stem}\d+", _look(name)) for name in self.symbols)
+    def has_numbered(self, stem: str, *, labels: bool = False) -> bool:
+        """Whether the user has a symbol such as c1 or c_1, for the stem c. With ``labels``, ours count too."""
+        return any(re.fullmatch(rf"{stem}\d+", _look(name)) for name in (*self.symbols, *list(self.meanings) * labels))
 
     def _unused(self, names: Iterable[str]) -> str:
         return next(name for name in names if name not in self.symbols)
@@ -153,7 +195,8 @@ class Notation:
             stem = self._stems[family] = self._family(definition.stem)
             power = sp.Pow(self._relabelled(definition.factor.xreplace(values)), self._index, evaluate=False)
             self._entries.append(Entry(Label(f"{stem}_{self._index}"), power * body, *under))
-        self._label(call, Label(f"{self._stems[family]}_{definition.index}"))
+        member = self._label(call, Label(f"{self._stems[family]}_{definition.index}"))
+        self._homes[member] = Label(f"{self._stems[family]}_{self._index}")
 
     def _variable(self, own: sp.Symbol) -> sp.Symbol:
         """The variable of an integral, under its own name if that is free."""
@@ -206,25 +249,41 @@ def _order(term: sp.Expr) -> int:
     return sum(-int(k) for base, k in powers if base == n and k.is_Integer)
 
 
-def ordered_terms(total: sp.Expr) -> list[sp.Expr]:
-    """The terms of a sum as they are printed: by special function, then by falling powers of p and of delta."""
+def length(x: sp.Expr) -> int:
+    """About how many characters it takes as text, with a label for each named quantity. This is far quicker to find."""
+    if isinstance(x, Named):
+        return 4
+    if not x.args:
+        return len(x.name) if x.is_Symbol else len(str(x.p)) + len(str(x.q)) * (x.q > 1) if x.is_Rational else 3
+    around = 3 * len(x.args) - 1 if x.is_Add else len(x.args) - 1 + (len(type(x).__name__) + 2) * bool(x.is_Function)
+    return around + sum(map(length, x.args))
+
+
+def ordered_terms(total: sp.Expr, *, inner: bool = False) -> list[sp.Expr]:
+    """The terms of a sum as they are printed: by special function, then by falling powers of p and of delta.
+
+    A number goes last. A sum of two terms, or an ``inner`` one, opens with a minus sign only if it must.
+    """
 
     def key(term: sp.Expr) -> tuple[Any, ...]:
-        powers = term.as_powers_dict()
+        powers = {base: k for base, k in term.as_powers_dict().items() if type(base) is not Figure}
         degrees = {base.name: k for base, k in powers.items() if base.is_Symbol and k.is_Number}
         special = sorted(
             (isinstance(base, Label), str(base)) for base in powers if base.is_Function or type(base) is Label
         )
         return (
+            all(base.is_Rational and k.is_Integer for base, k in powers.items()),
             special,
             -degrees.get("n", 0),
             -degrees.get("p", 0),
             -degrees.get("delta", 0),
             -sum(degrees.values()),
             term.is_number,
+            -powers[sp.pi] if sp.pi in powers and powers[sp.pi].is_Number else 0,
         )
 
     terms = sorted(sp.Add.make_args(total), key=key)
-    if len(terms) == 2 and terms[0].could_extract_minus_sign() and not terms[1].could_extract_minus_sign():
-        terms.reverse()
+    if inner or len(terms) == 2:
+        first = next((place for place, term in enumerate(terms) if not term.could_extract_minus_sign()), 0)
+        terms.insert(0, terms.pop(first))
     return terms

@@ -6,8 +6,7 @@ from typing import Any
 from asymptotics._codegen.identifiers import identifier
 from asymptotics._expansion.emit import as_json, known_language
 from asymptotics._expansion.expansion import Expansion
-from asymptotics._expansion.notation import Notation
-from asymptotics._expansion.text import expansion_text
+from asymptotics._expansion.printed import Printed
 from asymptotics._expansion.truncation import SeriesValue
 from numeric.errors import InputError, SeriesRangeError
 from numeric.precision import methods_in_turn
@@ -63,11 +62,13 @@ class Expansions(Mapping[str, Expansion]):
                 raise SeriesRangeError(f"{each.title}: {error}{others}") from None
         return found
 
+    def printed(self, *, digits: int | None = None, class_sizes: bool = False) -> Printed:
+        """`Expansion.printed` for all of them."""
+        return Printed(list(self.values()), digits=digits, class_sizes=class_sizes)
+
     def latex(self) -> str:
         """Each one's `Expansion.latex`, stacked in a ``gathered`` block."""
-        return (
-            "\\begin{gathered}\n" + "\n\\\\[2ex]\n".join(each.latex() for each in self.values()) + "\n\\end{gathered}"
-        )
+        return self.printed().latex()
 
     def code(self, language: str, *, name: str = "f") -> str:
         """One file with a function for each, as in `Expansion.code`. That for k is called ``f_k``."""
@@ -81,13 +82,14 @@ class Expansions(Mapping[str, Expansion]):
         """Plain data, fit for JSON."""
         return {"expansions": {name: each.to_dict() for name, each in self.items()}}
 
-    def __repr__(self) -> str:
-        notation = Notation([term for each in self.values() for term in each.terms], self.parameters)
-        conventions = {key: value for each in self.values() for key, value in each.conventions.items()}
-        return expansion_text([(each.title, len(each.terms)) for each in self.values()], conventions, notation)
+    def __str__(self) -> str:
+        return str(self.printed())
 
-    def _repr_latex_(self) -> str | None:
-        return None if any(each.is_long for each in self.values()) else f"$${self.latex()}$$"
+    def __repr__(self) -> str:
+        return repr(self.printed())
+
+    def _repr_latex_(self) -> str:
+        return self.printed()._repr_latex_()
 
 
 class _NoSuchName(InputError, KeyError):

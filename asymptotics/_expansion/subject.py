@@ -32,6 +32,15 @@ class Subject(ABC):
         """The conventions, by keyword. A series that is only formal says so under "series"."""
         return {}
 
+    @property
+    def texts(self) -> tuple[str, ...]:
+        """The names in the title and the conventions that are words, however much they look like formulas."""
+        return ()
+
+    def positives(self) -> list[sp.Expr]:
+        """Expressions that are positive over the parameters' ranges. Printing chooses its signs by them."""
+        return []
+
     def derive(self, order: int) -> tuple[sp.Expr, ...]:
         """The coefficients of 1, 1/n, ..., 1/n^order. No order beyond `max_order` is asked for."""
         raise NotImplementedError

@@ -7,14 +7,18 @@ import sympy as sp
 from sympy.printing.str import StrPrinter
 
 from asymptotics._expansion.notation import Entry, Notation, ordered_terms
+from asymptotics._expansion.sheet import Sheet, Term
 
 
 class _Printer(StrPrinter):
     def _as_ordered_terms(self, expr: sp.Expr, order: Any = None) -> list[sp.Expr]:
-        return ordered_terms(expr)
+        return ordered_terms(expr, inner=self._print_level > 1)
 
     def _print_Abs(self, expr: sp.Expr) -> str:
         return f"abs({self._print(expr.args[0])})"
+
+    def _print_MinMaxBase(self, expr: sp.Expr) -> str:
+        return f"{type(expr).__name__.lower()}({self.stringify(sp.ordered(expr.args), ', ')})"
 
     def _print_Exp1(self, expr: sp.Expr) -> str:
         return "exp(1)"
@@ -41,6 +45,24 @@ def definition_text(entry: Entry) -> str:
     return f"{entry.label} = {entry.mean}[{text(entry.value)}{region}],  {x} ~ {normal}"
 
 
+def values_text(entry: Entry) -> list[str]:
+    """A line with the values of what it defines, if it has any."""
+    return [", ".join(f"{label} = {text(value)}" for label, value in entry.values)] * bool(entry.values)
+
+
+def where_text(entries: Sequence[Entry]) -> list[str]:
+    """The lines of a list of definitions."""
+    lines = ["where"] * bool(entries)
+    for entry in entries:
+        lines += [f"  {definition_text(entry)}", *(f"    so {line}" for line in values_text(entry))]
+    return lines
+
+
+def value_text(value: sp.Expr | str) -> str:
+    """A formula, or in brackets the words that stand for a long one."""
+    return f"[{value}]" if isinstance(value, str) else text(value)
+
+
 def settings_text(settings: Mapping[str, Any]) -> str:
     return ", ".join(f"{key}={value}" for key, value in settings.items())
 
@@ -50,16 +72,18 @@ def coefficient_names(stem: str, count: int, notation: Notation) -> list[str]:
     return [f"{stem}[{k}]" if notation.has_numbered(stem) else f"{stem}{k}" for k in range(count)]
 
 
-def expansion_text(titles: Sequence[tuple[str, int]], conventions: Mapping[str, str], notation: Notation) -> str:
-    """Series over one list of definitions. Each has a title, and so many of the notation's expressions as its terms."""
-    lines, values = [], iter(notation.expressions)
-    for title, count in titles:
-        names = coefficient_names("c", count, notation)
-        series = " + ".join(name + {0: "", 1: "/n"}.get(k, f"/n^{k}") for k, name in enumerate(names))
-        lines += ["", f"{title} = {series} + {notation.word('O')}(n^-{count})", ""]
-        lines += [f"  {name} = {text(next(values))}" for name in names]
-    if notation.entries:
-        lines += ["", "where", *(f"  {definition_text(entry)}" for entry in notation.entries)]
-    if conventions:
-        lines += ["", f"with {settings_text(conventions)}"]
-    return "\n".join(lines[1:])
+def divisor_text(term: Term) -> str:
+    return "*".join(size.name + f"^{k}" * (k > 1) for size, k in term.divisor) or "1"
+
+
+def sheet_text(sheet: Sheet) -> str:
+    lines = []
+    for series in sheet.series:
+        below = ({0: "", 1: "/{}"}.get(len(term.divisor), "/({})").format(divisor_text(term)) for term in series.terms)
+        total = " + ".join(term.name + divisor for term, divisor in zip(series.terms, below, strict=True))
+        lines += ["", f"{series.title} = {total} + {sheet.notation.word('O')}(n^-{series.order + 1})", ""]
+        lines += [f"  {term.name} = {value_text(term.value)}" for term in series.terms]
+    lines += ["", *where_text(sheet.entries)] * bool(sheet.entries)
+    if sheet.conventions:
+        lines += ["", f"with {settings_text(sheet.conventions)}"]
+    return "\n".join([*lines[1:], *["", sheet.remark] * bool(sheet.remark)])

@@ -30,6 +30,10 @@ class Debiased(Estimator):
         return _corrected(replace(self, settings=()), problem)
 
     @property
+    def texts(self) -> tuple[str, ...]:
+        return *super().texts, *self.base.texts, *(self.target.texts if isinstance(self.target, Estimator) else ())
+
+    @property
     def is_corrected(self) -> bool:
         return True
 

@@ -15,7 +15,8 @@ from asymptotics._algebra.growth import formality
 from asymptotics._algebra.symbols import n
 from asymptotics._expansion.emit import emit
 from asymptotics._expansion.notation import Notation
-from asymptotics._expansion.text import coefficient_names, definition_text, text
+from asymptotics._expansion.shown import remark, shown, with_numbers
+from asymptotics._expansion.text import coefficient_names, value_text, where_text
 from asymptotics._problem.problem import Coefficients, Problem, Written
 from numeric.errors import InputError
 from numeric.precision import in_turn, methods_in_turn
@@ -42,6 +43,11 @@ class Estimator(ABC):
     @abstractmethod
     def function(self, problem: Problem) -> sp.Expr:
         """The estimator in the random arguments of a problem that was made from its `home`."""
+
+    @property
+    def texts(self) -> tuple[str, ...]:
+        """Its name, or the names within that, as far as they are words and not formulas."""
+        return () if isinstance(self.name, Typed) else (self.name,)
 
     @property
     def is_corrected(self) -> bool:
@@ -103,7 +109,14 @@ class Estimator(ABC):
         problem, function = self._own()
         return problem.definition(function) or self.name
 
+    def __str__(self) -> str:
+        return self.summary(None)
+
     def __repr__(self) -> str:
+        return self.summary("print() gives it whole")
+
+    def summary(self, remedy: str | None) -> str:
+        """The text. Given a ``remedy`` to print with it, a coefficient longer than a screen is summarised."""
         problem, function = self._own()
         if not self.is_corrected and (words := problem.definition(function)):
             return f"{self.name}: {words}"
@@ -116,13 +129,15 @@ class Estimator(ABC):
         ]
         orders = [formula.coeff(n, -k) for k in range(1, max(powers, default=0) * self.is_corrected + 1)]
         notation = Notation([formula - sp.Add(*(term / n**k for k, term in enumerate(orders, 1))), *orders])
-        (first, *rest), names = map(text, notation.expressions), coefficient_names("b", len(orders) + 1, notation)[1:]
+        values, entries = shown(notation, lambda: problem.positives((function,)), briefly=bool(remedy))
+        (first, *rest), names = map(value_text, values), coefficient_names("b", len(orders) + 1, notation)[1:]
         head = self.name if first == self.name else f"{self.name} = {first}"
         blocks = [
             [head + "".join(f" + {b}/n" + f"^{k}" * (k > 1) for k, b in enumerate(names, 1))],
             [f"  {b} = {term}" for b, term in zip(names, rest, strict=True)],
-            ["where"] * bool(notation.entries) + [f"  {definition_text(entry)}" for entry in notation.entries],
+            where_text(with_numbers(notation, values, entries)),
             list(notes),
+            remark(zip([self.name, *names], values, strict=True), remedy).splitlines(),
         ]
         return "\n\n".join("\n".join(block) for block in blocks if block)
 
@@ -160,9 +175,17 @@ class Several(ABC):
         """The estimators, in order."""
 
 
+class Typed(str):
+    """A name that is a formula, and so is typeset as one."""
+
+    __slots__ = ()
+
+
 def title_of(formula: Any, name: Any) -> str:
     """An estimator's name: the user's, or else its formula as it was typed."""
-    return " ".join(str(formula).split()) if name is None else str(name)
+    if name is None:
+        return Typed(" ".join(str(formula).split()))
+    return name if isinstance(name, Typed) else str(name)
 
 
 def held(value: sp.Expr, low: int, high: int) -> sp.Expr:

@@ -146,6 +146,10 @@ class Problem(ABC):
     def tails(self, functions: Functions) -> Mapping[sp.Expr, Growth]:
         """What is known of the tails of the random arguments, from which a series is marked as formal."""
 
+    def positives(self, functions: Functions) -> list[sp.Expr]:
+        """See `Subject.positives`."""
+        return []
+
     def bounds(self, function: sp.Expr) -> tuple[float, float] | None:
         """The range in which the estimator must lie, if it has one."""
         return None

@@ -47,6 +47,7 @@ class Quantity(Subject):
     limits: tuple[float, float] = (-math.inf, math.inf)
     compared: Functions = ()
     """An estimator and its target. Their symbols are parameters even where they cancel in the difference."""
+    words: tuple[str, ...] = ()
 
     @property
     def factors(self) -> Functions:
@@ -56,6 +57,13 @@ class Quantity(Subject):
     @property
     def title(self) -> str:
         return self.name
+
+    @property
+    def texts(self) -> tuple[str, ...]:
+        return self.words
+
+    def positives(self) -> list[sp.Expr]:
+        return self.problem.positives(self.factors)
 
     @property
     def bounds(self) -> tuple[float, float]:
@@ -90,7 +98,7 @@ class Quantity(Subject):
             raise InputError(
                 f"order={order} is past the limit of {self.max_order} for this quantity and these settings; lower it."
             )
-        return _coefficients(replace(self, name="", notes=(), compared=()), order)
+        return _coefficients(replace(self, name="", notes=(), compared=(), words=()), order)
 
     def require(self, point: Point, order: int) -> None:
         for constant in self.problem.constants(self.functions):

@@ -1,16 +1,16 @@
 """An expansion as MathML, which browsers set with no script and no download."""
 
 import html
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from xml.etree.ElementTree import tostring
 
 from latex2mathml.converter import convert_to_element
 
 from asymptotics._expansion.expansion import Expansion
-from asymptotics._expansion.latex import expansion_latex
+from asymptotics._expansion.latex import sheet_latex
 from asymptotics._expansion.text import settings_text
 
-_MOST_LINES = 30
+_MOST_LINES = 40
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,14 +36,15 @@ def formula(expansion: Expansion) -> Formula:
         conventions=settings_text(expansion.conventions),
         lines=tuple(map(_mathml, lines)),
         is_whole=bool(lines) and order == expansion.order,
-        text=repr(expansion),
+        text=str(expansion),
     )
 
 
 def _lines(expansion: Expansion) -> list[str]:
     """The lines of the aligned block, less their alignment. The first is "= c0 + c1/n + ...", with no title."""
-    block = expansion_latex("", {}, expansion.notation(), error_rate=expansion.of_error_rate).splitlines()[1:-1]
-    return [line.removesuffix(r" \\").replace("&", "", 1).removeprefix(r"\mathrel{\phantom{=}}") for line in block]
+    sheet = expansion.printed().sheet()
+    block = sheet_latex(replace(sheet, series=(replace(sheet.series[0], title=""),), conventions={}))
+    return [line.replace("&", "", 1).removeprefix(r"\mathrel{\phantom{=}}") for line in block]
 
 
 def _mathml(line: str) -> str:

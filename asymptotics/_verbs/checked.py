@@ -1,7 +1,7 @@
 """What `check` returns: the comparisons, their verdicts, and the reason for an inconclusive one."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -117,16 +117,22 @@ class Check:
         title = self.expansion.title
         return plots.pair(ladder, title, [f"{self.verdict}: {title}", settings_text(self.conventions)])
 
+    def __str__(self) -> str:
+        return self._text(str)
+
     def __repr__(self) -> str:
+        return self._text(lambda series: series.printed().summary("print() or derive --whole gives it whole"))
+
+    def _text(self, formulas: Callable[[Expansion], str]) -> str:
         names, settings = self._names, self.expansion.conventions
         rows = [[names[r.order], r.method, f"{r.claimed:.10g}", *_figures(r), r.verdict] for r in self.rows]
         point = {key: value for key, value in self.conventions.items() if settings.get(key) != value}
         shown = self.expansion
         while shown.is_long and shown.order:
             shown = shown.truncate(shown.order - 1)
-        lines = [repr(shown)]
+        lines = [formulas(shown)]
         if shown.order < self.expansion.order:
-            lines += ["", f"{names[shown.order + 1]} rests on a long list of definitions; derive prints it in full"]
+            lines += ["", f"{names[shown.order + 1]} rests on a long list of definitions; derive --whole prints it"]
         lines += ["", f"checked at {settings_text(point)}", ""]
         lines += [table([["", "method", "claimed", "recovered", "resolution", "verdict"], *rows]), ""]
         for recovery in self.recoveries:
@@ -174,5 +180,11 @@ class Checks(Mapping[str, Check]):
         """Plain data, fit for JSON."""
         return {"verdict": self.verdict, "checks": {name: found.to_dict() for name, found in self.items()}}
 
+    def __str__(self) -> str:
+        return self._text(str)
+
     def __repr__(self) -> str:
-        return "\n\n".join([*map(repr, self.values()), f"verdict on {', '.join(self)}: {self.verdict}"])
+        return self._text(repr)
+
+    def _text(self, each: Callable[[Check], str]) -> str:
+        return "\n\n".join([*map(each, self.values()), f"verdict on {', '.join(self)}: {self.verdict}"])

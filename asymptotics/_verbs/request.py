@@ -73,7 +73,8 @@ class Request:
     def quantity(self, title: str, notes: Mapping[str, str] | None = None, **fields: Any) -> Quantity:
         """A `Quantity` in this problem, with the given fields."""
         stated = self.points | dict(notes or {})
-        return Quantity(name=title, problem=self.problem, notes=tuple(stated.items()), **fields)
+        words = tuple(x for each in (*self.estimators, self.target) if isinstance(each, Estimator) for x in each.texts)
+        return Quantity(name=title, problem=self.problem, notes=tuple(stated.items()), words=words, **fields)
 
 
 @in_turn()

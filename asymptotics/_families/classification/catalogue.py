@@ -18,7 +18,7 @@ from asymptotics._families.classification.model import Model
 from asymptotics._families.classification.problem import DEFAULT, Classification
 from asymptotics._problem.arguments import require_used
 from asymptotics._problem.debiased import Debiased
-from asymptotics._problem.estimator import Combined, Defined, Estimator
+from asymptotics._problem.estimator import Combined, Defined, Estimator, title_of
 from asymptotics._problem.problem import Problem
 from numeric.errors import InputError
 
@@ -124,7 +124,7 @@ def typed(given: Any, on: str | None, constants: Mapping[str, sp.Symbol]) -> Est
     if expression.has(sp.oo, -sp.oo):
         raise InputError(f"The formula {given} is not finite; take oo out of it.")
     require_used(constants, expression)
-    name = " ".join(given.split()) if isinstance(given, str) else text(expression)
+    name = title_of(given if isinstance(given, str) else text(expression), None)
     return estimator_of(Average(name, expression, on or "training"))
 
 

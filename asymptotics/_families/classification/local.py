@@ -35,6 +35,11 @@ def in_shares(formula: sp.Expr) -> sp.Expr:
     return by_stirling(scaled, INVERSE_SIZE).replace(holds_a_size, drawn_out)
 
 
+def _in_sizes(part: sp.Expr) -> str:
+    """A part of what `in_shares` gave, in the user's symbols again."""
+    return text(part.xreplace({INVERSE_SIZE: 1 / n, SHARE: n1 / n, OTHER_SHARE: n2 / n}))
+
+
 def _spelled_out(ratio: Ratio) -> Ratio:
     """With abbreviations multiplied out, so that a correction cancels against the bias that it was made from."""
     known: dict[Named, Ratio] = {}
@@ -57,7 +62,7 @@ class LocalFormula:
     def __init__(self, field: Field, formula: sp.Expr, limits: Mapping[sp.Symbol, sp.Expr | Ratio]) -> None:
         self._field, self._formula, self._limits = field, formula, limits
         try:
-            whole = field(with_steps(in_shares(formula), lambda x: field(x).subs(limits).expr))
+            whole = field(with_steps(in_shares(formula), lambda x: field(x).subs(limits).expr, _in_sizes))
         except ZeroDivisionError:
             raise self._refusal() from None
         self.arguments = [symbol for symbol in reversed(list(limits)) if whole.atoms_with(symbol)]

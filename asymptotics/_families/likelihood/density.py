@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 import sympy as sp
 
+from asymptotics._expansion.text import text
+
 
 @dataclass(frozen=True, kw_only=True)
 class Density:
@@ -56,13 +58,13 @@ class Fit:
         density = self.density
         ends = f"{density.lower}, {density.upper}"
         stated = {
-            "log-density": str(density.log_density),
+            "log-density": text(density.log_density),
             "support": f"{density.variable} in " + (f"the integers of [{ends}]" if density.discrete else f"({ends})"),
             "method": "maximum likelihood",
         }
         if not self.is_likelihood:
-            stated["method"] = f"estimating equations {', '.join(map(str, self.equations))}"
-        if others := [f"{unknown} -> {limit}" for unknown, limit in self.truth.items() if unknown != limit]:
+            stated["method"] = f"estimating equations {', '.join(map(text, self.equations))}"
+        if others := [f"{unknown} -> {text(limit)}" for unknown, limit in self.truth.items() if unknown != limit]:
             stated["limits"] = ", ".join(others)
         return stated | ({"known": ", ".join(map(str, density.known))} if density.known else {})
 

@@ -13,6 +13,7 @@ from asymptotics._algebra.growth import Growth
 from asymptotics._algebra.named import Integral, Named
 from asymptotics._algebra.symbols import n
 from asymptotics._algebra.tidy import tidy
+from asymptotics._expansion.signs import between
 from asymptotics._expansion.subject import Point
 from asymptotics._families.likelihood import series
 from asymptotics._families.likelihood.density import Fit, stacked
@@ -92,6 +93,12 @@ class Likelihood(Problem):
         each = [stacked([(fit, self._names(fit))]).describe() for fit in self._used(functions)]
         keys = dict.fromkeys(key for stated in each for key in stated)
         return {key: "; ".join(dict.fromkeys(stated[key] for stated in each if key in stated)) for key in keys}
+
+    def positives(self, functions: Functions) -> list[sp.Expr]:
+        density = self.fits[0].density
+        return [
+            x for symbol, ends in zip(density.parameters, density.ranges, strict=True) for x in between(symbol, *ends)
+        ]
 
     def tails(self, functions: Functions) -> Mapping[sp.Expr, Growth]:
         return {x: tail for fit in self._used(functions) for x, tail in tails_of(fit, self._names(fit)).items()}

@@ -69,6 +69,9 @@ class SmoothProblem(Problem):
     def describe(self, functions: Functions) -> dict[str, str]:
         return {", ".join(map(str, variables)): str(law) for variables, law in self.laws}
 
+    def positives(self, functions: Functions) -> list[sp.Expr]:
+        return [condition.value for condition in self.conditions(functions) if condition.must_be == "positive"]
+
     def parameters(self, functions: Functions) -> tuple[sp.Symbol, ...]:
         random = {n, *self.arguments(functions), *(x for variables, _ in self.laws for x in variables)}
         parts = [*(x for _, law in self.laws for x in law.arguments), *functions]

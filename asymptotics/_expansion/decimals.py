@@ -1,0 +1,171 @@
+"""A formula with its constants folded into decimals, for printing.
+
+The constants that multiply one product of symbols are added exactly. Only their sum is computed, with as many digits
+as its cancellation calls for, and rounded once.
+"""
+
+from __future__ import annotations
+
+import decimal
+import itertools
+import math
+from collections.abc import Mapping, Sequence
+
+import sympy as sp
+
+from asymptotics._algebra.named import unsorted, within
+from asymptotics._codegen import compiled, pointwise
+from asymptotics._expansion.notation import Figure, length, ordered_terms
+from numeric.errors import ConvergenceError
+from numeric.precision import mp
+
+MOST_DIGITS = 30
+_DIGITS_OF_DOUBLES = 11
+_GUARD = 12
+_MOST_TERMS = 400
+_Terms = dict[sp.Expr, list[sp.Expr]]
+"""For each product that holds symbols, the constants whose sum multiplies it."""
+
+
+def figures(constants: Sequence[sp.Expr], digits: int) -> list[sp.Expr]:
+    """Each constant, rounded to so many significant digits. A whole number that has no more stays as it is.
+
+    Examples
+    --------
+    >>> figures([sp.pi - sp.Rational(355, 113), sp.Rational(1, 4), sp.S(12)], 3)
+    [-2.67e-7, 0.25, 12]
+    """
+    context = decimal.Context(prec=digits, rounding=decimal.ROUND_HALF_UP)
+    found = {x: context.divide(x.p, x.q) for x in constants if x.is_Rational}
+    open_ = [x for x in dict.fromkeys(constants) if x not in found]
+    if open_ and digits < _DIGITS_OF_DOUBLES - 1 and compiled.has_integrals(tuple(open_)):
+        known = digits + 2  # Integrals are far quicker in doubles, which do unless a value is close to a tie.
+        for x, value in zip(open_, pointwise.values(open_, {}, known), strict=True):
+            low, high = (_rounded(repr(value * (1 + sign * 10.0**-known)), context) for sign in (-1, 1))
+            found |= {x: low} if 1e-300 < abs(value) < math.inf and low == high else {}
+    if open_ := [x for x in open_ if x not in found]:
+        for x, value in zip(open_, pointwise.to_digits(open_, digits + _GUARD), strict=True):
+            if not mp.isfinite(value):
+                raise ConvergenceError("A constant in the formula has no finite value; print it without digits.")
+            found[x] = _rounded(mp.nstr(value, digits + _GUARD), context)
+    return [x if x.is_Integer and found[x] == int(x) else _figure(found[x]) for x in constants]
+
+
+def _rounded(value: str, context: decimal.Context) -> decimal.Decimal:
+    """With all its digits, though the last be zeros."""
+    number = context.create_decimal(value)
+    last = decimal.Decimal(1).scaleb(number.adjusted() - context.prec + 1)
+    return number.quantize(last, context=context) if number and number.is_finite() else number
+
+
+def _figure(number: decimal.Decimal) -> sp.Expr:
+    if not number:
+        return sp.S.Zero
+    size = number.copy_abs()
+    is_plain = -5 < size.adjusted() < len(size.as_tuple().digits)
+    shown = Figure(f"{size:f}" if is_plain else f"{size:e}".replace("e+", "e"))
+    return -shown if number < 0 else shown
+
+
+class Decimals:
+    """Folds the constants of formulas. ``meanings`` leads from their labels to what those name.
+
+    Examples
+    --------
+    >>> k = sp.Symbol("k")
+    >>> Decimals(5, {}).folded(18*k*(sp.pi**2 - 2*sp.zeta(3))/sp.pi**4)
+    1.3795*k
+    """
+
+    def __init__(self, digits: int, meanings: Mapping[str, sp.Expr]) -> None:
+        self._digits = digits
+        self._constants = {name: meaning for name, meaning in meanings.items() if not meaning.free_symbols}
+
+    def _is_constant(self, x: sp.Expr) -> bool:
+        return all(symbol.name in self._constants for symbol in within([x], sp.Symbol))
+
+    def _is_irrational(self, x: sp.Expr) -> bool:
+        """Whether it holds a constant other than a fraction."""
+        return not x.is_Rational and (self._is_constant(x) or any(map(self._is_irrational, x.args)))
+
+    def folded(self, x: sp.Expr) -> sp.Expr:
+        """The shorter of two forms: the sums that hold constants multiplied out, or each left in its brackets."""
+        if x.is_Add or self._is_constant(x):
+            return self._sum(x)
+        constant, factors = self._split(x)
+        sums = [factor for factor in factors if factor.is_Add and self._is_irrational(factor)]
+        if not sums:
+            return _product([*self._figures([constant]), *map(self._inside, factors)])
+        factors.remove(sums[0])
+        total = self._sum(sums[0], constant)
+        if factors and total.is_Add and ordered_terms(total)[0].could_extract_minus_sign():
+            total = _product([sp.S.NegativeOne, unsorted(sp.Add, [-term for term in total.args])])
+        return _product([*map(self._inside, factors), total])
+
+    def _split(self, x: sp.Expr) -> tuple[sp.Expr, list[sp.Expr]]:
+        constants, others = sp.sift(sp.Mul.make_args(x), self._is_constant, binary=True)
+        return sp.Mul(*constants), others
+
+    def _figures(self, constants: Sequence[sp.Expr]) -> list[sp.Expr]:
+        named = {x: self._constants[x.name] for x in within(constants, sp.Symbol)}
+        return figures([x.xreplace(named) for x in constants], self._digits)
+
+    def _inside(self, factor: sp.Expr) -> sp.Expr:
+        """A power or a call. Its arguments stay exact if they hold nothing but fractions, as that of phi(delta/2)."""
+        if not self._is_irrational(factor):
+            return factor
+        if factor.is_Add:
+            return self._sum(factor)
+        return factor.func(*(self.folded(x) if self._is_irrational(x) else x for x in factor.args), evaluate=False)
+
+    def _sum(self, total: sp.Expr, scale: sp.Expr = sp.S.One) -> sp.Expr:
+        forms = [self._terms(total, deep=deep) for deep in (False, True)]
+        terms = min((form for form in forms if form is not None), key=self._length)
+        constants = [scale * sp.Add(*each) for each in terms.values()]
+        if len(terms) == len(sp.Add.make_args(total)) and any(map(self._has_open_sum, terms)):
+            parts = [self.folded(_product([c, rest])) for c, rest in zip(constants, terms, strict=True)]
+        else:
+            pairs = zip(self._figures(constants), terms, strict=True)
+            parts = [_product([c, *map(self._inside, self._split(rest)[1])]) for c, rest in pairs if c != 0]
+        return unsorted(sp.Add, [term for part in parts for term in sp.Add.make_args(part)])
+
+    def _has_open_sum(self, product: sp.Expr) -> bool:
+        return any(factor.is_Add and self._is_irrational(factor) for factor in sp.Mul.make_args(product))
+
+    def _length(self, terms: _Terms) -> int:
+        """With each constant counted as one decimal."""
+
+        def of(x: sp.Expr) -> int:
+            if self._is_constant(x) and not x.is_Rational:
+                return self._digits + 2
+            return sum(map(of, x.args)) + len(x.args) if x.args else length(x)
+
+        return sum(of(rest) + (self._digits + 4) * (not self._has_open_sum(rest)) for rest in terms)
+
+    def _terms(self, x: sp.Expr, *, deep: bool) -> _Terms | None:
+        """None where multiplying out would give too many."""
+        found: _Terms = {}
+        for term in sp.Add.make_args(x):
+            constant, factors = self._split(term)
+            product = [(sp.S.One, constant)]
+            for factor in factors:
+                base, power = factor.as_base_exp()
+                if not (deep and base.is_Add and power.is_Integer and power > 0):
+                    product = [(rest * factor if rest != 1 else factor, c) for rest, c in product]
+                    continue
+                if (inner := self._terms(base, deep=True)) is None or len(product) * len(inner) ** power > _MOST_TERMS:
+                    return None
+                for _ in range(power):
+                    pairs = itertools.product(product, inner.items())
+                    product = [(rest * other, c * sp.Add(*each)) for (rest, c), (other, each) in pairs]
+            for rest, c in product:
+                number, others = self._split(rest)
+                found.setdefault(sp.Mul(*others), []).append(c * number)
+        return {rest: found[rest] for rest in sorted(found, key=sp.default_sort_key)}
+
+
+def _product(factors: Sequence[sp.Expr]) -> sp.Expr:
+    """As it stands, with any whole number in front."""
+    numbers, others = sp.sift([x for f in factors for x in sp.Mul.make_args(f)], lambda x: x.is_Rational, binary=True)
+    number = sp.Mul(*numbers)
+    return unsorted(sp.Mul, [number] * (number != 1) + others) if number else number

@@ -1,0 +1,69 @@
+"""Formulas and the definitions that they rest on, as they are shown: arranged, rounded on request, or summarised."""
+
+import contextlib
+import functools
+import math
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+
+import sympy as sp
+
+from asymptotics._expansion.decimals import Decimals, figures
+from asymptotics._expansion.notation import Entry, Label, Notation, length
+from asymptotics._expansion.signs import Signs, arranged
+from numeric.errors import AsymptoticsError
+
+_SCREEN_LINES, _SCREEN_COLUMNS = 40, 100
+_DIGITS_OF_VALUES = 7
+
+
+def shown(
+    notation: Notation, positives: Callable[[], Sequence[sp.Expr]], *, digits: int | None = None, briefly: bool = False
+) -> tuple[list[sp.Expr | str], list[Entry]]:
+    """The notation's expressions and definitions. ``briefly`` puts a few words for each that is longer than a screen.
+
+    ``positives`` gives what is positive over the parameters' ranges, and ``digits`` asks for decimals.
+    """
+    signs, decimals = Signs(positives, notation.meanings), Decimals(digits or 0, notation.meanings)
+
+    @functools.cache
+    def formula(x: sp.Expr) -> sp.Expr:
+        x = arranged(notation.labelled(x), signs.of)
+        return decimals.folded(x) if digits else x
+
+    def value(x: sp.Expr) -> sp.Expr | str:
+        if briefly and (lines := _lines(notation, formula(x) if digits else x)) > _SCREEN_LINES:
+            return f"about {float(f'{lines:.2g}'):,.0f} lines" + " with its definitions" * bool(notation.needed([x]))
+        return formula(x)
+
+    def definition(entry: Entry) -> Entry:
+        """An abbreviation is shown as a coefficient is. An integrand, a density and the log odds stay as they are."""
+        return replace(entry, value=formula(entry.value)) if isinstance(entry.label, Label) and not entry.law else entry
+
+    values = list(map(value, notation.given))
+    return values, notation.needed((x for x in values if not isinstance(x, str)), definition)
+
+
+def with_numbers(
+    notation: Notation, values: Iterable[sp.Expr | str], entries: list[Entry], digits: int | None = None
+) -> list[Entry]:
+    """The definitions, with the value of each integral without parameters that is used, if those can be had."""
+    labels = notation.constant_integrals([*(x for x in values if not isinstance(x, str)), *(e.value for e in entries)])
+    found: dict[sp.Expr, list[tuple[Label, sp.Expr]]] = {}
+    with contextlib.suppress(AsymptoticsError):
+        numbers = figures([notation.meanings[x.name] for x in labels], digits or _DIGITS_OF_VALUES)
+        for (label, home), number in zip(labels.items(), numbers, strict=True):
+            found.setdefault(home, []).append((label, number))
+    return [replace(entry, values=tuple(found.get(entry.label, ()))) for entry in entries]
+
+
+def remark(coefficients: Iterable[tuple[str, sp.Expr | str]], remedy: str | None) -> str:
+    """What is said of those of the named coefficients that were summarised, if any were."""
+    long = list(dict.fromkeys(name for name, value in coefficients if isinstance(value, str)))
+    return f"What is longer than a screen is left out ({', '.join(long)}); {remedy}." * bool(long)
+
+
+def _lines(notation: Notation, x: sp.Expr) -> int:
+    """About how many lines of a screen it fills, with its definitions and the words around each."""
+    lengths = [length(x), *(length(entry.value) + 40 * bool(entry.law) for entry in notation.needed([x]))]
+    return sum(math.ceil((size + 8) / _SCREEN_COLUMNS) for size in lengths)
