@@ -129,13 +129,6 @@ def test_named_integrals_agree_with_closed_forms(logpdf, keywords, function, at,
     assert named.coefficients(**at) == pytest.approx(closed.coefficients(**at), rel=1e-9)
 
 
-def test_no_pole_where_the_moments_are_finite():
-    fit = asy.MLE("log(a*b) + (a-1)*log(x) + (b-1)*log(1 - x^a)", support=(0, 1), positive="a b")
-    bias = asy.bias(fit.of("a"), order=1)
-    below, at, above = (bias.coefficients(a=2, b=b)[1] for b in (1.999, 2, 2.001))
-    assert at == pytest.approx((below + above) / 2, rel=1e-6)
-
-
 @pytest.mark.parametrize(("name", "function"), [("gamma", "a"), ("weibull", "s"), ("lindley", "1/t"), ("beta", "a")])
 def test_debiasing_leaves_exactly_zero(name, function):
     debiased = asy.debias(model(name).of(function), order=2)

@@ -74,7 +74,7 @@ def growth(formula: sp.Expr, arguments: Mapping[sp.Expr, Growth]) -> Growth:
             return arguments[x]
         if x.free_symbols.isdisjoint(random):
             return Growth(_BOUNDED, _BOUNDED, 1 if x.is_positive else -1 if x.is_negative else 0)
-        if isinstance(x, Named) and not isinstance(x.definition, Integral):
+        if isinstance(x, Named) and not isinstance(x.definition, Integral) and not x.definition.poles:
             return of(x.spelled_out())
         if isinstance(x, logit | qnorm):  # The normal quantile is the smaller.
             return of(sp.log(x.args[0]) - sp.log(1 - x.args[0]))

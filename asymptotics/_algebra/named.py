@@ -86,6 +86,11 @@ class Definition:
         """A simpler form at these arguments, if there is one."""
         return None
 
+    @property
+    def poles(self) -> tuple[sp.Expr, ...]:
+        """Functions of the parameters at whose zeros the body reads 0/0, and stands for its limit."""
+        return ()
+
     def derivative(self, parameter: sp.Symbol) -> sp.Expr:
         slope = self.body.diff(parameter)
         if slope == 0:

@@ -9,6 +9,7 @@ from asymptotics._algebra.symbols import n
 from asymptotics._bridge.posed import Posed, for_taylor, values_of
 from asymptotics._codegen import compiled, guarded
 from asymptotics._codegen.compiled import for_numpy
+from asymptotics._codegen.poles import locally, removable
 from asymptotics._codegen.stability import in_logs, landmarks
 from asymptotics._expansion.subject import Point
 from asymptotics._families.likelihood.density import Fit
@@ -89,6 +90,7 @@ def _function(function: sp.Expr, unknowns: tuple[sp.Symbol, ...], limits: Sequen
     near = [limit * (1 - place / 1000) for place, limit in enumerate(limits, 1)]  # A part may be zero at the limits.
     powers = _by_powers_of_n(function)
     wide = any(c.args and c.has(*unknowns) and guarded.cancels(unknowns, c, near) for c in powers.values())
+    wide = wide or bool(removable((function,)))  # Some sample's estimate will be beside such a pole.
 
     def outlined(expression: sp.Expr) -> sp.Expr:
         if not expression.has(*unknowns) or not compiled.has_integrals((expression,)):
@@ -107,7 +109,9 @@ def _function(function: sp.Expr, unknowns: tuple[sp.Symbol, ...], limits: Sequen
     rows = (guarded.in_wide if wide else for_numpy)(used, list(parts))
     return Function(
         value=for_numpy([n, *unknowns, *parts.values()], [outline]),
-        taylor=for_taylor([n, *unknowns], [function]),
+        taylor=for_taylor(
+            [n, *unknowns], [locally(function, dict(zip(unknowns, map(sp.Rational, limits), strict=True)))]
+        ),
         limit=for_numpy(unknowns, [limit.xreplace({name: part for part, name in parts.items()})]),
         parts=Parts(rows=rows, places=tuple(map(unknowns.index, used))) if parts else None,
     )

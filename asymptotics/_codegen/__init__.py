@@ -5,6 +5,7 @@
   ``careful`` writes the formula again for doubtful points, in the numbers of ``wide`` and ``wide_functions``.
 - Evaluation: ``compiled`` runs a program in doubles or in mpmath, and ``guarded`` is right to six digits.
   ``pointwise`` gives any number of digits at one point. Integrals and sums are in ``runtime`` and ``precise``.
+- ``poles`` finds the places where a formula reads 0/0 and stands for its limit.
 - Writing: ``source`` spells expressions, and ``python_source`` steps. ``python``, ``r`` and ``c`` write whole files on
   the base of ``emitter``, with the names that ``identifiers`` allows. R and C take their routines from ``support``, and
   their wide functions from ``translation``.

@@ -12,6 +12,7 @@ import sympy as sp
 
 from asymptotics._algebra.special import Phi, log_Phi, phi
 from asymptotics._codegen import wide_functions
+from asymptotics._codegen.poles import removable
 from asymptotics._codegen.program import Program
 from asymptotics._codegen.rounding import TOLERANCE
 from asymptotics._codegen.source import Writer
@@ -127,7 +128,7 @@ def careful(program: Program, errors: Mapping[sp.Symbol, sp.Symbol], stem: str) 
         factors = {x: f"{noise.choice('+-')} {noise.uniform(0.5, 1.5):.2f}" for x in integrals}
         moves = {x: f" {factors[x]}*{writer.expression(errors[x])}" for x in integrals}
         checks.append(f"error = error + wide_abs({formula(moves)} - value)")
-    checks += [f"if error < {TOLERANCE}*wide_abs(value):", "    return wide_double(value)"]
+    checks += (accept := [f"if error < {TOLERANCE}*wide_abs(value):", "    return wide_double(value)"])
     # A zero is known by being nothing beside the value at a point near by. With integrals, only an exact one is.
     near = formula({x: f"*{1 + noise.uniform(1, 2) / 1000:.6f}" for x in arguments})
     if integrals:
@@ -138,5 +139,17 @@ def careful(program: Program, errors: Mapping[sp.Symbol, sp.Symbol], stem: str) 
     wides = ", ".join(f"{writer.expression(x)}: Wide" for x in (*arguments, *integrals))
     doubles = ", ".join(f"{writer.expression(x)}: float" for x in inputs)
     first = [f"def {stem}formula({wides}) -> Wide:", '"""The formula again, in wide numbers."""', *writer.lines]
+    functions = [first]
+    if not integrals and (poles := removable(tuple(program.aliases))):
+        # At a removable pole the value is the mean of those on either side. A wider pair shows the error of that.
+        gap, own = _WideWriter(program), {x: writer.expression(x) for x in arguments if sp.Tuple(*poles).has(x)}
+        gap.names |= own
+        gap.lines.append(f"return {gap.expression(sp.Mul(*poles))}")
+        held, given = (", ".join(map(form.format, own.values())) for form in ("{}: Wide", "wide({})"))
+        functions.insert(0, [f"def {stem}gap({held}) -> Wide:", '"""Zero at a removable pole."""', *gap.lines])
+        sides = [formula({x: f"*{1 + k * (i + 1) / 2**18}" for i, x in enumerate(arguments)}) for k in (1, -1, 2, -2)]
+        beside = [f"value = ({sides[0]} + {sides[1]})/2", f"wider = ({sides[2]} + {sides[3]})/2"]
+        beside += ["error = wide_error(value) + wide_error(wider) + wide_abs(wider - value)", *accept, checks[-1]]
+        checks[:0] = [f"if wide_abs({stem}gap({given})) < 1e-6:", *(f"    {line}" for line in beside)]
     second = [f"def {stem}careful({doubles}) -> float:", '"""Its value to six digits, or zero, or NaN."""', *checks]
-    return "\n\n\n".join("\n    ".join(lines) for lines in (first, second)), inputs
+    return "\n\n\n".join("\n    ".join(lines) for lines in (*functions, second)), inputs

@@ -18,6 +18,7 @@ from asymptotics._algebra.named import Integral, Named, fingerprint, unlabelled,
 from asymptotics._algebra.special import Phi
 from asymptotics._codegen import compiled, wide
 from asymptotics._codegen.careful import Table
+from asymptotics._codegen.poles import removable
 from asymptotics._codegen.program import Assignment, Program, lower, needed
 from asymptotics._codegen.rounding import bounded
 from numeric.errors import ConvergenceError, InputError
@@ -25,6 +26,8 @@ from numeric.precision import in_turn, mp
 
 _MAX_DIGITS = 2000
 _MAX_INTEGRAL_DIGITS = 200
+_POLE_ORDER = 4
+"""The usual order of a removable pole, which sets the precision that is tried first near one."""
 _TYPICAL = 0.1
 """The usual error of an integral in doubles, as a share of its bound."""
 _POLE = "The formula has a pole at this point; choose other values."
@@ -38,7 +41,7 @@ def values(expressions: Sequence[sp.Expr], point: dict[sp.Symbol, sp.Rational], 
     """
     outline = _outline(tuple(point), tuple(expression for expression in expressions if expression != 0))
     at = tuple(point.values())
-    found = _if_well_conditioned(outline, at, digits) if outline.integrals else None
+    found = _if_well_conditioned(outline, at, digits) if outline.integrals and outline.gap(at, digits) > 1e-6 else None
     results = iter(found or _settled(outline, at, digits + 4))
     return [float(next(results)) if expression != 0 else 0.0 for expression in expressions]
 
@@ -78,6 +81,12 @@ class _Outline:
         self.arguments, self.integrals, self._functions = arguments, tuple(integrals), tuple(functions)
         powers = within(expressions, sp.Pow)
         self.degree = max((abs(int(x.exp)) for x in powers if x.exp.is_Integer), default=1)
+        self._poles = removable(expressions)
+
+    def gap(self, at: tuple[Any, ...], digits: int) -> Any:
+        """How far the point is from a removable pole, to so many decimals, and at most 1."""
+        with mp.workdps(2 * digits + 20):
+            return min([1, *map(abs, _precise(self.arguments, self._poles, at))]) if self._poles else 1
 
     def run(self, at: tuple[Any, ...], integrals: Sequence[Any]) -> list[Any]:
         """The expressions in the working precision, given the values of the leaves that rest on integrals."""
@@ -152,12 +161,26 @@ def _if_well_conditioned(outline: _Outline, at: tuple[sp.Rational, ...], digits:
 
 
 def _settled(outline: _Outline, at: tuple[Any, ...], digits: int) -> list[Any]:
+    """The expressions to so many digits. At a removable pole they are taken closer to it than those digits can tell.
+
+    Two points are taken there, since a value may also grow without bound, or shrink to zero.
+    """
+    if (gap := outline.gap(at, digits)) > (step := mp.mpf(10) ** -(digits + 6)):
+        return _refined(outline, at, digits, gap)
+    with mp.workdps(2 * digits + 20):
+        points = [[compiled.to_mpf(x) * (1 + k * step * 3**i) for i, x in enumerate(at)] for k in (10, 100)]
+    near, far = (_refined(outline, tuple(point), digits, step) for point in points)
+    return [mp.nan if abs(a) > 2 * abs(b) else a * (2 * abs(a) > abs(b)) for a, b in zip(near, far, strict=True)]
+
+
+def _refined(outline: _Outline, at: tuple[Any, ...], digits: int, gap: Any) -> list[Any]:
     """Raise the precision until two runs agree. A value that shrinks with every digit added is a zero."""
     limit, patience = (_MAX_INTEGRAL_DIGITS, 4) if outline.integrals else (_MAX_DIGITS, 6)
     # Terms that differ by more than the working precision would hide one another in every run alike.
     span = max((abs(mp.log10(abs(x))) for x in map(compiled.to_mpf, at) if x and mp.isfinite(x)), default=0)
-    working, history = digits + 6 + int(outline.degree * span), []
-    while working <= digits + limit:
+    lost = int(-_POLE_ORDER * mp.log10(gap))
+    working, history = digits + 6 + lost + int(outline.degree * span), []
+    while working <= digits + lost + limit:
         with mp.workdps(working):
             history.append((working, outline.run(at, _precise(outline.arguments, outline.integrals, at))))
             if len(history) > 1:

@@ -15,6 +15,7 @@ from asymptotics._engines.cumulants import Cumulants
 from asymptotics._engines.equations import Equations, Statistic, Unknown
 from asymptotics._engines.sample_space import Monomial, Stratum
 from asymptotics._families.likelihood.density import Fit
+from asymptotics._families.likelihood.expectations.continued import are_short
 from asymptotics._families.likelihood.expectations.logs import separated
 from asymptotics._families.likelihood.expectations.means import Features, means
 from asymptotics._families.likelihood.expectations.tails import Tails
@@ -28,7 +29,7 @@ class Sample(Stratum):
     A moment that diverges at all of ``points`` becomes a symbol, and `require_finite` refuses a result that uses it.
     """
 
-    def __init__(self, fit: Fit, points: Sequence[Tails] | None = None) -> None:
+    def __init__(self, fit: Fit, points: Sequence[Tails] | None = None, *, order: int = 1) -> None:
         self.fit, self.means, self.graph = fit, means(fit.density), Graph()
         self.field = self.means.field
         super().__init__(self.field(1), [fit.density.variable])
@@ -36,6 +37,12 @@ class Sample(Stratum):
         self._divergent: dict[sp.Expr, Features] = {}
         self._moved = {unknown: limit for unknown, limit in fit.truth.items() if unknown != limit}
         self._derivative: Any = functools.cache(self._differentiated)
+        self._is_closed = order < 2 or len(fit.unknowns) < 3 or self._has_short_slopes()
+
+    def _has_short_slopes(self) -> bool:
+        """Whether closed forms will serve beyond the leading order. Hundreds of long ones are slower than integrals."""
+        slopes = [self.means.closed(features) for _, features in self.jets(1) if features]
+        return self.means.is_full_family or are_short([slope for slope in slopes if slope is not None])
 
     def _differentiated(self, row: int, lower: tuple[int, ...]) -> Ratio:
         if not lower:
@@ -70,7 +77,7 @@ class Sample(Stratum):
             symbol = sp.Dummy()
             self._divergent[symbol] = features
             return self.field(symbol)
-        value: Ratio | None = self.means.closed(features)
+        value: Ratio | None = self.means.closed(features) if self._is_closed else None
         if value is None and len(features) == 1:
             value = self._by_identity(features)
         return self.means.integral(features) if value is None else value

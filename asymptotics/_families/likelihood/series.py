@@ -18,6 +18,7 @@ from asymptotics._algebra.stirling import by_stirling
 from asymptotics._algebra.symbols import n
 from asymptotics._algebra.tidy import tidy
 from asymptotics._families.likelihood.density import Fit
+from asymptotics._families.likelihood.expectations.differences import name_differences
 from asymptotics._families.likelihood.expectations.logs import with_powers
 from asymptotics._families.likelihood.expectations.means import means
 from asymptotics._families.likelihood.expectations.trials import described
@@ -69,6 +70,11 @@ def at_truth(fit: Fit, function: sp.Expr) -> sp.Expr:
     return value
 
 
+def _depth(powers: tuple[Coefficients, ...]) -> int:
+    """Which term of a cumulant is asked for: 1 for the leading one."""
+    return len(powers[0]) - max(len(powers) - 2, 0)
+
+
 def _value(sample: Sample, powers: tuple[Coefficients, ...]) -> Value:
     """The part of the coefficient of n^-k that the first k terms of each function give."""
     order, parts = len(powers[0]), list(dict.fromkeys(term for terms in powers for term in terms))
@@ -92,9 +98,10 @@ def coefficient(fit: Fit, powers: tuple[Coefficients, ...]) -> sp.Expr:
     """`_value` as a formula."""
     if len(powers[0]) < max(len(powers) - 1, 1):
         return sp.S.Zero
-    sample = Sample(fit)
+    sample = Sample(fit, order=_depth(powers))
     value = _value(sample, powers)
     sample.means.cross_check()
+    name_differences(value)
     return with_powers(shortest(sample.field, value, short=_SHORT))
 
 
@@ -105,7 +112,7 @@ def require_point(fit: Fit, functions: Functions, at: tuple[tuple[sp.Symbol, sp.
     tails = means(fit.density).tails(point)
     if not tails.is_real or tails.diverges([]) or not means(fit.density).is_whole(point):
         raise InputError(f"The formula is no density at {described(point)}; choose other values.")
-    sample = Sample(fit, [tails])
+    sample = Sample(fit, [tails], order=order)
     for _, features in sample.jets(0) + sample.jets(1):
         if sample.means.diverges(features, tails):
             raise sample.divergence(features, "the fit")
@@ -117,6 +124,6 @@ def require_point(fit: Fit, functions: Functions, at: tuple[tuple[sp.Symbol, sp.
             if k < 3 or len(joint) > 2:
                 powers, derived = tuple(in_powers(function, k)[:k] for function in joint), None
                 with contextlib.suppress(NoExpansionError):  # A coefficient that is refused everywhere is not in use.
-                    derived = _value(Sample(fit), powers)
+                    derived = _value(Sample(fit, order=_depth(powers)), powers)
                 if derived is not None:
                     _value(sample, powers)

@@ -50,9 +50,9 @@ class Chart:
         lower = sp.S.Zero if self.variable == HALF else -sp.oo
         return Measure(variable=variable, density=mass.xreplace({self.variable: variable}), lower=lower, knots=())
 
-    def rescaled(self, field: LogField, factor: sp.Expr) -> Chart | None:
-        moved = {self.variable: self.variable * factor}
-        return _chart(field, self.density, self.variable, [x.xreplace(moved) for x in self.branches])
+    def moved(self, field: LogField, old: sp.Expr) -> Chart | None:
+        """The chart in a new variable of the same name and range, given the ``old`` one in terms of it."""
+        return _chart(field, self.density, self.variable, [x.xreplace({self.variable: old}) for x in self.branches])
 
 
 def _kinks(density: Density) -> tuple[sp.Expr, ...]:
@@ -86,16 +86,25 @@ def plain(field: LogField, density: Density) -> Chart:
 
 def charts(field: LogField, density: Density) -> Iterator[Chart]:
     """Charts onto the real line or its positive half, from the innermost part of the log-density outwards."""
-    parts: list[_Part] = []
-    if not density.discrete:
-        _solved(field, density, density.log_density, parts)
     seen = set()
-    for part in parts:
+    for part in () if density.discrete else _parts(field, density):
         variable, y = _onto(field, part.lower, part.upper)
         branches = tuple(x.xreplace({_Y: y}) for x in part.branches)
         if branches not in seen and (chart := _chart(field, density, variable, list(branches))):
             yield chart
         seen.add(branches)
+
+
+def _parts(field: LogField, density: Density) -> Iterator[_Part]:
+    """The parts of the formula as it was written. On an interval, those that it has in the log-odds follow."""
+    parts: list[_Part] = []
+    _solved(field, density, density.log_density, parts)
+    yield from parts
+    if (odds := plain(field, density)).variable == WHOLE:
+        parts = []
+        _solved(field, replace(density, variable=WHOLE, lower=-sp.oo, upper=sp.oo), odds.log_density.expr, parts)
+        for part in parts:
+            yield replace(part, branches=tuple(odds.branches[0].xreplace({WHOLE: z}) for z in part.branches))
 
 
 def _onto(field: LogField, lower: sp.Expr, upper: sp.Expr) -> tuple[sp.Symbol, sp.Expr]:
@@ -121,6 +130,8 @@ def _chart(field: LogField, density: Density, variable: sp.Symbol, branches: lis
 def _solved(field: LogField, density: Density, node: sp.Expr, found: list[_Part]) -> _Part | None:
     """Solve y = node for the observation, where it occurs once. Every part that can be solved goes into ``found``."""
     x = density.variable
+    if isinstance(node, sp.sinh | sp.cosh | sp.tanh):
+        _solved(field, density, sp.exp(2 * node.args[0]), found)
     if node == x:
         part: _Part | None = _Part((_Y,), density.lower, density.upper)
     else:

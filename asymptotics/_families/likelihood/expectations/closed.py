@@ -1,11 +1,10 @@
-"""Two rules that give moments in closed form. Each returns None for a function that it does not cover."""
+"""Moments in an exponential family whose statistics are plain products, such as x and log(x)."""
 
 from __future__ import annotations
 
 import functools
 import itertools
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from typing import Any
 
 import sympy as sp
@@ -13,10 +12,7 @@ import sympy as sp
 from asymptotics._algebra.field import Ratio, product
 from asymptotics._engines.equations import SingularError, inverted
 from asymptotics._families.likelihood.density import Density
-from asymptotics._families.likelihood.expectations.charts import HALF, WHOLE, Chart
-from asymptotics._families.likelihood.expectations.logs import LogField, Powers, monomials
-
-_ONE: Powers = frozenset()
+from asymptotics._families.likelihood.expectations.logs import ONE, LogField, Powers, monomials
 
 
 class Family:
@@ -65,7 +61,7 @@ class Family:
             if all(powers.get(base, 0) / k >= 1 for base, k in statistic):
                 powers |= {base: powers[base] - k for base, k in statistic}
                 if (lower := self._moment(frozenset(item for item in powers.items() if item[1]))) is not None:
-                    steps = (lower.diff(s) - lower * score.get(_ONE, 0) for s, score in self._scores.items())
+                    steps = (lower.diff(s) - lower * score.get(ONE, 0) for s, score in self._scores.items())
                     return self._field.sum(weight * step for weight, step in zip(row, steps, strict=True))
         return None
 
@@ -82,105 +78,3 @@ class Family:
 
 def _statistics(scores: list[dict[Powers, Ratio]]) -> list[Powers]:
     return list(dict.fromkeys(monomial for score in scores for monomial in score if monomial))
-
-
-_A, _B = sp.Symbol("_a'", real=True), sp.Symbol("_b'", real=True)
-
-
-@dataclass(frozen=True)
-class Shape:
-    """The integral of exp(a·first + b·second) is a multiple of ``total``, where each of ``positive`` is positive."""
-
-    first: Powers
-    second: Powers
-    total: sp.Expr
-    positive: tuple[sp.Expr, ...]
-
-
-def _power(base: sp.Expr, k: int = 1) -> Powers:
-    return frozenset([(base, k)])
-
-
-_NORMAL = Shape(_power(WHOLE), _power(WHOLE, 2), sp.exp(-(_A**2) / (4 * _B) - sp.log(-_B) / 2), (-_B,))
-_GAMMA = Shape(_power(sp.log(HALF)), _power(HALF), sp.gamma(_A + 1) * (-_B) ** (-_A - 1), (_A + 1, -_B))
-_BETA = Shape(
-    _power(sp.log(HALF)),
-    _power(sp.log(1 + HALF)),
-    sp.gamma(_A + 1) * sp.gamma(-_A - _B - 1) / sp.gamma(-_B),
-    (_A + 1, -_A - _B - 1),
-)
-
-
-class Kernel:
-    """A chart in which the law is normal, gamma, or beta of the second kind.
-
-    With Z(a, b) the shape's integral and T its two statistics, the mean of T₁^j T₂^k exp(cT₁ + dT₂) is the derivative
-    ∂a^j ∂b^k Z at (a + c, b + d), over Z(a, b). ``holds`` judges a quantity that must be positive for this to be so.
-    """
-
-    def __init__(self, field: LogField, chart: Chart, shape: Shape, natural: tuple[Ratio, Ratio]) -> None:
-        self._field, self._chart, self._shape, self._natural = field, chart, shape, natural
-        self._pulled: dict[int, tuple[Ratio, list[Ratio]]] = {}
-        self._moment: Any = functools.cache(self._monomial)
-        self._slope: Any = functools.cache(self._relative_derivative)
-
-    @classmethod
-    def find(cls, field: LogField, charts: Iterator[Chart]) -> Iterator[Kernel]:
-        """The first chart of each shape."""
-        shapes = [_NORMAL, _GAMMA, _BETA]
-        for chart in charts:
-            for shape in shapes:
-                if (found := _linear(chart.log_density, shape, chart.variable)) and found[1]:
-                    shapes.remove(shape)
-                    yield cls(field, chart, shape, found[:2])
-                    break
-
-    def expect(self, factors: Sequence[Ratio], holds: Callable[[sp.Expr], bool]) -> Ratio | None:
-        field, chart = self._field, self._chart
-        for factor in factors:
-            if id(factor) not in self._pulled:
-                self._pulled[id(factor)] = factor, chart.pulled(factor)
-        sides = zip(*(self._pulled[id(factor)][1] for factor in factors), strict=True)
-        function = field.reduced(field.sum(product(field, side) for side in sides)) / len(chart.branches)
-        terms = []
-        for monomial, c in monomials(function, chart.variable).items():
-            found = self._moment(monomial)
-            if found is None or not all(map(holds, found[1])):
-                return None
-            terms.append(c * found[0])
-        return field.reduced(field.sum(terms))
-
-    def _monomial(self, monomial: Powers) -> tuple[Ratio, list[sp.Expr]] | None:
-        field, shape = self._field, self._shape
-        counts, exponent = [0, 0], field(0)
-        for base, k in monomial:
-            if k > 0 and base != HALF and _power(base) in (shape.first, shape.second):
-                counts[_power(base) == shape.second] = k
-            elif field.sign(field(base)) > 0:
-                exponent += field.log(field(base)) * k
-            else:
-                return None
-        if (shift := _linear(exponent, shape, self._chart.variable)) is None:
-            return None
-        a, b = self._natural
-        start, moved = {_A: a.expr, _B: b.expr}, {_A: (a + shift[0]).expr, _B: (b + shift[1]).expr}
-        needs = [field(condition.xreplace(moved)).expr for condition in shape.positive]
-        if any(need.is_nonpositive for need in needs):
-            return None
-        ratio = field(shape.total.xreplace(moved)) / field(shape.total.xreplace(start)) * field.exp(shift[2])
-        return ratio * self._slope(*counts).subs(moved), needs
-
-    def _relative_derivative(self, j: int, k: int) -> Ratio:
-        """∂a^j ∂b^k Z over Z."""
-        if not j and not k:
-            return self._field(1)
-        symbol, total = _A if j else _B, self._field(self._shape.total)
-        lower: Ratio = self._slope(j - 1, k) if j else self._slope(0, k - 1)
-        return self._field.reduced(lower.diff(symbol) + lower * total.diff(symbol) / total)
-
-
-def _linear(x: Ratio, shape: Shape, variable: sp.Symbol) -> tuple[Ratio, Ratio, Ratio] | None:
-    """The coefficients of the shape's statistics, and the constant, if x has nothing else."""
-    terms = monomials(x, variable)
-    a, b, c = (terms.pop(key, x.field(0)) for key in (shape.first, shape.second, _ONE))
-    return None if terms else (a, b, c)

@@ -2,13 +2,14 @@
 
 import functools
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import flint
 import sympy as sp
 
 from asymptotics._algebra.field import Field, Ratio, product
+from asymptotics._algebra.polynomials import to_sympy
 from asymptotics._algebra.special import Phi, phi
 from asymptotics._algebra.tagged import sign_of
 from asymptotics._algebra.tidy import tidy
@@ -16,6 +17,7 @@ from asymptotics._algebra.tidy import tidy
 Powers = frozenset[tuple[sp.Expr, int]]
 """A product of whole powers, which may be negative."""
 
+ONE: Powers = frozenset()
 _LONGEST_SHIFT = 24
 
 
@@ -88,16 +90,30 @@ class LogField(Field):
         return value + self.sum(y ** (-k - 1) * (way * (-1) ** k * math.factorial(k)) for y in between)
 
 
+def power_of(base: sp.Expr, k: int = 1) -> Powers:
+    return frozenset([(base, k)])
+
+
 def monomials(x: Ratio, variable: sp.Symbol) -> dict[Powers, Ratio]:
     """The coefficients, free of ``variable``, of products of its atoms and of the denominator's factors."""
     below = [(factor, k) for factor, k in x.denominator.factors()[1] if factor.atoms_with(variable)]
     x *= product(x.field, (factor**k for factor, k in below))
-    atoms, divisors = x.atoms_with(variable), {factor.expr: -k for factor, k in below}
+    atoms, divisors = x.atoms_with(variable), dict[sp.Expr, int]()
+    for factor, k in below:  # Two factors may read alike, as 1 + exp(t) and 1 + exp(t/2)² do.
+        divisors[factor.expr] = divisors.get(factor.expr, 0) - k
     found: dict[Powers, Ratio] = {}
     for powers, part in x.collect(atoms).items():
         merged = divisors | {atom: k + divisors.get(atom, 0) for atom, k in zip(atoms, powers, strict=True)}
         found[frozenset((base, int(k)) for base, k in merged.items() if k)] = part
     return found
+
+
+def dot(field: Field, terms: Iterable[Sequence[Ratio]]) -> Ratio:
+    """A sum of products, put in lowest terms only once. That is several times faster where denominators are short."""
+    listed, one = list(terms), field(1).parts[0]
+    parts = [[math.prod((x.parts[side] for x in term), start=one) for side in (0, 1)] for term in listed]
+    below = functools.reduce(lambda a, b: a * (b / a.gcd(b)), (own for _, own in parts), one)
+    return Ratio(field, sum((above * (below / own) for above, own in parts), 0 * one), below)
 
 
 def separated(x: Ratio, variable: sp.Symbol) -> tuple[Ratio, Ratio]:
@@ -119,7 +135,7 @@ def value_of(x: Ratio, atoms: Mapping[sp.Expr, float]) -> float:
     above, below = x.parts
     exact = [flint.fmpq(*atoms.get(atom, 0.0).as_integer_ratio()) for atom in x.field.atoms]
     exact += [flint.fmpq(0)] * (above.context().nvars() - len(exact))
-    return float(above(*exact) / divisor) if (divisor := below(*exact)) else math.nan
+    return float(to_sympy(above(*exact) / divisor)) if (divisor := below(*exact)) else math.nan
 
 
 def with_powers(expression: sp.Expr) -> sp.Expr:

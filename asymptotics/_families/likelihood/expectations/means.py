@@ -17,8 +17,11 @@ from asymptotics._algebra.named import Integral
 from asymptotics._codegen import compiled
 from asymptotics._families.likelihood.density import Density
 from asymptotics._families.likelihood.expectations.charts import WHOLE, Chart, charts, plain
-from asymptotics._families.likelihood.expectations.closed import Family, Kernel
+from asymptotics._families.likelihood.expectations.closed import Family
+from asymptotics._families.likelihood.expectations.continued import continued, is_regular
+from asymptotics._families.likelihood.expectations.kernel import Kernel
 from asymptotics._families.likelihood.expectations.logs import LogField, separated, termwise, value_of, with_powers
+from asymptotics._families.likelihood.expectations.rules import kernels
 from asymptotics._families.likelihood.expectations.scores import Scores
 from asymptotics._families.likelihood.expectations.tails import Point, Tails
 from asymptotics._families.likelihood.expectations.trials import trials
@@ -44,7 +47,7 @@ class Means:
         self._parity: Any = functools.cache(self._mirrored)
         self._unchecked: dict[Features, Ratio] = {}
         self._found_kernels: list[Kernel] = []
-        self._more_kernels = Kernel.find(self.field, charts(self.field, density))
+        self._more_kernels = kernels(self.field, charts(self.field, density))
         self._log_density = self.field(density.log_density).expr
         self.trials, self._always_whole = trials(density, self._log_density, lambda at: list(self.numbers([()], at)[0]))
 
@@ -72,6 +75,11 @@ class Means:
     def _families(self) -> list[Family | Scores]:
         return [rule for kind in (Family, Scores) if (rule := kind.find(self.field, self.density))]
 
+    @property
+    def is_full_family(self) -> bool:
+        """Whether the density is a full exponential family in the estimated parameters."""
+        return any(isinstance(rule, Scores) for rule in self._families)
+
     def _kernels(self) -> Iterator[Kernel]:
         yield from self._found_kernels
         for kernel in self._more_kernels:
@@ -82,19 +90,20 @@ class Means:
         """The closed form, if there is one. `cross_check` must follow."""
 
         def holds(need: sp.Expr) -> bool:
-            """A formula with poles where the moment is finite is of no use there."""
+            """A gamma function with poles where the moment is finite is of no use there."""
             failing = (tails for tails in self.trials if not need.xreplace(tails.point).is_positive)
             return bool(need.is_positive) or all(self.diverges(features, tails) for tails in failing)
 
         factors = [self.features[i] for i in features]
-        found = itertools.chain(
-            (family.expect(factors) for family in self._families),
-            (kernel.expect(factors, holds) for kernel in self._kernels()),
-        )
-        value = next((value for value in found if value is not None), None)
-        if value is not None:
-            self._unchecked[features] = value
-        return value
+        for family in self._families:
+            if (value := family.expect(factors)) is not None:
+                self._unchecked[features] = value
+                return value
+        for value, needs in filter(None, (kernel.expect(factors) for kernel in self._kernels())):
+            if is_regular(self.field, value) or all(map(holds, needs)):
+                self._unchecked[features] = value
+                return continued(self.field, value)
+        return None
 
     @functools.cached_property
     def _standard(self) -> Chart:
@@ -110,7 +119,7 @@ class Means:
         best = min([self._plain, *charts(self.field, self.density)], key=cost)
         for scale in self.density.parameters:
             if scale.is_positive and best is not self._plain and best.log_density.atoms_with(scale):
-                scaled = (best.rescaled(self.field, scale**k) for k in (1, -1, sp.S.Half))
+                scaled = (best.moved(self.field, best.variable * scale**k) for k in (1, -1, sp.S.Half))
                 best = min([best, *filter(None, scaled)], key=cost)
         return best
 
