@@ -193,6 +193,15 @@ def test_latex_sets_the_estimators_side_by_side(finished):
         assert (value, error) == pytest.approx((row.value, row.error), abs=row.error / 20)
 
 
+def test_latex_typesets_formulas_and_leaves_names_as_text(finished):
+    table = finished.paths["latex"].read_text(encoding="ascii")
+    assert r"$\operatorname{bias}\!\left(r\right)$" in table
+    assert r"\text{log-density} = \log\!\left(r\right) - r\,x" in table
+    named = asy.bias(asy.MLE(**DEFINE).of("r", name="1/r"))
+    rows = [replace(row, estimator="1/r") for row in finished.rows if row.estimator == "r"]
+    assert r"\mbox{bias(1/r)}" in latex.as_latex("", rows, [named])
+
+
 @settings(max_examples=200, derandomize=True)
 @given(st.floats(-1, 1), st.integers(-12, 12), st.floats(-5, 1))
 def test_rounding_hides_nothing_that_the_error_shows(mantissa, power, noise):

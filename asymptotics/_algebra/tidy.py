@@ -61,12 +61,25 @@ def _factored(x: Ratio, *beside: sp.Expr) -> sp.Expr:
     parts = list(beside)
     for factor, power in _merged(factors):
         terms = _collected(factor)
-        if _reads_negative(factor, terms):
+        long_divisor = power < 0 and len(factor) > _LONG_DIVISOR and any(term.has(Named) for term in terms)
+        sign = _likely_sign(factor) if long_divisor else 0
+        if sign < 0 or (not sign and _reads_negative(factor, terms)):
             terms, constant = [-term for term in terms], constant * sp.S.NegativeOne**power
         base = sp.Add(*terms)
-        long_divisor = power < 0 and len(factor) > _LONG_DIVISOR and base.has(Named)
         parts.append((abbreviation("d", base) if long_divisor else base) ** power)
     return sp.Mul(constant, *parts)
+
+
+def _likely_sign(divisor: Ratio) -> int:
+    """The sign of the terms that hold no integral, with a third for each symbol, or 0.
+
+    A divisor that gets a name keeps its sign in print. Most are an information less some integrals, and have its sign.
+    """
+    named = [atom for atom in divisor.atoms if isinstance(atom, Named)]
+    rest = divisor.collect(named).get((0,) * len(named))
+    if not rest or not all(atom.is_Symbol for atom in rest.atoms):
+        return 0
+    return int(sp.sign(rest.subs(dict.fromkeys(rest.atoms, sp.Rational(1, 3))).number))
 
 
 def _merged(factors: list[tuple[Ratio, int]]) -> list[tuple[Ratio, int]]:

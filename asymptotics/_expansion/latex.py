@@ -170,7 +170,9 @@ def _lines(rows: Sequence[_Row], notes: Sequence[tuple[str, bool]] = ()) -> list
     return lines
 
 
-def _notes(sheet: Sheet, stated: dict[str, tuple[Sentence, Sentence]], printer: _Printer) -> list[tuple[str, bool]]:
+def _notes(
+    sheet: Sheet, stated: dict[str, tuple[Sentence, Sentence]], printer: _Printer, *, display: bool = True
+) -> list[tuple[str, bool]]:
     """The laws and formulas among the conventions, each on a line, and then the rest in small type."""
     large, small = [], []
     for key, (name, value) in stated.items():
@@ -180,7 +182,8 @@ def _notes(sheet: Sheet, stated: dict[str, tuple[Sentence, Sentence]], printer: 
         is_law = is_law and not sheet.error_rate and key not in (*sheet.notation.symbols, "target", "log-density")
         is_large = bool(is_law or key == "log-density" or content.startswith("estimating equations"))
         left = words(key) if key in ("prior", "fraction") and sheet.error_rate else name.latex(printer.letters)
-        right = words(content) if key == "model" else value.latex(printer.letters, display=is_large, is_title=False)
+        right = value.latex(printer.letters, display=display and is_large, is_title=False)
+        right = words(content) if key == "model" else right
         if is_large:
             large.append(left + (r" \sim " if is_law else " = " if key == "log-density" else r"\text{: }") + right)
         else:
@@ -199,19 +202,30 @@ def _quotient(term: Term, printer: _Printer) -> str:
     return rf"\frac{{{name}}}{{{below}}}" if below else name
 
 
-def sheet_latex(sheet: Sheet) -> list[str]:
-    """The lines of an alignment."""
-    notation, terms = sheet.notation, [term for series in sheet.series for term in series.terms]
+def _lettered(sheet: Sheet) -> tuple[_Printer, list[Sentence], dict[str, tuple[Sentence, Sentence]]]:
+    """A printer for all that is on the sheet, with its titles and the two sides of each convention."""
 
     def read(content: str) -> Sentence:
-        return Sentence(content, notation.symbols, sheet.texts)
+        return Sentence(content, sheet.notation.symbols, sheet.texts)
 
     titles = [read(series.title) for series in sheet.series]
     stated = {key: (read(key), read(value)) for key, value in sheet.conventions.items()}
     others = [name for line in (*titles, *(line for pair in stated.values() for line in pair)) for name in line.names]
-    formulas = [term.value for term in terms if not isinstance(term.value, str)]
+    formulas = [term.value for series in sheet.series for term in series.terms if not isinstance(term.value, str)]
     formulas += [part for entry in sheet.entries for part in (*entry.parts, *dict(entry.values))]
-    printer, rows = _Printer(notation, formulas, others, error_rate=sheet.error_rate), []
+    return _Printer(sheet.notation, formulas, others, error_rate=sheet.error_rate), titles, stated
+
+
+def caption_latex(sheet: Sheet) -> tuple[str, str]:
+    """The first title, and the conventions, as mathematics for a line of text."""
+    printer, titles, stated = _lettered(sheet)
+    notes = (note for note, _ in _notes(sheet, stated, printer, display=False))
+    return titles[0].latex(printer.letters, display=False), r",\ ".join(notes)
+
+
+def sheet_latex(sheet: Sheet) -> list[str]:
+    """The lines of an alignment."""
+    (printer, titles, stated), notation, rows = _lettered(sheet), sheet.notation, []
     for series, title in zip(sheet.series, titles, strict=True):
         total = " + ".join(_quotient(term, printer) for term in series.terms)
         remainder = f"{_operator(notation.word('O'))}(n^{{-{series.order + 1}}})"

@@ -99,7 +99,7 @@ def arranged(x: sp.Expr, sign: Callable[[sp.Expr], int]) -> sp.Expr:
     >>> print(text(arranged(-q/(q**2 - 1), lambda total: -1)), text(arranged(-q - 1, lambda total: 0)))
     q/(1 - q^2) -(q + 1)
     """
-    x = _arranged(x, sign)
+    x = _arranged(x, sign, leads=True)
     if not x.is_Add or len(x.args) > _MOST_GATHERED or not all(_is_monomial(term) for term in x.args):
         return x
     common, rest = sp.Add(*x.args).primitive()
@@ -121,7 +121,8 @@ def _negated(total: sp.Expr) -> sp.Expr:
     return sp.Add(*(-term for term in total.args))
 
 
-def _arranged(x: sp.Expr, sign: Callable[[sp.Expr], int]) -> sp.Expr:
+def _arranged(x: sp.Expr, sign: Callable[[sp.Expr], int], *, leads: bool = False) -> sp.Expr:
+    """A product that ``leads`` is the whole formula, so a minus sign in front of it is worth removing."""
     if x.is_Add:
         terms = [_arranged(term, sign) for term in x.args]
         return x if terms == list(x.args) else unsorted(sp.Add, [t for term in terms for t in sp.Add.make_args(term)])
@@ -132,7 +133,7 @@ def _arranged(x: sp.Expr, sign: Callable[[sp.Expr], int]) -> sp.Expr:
     turned = [(_arranged(base, sign) if base.is_Add else base, power) for base, power in given]
     # Divisors come first, since the sign that they leave decides what is best for the other sums.
     for place, (base, power) in sorted(enumerate(turned), key=lambda item: not item[1][1].is_negative):
-        if base.is_Add and power.is_Integer and _reads_better_negated(base, int(power), constant, sign):
+        if base.is_Add and power.is_Integer and _reads_better_negated(base, int(power), constant, sign, leads=leads):
             turned[place], constant = (_negated(base), power), constant * (-1) ** abs(int(power))
     powers: dict[sp.Expr, sp.Expr] = {}
     for base, power in turned:
@@ -144,7 +145,9 @@ def _arranged(x: sp.Expr, sign: Callable[[sp.Expr], int]) -> sp.Expr:
     )
 
 
-def _reads_better_negated(total: sp.Expr, power: int, constant: sp.Expr, sign: Callable[[sp.Expr], int]) -> bool:
+def _reads_better_negated(
+    total: sp.Expr, power: int, constant: sp.Expr, sign: Callable[[sp.Expr], int], *, leads: bool
+) -> bool:
     if not _minuses(total):
         return False
     if power < 0:
@@ -153,5 +156,5 @@ def _reads_better_negated(total: sp.Expr, power: int, constant: sp.Expr, sign: C
     is_cheap = length(total) <= _LONGEST_JUDGED and not within([total], Label)
     if is_cheap and (cancels or len(total.args) == 2 or not power % 2) and (found := sign(total)):
         return found < 0
-    is_mostly_negative = len(total.args) == 3 and _minuses(total) == 2
-    return cancels and (is_mostly_negative or ordered_terms(total)[0].could_extract_minus_sign())
+    is_as_short = leads and is_cheap and len(total.args) <= 3 and 2 * _minuses(total) >= len(total.args)
+    return cancels and (is_as_short or ordered_terms(total)[0].could_extract_minus_sign())

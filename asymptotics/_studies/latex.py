@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
+from asymptotics._expansion.expansion import Expansion
+from asymptotics._studies.latex_math import Captions
 from asymptotics._studies.latex_text import text
 from asymptotics._studies.table import Row, coordinate_text, grouped, place_text
 from asymptotics._verbs.remainders import MOST_LEFT_OUT
@@ -13,14 +15,16 @@ _LETTERS_TO_A_FIGURE = 11
 _MOST_DIGITS = 7
 
 
-def as_latex(title: str, rows: Sequence[Row]) -> str:
+def as_latex(title: str, rows: Sequence[Row], expansions: Sequence[Expansion] = ()) -> str:
     """One ``longtable`` after another, with a blank line between them. Each can be copied out alone."""
     several = len({row.estimator for row in rows}) > 1
-    tables = [*(_side_by_side(title, rows) if several else ()), _series(title + ": the series" * several, rows)]
+    captions = Captions(expansions)
+    tables = list(_side_by_side(title, rows, captions)) if several else []
+    tables.append(_series(title + ": the series" * several, rows, captions))
     return "\n".join([r"% Needs \usepackage{amsmath,longtable}.", "\n".join(tables)])
 
 
-def _side_by_side(title: str, rows: Sequence[Row]) -> Iterator[str]:
+def _side_by_side(title: str, rows: Sequence[Row], captions: Captions) -> Iterator[str]:
     """A row for each point and n, and a column for each estimator and quantity, in as many tables as those need."""
     checks = [row for row in rows if row.method != "series"]
     best = {(row.place, row.n, row.estimator, row.quantity): row for row in checks}
@@ -42,7 +46,8 @@ def _side_by_side(title: str, rows: Sequence[Row]) -> Iterator[str]:
         shown = estimators[start : start + across]
         too_long = [name for name in shown if len(name) * len(shown) > _LETTERS_TO_A_FIGURE * room]
         labels = {name: f"({estimators.index(name) + 1})" for name in too_long}
-        names = [rf"\multicolumn{{{width}}}{{c}}{{{text(labels.get(name, name))}}}" for name in shown]
+        titles = [text(labels[name]) if name in labels else captions.estimator(name) for name in shown]
+        names = [rf"\multicolumn{{{width}}}{{c}}{{{name}}}" for name in titles]
         heads = [[""] * (len(varied) + 1) + names, [*map(text, varied), "$n$", *quantities * len(shown)]]
         lines = []
         for place, own in points.items():
@@ -53,9 +58,10 @@ def _side_by_side(title: str, rows: Sequence[Row]) -> Iterator[str]:
                 lead = r"\noalign{\smallskip}" + " & ".join([*at, ""]) if index == 0 else " & " * len(at)
                 lines.append(lead + " & ".join([str(n), *values]) + r" \\" + "*" * any(errors))
                 lines += [" & " * (len(at) + 1) + " & ".join(errors) + r" \\"] * any(errors)
-        notes = [f"At {place_text(fixed)}."] * bool(fixed) + [f"{label} is {name}." for name, label in labels.items()]
+        notes = [text(f"At {place_text(fixed)}.")] * bool(fixed)
+        notes += [f"{text(f'{label} is')} {captions.estimator(name)}." for name, label in labels.items()]
         used = [row for row in best.values() if row.estimator in shown]
-        legend = " ".join([*map(text, notes), *_legend(used)])
+        legend = " ".join([*notes, *_legend(used)])
         yield _longtable(title, len(varied) + 1 + width * len(shown), heads, lines, legend)
 
 
@@ -91,7 +97,7 @@ def _power(value: float) -> int:
     return int(f"{value:e}".partition("e")[2] or 0)
 
 
-def _series(title: str, rows: Sequence[Row]) -> str:
+def _series(title: str, rows: Sequence[Row], captions: Captions) -> str:
     """One line for each n, and more where the series has over two orders."""
     orders = sorted({row.order for row in rows if row.order is not None})
     across = min(len(orders), _ORDERS_ACROSS)
@@ -103,7 +109,9 @@ def _series(title: str, rows: Sequence[Row]) -> str:
     for (kind, name, place), block in grouped(rows, lambda row: (row.quantity, row.estimator, row.place)).items():
         stated = block[0].conventions
         at = place_text(pair for pair in place if f", {pair[0]}=" not in f", {stated}")
-        heading = text(f"{kind}({name}){f' at {at}' * bool(at)}; {stated}")
+        heading = (
+            captions.estimator(name, kind) + f" {text(f'at {at}')}" * bool(at) + f"; {captions.conventions(stated)}"
+        )
         lines.append(rf"\noalign{{\smallskip}}{_spanning(len(head), heading)} \\*")
         for n, (*series, quadrature, simulation) in grouped(block, lambda row: row.n).items():
             share = "" if simulation.left_out is None else rf"{100 * simulation.left_out:.2f}\%"

@@ -152,5 +152,5 @@ def _content(name: str, found: Study) -> bytes:
 
         return report(found.title, found.rows, found.expansions).encode()
     if name.endswith(".tex"):
-        return as_latex(found.title, found.rows).encode()
+        return as_latex(found.title, found.rows, found.expansions).encode()
     return (formats.as_csv if name.endswith(".csv") else formats.as_parquet)(found.rows)
