@@ -11,12 +11,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 _TOKEN = re.compile(r"\\text\{[^{}]*\}|\\[a-zA-Z]+|\\.|.")
-_SIGNS = {"+", "-", "=", "<", ">", r"\sim", r"\in", r"\to", r"\le", r"\ge", r"\ne", r"\cdot", r"\quad"}
+_SIGNS = {"+", "-", "=", "<", ">", r"\sim", r"\le", r"\ge", r"\ne", r"\cdot", r"\quad"}
 _STOPS = {",", ";"}
 _GAPS = {" ", r"\,", "\\ "}
 _WITH_ARGUMENT = {"^", "_", r"\sqrt", r"\overline", r"\operatorname", r"\mathrm", r"\mathtt", r"\mathbf"}
 _EMS = {" ": 0.0, r"\,": 0.17, r"\!": -0.17, "m": 0.88, "w": 0.74, "M": 1.08, "W": 1.08, r"\int": 1.2, r"\sum": 1.7}
-_EMS |= {r"\infty": 1.0} | dict.fromkeys(_SIGNS, 1.3) | dict.fromkeys("()[].|", 0.39)
+_EMS |= {r"\infty": 1.0, r"\in": 1.3, r"\to": 1.6} | dict.fromkeys(_SIGNS, 1.3) | dict.fromkeys("()[].|", 0.39)
 _OPERATOR_NAME = re.compile(r"\\(log|exp|min|max|(sin|cos|tan|cot|sec|csc)h?)")
 _SCRIPT = 0.8
 _KEPT_WHOLE = 0.7
