@@ -249,6 +249,11 @@ class Ratio:
         return self._numerator, self._denominator
 
     @property
+    def text(self) -> tuple[str, str]:
+        """Numerator and denominator as FLINT writes them. It tells ratios apart, even as the field grows."""
+        return str(self._numerator), str(self._denominator)
+
+    @property
     def numerator(self) -> Ratio:
         return Ratio(self.field, self.parts[0])
 

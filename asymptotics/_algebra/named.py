@@ -282,12 +282,18 @@ def fingerprint(value: Any) -> str:
     if isinstance(value, Named):
         return value.fingerprint
     if isinstance(value, sp.Basic):
-        return type(value).__name__ + (fingerprint(value.args) if value.args else repr(_atom_content(value)))
+        return _of_expression(value)
     if isinstance(value, tuple):
         return f"({','.join(map(fingerprint, value))})"
     if is_dataclass(value):
         return fingerprint(tuple(getattr(value, field.name) for field in fields(value)))
     return repr(value)
+
+
+@functools.lru_cache(maxsize=2**14, typed=True)
+def _of_expression(x: sp.Basic) -> str:
+    """Kept, since the steps of a long formula share most of their parts."""
+    return type(x).__name__ + (fingerprint(x.args) if x.args else repr(_atom_content(x)))
 
 
 def _atom_content(atom: sp.Basic) -> Any:

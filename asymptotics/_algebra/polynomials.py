@@ -1,12 +1,15 @@
 """Small tools on FLINT's multivariate polynomials over the rationals."""
 
 import math
+import re
 from typing import Any, TypeAlias
 
 import flint
 import sympy as sp
 
 Polynomial: TypeAlias = Any  # flint.fmpq_mpoly
+Term: TypeAlias = tuple[str, tuple[tuple[int, int], ...]]
+"""A fraction as text, and the index and exponent of each variable that it multiplies."""
 
 
 def context(size: int) -> Any:
@@ -31,6 +34,14 @@ def moved(polynomial: Polynomial, to: Any) -> Polynomial:
 def used(polynomial: Polynomial) -> list[int]:
     """The indices of the variables that occur."""
     return [] if polynomial.is_constant() else [index for index, degree in enumerate(polynomial.degrees()) if degree]
+
+
+def sparse_terms(text: str) -> list[Term]:
+    """The terms of a polynomial, from FLINT's text. Its lists of exponents have every variable, and are slow."""
+    return [
+        (sign + (number or "1"), tuple((int(i), int(k or 1)) for i, k in re.findall(r"x(\d+)\^?(\d*)", variables)))
+        for sign, number, variables in re.findall(r"(-?) ?(?=[\dx])([\d/]*)(\S*)", text)
+    ]
 
 
 def by_power(polynomial: Polynomial, index: int) -> dict[int, Polynomial]:

@@ -15,12 +15,15 @@ from asymptotics._algebra.graph import Graph, Terms, Value, reachable
 from asymptotics._algebra.named import abbreviation, unsorted
 from asymptotics._algebra.polynomials import to_flint, to_sympy
 from asymptotics._algebra.tidy import tidy
+from asymptotics._algebra.untidy import Untidy
 from numeric.errors import TooLargeError
 
 _MOST_TERMS = 1100
 _MANY_NODES, _MOST_TERMS_OF_MANY = 1000, 200
 """A computation of that many steps ends short only if its steps stay short, so it is given up sooner."""
 _SHORT = 12
+_MOST_TIDIED = 2000
+"""The terms in all the leaves of a list of steps, beyond which they are not tidied."""
 
 
 def shortest(field: Field, value: Value, variable: Ratio | None = None, *, short: int = _SHORT) -> sp.Expr:
@@ -51,10 +54,10 @@ def multiplied_out(field: Field, value: Value) -> Ratio:
     return found
 
 
-def _leaf(node: Ratio | Terms) -> sp.Expr:
+def _leaf(node: Ratio | Terms, untidy: Untidy | None = None) -> sp.Expr:
     assert isinstance(node, Ratio)
-    if (key := tuple(map(str, node.parts))) not in node.field.printed:
-        node.field.printed[key] = tidy(node)
+    if (key := (untidy is None, node.text)) not in node.field.printed:
+        node.field.printed[key] = (untidy or tidy)(node)
     return node.field.printed[key]
 
 
@@ -122,9 +125,12 @@ def _as_steps(value: Value, variable: Ratio | None) -> sp.Expr:
     def total(terms: Terms) -> Any:
         return unsorted(sp.Add, [term(*pair) for pair in terms.items()])
 
-    for index, count in reachable(graph, parts).items():
+    uses = reachable(graph, parts)
+    leaves = [node for index in uses if isinstance(node := graph.nodes[index], Ratio)]
+    untidy = Untidy(leaves[0].field) if variable is None and sum(map(len, leaves)) > _MOST_TIDIED else None
+    for index, count in uses.items():
         node = graph.nodes[index]
-        body = _leaf(node) if isinstance(node, Ratio) else total(node)
+        body = _leaf(node, untidy) if isinstance(node, Ratio) else total(node)
         stem = graph.stems.get(index) or (("m" if isinstance(node, Ratio) else "t") if count > 1 else None)
         written[index] = abbreviation(stem, body) if stem and len(node) > 1 else body
     base = sp.S.One if variable is None else variable.expr

@@ -7,10 +7,10 @@ from typing import Any, Literal
 import numpy as np
 import sympy as sp
 
-from asymptotics._algebra.named import Integral, definitions
+from asymptotics._algebra.named import Integral, Measure, definitions
 from asymptotics._algebra.special import normal_quantile
 from asymptotics._codegen import precise, runtime
-from asymptotics._codegen.program import Program, lower
+from asymptotics._codegen.program import Program, lower, lower_products
 from asymptotics._codegen.python_source import PythonWriter, QuickWriter
 from asymptotics._codegen.size_factors import at_each_size, set_apart
 from numeric.errors import InputError
@@ -69,6 +69,13 @@ def for_numpy(arguments: Sequence[sp.Symbol], expressions: Sequence[sp.Expr]) ->
             return formula(*arrays, *(f(*(arrays[i] for i in own)) for f, own in zip(factors, places, strict=True)))
 
     return function
+
+
+def for_products(
+    arguments: Sequence[sp.Symbol], law: Measure, kernels: Sequence[sp.Expr], products: Sequence[Sequence[int]]
+) -> Callable[..., list[Any]]:
+    """`lower_products` as a function of arrays of doubles."""
+    return in_numpy(as_code(lower_products(arguments, law, kernels, products), "numpy"))
 
 
 def for_other_numbers(

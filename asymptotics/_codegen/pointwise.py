@@ -144,7 +144,10 @@ def _in_stages(arguments: _Symbols, leaves: tuple[sp.Expr, ...]) -> tuple[Callab
 
 
 def _if_well_conditioned(outline: _Outline, at: tuple[sp.Rational, ...], digits: int) -> list[Any] | None:
-    """Integrals in doubles and the algebra to 60 digits, if disturbing the integrals' last digits changes little."""
+    """Integrals in doubles and the algebra to 60 digits, if disturbing the integrals' last digits changes little.
+
+    If it changes more, but leaves some digits, that tells how many the integrals need, and one precise run is enough.
+    """
     integrate, finish = _in_stages(outline.arguments, outline.integrals)
     with np.errstate(all="ignore"):
         integrals = np.array(integrate(*map(np.float64, at))).reshape(2, -1).T.tolist()
@@ -156,8 +159,22 @@ def _if_well_conditioned(outline: _Outline, at: tuple[sp.Rational, ...], digits:
 
     with mp.workdps(60):
         first, *others = (run(size) for size in (0, _TYPICAL, _TYPICAL))
-        steady = all(abs(a - b) * 10**digits <= abs(a) for other in others for a, b in zip(first, other, strict=True))
-    return first if steady or any(map(mp.isnan, first)) else None
+        changes = [max(abs(a - b) for b in moved) for a, *moved in zip(first, *others, strict=True)]
+
+    def leave(count: int) -> bool:
+        return all(change * 10**count <= abs(a) for change, a in zip(changes, first, strict=True))
+
+    if leave(digits) or any(map(mp.isnan, first)):
+        return first
+    for more in (8, 16):
+        if leave(max(digits + 2 - more, 2)):
+            with mp.workdps(16 + more):
+                precise = _precise(outline.arguments, outline.integrals, at)
+            with mp.workdps(60):
+                last = outline.run(at, precise)
+                rows = zip(first, last, changes, strict=True)
+                return last if all(abs(a - b) <= 100 * change + abs(a) / 10**15 for a, b, change in rows) else None
+    return None
 
 
 def _settled(outline: _Outline, at: tuple[Any, ...], digits: int) -> list[Any]:

@@ -5,13 +5,13 @@ from __future__ import annotations
 import functools
 import itertools
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, TypeVar
 
 import sympy as sp
 from sympy.simplify.cse_main import opt_cse, tree_cse
 
-from asymptotics._algebra.named import Integral, Measure, Named, calls, unlabelled, within
+from asymptotics._algebra.named import Integral, Measure, Named, calls, unlabelled, unsorted, within
 from asymptotics._codegen.stability import differences, landmarks, log_ratios, logarithm, stable, without_overflow
 
 _MOST_PRODUCTS = 1000
@@ -154,6 +154,19 @@ def _quadrature(law: Measure, members: list[tuple[sp.Symbol, sp.Expr]]) -> Quadr
         routine="summate" if law.discrete else "integrate",
         whole=not law.knots,
     )
+
+
+def lower_products(
+    arguments: Sequence[sp.Symbol], law: Measure, kernels: Sequence[sp.Expr], products: Sequence[Sequence[int]]
+) -> Program:
+    """The means of products of kernels, which are given by their places. Each kernel is computed once for them all."""
+    variable = {law.variable: sp.Dummy("x", real=True)}
+    step = _quadrature(law.at(variable), [(sp.Dummy(), kernel.xreplace(variable)) for kernel in kernels])
+    names = [Assignment(sp.Dummy(), value) for value in step.values[1:]]
+    targets = {tuple(places): sp.Dummy() for places in products if places}
+    values = (step.values[0], *(unsorted(sp.Mul, [names[i].target for i in places]) for places in targets))
+    step = replace(step, targets=(step.targets[0], *targets.values()), steps=(*step.steps, *names), values=values)
+    return Program(tuple(arguments), (step,), tuple(targets.get(tuple(x), step.targets[0]) for x in products), {})
 
 
 def age(symbol: sp.Symbol) -> tuple[int, str]:

@@ -5,22 +5,27 @@ from __future__ import annotations
 import functools
 import itertools
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
 
 import sympy as sp
 
 from asymptotics._algebra.field import Ratio
 from asymptotics._algebra.graph import Graph, Value, reachable
+from asymptotics._algebra.named import Named, abbreviation
+from asymptotics._algebra.tidy import tidy
 from asymptotics._engines.cumulants import Cumulants
 from asymptotics._engines.equations import Equations, Statistic, Unknown
 from asymptotics._engines.sample_space import Monomial, Stratum
 from asymptotics._families.likelihood.density import Fit
 from asymptotics._families.likelihood.expectations.continued import are_short
 from asymptotics._families.likelihood.expectations.logs import separated
-from asymptotics._families.likelihood.expectations.means import Features, means
+from asymptotics._families.likelihood.expectations.means import Features, Form, means
 from asymptotics._families.likelihood.expectations.tails import Tails
 from asymptotics._families.likelihood.expectations.trials import described
 from numeric.errors import NoExpansionError
+
+_FEW_INTEGRALS = 3
+_LONGEST_INVERSE = 100
+"""In terms of the determinant, as estimated from the average entry."""
 
 
 class Sample(Stratum):
@@ -36,7 +41,6 @@ class Sample(Stratum):
         self._points = points or self.means.trials
         self._divergent: dict[sp.Expr, Features] = {}
         self._moved = {unknown: limit for unknown, limit in fit.truth.items() if unknown != limit}
-        self._derivative: Any = functools.cache(self._differentiated)
         self._is_closed = order < 2 or len(fit.unknowns) < 3 or self._has_short_slopes()
 
     def _has_short_slopes(self) -> bool:
@@ -44,15 +48,10 @@ class Sample(Stratum):
         slopes = [self.means.closed(features) for _, features in self.jets(1) if features]
         return self.means.is_full_family or are_short([slope for slope in slopes if slope is not None])
 
-    def _differentiated(self, row: int, lower: tuple[int, ...]) -> Ratio:
-        if not lower:
-            return self.field(self.fit.equations[row])
-        previous: Ratio = self._derivative(row, lower[:-1])
-        return previous.diff(self.fit.unknowns[lower[-1]])
-
     def jet(self, row: int, *lower: int) -> tuple[Ratio, Features]:
         """A derivative of an equation at the truth, as a multiple of a feature."""
-        return self.means.feature(self._derivative(row, lower).subs(self._moved))
+        unknowns, equation = (self.fit.unknowns[i] for i in lower), self.field(self.fit.equations[row])
+        return self.means.feature(functools.reduce(self.means.derivative, unknowns, equation).subs(self._moved))
 
     def jets(self, order: int) -> list[tuple[Ratio, Features]]:
         """All the derivatives of one order."""
@@ -69,18 +68,49 @@ class Sample(Stratum):
         return self._moments[monomial]
 
     def expect(self, powers: Mapping[sp.Expr, int]) -> Ratio:
-        numbers = (self.means.written.index(feature) for feature, k in powers.items() for _ in range(k))
-        return self.moment(tuple(sorted(numbers)))
+        return self.moment(
+            tuple(sorted(i for f, k in powers.items() for i in self.means.feature(self.field(f))[1] * k))
+        )
 
     def _mean(self, features: Features) -> Ratio:
-        if all(self.means.diverges(features, tails) for tails in self._points):
+        if self._diverges(features):
             symbol = sp.Dummy()
             self._divergent[symbol] = features
             return self.field(symbol)
         value: Ratio | None = self.means.closed(features) if self._is_closed else None
         if value is None and len(features) == 1:
             value = self._by_identity(features)
-        return self.means.integral(features) if value is None else value
+        return self.means.integral(features, self._form) if value is None else value
+
+    @functools.cached_property
+    def _form(self) -> Form:
+        """Whole moments print shortest, unless those of the first order all come down to very few integrals.
+
+        More than two unknowns need hundreds of moments, and then only monomials are quick to evaluate.
+        """
+        if len(self.fit.unknowns) > 2:
+            return "monomials"
+        equations, slopes, bends = ([own for _, own in self.jets(k)] for k in range(3))
+        integrals: set[sp.Expr] = set()
+        for features in [*bends, *itertools.starmap(self.times, itertools.product(equations, equations + slopes))]:
+            if features and not self._diverges(features) and self.means.closed(features) is None:
+                integrals.update(
+                    x for x in self.means.integral(features, "by parts", used=False).atoms if isinstance(x, Named)
+                )
+            if len(integrals) > _FEW_INTEGRALS:
+                return "whole"
+        return "by parts"
+
+    def _diverges(self, features: Features) -> bool:
+        return all(self.means.diverges(features, tails) for tails in self._points)
+
+    def _name_long_slopes(self) -> None:
+        """Give names to the entries of the equations' mean slope, where its inverse would be too long without."""
+        entries = {features: self.moment(features) for _, features in self._first_jets[1]}
+        size = len(self.fit.unknowns)
+        if size > 2 and (sum(map(len, entries.values())) / len(entries)) ** size > _LONGEST_INVERSE:
+            long = {features: x for features, x in entries.items() if len(x) > 1}
+            self._moments |= {features: self.field(abbreviation("m", tidy(x))) for features, x in long.items()}
 
     @functools.cached_property
     def _first_jets(self) -> tuple[list[tuple[Ratio, Features]], list[tuple[Ratio, Features]]]:
@@ -105,8 +135,9 @@ class Sample(Stratum):
     def engine(self, functions: Sequence[sp.Expr]) -> Cumulants:
         """The expansion of functions of the unknowns."""
         field, truth = self.field, self._moved
+        self._name_long_slopes()
         unknowns = [
-            Unknown(symbol.name, self._freed(field(equation)), functools.partial(Ratio.diff, symbol=symbol))
+            Unknown(symbol.name, self._freed(field(equation)), functools.partial(self.means.derivative, symbol=symbol))
             for symbol, equation in zip(self.fit.unknowns, self.fit.equations, strict=True)
         ]
         equations = Equations(field=field, unknowns=unknowns, at_truth=lambda f: f.subs(truth), strata=[self])

@@ -18,7 +18,7 @@ Powers = frozenset[tuple[sp.Expr, int]]
 """A product of whole powers, which may be negative."""
 
 ONE: Powers = frozenset()
-_LONGEST_SHIFT = 24
+_SHORT_SHIFT, _LONGEST_SHIFT = 2, 24
 
 
 class LogField(Field):
@@ -27,8 +27,15 @@ class LogField(Field):
     def __init__(self, ranges: Mapping[sp.Symbol, tuple[sp.Expr, sp.Expr]]) -> None:
         super().__init__()
         self._sign: Any = functools.cache(lambda x: 1 if isinstance(x, sp.exp) else sign_of(x, ranges))
+        self._kept: list[Ratio] = []
         for symbol in ranges:
             self.index(symbol)
+
+    def keep_arguments_of(self, log_density: sp.Expr) -> None:
+        """Leave ψ(a + 10) whole where the density holds Γ(a + 10): its ten steps would swell every formula."""
+        whole = log_density.rewrite(sp.factorial, sp.binomial, sp.beta, sp.RisingFactorial, sp.gamma, piecewise=False)
+        arguments = (call.args[0] for call in whole.atoms(sp.gamma, sp.loggamma))
+        self._kept += [self(x) for x in arguments if x.free_symbols and abs(x.as_coeff_Add()[0]) > _SHORT_SHIFT]
 
     def sign(self, x: Ratio) -> int:
         """1 or -1 where that holds over all the ranges, and otherwise 0."""
@@ -79,7 +86,7 @@ class LogField(Field):
         order, argument = call.args[:-1], self.reduced(self(call.args[-1]))
         whole = int(sp.floor(argument.expr.as_coeff_Add()[0]))
         steps = next((j for j in range(whole, whole - 3, -1) if self.sign(argument - j) > 0), 0)
-        if not steps or abs(steps) > _LONGEST_SHIFT:
+        if not steps or abs(steps) > _LONGEST_SHIFT or argument in self._kept:
             return self._call(call.func, *map(self, order), argument)
         base, way = argument - steps, 1 if steps > 0 else -1
         between = [base + j for j in range(min(steps, 0), max(steps, 0))]

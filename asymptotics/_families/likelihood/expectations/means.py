@@ -6,29 +6,41 @@ import functools
 import itertools
 import math
 import threading
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, Literal
 
 import numpy as np
 import sympy as sp
 
-from asymptotics._algebra.field import Ratio, product
+from asymptotics._algebra.field import Ratio
 from asymptotics._algebra.named import Integral
 from asymptotics._codegen import compiled
 from asymptotics._families.likelihood.density import Density
+from asymptotics._families.likelihood.expectations.basis import Basis
 from asymptotics._families.likelihood.expectations.charts import WHOLE, Chart, charts, plain
 from asymptotics._families.likelihood.expectations.closed import Family
 from asymptotics._families.likelihood.expectations.continued import continued, is_regular
 from asymptotics._families.likelihood.expectations.kernel import Kernel
-from asymptotics._families.likelihood.expectations.logs import LogField, separated, termwise, value_of, with_powers
+from asymptotics._families.likelihood.expectations.logs import (
+    LogField,
+    monomials,
+    separated,
+    termwise,
+    value_of,
+    with_powers,
+)
 from asymptotics._families.likelihood.expectations.rules import kernels
 from asymptotics._families.likelihood.expectations.scores import Scores
 from asymptotics._families.likelihood.expectations.tails import Point, Tails
 from asymptotics._families.likelihood.expectations.trials import trials
 from numeric.errors import ConvergenceError
 
+_LONG, _FEWEST_PLAIN = 30, 9
+"""A feature is long if it has more terms than the first, and is not among so many of the shortest."""
 Features = tuple[int, ...]
 """The sorted numbers of the features that are multiplied."""
+Form = Literal["whole", "monomials", "by parts"]
+"""How a mean with no closed form is written: as one integral, in those of monomials, or in the fewest of those."""
 
 
 class Means:
@@ -39,11 +51,18 @@ class Means:
         margin = int(density.discrete)
         ranges = dict(zip(density.parameters, density.ranges, strict=True))
         self.field = LogField(ranges | {density.variable: (density.lower - margin, density.upper + margin)})
+        self.field.keep_arguments_of(density.log_density)
         self.features: list[Ratio] = []
-        self.written: list[sp.Expr] = []
+        self.written: Any = functools.cache(lambda i: self.features[i].expr)
+        self._terms: Any = functools.cache(lambda i: frozenset(monomials(self.features[i], density.variable)))
+        self._derivatives: dict[tuple[Any, ...], Ratio] = {}
+        self._featured: dict[tuple[str, ...], tuple[Ratio, Features]] = {}
         self.closed: Any = functools.cache(self._closed)
         self._plain = plain(self.field, density)
+        self._pulled: Any = functools.cache(self._sides)
         self._parts: Any = functools.cache(self._separated)
+        self._basis: Any = functools.cache(self._new_basis)
+        self._polynomials: Any = functools.cache(self._in_basis)
         self._parity: Any = functools.cache(self._mirrored)
         self._unchecked: dict[Features, Ratio] = {}
         self._found_kernels: list[Kernel] = []
@@ -60,16 +79,23 @@ class Means:
 
     def feature(self, function: Ratio) -> tuple[Ratio, Features]:
         """A function as a constant times one feature, or times none."""
-        constant, varying = separated(self.field.reduced(function), self.density.variable)
-        if varying == 1:
-            return constant, ()
-        if varying not in self.features:
-            self.features.append(varying)
-            self.written.append(varying.expr)
-        return constant, (self.features.index(varying),)
+        if (key := function.text) not in self._featured:
+            constant, varying = separated(self.field.reduced(function), self.density.variable)
+            if varying != 1 and varying not in self.features:
+                self.features.append(varying)
+            self._featured[key] = constant, () if varying == 1 else (self.features.index(varying),)
+        return self._featured[key]
+
+    def derivative(self, function: Ratio, symbol: sp.Symbol) -> Ratio:
+        """It is kept, since every series of a fit needs the same derivatives."""
+        if (key := (symbol, function.text)) not in self._derivatives:
+            self._derivatives[key] = function.diff(symbol)
+        return self._derivatives[key]
 
     def diverges(self, features: Features, tails: Tails) -> bool:
-        return tails.diverges([self.written[i] for i in features])
+        if tails.converges_termwise(list(map(self._terms, features))):
+            return False
+        return tails.diverges(list(map(self.written, features)))
 
     @functools.cached_property
     def _families(self) -> list[Family | Scores]:
@@ -123,11 +149,23 @@ class Means:
                 best = min([best, *filter(None, scaled)], key=cost)
         return best
 
-    def _separated(self, feature: int, standard: bool) -> list[tuple[Ratio, Ratio, sp.Expr]]:
-        """On each branch of a chart, the feature's constant factor, and the rest in two forms."""
+    def _sides(self, feature: int, standard: bool) -> list[Ratio]:
+        return (self._standard if standard else self._plain).pulled(self.features[feature])
+
+    def _separated(self, feature: int, standard: bool, branch: int) -> tuple[sp.Expr, sp.Expr]:
+        """On one branch of a chart, the feature's constant factor, and the rest as a kernel of the chart's law."""
         chart = self._standard if standard else self._plain
-        pairs = [separated(side, chart.variable) for side in chart.pulled(self.features[feature])]
-        return [(constant, rest, termwise(rest, chart.variable)) for constant, rest in pairs]
+        constant, rest = separated(self._pulled(feature, standard)[branch], chart.variable)
+        return constant.expr, termwise(rest, chart.variable).xreplace({chart.variable: chart.law.variable})
+
+    def _new_basis(self, by_parts: bool) -> Basis:
+        points, named = [tails.point for tails in self.trials], functools.partial(self._named, self._standard)
+        return Basis(self.field, self._standard, points, named, by_parts=by_parts)
+
+    def _in_basis(self, feature: int, form: Form) -> list[Ratio]:
+        """The feature on each branch of the standard chart."""
+        basis = self._basis(form == "by parts")
+        return [basis.polynomial(side, split=form != "whole") for side in self._pulled(feature, True)]
 
     def _named(self, chart: Chart, body: sp.Expr) -> sp.Expr:
         law = chart.law
@@ -141,48 +179,59 @@ class Means:
     def _mirrored(self, feature: int | None) -> int:
         """1 if a feature, or the density, is even in the standard chart, -1 if it is odd, and otherwise 0."""
         chart = self._standard
-        sides = [chart.log_density] if feature is None else [c * rest for c, rest, _ in self._parts(feature, True)]
+        sides = [chart.log_density] if feature is None else list(self._pulled(feature, True))
         if len(chart.branches) == 1:
             if chart.variable != WHOLE or (feature is not None and self._parity(None) != 1):
                 return 0
             sides.append(sides[0].subs({WHOLE: -WHOLE}))
         return 1 if sides[0] == sides[-1] else -1 if sides[0] == -sides[-1] else 0
 
-    def integral(self, features: Features) -> Ratio:
-        """The mean in named integrals, or zero by symmetry."""
-        field, chart, parity = self.field, self._standard, math.prod(map(self._parity, features))
-        if parity < 0:
-            return field(0)
-        sides = list(zip(*(self._parts(i, True) for i in features), strict=True))[: 1 if parity else None]
-        return field.sum(
-            product(field, (c for c, _, _ in side)) * self._named(chart, sp.Mul(*(written for _, _, written in side)))
-            for side in sides
-        ) / len(sides)
+    def integral(self, features: Features, form: Form, *, used: bool = True) -> Ratio:
+        """The mean in named integrals, or zero by symmetry. If it is ``used``, `cross_check` must follow."""
+        if (parity := math.prod(map(self._parity, features))) < 0:
+            return self.field(0)
+        basis = self._basis(form == "by parts")
+        sides = list(zip(*(self._polynomials(i, form) for i in features), strict=True))[: 1 if parity else None]
+        value = self.field.sum(map(basis.mean, sides)) / len(sides)
+        if used and basis.is_by_parts:
+            self._unchecked[features] = value
+        return value
 
-    def numbers(self, wanted: Sequence[Features], points: Sequence[Point]) -> Any:
-        """Means by quadrature, with no use of any other chart: a row for each product and a column for each point."""
-        integrals = []
-        for features in wanted:
-            parts = [self._parts(i, False)[0] for i in features]
-            constant = sp.Mul(*(c.expr for c, _, _ in parts))
-            integrals.append(constant * self._named(self._plain, sp.Mul(*(written for _, _, written in parts))))
-        return self.evaluated(integrals, points)
+    def numbers(self, wanted: Sequence[Features], points: Sequence[Point], *, standard: bool = False) -> Any:
+        """Means by quadrature, in the plain chart or the standard: a row for each product, a column for each point."""
+        chart, used = self._standard if standard else self._plain, sorted(set().union(*wanted))
+        places, each = [list(map(used.index, features)) for features in wanted], []
+        for branch in range(len(chart.branches)):
+            parts = [self._parts(i, standard, branch) for i in used]
+            integrate = compiled.for_products(self.density.parameters, chart.law, [rest for _, rest in parts], places)
+            constants = self.evaluated([constant for constant, _ in parts], points).reshape(-1, len(points))
+            each.append(self._at(integrate, points) * [constants[own].prod(axis=0) for own in places])
+        return np.mean(each, axis=0)
 
     def evaluated(self, expressions: Sequence[sp.Expr], points: Sequence[Point]) -> Any:
-        symbols = self.density.parameters
-        columns = [[float(point[symbol]) for point in points] for symbol in symbols]
-        return np.array([row + np.zeros(len(points)) for row in compiled.for_numpy(symbols, expressions)(*columns)])
+        return self._at(compiled.for_numpy(self.density.parameters, expressions), points)
+
+    def _at(self, function: Callable[..., list[Any]], points: Sequence[Point]) -> Any:
+        columns = [np.array([float(point[symbol]) for point in points]) for symbol in self.density.parameters]
+        with np.errstate(all="ignore"):
+            return np.array([row + np.zeros(len(points)) for row in function(*columns)])
 
     def cross_check(self) -> None:
-        """Each new closed form must agree with quadrature at a trial point."""
+        """Each new closed form must agree with quadrature at a trial point.
+
+        That is in the observation itself, which tests the charts too. Long features are taken in the standard chart.
+        """
         for tails in self.trials:
             if not self._unchecked:
                 return
-            pending = list(self._unchecked)
+            groups = sp.sift(self._unchecked, self._has_a_long_feature)
+            pending = [features for group in groups.values() for features in group]
             atoms = list(dict.fromkeys(atom for value in self._unchecked.values() for atom in value.atoms))
             at = dict(zip(atoms, np.nan_to_num(self.evaluated(atoms, [tails.point]).ravel()), strict=True))
-            claimed = np.array([value_of(value, at) for value in self._unchecked.values()])
-            found = self.numbers(pending, [tails.point])[:, 0]
+            claimed = np.array([value_of(value, at) for value in map(self._unchecked.__getitem__, pending)])
+            found = np.concatenate(
+                [self.numbers(own, [tails.point], standard=key)[:, 0] for key, own in groups.items()]
+            )
             floor = 1e-11 * np.abs(found[np.isfinite(found)]).max(initial=1)
             for features in itertools.compress(pending, np.abs(found - claimed) <= 1e-7 * np.abs(found) + floor):
                 del self._unchecked[features]
@@ -192,8 +241,12 @@ class Means:
                 "look for a pole inside the support, or rescale the variable."
             )
 
+    def _has_a_long_feature(self, features: Features) -> bool:
+        longest = max([_LONG, *sorted(map(len, self.features))[:_FEWEST_PLAIN]])
+        return any(len(self.features[i]) > longest for i in features)
+
     def text(self, features: Features) -> str:
-        return str(with_powers(sp.Mul(*(self.written[i] for i in features))))
+        return str(with_powers(sp.Mul(*map(self.written, features))))
 
 
 def means(density: Density) -> Means:

@@ -12,6 +12,7 @@ import sympy as sp
 
 from asymptotics._codegen import compiled
 from asymptotics._families.likelihood.density import Density
+from asymptotics._families.likelihood.expectations.logs import Powers
 from numeric.precision import mp
 
 Point = Mapping[sp.Symbol, sp.Rational]
@@ -19,6 +20,8 @@ Point = Mapping[sp.Symbol, sp.Rational]
 _STATIONS = (1, 2, 3, 4, 6, 8, 12, 16, 32, 64, 128)
 _FURTHER = (256, 512, 1024)
 _STEEP = 700
+_SLOW = 5
+"""More than the rise of any power of a logarithm that a moment holds, between the last two stations."""
 
 
 class Tails:
@@ -30,6 +33,8 @@ class Tails:
         self._density, self._at = density, [point[symbol] for symbol in density.parameters]
         self._far: list[tuple[Any, Any, float]] = []
         self.rises: Any = functools.cache(self._rises)
+        self._of_product: Any = functools.cache(self._rises_of_product)
+        self._of_sum: Any = functools.cache(self._highest_rises)
         self._value: Any = functools.cache(self._evaluated)
         with mp.workdps(70 + self._stations[-1] // 2):
             ends = [_number(end.xreplace(point)) for end in (density.lower, density.upper)]
@@ -82,6 +87,26 @@ class Tails:
         if rising and self._further.is_real:  # A slowly varying tail may turn down later.
             return bool(rising & self._further._rising(factors, mp.inf))
         return bool(rising)
+
+    def is_tame(self, new: Powers, old: Powers, side: int | None = None) -> bool:
+        """Whether one product of powers is bounded, or outgrows another by nothing that matters beside the density.
+
+        ``side`` is 0 for the lower tail alone, and 1 for the upper.
+        """
+        falls = [(i, float(fall)) for i, (_, _, fall) in enumerate(self._far) if side in (i, None)]
+        excesses = [(i, self._of_product(new)[i] - max(_SLOW, -fall / 50)) for i, fall in falls]
+        return self.is_real and all(excess <= 0 or excess <= self._of_product(old)[i] for i, excess in excesses)
+
+    def _rises_of_product(self, powers: Powers) -> list[float]:
+        return [sum(k * float(self.rises(base)[i] or 0) for base, k in powers) for i in range(len(self._far))]
+
+    def _highest_rises(self, terms: frozenset[Powers]) -> list[float]:
+        return [max(rises) for rises in zip(*map(self._of_product, terms), strict=True)]
+
+    def converges_termwise(self, factors: Sequence[frozenset[Powers]]) -> bool:
+        """Whether the mean of a product of sums converges even if none of their terms cancel. It is quick to see."""
+        rises = list(map(self._of_sum, factors))
+        return all(fall + sum(rise[i] for rise in rises) < -1e-9 for i, (_, _, fall) in enumerate(self._far))
 
     @functools.cached_property
     def _further(self) -> "Tails":
