@@ -16,6 +16,8 @@ from asymptotics._families.likelihood.exceptions import by_exceptions
 from tests.reference import rows
 
 DENSITIES = {row["name"]: row for row in rows("densities")}
+CLOSED = {"topp_leone", "unit_gamma", "unit_lindley", "zip_heaviside", "von_mises", "gamma_lgamma", "half_logistic"}
+CLOSED |= {"kumaraswamy", "birnbaum_saunders"}
 HALF = {"support": (0, "oo")}
 INFLATED = {**HALF, "discrete": True, "positive": "m", "ranges": {"w": (0, 1)}}
 SHIFTED = "(a - 1)*log(x - m) - (x - m) - loggamma(a)"
@@ -27,19 +29,16 @@ def fit_of(name):
     return asy.MLE(row["logpdf"], **{key: row[key] for key in ("support", "discrete", "positive", "ranges")})
 
 
-@pytest.mark.parametrize("name", ["topp_leone", "unit_gamma", "unit_lindley", "zip_heaviside"])
-def test_exponential_families_are_closed_whatever_their_statistics(name):
-    row = DENSITIES[name]
-    for parameter, series in asy.bias(fit_of(name)).items():
-        assert "where" not in str(series)
+@pytest.mark.parametrize("name", DENSITIES)
+def test_each_parameter_to_both_orders(name):
+    row, fit = DENSITIES[name], fit_of(name)
+    for parameter in row["at"]:
+        series = asy.bias(fit.of(parameter))
         expected = [0, row["first_order"][parameter], row["second_order"][parameter]]
-        assert series.coefficients(**row["at"]) == pytest.approx(expected, rel=1e-6)
-
-
-@pytest.mark.parametrize(("name", "parameter"), [("exponential_mixture", "b"), ("ex_gaussian", "mu"), ("gev", "xi")])
-def test_densities_that_overflow_or_have_a_moving_end(name, parameter):
-    row, series = DENSITIES[name], asy.bias(fit_of(name).of(parameter), order=1)
-    assert series.coefficients(**row["at"])[1] == pytest.approx(row["first_order"][parameter], rel=1e-6)
+        assert series.coefficients(**row["at"]) == pytest.approx(
+            expected, rel=1e-7 if name in CLOSED else 1e-6, abs=1e-9
+        )
+        assert name not in CLOSED or not compiled.has_integrals(series.terms)
 
 
 def test_an_extra_zero_gives_one_formula_however_it_is_spelled():

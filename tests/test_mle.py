@@ -13,6 +13,7 @@ import asymptotics as asy
 from asymptotics._algebra.named import Integral, definitions
 from asymptotics._families.likelihood import series
 from asymptotics._families.likelihood.expectations import means
+from asymptotics._families.likelihood.sample import Sample
 from tests.reference import rows
 
 HALF = {"support": (0, "oo")}
@@ -123,6 +124,7 @@ def test_named_integrals_agree_with_closed_forms(logpdf, keywords, function, at,
 
     with monkeypatch.context() as patch:
         patch.setattr(means.Means, "_closed", lambda self, features: None)
+        patch.setattr(Sample, "_form", "whole")
         named = derived()
     closed = derived()
     assert integrals(named) and not integrals(closed)

@@ -70,6 +70,7 @@ def _escapes(fit: Fit) -> frozenset[tuple[sp.Symbol, int]]:
     log_density = compiled.for_numpy([density.variable, *at], [density.log_density])
     level = np.zeros(len(rays), dtype=bool)
     for sample in _samples(fit, *(float(end.xreplace(point)) for end in (density.lower, density.upper))):
-        near, far = np.broadcast_to(log_density(sample, *at.values())[0], (len(rays), 2, len(sample))).mean(2).T
+        with np.errstate(all="ignore"):
+            near, far = np.broadcast_to(log_density(sample, *at.values())[0], (len(rays), 2, len(sample))).mean(2).T
         level |= np.isfinite(far) & (far > near - 0.05 * np.ptp(_STATIONS))
     return frozenset((x, int(np.sign(s))) for ray in rays[level] for x, s in zip(fit.unknowns, ray, strict=True) if s)
