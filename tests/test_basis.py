@@ -52,12 +52,14 @@ def test_integration_by_parts_leaves_one_integral_at_both_orders():
 
 
 def test_terms_that_diverge_apart_stay_together():
-    """Near zero the score in b is a difference of terms in 1/x, whose means are infinite for a under one."""
-    fit = asy.MLE(
-        "log(a*b*c) + (c - 1)*log(x) - b*x^c + (a - 1)*log(1 - exp(-b*x^c))", support=(0, "oo"), positive="a b c"
-    )
-    series = asy.bias(fit.of("a"), order=1)
-    assert asy.check(series, a=0.4, b=1, c=2, method="quadrature").verdict == "pass"
+    """Near zero the feature is a difference of terms in 1/x, with infinite means for a under one. Times x it is not."""
+    sample = Sample(asy.MLE("log(a*b) - b*x + (a - 1)*log(1 - exp(-b*x))", support=(0, "oo"), positive="a b").fit)
+    means, x, (a, b) = sample.means, sample.fit.density.variable, sample.fit.unknowns
+    fall = sp.exp(b * x) - 1
+    _, feature = means.feature(means.field(b * x / fall**2 - 1 / fall))
+    assert len(means.integral(feature, "monomials").atoms_with(a)) == 1
+    _, feature = means.feature(means.field(b * x / fall**2 * b * x - b * x / fall))
+    assert len(means.integral(feature, "monomials").atoms_with(a)) == 2
 
 
 SYMBOLS = sp.symbols("a b")
