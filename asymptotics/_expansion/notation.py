@@ -29,6 +29,9 @@ class Label(sp.Symbol):
     def class_key(cls) -> tuple[int, int, str]:
         return 4, 0, "Label"
 
+    def sort_key(self, order: Any = None) -> Any:
+        return self.class_key(), *sp.Symbol(_in_order(self.name)).sort_key()[1:]
+
 
 class Figure(sp.Symbol):
     """A rounded number, whose name is its digits. It goes first in a product, and SymPy does no arithmetic with it."""
@@ -125,7 +128,7 @@ class Notation:
         used = within(expressions, Label)
         return {
             label: self._homes.get(label, label)
-            for label in sorted(used, key=lambda label: (len(label.name), label.name))
+            for label in sorted(used, key=Label.sort_key)
             if (call := self.meanings.get(label.name)) is not None
             if isinstance(call.definition, Integral) and not call.free_symbols
         }
@@ -243,6 +246,11 @@ def _look(name: str) -> str:
     return name.replace("_", "")
 
 
+def _in_order(name: str) -> str:
+    """What sorts I_2 before I_10."""
+    return re.sub(r"(?<=_)\d+$", lambda number: number[0].zfill(6), name)
+
+
 def _order(term: sp.Expr) -> int:
     """The power of 1/n that multiplies a term."""
     powers = (factor.as_base_exp() for factor in sp.Mul.make_args(term))
@@ -269,7 +277,9 @@ def ordered_terms(total: sp.Expr, *, inner: bool = False) -> list[sp.Expr]:
         powers = {base: k for base, k in term.as_powers_dict().items() if type(base) is not Figure}
         degrees = {base.name: k for base, k in powers.items() if base.is_Symbol and k.is_Number}
         special = sorted(
-            (isinstance(base, Label), str(base)) for base in powers if base.is_Function or type(base) is Label
+            (isinstance(base, Label), _in_order(str(base)))
+            for base in powers
+            if base.is_Function or type(base) is Label
         )
         return (
             all(base.is_Rational and k.is_Integer for base, k in powers.items()),
