@@ -100,6 +100,7 @@ def test_arranged_signs_keep_the_value_whatever_they_are_taken_to_be(formula, rn
             "-1/(t - 9)",
         ),
         (lambda: asy.mse(asy.of_means("sd(x)/mean(x)", {"x": "gamma(a, s)"})), "c2", "(7*a - 89)"),
+        (lambda: series_of(1 / (1 - SYMBOLS["b"]) / (SYMBOLS["b"] - 2)), "c0", "-1/((b - 2)*(b - 1))"),
         (lambda: series_of(1 / (6 - sp.pi**2)), "c0", "-1/(pi^2 - 6)"),
         (lambda: series_of(-SYMBOLS["a"] - 1), "c0", "-(a + 1)"),
     ],
@@ -154,6 +155,10 @@ def test_decimals_keep_the_value(formula):
     assert value(printed) == pytest.approx(value(formula), rel=1e-9, abs=1e-12)
 
 
+def test_decimals_claim_no_more_digits_than_quadrature_gave():
+    assert coefficient(series_of(sp.Float("1.23456789", 9)).printed(digits=20), "c0") == "1.23456789"
+
+
 @pytest.mark.parametrize("digits", [0, 31, 2.5, "5"])
 def test_digits_are_a_whole_number(digits):
     with pytest.raises(asy.InputError, match="from 1 to 30"):
@@ -165,6 +170,8 @@ def test_an_integral_without_parameters_is_shown_with_its_value():
     j1 = mpmath.quad(lambda w: abs(w / 3) / (mpmath.exp(w) + 1) * mpmath.npdf(w, 4.5, 3), [-40, 0, 50])
     assert f"\n    so J_1 = {float(j1):#.7g}, J_3 = " in str(series)
     assert f"J_{{1}} &= {float(j1):#.7g}" in series.latex()
+    odd = str(asy.mean("atan(w - 2)", order=1).subs(delta=2))
+    assert "so K_2 = " in odd  # K_0 is zero, which no number of digits shows.
     assert " so " not in str(asy.bias("posterior", order=1))
     folded = series.subs(p=2).printed(digits=6)
     assert coefficient(folded, "c1") == f"{series.coefficients(p=2)[1]:#.6g}"

@@ -57,6 +57,12 @@ def to_digits(constants: Sequence[sp.Expr], digits: int) -> list[Any]:
     return _settled(_outline((), tuple(constants)), (), digits)
 
 
+def to_digits_quickly(constants: Sequence[sp.Expr], digits: int) -> list[Any]:
+    """`to_digits` for expressions that rest on integrals, with None wherever doubles do not give those well enough."""
+    pairs = zip(*_by_doubles(_outline((), tuple(constants)), ()), strict=True)
+    return [value if change * 10**digits < abs(value) else None for value, change in pairs]
+
+
 def _meaning(x: sp.Expr) -> sp.Expr:
     if not isinstance(x, Named) or isinstance(x.definition, Integral):
         return x
@@ -143,11 +149,8 @@ def _in_stages(arguments: _Symbols, leaves: tuple[sp.Expr, ...]) -> tuple[Callab
     return compiled.in_numpy(integrate), compiled.in_mpmath(compiled.as_code(rest, "mpmath"))
 
 
-def _if_well_conditioned(outline: _Outline, at: tuple[sp.Rational, ...], digits: int) -> list[Any] | None:
-    """Integrals in doubles and the algebra to 60 digits, if disturbing the integrals' last digits changes little.
-
-    If it changes more, but leaves some digits, that tells how many the integrals need, and one precise run is enough.
-    """
+def _by_doubles(outline: _Outline, at: tuple[sp.Rational, ...]) -> tuple[list[Any], list[Any]]:
+    """Integrals in doubles and the algebra to 60 digits, and how far the integrals' errors move each result."""
     integrate, finish = _in_stages(outline.arguments, outline.integrals)
     with np.errstate(all="ignore"):
         integrals = np.array(integrate(*map(np.float64, at))).reshape(2, -1).T.tolist()
@@ -159,7 +162,15 @@ def _if_well_conditioned(outline: _Outline, at: tuple[sp.Rational, ...], digits:
 
     with mp.workdps(60):
         first, *others = (run(size) for size in (0, _TYPICAL, _TYPICAL))
-        changes = [max(abs(a - b) for b in moved) for a, *moved in zip(first, *others, strict=True)]
+        return first, [max(abs(a - b) for b in moved) for a, *moved in zip(first, *others, strict=True)]
+
+
+def _if_well_conditioned(outline: _Outline, at: tuple[sp.Rational, ...], digits: int) -> list[Any] | None:
+    """Integrals in doubles and the algebra to 60 digits, if disturbing the integrals' last digits changes little.
+
+    If it changes more, but leaves some digits, that tells how many the integrals need, and one precise run is enough.
+    """
+    first, changes = _by_doubles(outline, at)
 
     def leave(count: int) -> bool:
         return all(change * 10**count <= abs(a) for change, a in zip(changes, first, strict=True))

@@ -8,10 +8,11 @@ from __future__ import annotations
 
 import decimal
 import itertools
-import math
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import sympy as sp
+from mpmath.libmp import prec_to_dps
 
 from asymptotics._algebra.named import unsorted, within
 from asymptotics._codegen import compiled, pointwise
@@ -20,7 +21,7 @@ from numeric.errors import ConvergenceError
 from numeric.precision import mp
 
 MOST_DIGITS = 30
-_DIGITS_OF_DOUBLES = 11
+_DIGITS_OF_DOUBLES = 12
 _GUARD = 12
 _MOST_TERMS = 400
 _Terms = dict[sp.Expr, list[sp.Expr]]
@@ -35,25 +36,39 @@ def figures(constants: Sequence[sp.Expr], digits: int) -> list[sp.Expr]:
     >>> figures([sp.pi - sp.Rational(355, 113), sp.Rational(1, 4), sp.S(12)], 3)
     [-2.67e-7, 0.25, 12]
     """
-    context = decimal.Context(prec=digits, rounding=decimal.ROUND_HALF_UP)
-    found = {x: context.divide(x.p, x.q) for x in constants if x.is_Rational}
-    open_ = [x for x in dict.fromkeys(constants) if x not in found]
-    if open_ and digits < _DIGITS_OF_DOUBLES - 1 and compiled.has_integrals(tuple(open_)):
-        known = digits + 2  # Integrals are far quicker in doubles, which do unless a value is close to a tie.
-        for x, value in zip(open_, pointwise.values(open_, {}, known), strict=True):
-            low, high = (_rounded(repr(value * (1 + sign * 10.0**-known)), context) for sign in (-1, 1))
-            found |= {x: low} if 1e-300 < abs(value) < math.inf and low == high else {}
-    if open_ := [x for x in open_ if x not in found]:
+    # A coefficient that was found by quadrature has only so many digits to give.
+    digits = min([digits, *(prec_to_dps(x._prec) for x in within(constants, sp.Float))])
+    context, found = _context(digits), quick_figures(constants, digits)
+    for x in (x for x in constants if x.is_Rational):
+        found[x] = x if (number := context.divide(x.p, x.q)) == x.p and x.is_Integer else _figure(number)
+    if open_ := [x for x in dict.fromkeys(constants) if x not in found]:
         for x, value in zip(open_, pointwise.to_digits(open_, digits + _GUARD), strict=True):
             if not mp.isfinite(value):
                 raise ConvergenceError("A constant in the formula has no finite value; print it without digits.")
-            found[x] = _rounded(mp.nstr(value, digits + _GUARD), context)
-    return [x if x.is_Integer and found[x] == int(x) else _figure(found[x]) for x in constants]
+            found[x] = _figure(_rounded(value, context))
+    return [found[x] for x in constants]
 
 
-def _rounded(value: str, context: decimal.Context) -> decimal.Decimal:
+def quick_figures(constants: Sequence[sp.Expr], digits: int) -> dict[sp.Expr, sp.Expr]:
+    """`figures` for those constants that rest on integrals, and whose rounding is settled by integrals in doubles."""
+    context = _context(digits)
+    found: dict[sp.Expr, sp.Expr] = {}
+    open_ = [x for x in dict.fromkeys(constants) if compiled.has_integrals((x,))]
+    for known in (k for k in (digits + 2, digits + 4) if k <= _DIGITS_OF_DOUBLES):
+        for x, value in zip(open_, pointwise.to_digits_quickly(open_, known + 1) if open_ else (), strict=True):
+            ends = {_rounded(value * (1 + sign * 10.0**-known), context) for sign in (-1, 1) if value is not None}
+            found |= {x: _figure(ends.pop())} if len(ends) == 1 else {}
+        open_ = [x for x in open_ if x not in found]
+    return found
+
+
+def _context(digits: int) -> decimal.Context:
+    return decimal.Context(prec=digits, rounding=decimal.ROUND_HALF_UP)
+
+
+def _rounded(value: Any, context: decimal.Context) -> decimal.Decimal:
     """With all its digits, though the last be zeros."""
-    number = context.create_decimal(value)
+    number = context.create_decimal(mp.nstr(value, context.prec + _GUARD))
     last = decimal.Decimal(1).scaleb(number.adjusted() - context.prec + 1)
     return number.quantize(last, context=context) if number and number.is_finite() else number
 

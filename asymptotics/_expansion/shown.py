@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import sympy as sp
 
-from asymptotics._expansion.decimals import Decimals, figures
+from asymptotics._expansion.decimals import Decimals, figures, quick_figures
 from asymptotics._expansion.notation import Entry, Label, Notation, length
 from asymptotics._expansion.signs import Signs, arranged
 from numeric.errors import AsymptoticsError
@@ -47,13 +47,21 @@ def shown(
 def with_numbers(
     notation: Notation, values: Iterable[sp.Expr | str], entries: list[Entry], digits: int | None = None
 ) -> list[Entry]:
-    """The definitions, with the value of each integral without parameters that is used, if those can be had."""
+    """The definitions, with the value of each integral without parameters that is used.
+
+    Unless ``digits`` were asked for, a value that doubles do not settle is left out, since printing must be quick.
+    """
     labels = notation.constant_integrals([*(x for x in values if not isinstance(x, str)), *(e.value for e in entries)])
-    found: dict[sp.Expr, list[tuple[Label, sp.Expr]]] = {}
+    constants, numbers = [notation.meanings[label.name] for label in labels], {}
     with contextlib.suppress(AsymptoticsError):
-        numbers = figures([notation.meanings[x.name] for x in labels], digits or _DIGITS_OF_VALUES)
-        for (label, home), number in zip(labels.items(), numbers, strict=True):
-            found.setdefault(home, []).append((label, number))
+        if digits:
+            numbers = dict(zip(constants, figures(constants, digits), strict=True))
+        else:
+            numbers = quick_figures(constants, _DIGITS_OF_VALUES)
+    found: dict[sp.Expr, list[tuple[Label, sp.Expr]]] = {}
+    for (label, home), constant in zip(labels.items(), constants, strict=True):
+        if constant in numbers:
+            found.setdefault(home, []).append((label, numbers[constant]))
     return [replace(entry, values=tuple(found.get(entry.label, ()))) for entry in entries]
 
 

@@ -150,6 +150,12 @@ def _reads_better_negated(
 ) -> bool:
     if not _minuses(total):
         return False
+    if _minuses(total) == len(total.args):
+        return True
+    if (
+        len(total.args) == 2 and (x := 1 - total).is_Symbol and x.is_positive and not sign(total)
+    ):  # A shape b, and no share, has b - 1.
+        return True
     if power < 0:
         return sign(total) < 0
     cancels = bool(constant < 0 and power % 2)

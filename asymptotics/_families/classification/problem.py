@@ -169,7 +169,7 @@ class Classification(Problem):
 
     def positives(self, functions: Functions) -> list[sp.Expr]:
         shares, counts = domain.symbolic(self.conventions, averages_in(functions))
-        return [*(1 - share for share in (*shares, ratio)), *(count - 1 for count in (*counts, p))]
+        return [*(1 - share for share in (*shares, ratio, _SHARE)), *(count - 1 for count in (*counts, p))]
 
     def bounds(self, function: sp.Expr) -> tuple[float, float] | None:
         return (0.0, 1.0) if isinstance(function, Averaged) and function.tag.is_rate else None
