@@ -23,6 +23,8 @@ class Graph:
     def __init__(self) -> None:
         self.nodes: list[Ratio | Terms] = []
         self.stems: dict[int, str] = {}
+        self.weights: set[int] = set()
+        """Nodes that a result is of low degree in, so that it may be shorter in terms of them."""
         self._known: dict[Any, int] = {}
 
     def _node(self, key: Any, content: Ratio | Terms) -> int:
@@ -33,6 +35,9 @@ class Graph:
 
     def constant(self, number: Any) -> Value:
         return Value(self, {(): flint.fmpq(number)} if number else {})
+
+    def node(self, index: int) -> Value:
+        return Value(self, {(index,): flint.fmpq(1)})
 
     def leaf(self, ratio: Ratio, stem: str | None = None) -> Value:
         """``stem`` marks a quantity that deserves a name of its own even in a formula that is multiplied out."""

@@ -110,7 +110,7 @@ class Definition:
 class Integral(Definition):
     """Member ``index`` of the family E[body · factor^k] under ``law``. The factor is linear in the law's variable.
 
-    A ``reflection`` r declares F_k(s, -L) = r (-1)^k e^L F_k(s, L) for the two parameters (s, L).
+    A ``reflection`` r declares F_k(s, -L) = r (-1)^k e^L F_k(s, L) for the first two parameters (s, L).
     """
 
     law: Measure
@@ -131,12 +131,12 @@ class Integral(Definition):
     def simplified(self, *args: sp.Expr) -> sp.Expr | None:
         if not self.reflection:
             return None
-        sd, odds = args
+        sd, odds, *others = args
         sign = self.reflection * (-1) ** (self.index or 0)
         if odds == 0 and sign < 0:
             return sp.S.Zero
         if odds.could_extract_minus_sign():
-            return sign * sp.exp(-odds.rewrite(sp.log)) * self(sd, -odds)
+            return sign * sp.exp(-odds.rewrite(sp.log)) * self(sd, -odds, *others)
         return None
 
     def derivative(self, parameter: sp.Symbol) -> sp.Expr:

@@ -1,18 +1,19 @@
-"""The shortest of three ways to write a recorded computation as a formula.
+"""The shortest of a few ways to write a recorded computation as a formula.
 
-It is multiplied out in full, or with the marked leaves kept as names. Where both are too long, it is left as its list
-of steps, and each step that is used twice gets a name.
+It is multiplied out in full, or with some nodes kept as names: the marked leaves in `shortest`, and the weights in
+`shortest_polynomial`. Where both are too long, it is left as its list of steps, and each step that is used twice gets a
+name.
 """
 
 import math
-from collections.abc import Callable
 from typing import Any
 
 import sympy as sp
 
+from asymptotics._algebra.arranged import arranged, printed_length
 from asymptotics._algebra.field import Field, Ratio, product
 from asymptotics._algebra.graph import Graph, Terms, Value, reachable
-from asymptotics._algebra.named import abbreviation, unsorted
+from asymptotics._algebra.named import Named, abbreviation, unsorted
 from asymptotics._algebra.polynomials import to_flint, to_sympy
 from asymptotics._algebra.tidy import tidy
 from asymptotics._algebra.untidy import Untidy
@@ -21,35 +22,72 @@ from numeric.errors import TooLargeError
 _MOST_TERMS = 1100
 _MANY_NODES, _MOST_TERMS_OF_MANY = 1000, 200
 """A computation of that many steps ends short only if its steps stay short, so it is given up sooner."""
+_MOST_TERMS_WITH_WEIGHTS = 8000
 _SHORT = 12
 _MOST_TIDIED = 2000
 """The terms in all the leaves of a list of steps, beyond which they are not tidied."""
+_PLAIN, _MOST_COMPARED, _LONG = 30, 130, 400
+"""Up to these numbers of terms, in turn: no names are tried; the form without names is tried; no weights are named."""
+_WORTH_NAMES = 0.8
 
 
-def shortest(field: Field, value: Value, variable: Ratio | None = None, *, short: int = _SHORT) -> sp.Expr:
-    """A formula for ``value``. It is an explicit polynomial in ``variable``, which must be a leaf.
-
-    A formula of at most ``short`` terms is always written in full.
-    """
+def shortest(field: Field, value: Value, *, short: int = _SHORT) -> sp.Expr:
+    """A formula for ``value``. One of at most ``short`` terms is always written in full."""
     graph = value.graph
-    uses = reachable(graph, [value])
-    full = _multiplied_out(field, value, uses, lambda _, leaf: leaf)
+    full = _multiplied_out(field, value, {})
     if full is not None and len(full) <= short:
         return tidy(full)
     candidates = [] if full is None else [(len(full), full)]
-    if marked := [index for index in uses if index in graph.stems]:
+    if marked := [index for index in reachable(graph, [value]) if index in graph.stems]:
         names = {index: field(abbreviation(graph.stems[index], _leaf(graph.nodes[index]))) for index in marked}
-        if (partly := _multiplied_out(field, value, uses, lambda index, leaf: names.get(index, leaf))) is not None:
+        if (partly := _multiplied_out(field, value, names)) is not None:
             # A closed form is worth some length: names must halve it.
             candidates.append((2 * (len(partly) + sum(len(graph.nodes[index]) for index in marked)), partly))
     if candidates:
         return tidy(min(candidates, key=lambda pair: pair[0])[1])
-    return _as_steps(value, variable)
+    return _as_steps(value, None)
+
+
+def shortest_polynomial(field: Field, value: Value, variable: Ratio) -> sp.Expr:
+    """A formula for ``value`` that is an explicit polynomial in ``variable``, a leaf that is a symbol plus a number."""
+    known: dict[int, Ratio] = {}
+    full = _multiplied_out(field, value, known)
+    if (full is None or len(full) > _LONG) and len(reachable(value.graph, [value])) <= _MANY_NODES:
+        partly, names = _with_weights(field, value, known)
+        if partly is not None and (full is None or len(partly) < len(full)):
+            return arranged(partly, variable, names)
+    if full is None:
+        return _as_steps(value, variable)
+    if len(full) > _MOST_COMPARED:
+        return arranged(full, variable, {})
+    plain = tidy(full)
+    named = plain if len(full) <= _PLAIN else arranged(full, variable, {})
+    return named if printed_length(named) < _WORTH_NAMES * printed_length(plain) else plain
+
+
+def _with_weights(field: Field, value: Value, known: dict[int, Ratio]) -> tuple[Ratio | None, dict[sp.Symbol, Ratio]]:
+    """The value multiplied out, with symbols for the weights that divide by integrals; and what those stand for."""
+    graph, uses = value.graph, reachable(value.graph, [value])
+    names: dict[sp.Symbol, Ratio] = {}
+    given: dict[int, Ratio] = {}
+    for index in sorted(graph.weights & uses.keys()):
+        weight = _multiplied_out(field, graph.node(index), known)
+        if weight is not None and any(isinstance(atom, Named) for atom in weight.denominator.atoms):
+            symbol = sp.Dummy("z")
+            names[symbol], given[index] = weight, field(symbol)
+    stale = set(given)
+    for index in uses:
+        if isinstance(node := graph.nodes[index], dict) and any(i in stale for factors in node for i in factors):
+            stale.add(index)
+    if not given:
+        return None, names
+    kept = {index: ratio for index, ratio in known.items() if index not in stale}
+    return _multiplied_out(field, value, kept | given, _MOST_TERMS_WITH_WEIGHTS), names
 
 
 def multiplied_out(field: Field, value: Value) -> Ratio:
     """A computation that is known to be short, as one ratio."""
-    if (found := _multiplied_out(field, value, reachable(value.graph, [value]), lambda _, leaf: leaf)) is None:
+    if (found := _multiplied_out(field, value, {})) is None:
         raise TooLargeError
     return found
 
@@ -61,16 +99,14 @@ def _leaf(node: Ratio | Terms, untidy: Untidy | None = None) -> sp.Expr:
     return node.field.printed[key]
 
 
-def _multiplied_out(
-    field: Field, value: Value, uses: dict[int, int], leaf: Callable[[int, Ratio], Ratio]
-) -> Ratio | None:
-    """None once any step grows too long."""
-    found: dict[int, Ratio] = {}
-    most = _MOST_TERMS if len(uses) <= _MANY_NODES else _MOST_TERMS_OF_MANY
+def _multiplied_out(field: Field, value: Value, found: dict[int, Ratio], most: int = _MOST_TERMS) -> Ratio | None:
+    """None once any step grows too long. ``found`` has the nodes that are given, and gains those worked out."""
+    uses = reachable(value.graph, [value])
+    most = most if len(uses) <= _MANY_NODES else _MOST_TERMS_OF_MANY
 
     def bound(factors: list[Ratio]) -> int:
         """On the terms of a product: by its factors' terms, and by its degree in each atom."""
-        if (by_terms := math.prod(map(len, factors))) <= _MOST_TERMS:
+        if (by_terms := math.prod(map(len, factors))) <= 100 * _MOST_TERMS:
             return by_terms
         degrees = zip(*(part.degrees() for factor in factors for part in factor.parts), strict=True)
         return min(by_terms, 10 * int(math.prod(1 + sum(d) for d in degrees)))
@@ -81,10 +117,9 @@ def _multiplied_out(
         ratio = field.sum(product(field, [to_sympy(c), *(found[i] for i in factors)]) for factors, c in terms.items())
         return ratio if len(ratio) <= most else None
 
-    for index in uses:
+    for index in (i for i in uses if i not in found):
         node = value.graph.nodes[index]
-        ratio = leaf(index, node) if isinstance(node, Ratio) else total(node)
-        if ratio is None:
+        if (ratio := node if isinstance(node, Ratio) else total(node)) is None:
             return None
         found[index] = ratio
     return total(value.terms)

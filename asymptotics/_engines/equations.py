@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 from asymptotics._algebra.field import Field, Ratio
 from asymptotics._algebra.graph import Graph, Value
+from asymptotics._algebra.named import Named
 from asymptotics._engines.sample_space import PointFunction, SampleSpace, Stratum
 from numeric.errors import NoExpansionError
 
@@ -67,15 +68,36 @@ class Jets:
         self._centred: Any = functools.cache(self._raw_centred)
         scalars = range(len(equations.unknowns))
         names = [unknown.name for unknown in equations.unknowns]
-        inverse = inverted([[-self._mean(r, (s,)) for s in scalars] for r in scalars], names)
+        matrix = [[-self._mean(r, (s,)) for s in scalars] for r in scalars]
+        inverse = inverted(matrix, names)
         self._weights = {r: {s: graph.leaf(inverse[r][s], "b") for s in scalars} for r in scalars}
         for row in self._statistics:
-            slopes = [graph.leaf(self._mean(row, (r,))) for r in scalars]
-            self._weights[row] = {
-                s: graph.sum(slopes[r] * self._weights[r][s] for r in scalars).sealed() for s in scalars
-            }
-            self._weights[row][row] = graph.constant(1)
+            self._weights[row] = self._solved(matrix, row) | {row: graph.constant(1)}
         self._across = graph.leaf(-1 / self._mean(-1, (-1,)), "b") if equations.transverse else graph.constant(0)
+
+    def _solved(self, matrix: list[list[Ratio]], row: int) -> dict[int, Value]:
+        """The weights that, times ``matrix``, make a statistic's gradient.
+
+        A column with no integrals, and a number on the diagonal, gives its weight in terms of the others. Only those
+        others take the inverse, and a formula may name them.
+        """
+        graph, scalars = self.space.graph, range(len(matrix))
+        slopes = [graph.leaf(self._mean(row, (r,))) for r in scalars]
+        following: list[int] = []
+        for s in reversed(scalars):
+            is_plain = not any(isinstance(atom, Named) for entries in matrix for atom in entries[s].atoms)
+            if is_plain and matrix[s][s].number and not any(matrix[s][earlier] for earlier in following):
+                following.append(s)
+        weights = {
+            s: graph.sum(slopes[r] * self._weights[r][s] for r in scalars).sealed()
+            for s in scalars
+            if s not in following
+        }
+        graph.weights.update(i for weight in weights.values() for factors in weight.terms for i in factors)
+        for s in following:
+            others = graph.sum(weight * graph.leaf(-matrix[r][s]) for r, weight in weights.items())
+            weights[s] = ((slopes[s] + others) * graph.leaf(1 / matrix[s][s])).sealed()
+        return dict(sorted(weights.items()))
 
     def limit(self, place: int) -> Ratio:
         """A statistic in the population."""

@@ -6,6 +6,7 @@
 
 A `Model` (``model``, ``builtin``) gives cumulants of weighted sums of averages on training, new and left-out points.
 The normal rule does so by the delta method (``normal``, ``normal_cumulants``, ``margin``), a rule that is known by its
-equations by the second engine (``rule``, ``linear``, ``points``), and the quadratic rule in ``quadratic``. ``sums`` and
-``splits`` add the other schemes. ``unseen`` and ``clip`` bound what a series and quadrature leave out.
+equations by the second engine (``rule``, ``linear``, ``points``), and the quadratic rule in ``quadratic``. ``gaussian``
+and ``kernels`` take the means over a normal margin. ``sums`` and ``splits`` add the other schemes. ``unseen`` and
+``clip`` bound what a series and quadrature leave out.
 """

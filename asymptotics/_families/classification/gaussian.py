@@ -6,26 +6,38 @@ times *kernels*, and each kind of kernel has its rule:
 - A normal density or an exponential tilts the law into another normal one.
 - A product of Φ's is reduced by Stein's identity, E[q K] = c E[K] + E[r K'] - [r K f], where
   q = c - r' + r (w - mean)/variance and f is the density.
-- Powers of a logistic function σ are reduced to σ itself by parts, since σ' = -a σ (1 - σ).
-- What is left is named, as one family E[kernel · x^k] for each kernel.
+- A product of logistic functions is taken apart by partial fractions. The powers of each, σ, are reduced to σ itself
+  by parts, since σ' = -a σ (1 - σ).
+- The derivative of log(1 + e^-w) is logistic, so it goes through both reductions as Φ does.
+- What is left is named, as one family E[kernel · x^k] for each kernel. The two classes' densities are in the ratio
+  e^w, so for σ times an even or odd function one family serves both, and half of it vanishes at even odds.
 """
 
 from __future__ import annotations
 
 import functools
+import itertools
 from dataclasses import dataclass, replace
 
 import sympy as sp
 
 from asymptotics._algebra.field import Ratio, product
 from asymptotics._algebra.named import Integral, Measure, calls
-from asymptotics._algebra.special import Phi, phi
+from asymptotics._algebra.special import Phi, logit, phi
 from asymptotics._algebra.symbols import L, w
 from asymptotics._algebra.tidy import tidied
+from asymptotics._families.classification.kernels import (
+    by_parity,
+    is_line,
+    is_normal,
+    is_softplus,
+    with_split_logarithms,
+)
 from numeric.errors import NoExpansionError, UnsupportedError
 
 _SD = sp.Symbol("s", positive=True)
 _LOGISTIC = 1 / (1 + sp.exp(w))
+_APART = sp.Rational(3, 2)
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +80,7 @@ class Normal:
 
 def expect(g: Ratio, law: Normal) -> Ratio:
     """E g(w), for a ``g`` that is linear in ``Heaviside(w - c)`` and ``DiracDelta(w - c, k)``."""
-    field = g.field
+    field, g = g.field, with_split_logarithms(g)
     rough = [atom for atom in g.atoms if isinstance(atom, sp.Heaviside | sp.DiracDelta)]
     total, first = field(0), field(0)
     jumps: dict[sp.Expr, Ratio] = {}
@@ -118,9 +130,9 @@ def _smooth(g: Ratio, law: Normal, pending: list[tuple[Ratio, Ratio, Normal]]) -
         return g
     below = [(factor, power) for factor, power in g.denominator.factors()[1] if factor.atoms_with(w)]
     total = field(0)
-    if (found := _logistic_denominator(g, below)) is not None:
-        g, total = _reduce_logistic(g, *found, law, pending)
-        below = [(factor, power) for factor, power in below if len(factor) == 1]
+    for found in _logistic_denominators(g, below):
+        g, ends = _reduce_logistic(g, *found, law, pending)
+        total, below = total + ends, [(factor, power) for factor, power in below if len(factor) == 1]
     divisor = product(field, (factor**power for factor, power in below))
     return total + field.sum(_kernel(q, kernel / divisor, law, pending) for q, kernel in _by_kernel(g * divisor))
 
@@ -134,18 +146,14 @@ def _by_kernel(g: Ratio) -> list[tuple[Ratio, Ratio]]:
     ]
 
 
-@functools.lru_cache(maxsize=256)
-def _is_line(x: sp.Expr) -> bool:
-    return not x.diff(w).has(w)
-
-
 def _kernel(q: Ratio, kernel: Ratio, law: Normal, pending: list[tuple[Ratio, Ratio, Normal]]) -> Ratio:
     field = q.field
     factors = [(factor.expr, power) for factor, power in kernel.factors()[1]]
-    tilts = [(f, k) for f, k in factors if isinstance(f, sp.exp) and _is_line(f.args[0].diff(w))]
-    bells = [(f, k) for f, k in factors if isinstance(f, phi) and _is_line(f.args[0])]
-    ogives = [(f, k) for f, k in factors if isinstance(f, Phi) and _is_line(f.args[0]) and k > 0]
-    if len(tilts) + len(bells) + len(ogives) < len(factors):
+    tilts = [(f, k) for f, k in factors if isinstance(f, sp.exp) and is_line(f.args[0].diff(w))]
+    bells = [(f, k) for f, k in factors if isinstance(f, phi) and is_line(f.args[0])]
+    ogives = [(f, k) for f, k in factors if isinstance(f, Phi) and is_line(f.args[0]) and k > 0]
+    logs = [(f, k) for f, k in factors if is_softplus(f) and k > 0 and len(factors) == 1]
+    if len(tilts) + len(bells) + len(ogives) + len(logs) < len(factors):
         pending.append((q, kernel, law))
         return field(0)
     if tilts or bells:
@@ -156,7 +164,7 @@ def _kernel(q: Ratio, kernel: Ratio, law: Normal, pending: list[tuple[Ratio, Rat
 
     c, r = _stein(q, law)
     total = _smooth(r * kernel.diff(w), law, pending) - law.across(r, kernel)
-    if not ogives:
+    if not ogives and not logs:
         return total + c * kernel * law.probability()
     if [k for _, k in ogives] == [1] and law.lower.is_infinite and law.upper.is_infinite:
         line = field(ogives[0][0].args[0])
@@ -194,16 +202,22 @@ def _stein(q: Ratio, law: Normal) -> tuple[Ratio, Ratio]:
     return c, field.sum(term * w**k for k, term in enumerate(r))
 
 
-def _logistic_denominator(g: Ratio, below: list[tuple[Ratio, int]]) -> tuple[sp.Expr, Ratio, int] | None:
-    """(E, b + c E, k) if g's denominator is E^j (b + c E)^k for an exponential E of a line in w."""
+def _logistic_denominators(g: Ratio, below: list[tuple[Ratio, int]]) -> list[tuple[sp.Expr, Ratio, int]]:
+    """Each (E, b + c E, k), if g's denominator is E^j times such powers (b + c E)^k, for an exponential E of a line.
+
+    Their poles must be known to lie apart, or the partial fractions would cancel.
+    """
     atoms = g.denominator.atoms_with(w)
     sums = [(factor, power) for factor, power in below if len(factor) > 1]
-    if len(atoms) != 1 or len(sums) != 1:
-        return None
-    (atom,), ((factor, power),) = atoms, sums
-    if isinstance(atom, sp.exp) and _is_line(atom.args[0]) and set(factor.powers(atom)) == {0, 1}:
-        return atom, factor, power
-    return None
+    if len(atoms) != 1 or not isinstance(atom := atoms[0], sp.exp) or not is_line(atom.args[0]):
+        return []
+    lines = [factor.powers(atom) for factor, _ in sums]
+    if any(set(line) != {0, 1} for line in lines):
+        return []
+    ratios = ((a[0] * b[1] / (a[1] * b[0])).number for a, b in itertools.combinations(lines, 2))
+    if any(ratio is None or 1 / _APART < ratio < _APART for ratio in ratios):
+        return []
+    return [(atom, factor, power) for factor, power in sums]
 
 
 def _reduce_logistic(
@@ -212,7 +226,8 @@ def _reduce_logistic(
     """Take the partial fractions in σ = b/(b + c E) out of g. Gives the rest of g, and the terms from the ends."""
     field, (b, c) = g.field, factor.powers(atom).values()
     sigma, rate, pole = b / factor, field(atom.args[0].diff(w)), {atom: -b / c}
-    by_parts = all(x in (w, atom) or (isinstance(x, Phi | phi) and _is_line(x.args[0])) for x in g.atoms_with(w))
+    logs = [x for x in g.atoms_with(w) if is_softplus(x) and field(x.args[0]).atoms_with(w) == [atom]]
+    by_parts = all(x in (w, atom, *logs) or is_normal(x) for x in g.atoms_with(w))
     g, q, ends = g * factor**highest, field(0), field(0)
     for k in range(highest, 0, -1):
         residue = g.replace(pole)
@@ -221,11 +236,19 @@ def _reduce_logistic(
         if by_parts and k > 1:  # σ^k = σ^(k-1) + (σ^(k-1))'/((k-1) a)
             scaled = q / (rate * (k - 1))
             ends += law.across(scaled, sigma ** (k - 1))
-            q += law.raised(scaled)
+            through_logs = field.sum(_slope_through(scaled, x) for x in logs)
+            q += law.raised(scaled) + through_logs
+            ends += _smooth(-through_logs * sigma ** (k - 1), law, pending)
         else:
             pending += [(part, kernel * sigma**k, law) for part, kernel in _by_kernel(q)]
             q = field(0)
     return g, ends
+
+
+def _slope_through(g: Ratio, atom: sp.Expr) -> Ratio:
+    """The part of the derivative of g that comes from one atom."""
+    terms = (part * k * g.field(atom) ** (k - 1) for k, part in g.powers(atom).items() if k)
+    return g.field.sum(terms) * g.field.slope(atom, w)
 
 
 def _name_all(pending: list[tuple[Ratio, Ratio, Normal]], whole: Normal) -> Ratio:
@@ -234,16 +257,32 @@ def _name_all(pending: list[tuple[Ratio, Ratio, Normal]], whole: Normal) -> Rati
     total = field(0)
     for q, kernel, law in pending:
         ends = (law.lower, law.upper)
-        if kernel == _LOGISTIC and all(end.is_infinite or end == 0 for end in ends):
+        if all(end.is_infinite or end == 0 for end in ends) and (parts := by_parity(kernel / _LOGISTIC)):
             even = sp.S.Half if 0 in ends else sp.S.One
             odd = sp.S.Half * (int(law.lower == 0) - int(law.upper == 0))
             line = replace(law, lower=-sp.oo, upper=sp.oo)
-            total += _name(q * even, "I", _LOGISTIC, line, 1) + _name(q * odd, "J", sp.sign(w) * _LOGISTIC, line, -1)
+            for c, body, parity in parts:
+                first, second = ("I", "J") if body == 1 else ("K", "K")
+                total += _name(q * c * even, first, body * _LOGISTIC, line, parity)
+                total += _name(q * c * odd, second, sp.sign(w) * body * _LOGISTIC, line, -parity)
+        elif all(end.is_infinite for end in ends) and (odds := _moved_odds(kernel, law)) is not None:
+            moved = replace(law, mean=law.variance / 2 + odds)
+            total += _name(q.replace({w: law.mean - moved.mean + w}), "I", _LOGISTIC, moved, 1)
         else:
             constant, factors = kernel.factors()
             body = sp.powsimp(sp.Mul(*(factor.expr**power for factor, power in factors)), combine="exp")
             total += _name(q * constant, "K", body, law, 0)
     return total
+
+
+def _moved_odds(kernel: Ratio, law: Normal) -> sp.Expr | None:
+    """L + log c for the kernel 1/(1 + c e^w), if that is a log-odds in use. Moving w by log c gives the family I."""
+    field = kernel.field
+    if (c := (1 / kernel - 1) / sp.exp(w)).atoms_with(w):
+        return None
+    odds = c * field.exp(law.mean - law.variance / 2)
+    known = [sign * atom for atom in field.atoms if isinstance(atom, logit) for sign in (1, -1)]
+    return next((x for x in (sp.S.Zero, *known) if field.exp(field(x)) == odds), None)
 
 
 def _name(q: Ratio, stem: str, body: sp.Expr, law: Normal, reflection: int) -> Ratio:

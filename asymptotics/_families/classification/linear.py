@@ -9,7 +9,7 @@ import sympy as sp
 
 from asymptotics._algebra.field import Field, Ratio
 from asymptotics._algebra.graph import Graph
-from asymptotics._algebra.shortest import shortest
+from asymptotics._algebra.shortest import shortest_polynomial
 from asymptotics._algebra.special import logit
 from asymptotics._algebra.symbols import D, L, delta, p, w
 from asymptotics._codegen import compiled
@@ -50,7 +50,7 @@ class LinearProblem:
             statistics = [group[left_out] for group in groups]
             engine = Cumulants(self.graph, self.equations(left_out, statistics), statistics)
             totals = [total + engine.coefficient(places, k) for k, total in enumerate(totals)]
-        return tuple(shortest(self.field, total, self.field(p - 1)) for total in totals)
+        return tuple(shortest_polynomial(self.field, total, self.field(p - 1)) for total in totals)
 
     def statistics(self, terms: Sum) -> dict[int | None, Statistic]:
         """The sum as statistics, by the class whose point their fit lacks."""
