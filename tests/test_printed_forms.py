@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 import asymptotics as asy
 from asymptotics import delta, n, n1, n2, p, phi
-from asymptotics._algebra.named import Named
+from asymptotics._algebra.named import definitions
 from asymptotics._algebra.parser import parse
 from asymptotics._cli import output
 from asymptotics._cli.derive import debias, derive
@@ -111,7 +111,7 @@ def test_what_is_positive_looks_positive(make, name, part):
 
 def test_a_divisor_with_a_name_is_positive():
     series = asy.mean("actual", model="mixture", order=1, prior="q", labelled="g")
-    divisors = {x.base for x in series.coefficient(1).atoms(sp.Pow) if x.exp < 0 and isinstance(x.base, Named)}
+    divisors = [x(*x.parameters) for x in definitions(series.terms) if x.stem == "d"]
     at = {symbol: {"delta": 2, "q": 0.7, "g": 0.2, "p": 3}[symbol.name] for symbol in series.parameters}
     assert divisors
     assert all(divisor.subs(at).evalf(3) > 0 for divisor in divisors)

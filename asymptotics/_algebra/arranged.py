@@ -19,6 +19,7 @@ from asymptotics._algebra.field import Ratio
 from asymptotics._algebra.named import Integral, Named, abbreviation, definitions
 from asymptotics._algebra.polynomials import Polynomial, by_monomial, by_power, context, factor, used
 from asymptotics._algebra.special import logit
+from asymptotics._algebra.tidy import likely_sign
 
 _NAME, _LINE = 3, 20
 """The characters that a name takes, and those that a line of definition is charged besides its formula."""
@@ -216,7 +217,7 @@ def _levels(atoms: Sequence[sp.Expr], below: Sequence[sp.Expr], names: Iterable[
 
 
 def _written(top: _Factor) -> sp.Expr:
-    """The formula, with names. Each sum takes the sign that leaves it fewer minuses."""
+    """The formula, with names. Each sum takes the sign that leaves it fewer minuses, and a divisor its own."""
     uses, order = Counter[_Factor](), []
 
     def visit(x: _Factor) -> None:
@@ -240,6 +241,8 @@ def _written(top: _Factor) -> sp.Expr:
                 for c, term in zip(constants, x.terms, strict=True)
             )
         )
+        if x.stem == "d" and likely_sign(body) < 0:
+            sign, body = -sign, -body
         x.length = sum(map(len, x.terms))
         if x.stem or (uses[x] - 1) * x.length - uses[x] * _NAME > _LINE:
             body, x.length = abbreviation(x.stem or "t", body), _NAME

@@ -1,9 +1,11 @@
 """The form in which a coefficient is printed: one term for each special function, collected in p, and factored."""
 
+import functools
+
 import sympy as sp
 
 from asymptotics._algebra.field import Field, Ratio
-from asymptotics._algebra.named import Named, abbreviation, unlabelled
+from asymptotics._algebra.named import Integral, Named, abbreviation, unlabelled
 from asymptotics._algebra.special import Phi, phi
 from asymptotics._algebra.symbols import delta, p
 
@@ -62,7 +64,7 @@ def _factored(x: Ratio, *beside: sp.Expr) -> sp.Expr:
     for factor, power in _merged(factors):
         terms = _collected(factor)
         long_divisor = power < 0 and len(factor) > _LONG_DIVISOR and any(term.has(Named) for term in terms)
-        sign = _likely_sign(factor) if long_divisor else 0
+        sign = likely_sign(sp.Add(*terms)) if long_divisor else 0
         if sign < 0 or (not sign and _reads_negative(factor, terms)):
             terms, constant = [-term for term in terms], constant * sp.S.NegativeOne**power
         base = sp.Add(*terms)
@@ -70,16 +72,22 @@ def _factored(x: Ratio, *beside: sp.Expr) -> sp.Expr:
     return sp.Mul(constant, *parts)
 
 
-def _likely_sign(divisor: Ratio) -> int:
-    """The sign of the terms that hold no integral, with a third for each symbol, or 0.
+def likely_sign(divisor: sp.Expr) -> int:
+    """Its sign with zero for each integral and a third for each symbol, or 0 if that is no rational number.
 
     A divisor that gets a name keeps its sign in print. Most are an information less some integrals, and have its sign.
     """
-    named = [atom for atom in divisor.atoms if isinstance(atom, Named)]
-    rest = divisor.collect(named).get((0,) * len(named))
-    if not rest or not all(atom.is_Symbol for atom in rest.atoms):
-        return 0
-    return int(sp.sign(rest.subs(dict.fromkeys(rest.atoms, sp.Rational(1, 3))).number))
+
+    @functools.cache
+    def value(x: sp.Expr) -> sp.Expr:
+        if isinstance(x, Named):
+            return sp.S.Zero if isinstance(x.definition, Integral) else value(x.spelled_out())
+        if x.is_Add or x.is_Mul or x.is_Pow:
+            return x.func(*map(value, x.args))
+        return sp.Rational(1, 3) if x.is_Symbol else x if x.is_Rational else unknown
+
+    unknown = sp.Dummy()
+    return int(sp.sign(found)) if (found := value(divisor)).is_Rational else 0
 
 
 def _merged(factors: list[tuple[Ratio, int]]) -> list[tuple[Ratio, int]]:
