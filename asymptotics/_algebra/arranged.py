@@ -121,17 +121,19 @@ class _Arranger:
         ways = [[self._term(above)], *([self._collected(above, self._levels[0])] if self._levels[0] else [])]
         return _shortest([self._times(term, inverse) for term in terms] for terms in ways)
 
-    def _times(self, *terms: _Term) -> _Term:
+    def _times(self, first: _Term, *others: _Term) -> _Term:
         """The product, with q and 1 - q paired off."""
-        constant, powers = math.prod(term.constant for term in terms), Counter[_Factor]()
-        for term in terms:
-            powers.update(term.powers)
-        for share, less, product in self._triples:
-            k = powers[product]
-            a, b = powers[share] + k, powers[less] + k
+        constant, powers = first.constant, dict(first.powers)
+        for term in others:
+            constant = constant * term.constant
+            for base, k in term.powers.items():
+                powers[base] = powers.get(base, 0) + k
+        for share, less, product in (triple for triple in self._triples if triple[0] in powers or triple[1] in powers):
+            k = powers.get(product, 0)
+            a, b = powers.get(share, 0) + k, powers.get(less, 0) + k
             both = min(a, b, key=abs) if a * b > 0 else 0
             powers[share], powers[less], powers[product] = a - both, b - both, both
-            constant *= (-1) ** abs(both + k)
+            constant = -constant if (both + k) % 2 else constant
         return _Term(constant, powers)
 
     def _monomial(self, constant: Any, powers: Iterable[tuple[int, int]]) -> _Term:
@@ -139,10 +141,13 @@ class _Arranger:
 
     def _term(self, polynomial: Polynomial) -> _Term:
         """The polynomial as a product."""
-        content, scale = polynomial.term_content(), polynomial.leading_coefficient()
-        outside = self._monomial(scale, enumerate(content.degrees()))
+        scale = polynomial.leading_coefficient()
+        if polynomial.is_constant():
+            return _Term(scale, {})
+        content = polynomial.term_content()
+        outside = self._monomial(scale, enumerate(content.monomial(0)))
         if len(polynomial) == 1:
-            return self._times(outside)
+            return outside
         polynomial = polynomial / (content * scale)
         if (key := str(polynomial)) not in self._known:
             self._known[key] = self._factored(polynomial)
