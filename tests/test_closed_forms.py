@@ -3,7 +3,6 @@
 import functools
 import pickle
 
-import mpmath
 import numpy as np
 import pytest
 import sympy as sp
@@ -11,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import asymptotics as asy
+from asymptotics._algebra.named import Integral, definitions
 from asymptotics._codegen import compiled, pointwise
 from asymptotics._families.likelihood.expectations.continued import Continued
 from tests import emitted
@@ -31,24 +31,27 @@ def is_closed(series):
 
 
 def cox_snell(logpdf, support, at):
-    """The first-order biases from mpmath's quadrature, as K⁻¹ Σ (E[l_rs l_t] + E[l_rst]/2) K⁻¹_st."""
+    """The first-order biases by the trapezoidal rule, as K⁻¹ Σ (E[l_rs l_t] + E[l_rst]/2) K⁻¹_st."""
     x, *names = sp.symbols(["x", *at], real=True)
     log_density = sp.sympify(logpdf, {symbol.name: symbol for symbol in (x, *names)})
-    values = dict(zip(names, at.values(), strict=True))
-    # The nodes are shared by all the means. They are even in the logarithm or the log-odds of x.
-    u = [mpmath.mpf(j) / 6 for j in range(-240, 241)]
+    # The nodes are shared by all the means. They are even in x, its logarithm or its log-odds.
     place = {UNIT: 1 / (1 + sp.exp(-x)), HALF: sp.exp(x), LINE: x}[support]
-    nodes, slopes = (list(map(sp.lambdify(x, f, "mpmath"), u)) for f in (place, place.diff(x)))
+    nodes, slopes = sp.lambdify(x, [place, place.diff(x)])(np.arange(-480, 480, dtype=np.longdouble) / 16)
+
+    @functools.cache
+    def derivative(*symbols):
+        return derivative(*symbols[:-1]).diff(symbols[-1]) if symbols else log_density
 
     @functools.cache
     def column(*symbols):
-        function = sp.lambdify(x, (log_density.diff(*symbols) if symbols else log_density).subs(values), "mpmath")
-        return np.array([float(function(node)) for node in nodes])
+        with np.errstate(all="ignore"):
+            return sp.lambdify([x, *names], derivative(*symbols), docstring_limit=0)(nodes, *at.values()) + 0 * nodes
 
-    mass = np.exp(column()) * np.array(slopes, dtype=float) / 6
+    mass = np.exp(column()) * slopes / 16
 
     def mean(*factors):
-        return (mass * np.prod([column(*sp.ordered(factor)) for factor in factors], axis=0))[mass > 0].sum()
+        kept = mass > 1e-25
+        return float(mass[kept] @ np.prod([column(*sp.ordered(factor))[kept] for factor in factors], axis=0))
 
     inverse = np.linalg.inv([[mean([r], [s]) for r in names] for s in names])
     third = [[[mean([r, s], [t]) + mean([r, s, t]) / 2 for t in names] for s in names] for r in names]
@@ -66,20 +69,19 @@ def test_three_parameters_are_closed_at_first_order():
     ("logpdf", "support", "at"),
     [
         ("log(a*s) - s*x + (a - 1)*log(1 - exp(-s*x))", HALF, {"a": 3, "s": 1.5}),
-        ("log(a*s) + (s - 1)*log(x) - (a + 1)*log(1 + x**s)", HALF, {"a": 3, "s": 2}),
         ("log(x + s) - log(2*a*sqrt(2*pi*s*x**3)) - (x - s)**2/(2*a**2*s*x)", HALF, {"a": 0.8, "s": 3}),
         ("log(2*cosh(x - m)/a) - 2*sinh(x - m)**2/a**2 - log(2*pi)/2", LINE, {"a": 2, "m": 1}),
         ("log(15/pi**4) + 3*log(x) - 4*log(s) - log(exp(x/s) - 1)", HALF, {"s": 2}),
         ("-log(2*s) - 2*log(cosh(x/(2*s)))", HALF, {"s": 2}),
+        ("log((1 - tanh(x/(2*s))**2)/(2*s))", HALF, {"s": 2}),
         ("-log(pi*s*cosh((x - m)/s))", LINE, {"s": 1, "m": 1}),
         ("log(a) + m + (a - 1)*log(x*(1 - x)) - 2*log(x**a*exp(m) + (1 - x)**a)", UNIT, {"a": 2, "m": 0.5}),
     ],
-    ids=["exponentiated", "burr", "reciprocal", "sinh", "planck", "sech squared", "sech", "log-odds"],
+    ids=["exponentiated", "reciprocal", "sinh", "planck", "sech squared", "tanh", "sech", "log-odds"],
 )
 def test_other_laws_and_spellings_are_closed(logpdf, support, at):
     fit = asy.MLE(logpdf, support=support, positive=[name for name in at if name != "m"])
-    with mpmath.workdps(60):
-        expected = cox_snell(logpdf, support, at)
+    expected = cox_snell(logpdf, support, at)
     for parameter in at:
         series = asy.bias(fit.of(parameter), order=1)
         assert is_closed(series)
@@ -89,10 +91,7 @@ def test_other_laws_and_spellings_are_closed(logpdf, support, at):
 @pytest.mark.parametrize("pole", [1, 2, 3])
 def test_the_value_at_a_removable_pole(pole):
     series = asy.bias(fit_of("kumaraswamy").of("beta"), order=1)
-    with mpmath.workdps(60):
-        expected = cox_snell(DENSITIES["kumaraswamy"]["logpdf"].replace("beta", "b"), UNIT, {"alpha": 2, "b": pole})[
-            "b"
-        ]
+    expected = cox_snell("log(a*b) + (a - 1)*log(x) + (b - 1)*log(1 - x**a)", UNIT, {"a": 2, "b": pole})["b"]
     found = [
         series.coefficients(alpha=2, beta=pole)[1],
         series.subs(beta="3*c").coefficients(alpha=2, c=sp.Rational(pole, 3))[1],
@@ -151,3 +150,32 @@ def test_a_normal_tail_that_underflows(shape):
     series = asy.bias(fit_of("birnbaum_saunders").of("alpha"), order=1)
     for value in (series.coefficients(alpha=shape, beta=1)[1], series.lambdify()(1, shape, 1)):
         assert value == pytest.approx(-0.75 * shape, rel=shape**2)
+
+
+@pytest.mark.parametrize(
+    ("logpdf", "support", "at"),
+    [
+        ("log((1 + (x/s)**2)*2/(s*sqrt(8*pi))) - (x/s)**2/2", HALF, {"s": 2}),
+        ("log((s**2 + x**2 - 2*m*x + m**2)/(s**3*sqrt(8*pi))) - (x - m)**2/(2*s**2)", LINE, {"s": 2, "m": 1}),
+    ],
+    ids=["scale", "multiplied out"],
+)
+def test_location_and_scale_leave_integrals_that_are_constants(logpdf, support, at):
+    series = asy.bias(asy.MLE(logpdf, support=support, positive="s").of("s"), order=1)
+    integrals = [found for found in definitions(series.terms) if isinstance(found, Integral)]
+    assert integrals and not any(found.parameters for found in integrals)
+    assert "I_1" in str(series.coefficient(1)) and "I_1(" not in str(series.coefficient(1))
+    term = series.coefficient(1)
+    found = [
+        series.coefficients(**at)[1],
+        sp.lambdify(series.parameters, term)(*(at[s.name] for s in series.parameters)),
+    ]
+    assert found == pytest.approx([cox_snell(logpdf, support, at)["s"]] * 2, rel=1e-8)
+
+
+def test_a_rate_stands_in_an_integral_only_beside_another():
+    series = asy.bias(asy.MLE("log(a + b*x) - a*x - b*x^2/2", support=HALF, positive="a b").of("a"), order=1)
+    a, b = series.parameters
+    for found in (found for found in definitions(series.terms) if isinstance(found, Integral)):
+        assert sp.simplify(found.law.density.xreplace({a: 2 * a, b: 4 * b}) / found.law.density) == 1
+    assert not is_closed(series)

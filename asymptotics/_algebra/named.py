@@ -193,6 +193,11 @@ class Named(sp.Function):
     def eval(cls, *args: sp.Expr) -> sp.Expr | None:
         return cls.definition.simplified(*args)
 
+    @property
+    def is_number(self) -> bool:
+        """False for a constant with no arguments, or SymPy would evaluate it whenever it sorts a sum."""
+        return bool(self.args) and all(arg.is_number for arg in self.args)
+
     @cached_property
     def fingerprint(self) -> str:
         return self.definition.key + fingerprint(self.args)
@@ -232,7 +237,7 @@ class Named(sp.Function):
         return cls.evaluator.call(cls.definition, args)
 
     def _eval_evalf(self, prec: int) -> sp.Expr | None:
-        return self.evaluator.evalf(self, prec) if self.is_number else None
+        return self.evaluator.evalf(self, prec) if not self.free_symbols else None
 
     def _name_in(self, printer: Any) -> str:
         """The label. Where SymPy has mixed expansions that use it for different things, the later ones add _v2, _v3."""
@@ -242,10 +247,11 @@ class Named(sp.Function):
         return label if place == 1 else f"{label}_v{place}"
 
     def _sympystr(self, printer: Any) -> str:
-        return f"{self._name_in(printer)}({printer.stringify(self.args, ', ')})"
+        return self._name_in(printer) + (f"({printer.stringify(self.args, ', ')})" if self.args else "")
 
     def _latex(self, printer: Any, exp: str | None = None) -> str:
-        return latex_call(printer, printer._print(sp.Symbol(self._name_in(printer))), self.args, exp)
+        name = printer._print(sp.Symbol(self._name_in(printer)))
+        return latex_call(printer, name, self.args, exp) if self.args else name + (f"^{{{exp}}}" if exp else "")
 
     def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
         return _labelled_call, (self.definition, type(self).__name__, self.args, self.evaluator)

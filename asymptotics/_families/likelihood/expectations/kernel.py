@@ -43,7 +43,9 @@ class Kernel(abc.ABC):
 
     def _integral(self, function: Ratio) -> Term | None:
         terms, needs = [], []
-        for monomial, c in monomials(self._field.reduced(function * self._weight), self._chart.variable).items():
+        for monomial, c in monomials(
+            self._field.reduced(_without_tanh(function) * self._weight), self._chart.variable
+        ).items():
             if (found := self._moment(monomial)) is None:
                 return None
             terms.append((c, found[0]))
@@ -56,4 +58,9 @@ def weight_of(field: LogField, terms: dict[Powers, Ratio]) -> Ratio | None:
     varying = {monomial: c for monomial, c in terms.items() if monomial}
     if any(c.number is None or [k for _, k in monomial] != [1] for monomial, c in varying.items()):
         return None
-    return field.exp(field.sum(c * atom for monomial, c in varying.items() for atom, _ in monomial))
+    return _without_tanh(field.exp(field.sum(c * atom for monomial, c in varying.items() for atom, _ in monomial)))
+
+
+def _without_tanh(x: Ratio) -> Ratio:
+    calls = (atom for atom in x.atoms if isinstance(atom, sp.tanh))
+    return x.replace({call: 1 - 2 / (1 + sp.exp(2 * call.args[0])) for call in calls})

@@ -47,11 +47,14 @@ class LogField(Field):
             return self.log(self(x.args[0]))
         if isinstance(x, sp.Abs) and (sign := self.sign(self(x.args[0]))):
             return self(x.args[0]) * sign
-        if isinstance(x, sp.tanh):  # It stays bounded where its exponentials overflow.
+        if isinstance(x, sp.tanh) and not self._is_a_logarithm(x.args[0]):  # Its exponentials may overflow.
             return self._call(sp.tanh, self(x.args[0]))
         if isinstance(x, sp.gamma | sp.polygamma):
             return self._shifted(x)
         return super()._convert(x)
+
+    def _is_a_logarithm(self, x: sp.Expr) -> bool:
+        return isinstance(self(x).expr.as_coeff_Mul()[1], sp.log)
 
     def Phi(self, x: Ratio) -> Ratio:
         """Φ(x) as it was written: x takes either sign, so its reflection would cancel in one tail."""

@@ -31,6 +31,7 @@ from asymptotics._families.likelihood.expectations.logs import (
 )
 from asymptotics._families.likelihood.expectations.rules import kernels
 from asymptotics._families.likelihood.expectations.scores import Scores
+from asymptotics._families.likelihood.expectations.standard import standard_chart
 from asymptotics._families.likelihood.expectations.tails import Point, Tails
 from asymptotics._families.likelihood.expectations.trials import trials
 from numeric.errors import ConvergenceError
@@ -133,21 +134,7 @@ class Means:
 
     @functools.cached_property
     def _standard(self) -> Chart:
-        """The chart whose density has the fewest parameters, and among those the one with the shortest scores."""
-        scores = [self.field(self.density.log_density).diff(symbol) for symbol in self.density.estimated]
-
-        def cost(chart: Chart) -> tuple[int, ...]:
-            law = chart.law
-            held = sp.Tuple(law.density, law.lower, law.upper).free_symbols
-            length = sum(len(chart.pulled(score)[0]) for score in scores)
-            return len(held), len(chart.branches), length, sp.count_ops(law.density)
-
-        best = min([self._plain, *charts(self.field, self.density)], key=cost)
-        for scale in self.density.parameters:
-            if scale.is_positive and best is not self._plain and best.log_density.atoms_with(scale):
-                scaled = (best.moved(self.field, best.variable * scale**k) for k in (1, -1, sp.S.Half))
-                best = min([best, *filter(None, scaled)], key=cost)
-        return best
+        return standard_chart(self.field, self._plain, charts(self.field, self.density))
 
     def _sides(self, feature: int, standard: bool) -> list[Ratio]:
         return (self._standard if standard else self._plain).pulled(self.features[feature])
@@ -171,8 +158,6 @@ class Means:
         law = chart.law
         held = sp.Tuple(body, law.density, law.lower, law.upper).free_symbols
         parameters = tuple(symbol for symbol in self.density.parameters if symbol in held)
-        # SymPy would take a call with no arguments for a number, and evaluate it whenever it sorts a sum.
-        parameters = parameters or self.density.parameters[:1]
         body = body.xreplace({chart.variable: law.variable})
         return Integral(stem="I", parameters=parameters, body=body, law=law)(*parameters)
 
