@@ -1,6 +1,7 @@
 """Every printed form says what the series does: signs, decimals, class sizes, typeset titles and summaries."""
 
 import json
+import math
 import re
 
 import mpmath
@@ -12,7 +13,7 @@ from hypothesis import strategies as st
 
 import asymptotics as asy
 from asymptotics import delta, n, n1, n2, p, phi
-from asymptotics._algebra.named import definitions
+from asymptotics._algebra.named import abbreviation, definitions
 from asymptotics._algebra.parser import parse
 from asymptotics._cli import output
 from asymptotics._cli.derive import debias, derive
@@ -176,6 +177,26 @@ def test_an_integral_without_parameters_is_shown_with_its_value():
     folded = series.subs(p=2).printed(digits=6)
     assert coefficient(folded, "c1") == f"{series.coefficients(p=2)[1]:#.6g}"
     assert "where" not in str(folded)
+
+
+def test_steps_that_only_scale_fold_into_one_number():
+    a, b, _ = SYMBOLS.values()
+    first = abbreviation("t", sp.pi * a**2 - sp.log(2) * a**2)
+    second, other = abbreviation("t", a / first + 3 / a), abbreviation("m", b + sp.pi)
+    printed = series_of(second * other).printed(digits=5)
+    assert coefficient(printed, "c0") == f"{1 / (math.pi - math.log(2)) + 3:.5g}*m_1/a"
+    assert str(printed).endswith("where\n  m_1 = b + 3.1416")
+
+
+def test_the_values_of_a_scale_family_s_integrals_give_its_bias():
+    density = "log(phi(x/s)/s) + log(2 + cos(x/s)) - log(2 + exp(-1/2))"
+    series = asy.bias(asy.MLE(density, positive="s").of("s"), order=1)
+    exact, numbers = series.coefficients(s=1)[1], dict(re.findall(r"so (\w+) = (\S+)", str(series)))
+    by_hand = re.sub(r"[A-Z]_\d+|\bs\b", lambda x: f"({(numbers | {'s': 1})[x[0]]})", coefficient(series, "c1"))
+    assert value(by_hand) == pytest.approx(exact, rel=1e-4)
+    assert numbers
+    assert all(number.lstrip("-") in series.latex() for number in numbers.values())
+    assert coefficient(series.printed(digits=5), "c1") == f"{exact:#.5g}*s"
 
 
 def test_okamoto_s_terms_are_printed():

@@ -7,6 +7,7 @@ as its cancellation calls for, and rounded once.
 from __future__ import annotations
 
 import decimal
+import functools
 import itertools
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -14,7 +15,7 @@ from typing import Any
 import sympy as sp
 from mpmath.libmp import prec_to_dps
 
-from asymptotics._algebra.named import unsorted, within
+from asymptotics._algebra.named import Integral, Named, abbreviation, unsorted, within
 from asymptotics._codegen import compiled, pointwise
 from asymptotics._expansion.notation import Figure, length, ordered_terms
 from numeric.errors import ConvergenceError
@@ -93,8 +94,33 @@ class Decimals:
     """
 
     def __init__(self, digits: int, meanings: Mapping[str, sp.Expr]) -> None:
-        self._digits = digits
+        self._digits, self._as_product = digits, functools.cache(self._product_of)
         self._constants = {name: meaning for name, meaning in meanings.items() if not meaning.free_symbols}
+
+    def collapsed(self, x: sp.Expr) -> sp.Expr:
+        """A formula without labels, less the abbreviations that are a constant times a product of parameters."""
+        found = {call: self._as_product(call) for call in within([x], Named) if call.free_symbols}
+        return x.xreplace({call: product[0] * product[1] for call, product in found.items() if product})
+
+    def _product_of(self, x: sp.Expr) -> tuple[sp.Expr, sp.Expr] | None:
+        """The constant and the product, if it has that form. The constant of an abbreviation is one too."""
+        if x.is_Symbol:
+            return sp.S.One, x
+        if not x.free_symbols:
+            return x, sp.S.One
+        if isinstance(x, Named):
+            inner = None if isinstance(x.definition, Integral) else self._as_product(x.spelled_out())
+            return inner and (abbreviation("k", inner[0]), inner[1])
+        if x.is_Pow:
+            base = self._as_product(x.base) if x.exp.is_Integer else None
+            return base and (base[0] ** x.exp, base[1] ** x.exp)
+        parts = list(itertools.takewhile(bool, map(self._as_product, x.args))) if x.is_Add or x.is_Mul else []
+        if not parts or len(parts) < len(x.args):
+            return None
+        constants, products = zip(*parts, strict=True)
+        if x.is_Mul:
+            return sp.Mul(*constants), sp.Mul(*products)
+        return (sp.Add(*constants), products[0]) if len(set(products)) == 1 else None
 
     def _is_constant(self, x: sp.Expr) -> bool:
         return all(symbol.name in self._constants for symbol in within([x], sp.Symbol))

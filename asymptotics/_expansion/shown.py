@@ -28,7 +28,7 @@ def shown(
 
     @functools.cache
     def formula(x: sp.Expr) -> sp.Expr:
-        x = arranged(notation.labelled(x), signs.of)
+        x = arranged(notation.labelled(decimals.collapsed(x) if digits else x), signs.of)
         return decimals.folded(x) if digits else x
 
     def value(x: sp.Expr) -> sp.Expr | str:
