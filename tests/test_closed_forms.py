@@ -179,3 +179,9 @@ def test_a_rate_stands_in_an_integral_only_beside_another():
     for found in (found for found in definitions(series.terms) if isinstance(found, Integral)):
         assert sp.simplify(found.law.density.xreplace({a: 2 * a, b: 4 * b}) / found.law.density) == 1
     assert not is_closed(series)
+
+
+def test_a_chart_whose_exponential_overflows():
+    logpdf = "log(2*a/s) - x/s + (a - 1)*log(1 - exp(-x/s)) - (a + 1)*log(1 + exp(-x/s))"
+    series, at = asy.bias(asy.MLE(logpdf, support=HALF, positive="a s").of("a"), order=1), {"a": 2, "s": 3}
+    assert series.coefficients(**at)[1] == pytest.approx(cox_snell(logpdf, HALF, at)["a"], rel=1e-8)

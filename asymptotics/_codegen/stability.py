@@ -33,6 +33,8 @@ def stable(x: sp.Expr) -> sp.Expr:
     if isinstance(x, sp.log) and x.args[0].is_Add and sp.S.One in x.args[0].args:
         rest = stable(x.args[0] - 1)
         return logaddexp(0, rest.args[0]) if isinstance(rest, sp.exp) else log1p(rest)
+    if isinstance(x, sp.log) and isinstance(args[0], expm1):  # Its argument is positive, and may be large.
+        return args[0].args[0] + sp.log(-expm1(-args[0].args[0]))
     if x.is_Add and (constant := x.as_coeff_Add()[0]):
         for term in args:
             if isinstance(chance := term.as_coeff_Mul()[1], Phi) and term == -constant * chance:
