@@ -1,6 +1,7 @@
 """Densities from the literature, in the ways that people spell them."""
 
 import itertools
+import math
 
 import pytest
 import sympy as sp
@@ -112,9 +113,46 @@ def test_laws_with_jumps_pass(logpdf, keywords, point):
     assert asy.check(series, w=0.4, method="quadrature", **point).verdict == "pass"
 
 
-def test_a_case_that_is_infinite_where_it_does_not_apply_is_named():
+def test_a_case_need_not_be_finite_at_a_value_that_is_set_apart():
+    fit = asy.MLE(
+        "Piecewise((log(w), x == 0), (log(1 - w) + x*log(m) - log(x) - log(-log(1 - m)), True))",
+        **HALF,
+        discrete=True,
+        ranges={"w": (0, 1), "m": (0, 1)},
+    )
+    assert asy.check(asy.bias(fit.of("m")), w=0.3, m=0.5, method="quadrature").verdict == "pass"
+
+
+def test_a_piece_that_is_not_real_where_it_does_not_apply_is_named():
     with pytest.raises(asy.InputError, match="even where it does not apply"):
-        asy.MLE("Piecewise((log(w), x == 0), (log(1 - w) + (x - 1)*log(m) - m - loggamma(x), True))", **INFLATED)
+        asy.MLE("Piecewise((log(2*w*(1 - x)), x < 1), (log(1 - w) + 1 - x, True))", **HALF, ranges={"w": (0, 1)})
+
+
+def test_pieces_give_one_formula_inside_the_logarithm_or_outside():
+    inside = "log(Piecewise((a*exp(-a*x), x < 1), (exp(1 - a - x), True)))"
+    outside = "Piecewise((log(a) - a*x, x < 1), (1 - a - x, True))"
+    first, second = (asy.bias(asy.MLE(text, **HALF, positive="a").of("a")).terms for text in (inside, outside))
+    assert first == second
+
+
+def test_a_power_of_a_count_that_starts_at_zero():
+    """The geometric law, where b is one. The score in b holds x^b log(x), which is 0 at x = 0."""
+    fit = asy.MLE("log(2^(-x^b) - 2^(-(x + 1)^b))", **HALF, discrete=True, positive="b")
+    mass = [2.0 ** -(k + 1) for k in range(200)]
+    rise = [k * math.log(k or 1) for k in range(201)]
+    information = sum(chance * (math.log(2) * (rise[k + 1] - 2 * rise[k])) ** 2 for k, chance in enumerate(mass))
+    assert asy.variance(fit.of("b"), order=1).coefficients(b=1)[1] == pytest.approx(1 / information, rel=1e-10)
+
+
+@pytest.mark.parametrize(
+    "logpdf",
+    [
+        "log(2*a) - x + (a - 1)*log(1 - exp(-x)) - (a + 1)*log(1 + exp(-x))",
+        "log(a) + (a - 1)*log(exp(x) - 1) - a*x",
+    ],
+)
+def test_the_logarithm_of_a_difference_of_exponentials_does_not_overflow(logpdf):
+    assert asy.bias(asy.MLE(logpdf, **HALF, positive="a").of("a")).coefficients(a=2) == pytest.approx([0, 2, 2])
 
 
 def test_a_moving_end_is_judged_by_the_moments_of_each_order():

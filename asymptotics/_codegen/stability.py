@@ -104,6 +104,9 @@ def _largest_apart(total: sp.Expr) -> tuple[sp.Expr, sp.Expr] | None:
     exponents = list(dict.fromkeys(exponent for exponent, _ in parts))
     if exponents == [0]:
         return None
+    if len(exponents) == 2 and ((gap := exponents[0] - exponents[1]).is_nonnegative or gap.is_nonpositive):
+        largest = exponents[0 if gap.is_nonnegative else 1]  # It then cancels exactly against its like elsewhere.
+        return largest, sp.factor_terms(sp.Add(*(rest * sp.exp(exponent - largest) for exponent, rest in parts)))
     largest = functools.reduce(logaddexp, exponents)
     if len(parts) == len(exponents) == 2 and parts[0][1] in (parts[1][1], -parts[1][1]):  # Nothing is left to cancel.
         return largest, parts[0][1] * (1 if parts[0][1] == parts[1][1] else sp.tanh((exponents[0] - exponents[1]) / 2))

@@ -1,8 +1,25 @@
-"""Mass functions that treat a few values apart, as a zero-inflated law treats zero."""
+"""Laws that are given by cases: in pieces, or with a few values apart, as a zero-inflated law has zero."""
+
+import itertools
 
 import sympy as sp
 
-_MOST, _FARTHEST = 8, 1000
+_MOST, _FARTHEST, _MOST_STEPS = 8, 1000, 4
+_INFINITE = (sp.nan, sp.zoo, sp.oo, -sp.oo)
+
+
+def by_pieces(log_density: sp.Expr, x: sp.Symbol) -> sp.Expr:
+    """The log-density with its steps in x outside the logarithms, where each piece is positive throughout."""
+
+    def stepwise(inside: sp.Expr) -> sp.Expr | None:
+        step = min((y for y in inside.atoms(sp.Heaviside) if y.free_symbols == {x}), key=str, default=None)
+        if step is None:
+            return sp.log(inside) if inside.is_positive else None
+        on, off = (stepwise(inside.xreplace({step: value})) for value in (sp.S.One, sp.S.Zero))
+        return None if on is None or off is None else step * on + (1 - step) * off
+
+    logs = [call for call in log_density.atoms(sp.log) if 0 < len(call.atoms(sp.Heaviside)) <= _MOST_STEPS]
+    return log_density.xreplace({call: found for call in logs if (found := stepwise(call.args[0])) is not None})
 
 
 def by_exceptions(log_mass: sp.Expr, x: sp.Symbol, lower: sp.Expr, upper: sp.Expr) -> sp.Expr:
@@ -13,12 +30,31 @@ def by_exceptions(log_mass: sp.Expr, x: sp.Symbol, lower: sp.Expr, upper: sp.Exp
     """
     lines = {step: step.args[0] for step in log_mass.atoms(sp.Heaviside, sp.sign) if step.free_symbols == {x}}
     places = {step: -u.subs(x, 0) / u.diff(x) for step, u in lines.items() if u.is_polynomial(x) and not u.diff(x, 2)}
+    if _has_a_power_of_zero(log_mass, x, lower):
+        places[sp.Dummy()] = lower
     if not places or not lower.is_Integer or max(places.values()) > lower + _FARTHEST:
         return log_mass
     values = range(lower, max(sp.floor(max(places.values())) + 1, lower) + 1)
     *table, beyond = ({step: step.subs(x, value) for step in places} for value in values)
     apart = [(k, steps) for k, steps in zip(values, table, strict=False) if not (upper - k).is_extended_negative]
     usual = log_mass.xreplace(beyond)
-    gaps = {k: (own - usual).subs(x, k) for k, steps in apart if (own := log_mass.xreplace(steps)) != usual}
+    # Where the usual form breaks down at the first values, it stands still there.
+    start = next(k for k in itertools.count(lower) if k == values[-1] or _is_sound(usual, x, k))
+    usual = usual.xreplace({x: sp.Max(x, start)}) if start > lower else usual
+    own = {k: log_mass.xreplace(steps) for k, steps in apart}
+    gaps = {
+        k: mass.subs(x, k) - usual.subs(x, k)
+        for k, mass in own.items()
+        if k < start or mass != log_mass.xreplace(beyond)
+    }
     found = usual + sum(sp.Heaviside(sp.S.Half - (x - k if k == lower else abs(x - k))) * gaps[k] for k in gaps)
-    return log_mass if len(gaps) > _MOST or found.has(sp.nan, sp.zoo, sp.oo, -sp.oo) else found
+    return log_mass if len(gaps) > _MOST or found.has(*_INFINITE) else found
+
+
+def _has_a_power_of_zero(log_mass: sp.Expr, x: sp.Symbol, value: sp.Expr) -> bool:
+    """Whether it holds the like of x^b at x = 0, whose derivative in b is written with log(x)."""
+    return any(y.exp.free_symbols and y.base.has(x) and y.base.subs(x, value) == 0 for y in log_mass.atoms(sp.Pow))
+
+
+def _is_sound(log_mass: sp.Expr, x: sp.Symbol, value: int) -> bool:
+    return not log_mass.subs(x, value).has(*_INFINITE) and not _has_a_power_of_zero(log_mass, x, value)

@@ -13,7 +13,7 @@ from asymptotics._algebra.piecewise import require_smooth
 from asymptotics._algebra.special import phi
 from asymptotics._algebra.symbols import canonical, n
 from asymptotics._families.likelihood.density import Density, Fit
-from asymptotics._families.likelihood.exceptions import by_exceptions
+from asymptotics._families.likelihood.exceptions import by_exceptions, by_pieces
 from asymptotics._families.likelihood.problem import Likelihood
 from asymptotics._families.likelihood.regularity import require_regular
 from asymptotics._problem.arguments import interval, mapping, read_constants, require_used
@@ -237,7 +237,9 @@ def _density(
     log_density = parse(logpdf, symbols | {name: variable}, observation=name, whole=discrete)
     return Density(
         variable=variable,
-        log_density=by_exceptions(log_density, variable, lower, upper) if discrete else log_density,
+        log_density=by_exceptions(log_density, variable, lower, upper)
+        if discrete
+        else by_pieces(log_density, variable),
         lower=lower,
         upper=upper,
         discrete=bool(discrete),

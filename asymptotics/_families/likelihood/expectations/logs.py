@@ -31,11 +31,17 @@ class LogField(Field):
         for symbol in ranges:
             self.index(symbol)
 
-    def keep_arguments_of(self, log_density: sp.Expr) -> None:
-        """Leave ψ(a + 10) whole where the density holds Γ(a + 10): its ten steps would swell every formula."""
+    def keep_arguments_of(self, log_density: sp.Expr, finite: sp.Symbol | None) -> None:
+        """Leave ψ(a + 10) whole where the density holds Γ(a + 10): its ten steps would swell every formula.
+
+        So would (1 - a)^10, if it were taken out of (1 - a)^(10 - x) where x is the variable of a ``finite`` sum.
+        """
+        for power in log_density.atoms(sp.Pow):
+            if power.base.is_Add and finite in power.exp.free_symbols and _is_far(power.exp):
+                self._converted[power] = self.atom(power)
         whole = log_density.rewrite(sp.factorial, sp.binomial, sp.beta, sp.RisingFactorial, sp.gamma, piecewise=False)
         arguments = (call.args[0] for call in whole.atoms(sp.gamma, sp.loggamma))
-        self._kept += [self(x) for x in arguments if x.free_symbols and abs(x.as_coeff_Add()[0]) > _SHORT_SHIFT]
+        self._kept += [self(x) for x in arguments if x.free_symbols and _is_far(x)]
 
     def sign(self, x: Ratio) -> int:
         """1 or -1 where that holds over all the ranges, and otherwise 0."""
@@ -104,10 +110,15 @@ def power_of(base: sp.Expr, k: int = 1) -> Powers:
     return frozenset([(base, k)])
 
 
+def _is_far(x: sp.Expr) -> bool:
+    return bool(abs(x.as_coeff_Add()[0]) > _SHORT_SHIFT)
+
+
 def monomials(x: Ratio, variable: sp.Symbol) -> dict[Powers, Ratio]:
     """The coefficients, free of ``variable``, of products of its atoms and of the denominator's factors."""
-    below = [(factor, k) for factor, k in x.denominator.factors()[1] if factor.atoms_with(variable)]
-    x *= product(x.field, (factor**k for factor, k in below))
+    constant, factors = x.denominator.factors()
+    below, free = sp.sift(factors, lambda pair: bool(pair[0].atoms_with(variable)), binary=True)
+    x = x.numerator / product(x.field, [constant, *(factor**k for factor, k in free)])
     atoms, divisors = x.atoms_with(variable), dict[sp.Expr, int]()
     for factor, k in below:  # Two factors may read alike, as 1 + exp(t) and 1 + exp(t/2)² do.
         divisors[factor.expr] = divisors.get(factor.expr, 0) - k
@@ -128,8 +139,9 @@ def dot(field: Field, terms: Iterable[Sequence[Ratio]]) -> Ratio:
 
 def separated(x: Ratio, variable: sp.Symbol) -> tuple[Ratio, Ratio]:
     """x as a factor that is free of ``variable``, and the rest."""
-    varying = product(x.field, (factor**k for factor, k in x.factors()[1] if factor.atoms_with(variable)))
-    return x / varying, varying
+    constant, factors = x.factors()
+    free = product(x.field, [constant, *(factor**k for factor, k in factors if not factor.atoms_with(variable))])
+    return free, x / free if x else x.field(1)
 
 
 def termwise(x: Ratio, variable: sp.Symbol) -> sp.Expr:

@@ -52,7 +52,8 @@ class Means:
         margin = int(density.discrete)
         ranges = dict(zip(density.parameters, density.ranges, strict=True))
         self.field = LogField(ranges | {density.variable: (density.lower - margin, density.upper + margin)})
-        self.field.keep_arguments_of(density.log_density)
+        is_finite = density.discrete and (density.upper - density.lower).is_finite
+        self.field.keep_arguments_of(density.log_density, density.variable if is_finite else None)
         self.features: list[Ratio] = []
         self.written: Any = functools.cache(lambda i: self.features[i].expr)
         self._terms: Any = functools.cache(lambda i: frozenset(monomials(self.features[i], density.variable)))
