@@ -3,6 +3,7 @@
 import itertools
 import math
 
+import mpmath
 import pytest
 import sympy as sp
 from hypothesis import given, settings
@@ -153,6 +154,25 @@ def test_a_power_of_a_count_that_starts_at_zero():
 )
 def test_the_logarithm_of_a_difference_of_exponentials_does_not_overflow(logpdf):
     assert asy.bias(asy.MLE(logpdf, **HALF, positive="a").of("a")).coefficients(a=2) == pytest.approx([0, 2, 2])
+
+
+def test_exponentials_that_overflow_within_a_heavy_tail():
+    """The slash law. The value is from mpmath's quadrature of the squared score."""
+    fit = asy.MLE("log((1 - exp(-x^2/(2*s^2)))*s/(x^2*sqrt(2*pi)))", positive="s")
+
+    def term(z):
+        return (1 - z**2 / mpmath.expm1(z**2 / 2)) ** 2 * -mpmath.expm1(-(z**2) / 2) / z**2 / mpmath.sqrt(2 * mpmath.pi)
+
+    information = float(2 * mpmath.quad(term, [0, 2, 8, mpmath.inf]))
+    assert asy.variance(fit.of("s")).coefficients(s=1)[1] == pytest.approx(1 / information, rel=1e-9)
+
+
+def test_a_location_on_the_circle_has_no_bias_and_stands_in_no_integral():
+    fit = asy.MLE("log((1 + 2*r*cos(x - m))/(2*pi))", support=("-pi", "pi"), ranges={"r": (0, 0.5)})
+    assert asy.bias(fit.of("m")).terms == (0, 0, 0)
+    series = asy.bias(fit.of("r"))
+    assert {symbol.name for symbol in series.coefficient(2).free_symbols} == {"r"}
+    assert asy.check(series, r=0.3, m=1, method="quadrature").verdict == "pass"
 
 
 def test_a_moving_end_is_judged_by_the_moments_of_each_order():

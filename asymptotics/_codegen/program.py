@@ -12,6 +12,7 @@ import sympy as sp
 from sympy.simplify.cse_main import opt_cse, tree_cse
 
 from asymptotics._algebra.named import Integral, Measure, Named, calls, unlabelled, unsorted, within
+from asymptotics._algebra.special import log1p
 from asymptotics._codegen.stability import differences, landmarks, log_ratios, logarithm, stable, without_overflow
 
 _MOST_PRODUCTS = 1000
@@ -140,7 +141,9 @@ def _quadrature(law: Measure, members: list[tuple[sp.Symbol, sp.Expr]]) -> Quadr
             exact[form], start = sp.Dummy(real=True), sp.Dummy()
             steps += [Assignment(start, rest + slope * anchor), Assignment(exact[form], start + slope * offset)]
     density, *others = (kernel.xreplace(exact) for kernel in kernels)
-    shared, values = _shared([stable(logarithm(density)), *(stable(without_overflow(kernel)) for kernel in others)])
+    height = stable(logarithm(density))
+    is_light = height.xreplace(dict.fromkeys(height.atoms(sp.log, log1p), sp.Dummy())).has(x, *exact.values())
+    shared, values = _shared([height, *(stable(without_overflow(kernel, is_light=is_light)) for kernel in others)])
     steps += shared
     kept = needed(steps, values)
     used = sp.Tuple(*values, *(step.value for step in kept)).free_symbols

@@ -113,13 +113,14 @@ def _largest_apart(total: sp.Expr) -> tuple[sp.Expr, sp.Expr] | None:
     return largest, sp.Add(*(rest * sp.exp(exponent - largest, evaluate=False) for exponent, rest in parts))
 
 
-def without_overflow(kernel: sp.Expr) -> sp.Expr:
+def without_overflow(kernel: sp.Expr, *, is_light: bool = True) -> sp.Expr:
     """A kernel whose ratios of exponentials stay finite where their numerators and denominators would not.
 
-    A kernel in one gentle exponential is left alone, as its law has seldom any mass where that overflows.
+    A kernel in one gentle exponential is left alone if its law `is_light`, and so has no mass where that overflows.
     """
     rates = [call.args[0].as_content_primitive() for call in kernel.atoms(sp.exp)]
-    if len({line for _, line in rates}) < 2 and all(size <= _GENTLE for size, _ in rates) and not kernel.has(Phi):
+    is_gentle = len({line for _, line in rates}) < 2 and all(is_light and size <= _GENTLE for size, _ in rates)
+    if is_gentle and not kernel.has(Phi):
         return kernel
     terms = map(_exponent, sp.Add.make_args(in_logs(kernel)))
     return sp.Add(*(rest * sp.exp(exponent, evaluate=False) if exponent else rest for exponent, rest in terms))

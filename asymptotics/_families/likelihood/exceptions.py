@@ -34,20 +34,24 @@ def by_exceptions(log_mass: sp.Expr, x: sp.Symbol, lower: sp.Expr, upper: sp.Exp
         places[sp.Dummy()] = lower
     if not places or not lower.is_Integer or max(places.values()) > lower + _FARTHEST:
         return log_mass
+
+    def indicator(k: int) -> sp.Expr:
+        return sp.Heaviside(sp.S.Half - (x - k if k == lower else abs(x - k)))
+
     values = range(lower, max(sp.floor(max(places.values())) + 1, lower) + 1)
     *table, beyond = ({step: step.subs(x, value) for step in places} for value in values)
     apart = [(k, steps) for k, steps in zip(values, table, strict=False) if not (upper - k).is_extended_negative]
     usual = log_mass.xreplace(beyond)
     # Where the usual form breaks down at the first values, it stands still there.
     start = next(k for k in itertools.count(lower) if k == values[-1] or _is_sound(usual, x, k))
-    usual = usual.xreplace({x: sp.Max(x, start)}) if start > lower else usual
+    usual = usual.xreplace({x: x + sum((start - k) * indicator(k) for k in range(lower, start))})
     own = {k: log_mass.xreplace(steps) for k, steps in apart}
     gaps = {
         k: mass.subs(x, k) - usual.subs(x, k)
         for k, mass in own.items()
         if k < start or mass != log_mass.xreplace(beyond)
     }
-    found = usual + sum(sp.Heaviside(sp.S.Half - (x - k if k == lower else abs(x - k))) * gaps[k] for k in gaps)
+    found = usual + sum(indicator(k) * gaps[k] for k in gaps)
     return log_mass if len(gaps) > _MOST or found.has(*_INFINITE) else found
 
 

@@ -17,7 +17,6 @@ import contextlib
 import functools
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
 from typing import Any
 
 import sympy as sp
@@ -81,9 +80,7 @@ class Basis:
 
     @functools.cached_property
     def _tails(self) -> list[Tails]:
-        law, log_density = self._chart.law, self._chart.log_density.expr
-        density = replace(self._chart.density, variable=self._x, lower=law.lower, upper=law.upper)
-        return [Tails(density, log_density, point) for point in self._points]
+        return list(map(self._chart.tails, self._points))
 
     def _is_tame(self, new: Iterable[Powers], old: Powers) -> bool:
         return all(tails.is_tame(monomial, old) for monomial in new for tails in self._tails)

@@ -13,6 +13,7 @@ from asymptotics._algebra.field import Ratio
 from asymptotics._algebra.named import Measure
 from asymptotics._families.likelihood.density import Density
 from asymptotics._families.likelihood.expectations.logs import LogField, with_powers
+from asymptotics._families.likelihood.expectations.tails import Point, Tails
 
 HALF = sp.Symbol("_t'", positive=True)
 WHOLE = sp.Symbol("_z'", real=True)
@@ -38,7 +39,7 @@ class Chart:
     def law(self) -> Measure:
         """The law of the variable, which gets a name that no parameter has."""
         density, log_density = self.density, self.log_density.expr
-        mass = sp.exp(with_powers(log_density), evaluate=False)
+        mass = sp.exp(with_powers(log_density))
         if self.variable == density.variable:
             ends = {"lower": density.lower, "upper": density.upper}
             return Measure(
@@ -49,6 +50,11 @@ class Chart:
         variable = sp.Symbol(name, **self.variable.assumptions0)
         lower = sp.S.Zero if self.variable == HALF else -sp.oo
         return Measure(variable=variable, density=mass.xreplace({self.variable: variable}), lower=lower, knots=())
+
+    def tails(self, point: Point) -> Tails:
+        """The tails of the variable's law."""
+        law = replace(self.density, variable=self.variable, lower=self.law.lower, upper=self.law.upper)
+        return Tails(law, self.log_density.expr, point)
 
     def moved(self, field: LogField, old: sp.Expr) -> Chart | None:
         """The chart in a new variable of the same name and range, given the ``old`` one in terms of it."""

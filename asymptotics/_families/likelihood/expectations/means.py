@@ -31,7 +31,7 @@ from asymptotics._families.likelihood.expectations.logs import (
 )
 from asymptotics._families.likelihood.expectations.rules import kernels
 from asymptotics._families.likelihood.expectations.scores import Scores
-from asymptotics._families.likelihood.expectations.standard import standard_chart
+from asymptotics._families.likelihood.expectations.standard import standard_chart, turned
 from asymptotics._families.likelihood.expectations.tails import Point, Tails
 from asymptotics._families.likelihood.expectations.trials import trials
 from numeric.errors import ConvergenceError
@@ -135,7 +135,7 @@ class Means:
 
     @functools.cached_property
     def _standard(self) -> Chart:
-        return standard_chart(self.field, self._plain, charts(self.field, self.density))
+        return standard_chart(self.field, self._plain, charts(self.field, self.density), self.trials[0].point)
 
     def _sides(self, feature: int, standard: bool) -> list[Ratio]:
         return (self._standard if standard else self._plain).pulled(self.features[feature])
@@ -156,11 +156,10 @@ class Means:
         return [basis.polynomial(side, split=form != "whole") for side in self._pulled(feature, True)]
 
     def _named(self, chart: Chart, body: sp.Expr) -> sp.Expr:
-        law = chart.law
+        law, body = turned(chart.law, body.xreplace({chart.variable: chart.law.variable}))
         held = sp.Tuple(body, law.density, law.lower, law.upper).free_symbols
         parameters = tuple(symbol for symbol in self.density.parameters if symbol in held)
-        body = body.xreplace({chart.variable: law.variable})
-        return Integral(stem="I", parameters=parameters, body=body, law=law)(*parameters)
+        return Integral(stem="I", parameters=parameters, body=body, law=law)(*parameters) if body != 0 else body
 
     def _mirrored(self, feature: int | None) -> int:
         """1 if a feature, or the density, is even in the standard chart, -1 if it is odd, and otherwise 0."""

@@ -3,20 +3,23 @@
 import itertools
 import random
 from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 import sympy as sp
 
 from asymptotics._algebra.field import Ratio
+from asymptotics._algebra.named import Measure
 from asymptotics._families.likelihood.expectations.charts import HALF, WHOLE, Chart
 from asymptotics._families.likelihood.expectations.logs import LogField, value_of
+from asymptotics._families.likelihood.expectations.tails import Point
 
 
-def standard_chart(field: LogField, own: Chart, others: Iterable[Chart]) -> Chart:
+def standard_chart(field: LogField, own: Chart, others: Iterable[Chart], trial: Point) -> Chart:
     """The best of the observation's ``own`` chart and the ``others``, once each may be moved and scaled.
 
     Its law has the fewest parameters. If it has none, an affine chart is preferred. Then come a symmetric law, and
-    short scores.
+    short scores. One whose tails are too slow for quadrature at the ``trial`` point is passed over.
     """
     density = own.density
     scores = [field(density.log_density).diff(symbol) for symbol in density.estimated]
@@ -43,9 +46,22 @@ def standard_chart(field: LogField, own: Chart, others: Iterable[Chart]) -> Char
         return best
 
     ranked = sorted([own, *others], key=cost)
+    ranked = list(itertools.dropwhile(lambda chart: chart is not own and chart.tails(trial).are_slow, ranked))
     movable = [chart for chart in ranked if chart.variable in (HALF, WHOLE)]
     starts = movable[:1] + [chart for chart in movable[1:] if _is_affine(chart) and not _is_affine(movable[0])][:1]
     return min([ranked[0], *map(improved, starts)], key=cost)
+
+
+def turned(law: Measure, body: sp.Expr) -> tuple[Measure, sp.Expr]:
+    """An integral over a whole period, with the circle turned so that its location is zero. An odd body becomes 0."""
+    x, period = law.variable, law.upper - law.lower
+    both = sp.Tuple(law.density, body)
+    if law.discrete or law.knots or not period.is_finite or both.xreplace({x: x + period}) != both:
+        return law, body
+    shifts = (x + way * symbol for symbol in sp.ordered(law.density.free_symbols - {x}) for way in (1, -1))
+    density, body = min([both, *(both.xreplace({x: y}) for y in shifts)], key=lambda pair: len(pair.free_symbols))
+    is_odd = density.xreplace({x: -x}) == density and sp.expand_mul(body.xreplace({x: -x}) + body) == 0
+    return replace(law, density=density), sp.S.Zero if is_odd else body
 
 
 def _is_affine(chart: Chart) -> bool:

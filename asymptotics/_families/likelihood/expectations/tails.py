@@ -88,6 +88,11 @@ class Tails:
             return bool(rising & self._further._rising(factors, mp.inf))
         return bool(rising)
 
+    @property
+    def are_slow(self) -> bool:
+        """Whether a tail falls only as a power of a logarithm, and so has mass beyond the reach of doubles."""
+        return any(fall > -_SLOW for _, _, fall in self._far)
+
     def is_tame(self, new: Powers, old: Powers, side: int | None = None) -> bool:
         """Whether one product of powers is bounded, or outgrows another by nothing that matters beside the density.
 
