@@ -98,6 +98,12 @@ def test_a_weight_stays_a_symbol():
     assert asy.check(asy.bias(mix), t=0.25, method="quadrature").verdict == "pass"
 
 
+def test_a_loss_that_is_corrected_for_its_optimism_has_none_left():
+    corrected = asy.debias("expit(-w)^2", target="new", order=1)
+    assert asy.bias(corrected, target="new", order=1).terms == (0, 0)
+    assert asy.bias("expit(-w)^2", target="new", order=1).coefficient(1) != 0
+
+
 def test_any_estimator_is_a_target():
     same(asy.bias("leave_one_out", target="apparent"), asy.mean("leave_one_out") - asy.mean("apparent"), **POINT)
     optimism = asy.bias("expit(-w)^2", target="new")

@@ -34,6 +34,10 @@ class Debiased(Estimator):
         return *super().texts, *self.base.texts, *(self.target.texts if isinstance(self.target, Estimator) else ())
 
     @property
+    def before_debiasing(self) -> Estimator:
+        return self.base.before_debiasing
+
+    @property
     def is_corrected(self) -> bool:
         return True
 
@@ -46,7 +50,7 @@ class Debiased(Estimator):
 def _corrected(debiased: Debiased, problem: Problem) -> sp.Expr:
     """Subtract the leading term of the bias with estimates for the parameters, expand the new bias, and repeat."""
     function, order = debiased.base.function(problem), debiased.order
-    general, target = problem.for_correction(function, order), target_of(problem, function, debiased.target)
+    general, target = problem.for_correction(function, order), target_of(problem, debiased.base, debiased.target)
     goal = list(general.cumulant((target.function,), order)) if target.function != 0 else [sp.S.Zero] * (order + 1)
     goal[0] += general.limit(target.centre) if target.centre != 0 else 0
     for k, wanted in enumerate(goal):

@@ -50,6 +50,10 @@ class Estimator(ABC):
         return () if isinstance(self.name, Typed) else (self.name,)
 
     @property
+    def before_debiasing(self) -> Estimator:
+        return self
+
+    @property
     def is_corrected(self) -> bool:
         """Whether its formula is itself derived."""
         return False

@@ -21,9 +21,14 @@ MOST_JOINT = 4
 ROUNDED = "the sizes must be rounded to whole numbers, which may move it by half its largest correction"
 
 
-def target_of(problem: Problem, function: sp.Expr, target: Estimator | str) -> Target:
-    """What an estimator is compared with: another estimator, or one of the problem's words."""
-    return Target(target.function(problem)) if isinstance(target, Estimator) else problem.target(target, function)
+def target_of(problem: Problem, estimator: Estimator, target: Estimator | str) -> Target:
+    """What an estimator is compared with: another estimator, or one of the problem's words.
+
+    On new points the aim is the formula as it was typed, or a correction would be taken from both sides.
+    """
+    if isinstance(target, Estimator):
+        return Target(target.function(problem))
+    return problem.target(target, (estimator.before_debiasing if target == "new" else estimator).function(problem))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -55,7 +55,7 @@ class Request:
     def against(self, name: str, *, squared: bool) -> Quantity:
         """The mean, or the mean square, of the one estimator's distance from the target."""
         (function,), given = self.functions, self.target or self.problem.targets[0]
-        target, bounds = target_of(self.problem, function, given), self.problem.bounds(function)
+        target, bounds = target_of(self.problem, self.estimators[0], given), self.problem.bounds(function)
         within = bounds and all(self.problem.bounds(part) == bounds for part in target if part != 0)
         width = bounds[1] - bounds[0] if bounds and within else float("inf")
         # Where there is only one word for a target, it goes without saying.

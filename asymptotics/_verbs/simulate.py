@@ -82,8 +82,8 @@ def _needed(asked: Request) -> tuple[dict[sp.Expr, str], dict[str, str]]:
     problem = asked.problem
     functions: dict[sp.Expr, str] = {}
     for given in dict.fromkeys([problem.targets[0], asked.target or problem.targets[0]]):
-        for estimator, function in zip(asked.estimators, asked.functions, strict=True):
-            if (other := target_of(problem, function, given).function) != 0:
+        for estimator in asked.estimators:
+            if (other := target_of(problem, estimator, given).function) != 0:
                 functions.setdefault(other, f"{name_of(given)}, the target of {estimator.name}")
     functions |= {
         function: estimator.name for estimator, function in zip(asked.estimators, asked.functions, strict=True)

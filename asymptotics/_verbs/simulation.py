@@ -11,6 +11,7 @@ from asymptotics._bridge.translation import asked, posed_at
 from asymptotics._expansion.table import table
 from asymptotics._expansion.text import settings_text
 from asymptotics._problem.arguments import whole_number
+from asymptotics._problem.estimator import Estimator
 from asymptotics._problem.quantity import target_of
 from asymptotics._verbs.derive import QUANTITIES
 from asymptotics._verbs.request import Request, name_of, read_target, resolve
@@ -87,25 +88,25 @@ class Simulation:
         return Result.of(title, self._posed.experiment.value(self._run, quantity), self.conventions)
 
     def _against(self, kind: str, estimator: Any, given: Any, *, squared: bool) -> Result:
-        (name, function), problem, rows = self._found(estimator), self._request.problem, self._posed.rows
+        (found, function), problem, rows = self._found(estimator), self._request.problem, self._posed.rows
         given = next((e for e in self._request.estimators if isinstance(given, str) and e.name == given), given)
         with in_turn():
             given = read_target(None if given == _TRUE_VALUE else given, problem) or self._request.target
-            target = target_of(problem, function, given or problem.targets[0])
+            target = target_of(problem, found, given or problem.targets[0])
         if any(part != 0 and part not in rows for part in target):
             raise InputError(f"The target {name_of(given or '')} was not simulated; give it to simulate as target=.")
         own, other = rows[function], rows.get(target.function, Row(()))
         gap = Row((*own.terms, *((-weight, row) for weight, row in other.terms)), own.constant - other.constant)
         estimate = self._posed.experiment.value(self._run, asked([gap], rows.get(target.centre), squared=squared))
-        return Result.of(f"{kind}({name})", estimate, {**self.conventions, "target": self._target_name(given)})
+        return Result.of(f"{kind}({found.name})", estimate, {**self.conventions, "target": self._target_name(given)})
 
     def _target_name(self, given: Any) -> str:
         targets = self._request.problem.targets
         return _TRUE_VALUE if len(targets) == 1 and given in (None, *targets) else name_of(given or targets[0])
 
     @in_turn()
-    def _found(self, estimator: Any) -> tuple[str, sp.Expr]:
-        """The name and the function of an estimator of this run, which may be the default target."""
+    def _found(self, estimator: Any) -> tuple[Estimator, sp.Expr]:
+        """An estimator of this run and its function. It may be the default target."""
         if estimator is None and len(self.names) > 1:
             raise InputError(f"Name the estimator; this run has {', '.join(self.names)}.")
         own = {found.name: found for found in self._request.estimators}
@@ -115,7 +116,7 @@ class Simulation:
             name = found.name
         if name not in own or (function := own[name].function(self._request.problem)) not in self._functions:
             raise InputError(f"{name!r} was not simulated; this run has {', '.join(self.names)}.")
-        return name, function
+        return own[name], function
 
     def _rows(self) -> dict[str, list[Result]]:
         return {name: [getattr(self, kind)(name) for kind in QUANTITIES] for name in self.names}

@@ -91,8 +91,7 @@ _NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]{2,}(-[A-Za-z]{2,})*")
 
 def uncorrected(estimator: Estimator) -> list[Average]:
     """The averages that an error-rate estimator is made from, found without deriving its corrections."""
-    while isinstance(estimator, Debiased):
-        estimator = estimator.base
+    estimator = estimator.before_debiasing
     if isinstance(estimator, _AtDistance):
         return [Average(estimator.name, D)]
     if isinstance(estimator, Combined):
