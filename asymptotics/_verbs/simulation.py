@@ -82,9 +82,9 @@ class Simulation:
         return self._against("mse", estimator, target, squared=True)
 
     def _joint(self, kind: str, estimators: list[Any], repeats: int = 1) -> Result:
-        names, functions = zip(*map(self._found, estimators), strict=True)
+        found, functions = zip(*map(self._found, estimators), strict=True)
         quantity = asked([self._posed.rows[function] for function in functions] * repeats, None, squared=False)
-        title = f"{kind}({', '.join([*names, *[str(repeats)] * (kind == 'cumulant')])})"
+        title = f"{kind}({', '.join([*(x.name for x in found), *[str(repeats)] * (kind == 'cumulant')])})"
         return Result.of(title, self._posed.experiment.value(self._run, quantity), self.conventions)
 
     def _against(self, kind: str, estimator: Any, given: Any, *, squared: bool) -> Result:
