@@ -22,6 +22,7 @@ from asymptotics._algebra.polynomials import (
     by_power,
     context,
     factor,
+    is_constant,
     moved,
     to_flint,
     to_sympy,
@@ -226,7 +227,7 @@ def _is_whole_logit(x: sp.Expr) -> bool:
 class Ratio:
     """An element of a `Field`: two coprime polynomials, the denominator monic."""
 
-    __slots__ = ("_atoms", "_denominator", "_numerator", "field")
+    __slots__ = ("_atoms", "_denominator", "_numerator", "_text", "field")
 
     def __init__(self, field: Field, numerator: Polynomial, denominator: Polynomial | None = None) -> None:
         if denominator is None:
@@ -239,6 +240,7 @@ class Ratio:
                 numerator, denominator = numerator / common, denominator / common
         self.field, self._numerator, self._denominator = field, numerator, denominator
         self._atoms: tuple[sp.Expr, ...] | None = None
+        self._text: tuple[str, str] | None = None
 
     @property
     def parts(self) -> tuple[Polynomial, Polynomial]:
@@ -251,7 +253,8 @@ class Ratio:
     @property
     def text(self) -> tuple[str, str]:
         """Numerator and denominator as FLINT writes them. It tells ratios apart, even as the field grows."""
-        return str(self._numerator), str(self._denominator)
+        self._text = self._text or (str(self._numerator), str(self._denominator))
+        return self._text
 
     @property
     def numerator(self) -> Ratio:
@@ -325,13 +328,15 @@ class Ratio:
     def number(self) -> sp.Rational | None:
         """The value, if it is a rational number."""
         a, b = self.parts
-        return to_sympy(a.leading_coefficient()) if a.is_constant() and b.is_one() else None
+        return to_sympy(a.leading_coefficient()) if b.is_one() and is_constant(a) else None
 
-    def monic(self) -> tuple[Any, Ratio, str]:
+    def monic(self) -> tuple[Any, Ratio, tuple[str, str]]:
         """The leading coefficient, the ratio over it, and a key that a nonzero ratio shares only with its multiples."""
         a, b = self.parts
         scale = a.leading_coefficient()
-        return scale, Ratio(self.field, a / scale, b), f"{a / scale} over {b}"
+        monic = Ratio(self.field, a / scale)
+        monic._denominator = b  # They are coprime already.
+        return scale, monic, monic.text
 
     @property
     def looks_negative(self) -> bool:

@@ -277,6 +277,7 @@ def _derivative(definition: Definition, parameter: sp.Symbol) -> sp.Expr:
     return definition.derivative(parameter)
 
 
+@functools.lru_cache(maxsize=2048)
 def abbreviation(stem: str, body: sp.Expr) -> sp.Expr:
     """A named quantity that equals ``body``."""
     parameters = tuple(sorted(within([body], sp.Symbol), key=lambda symbol: symbol.name))
@@ -285,8 +286,8 @@ def abbreviation(stem: str, body: sp.Expr) -> sp.Expr:
 
 def fingerprint(value: Any) -> str:
     """Text that tells apart any two expressions, or tuples and dataclasses of them, that differ."""
-    if isinstance(value, Named):
-        return value.fingerprint
+    if isinstance(value, sp.Mul):  # Products seldom recur.
+        return f"Mul({','.join(map(_of_expression, value._args))})"
     if isinstance(value, sp.Basic):
         return _of_expression(value)
     if isinstance(value, tuple):
@@ -299,6 +300,8 @@ def fingerprint(value: Any) -> str:
 @functools.lru_cache(maxsize=2**14, typed=True)
 def _of_expression(x: sp.Basic) -> str:
     """Kept, since the steps of a long formula share most of their parts."""
+    if isinstance(x, Named):
+        return x.fingerprint
     return type(x).__name__ + (fingerprint(x.args) if x.args else repr(_atom_content(x)))
 
 
@@ -310,13 +313,19 @@ def _atom_content(atom: sp.Basic) -> Any:
 
 
 def within(expressions: Iterable[sp.Expr], kind: Any) -> set[Any]:
-    """What SymPy's ``atoms`` finds, several times sooner."""
-    found, pending = set(), list(expressions)
+    """What SymPy's ``atoms`` finds, several times sooner, for any kind but a sum or a product."""
+    return {x for expression in expressions for x in _parts(expression) if isinstance(x, kind)}
+
+
+@functools.lru_cache(maxsize=4096)
+def _parts(expression: sp.Expr) -> tuple[sp.Basic, ...]:
+    """The distinct nodes, other than sums and products. They are kept, as each step of a formula is searched often."""
+    seen, pending = set(), [expression]
     for x in pending:
-        if isinstance(x, kind):
-            found.add(x)
-        pending += x._args
-    return found
+        if id(x) not in seen:
+            seen.add(id(x))
+            pending += x._args
+    return tuple({x for x in pending if not (x.is_Mul or x.is_Add)})
 
 
 def unsorted(kind: type[sp.Add | sp.Mul], args: Sequence[sp.Expr]) -> sp.Expr:

@@ -1,5 +1,6 @@
 """Small tools on FLINT's multivariate polynomials over the rationals."""
 
+import itertools
 import math
 import re
 from typing import Any, TypeAlias
@@ -24,16 +25,21 @@ def to_sympy(number: Any) -> sp.Rational:
     return sp.Rational(int(number.p), int(number.q))
 
 
+def is_constant(polynomial: Polynomial) -> bool:
+    """FLINT's own test reads every term."""
+    return len(polynomial) < 2 and bool(polynomial.is_constant())
+
+
 def moved(polynomial: Polynomial, to: Any) -> Polynomial:
-    """The same polynomial in another context."""
-    if polynomial.is_constant():
+    """The same polynomial in another context. Going through its text is far faster than FLINT's projection."""
+    if is_constant(polynomial):
         return to.constant(polynomial.leading_coefficient())
-    return polynomial.project_to_context(to)
+    return flint.fmpq_mpoly(str(polynomial), to)
 
 
 def used(polynomial: Polynomial) -> list[int]:
     """The indices of the variables that occur."""
-    return [] if polynomial.is_constant() else [index for index, degree in enumerate(polynomial.degrees()) if degree]
+    return [] if is_constant(polynomial) else list(itertools.compress(itertools.count(), polynomial.degrees()))
 
 
 def sparse_terms(text: str) -> list[Term]:
@@ -67,7 +73,7 @@ def by_monomial(polynomial: Polynomial, indices: list[int]) -> dict[tuple[int, .
 
 def factor(polynomial: Polynomial) -> tuple[Any, list[tuple[Polynomial, int]]]:
     """FLINT's factorisation, whose time grows with the context, in a context of only the variables that occur."""
-    if polynomial.is_constant():
+    if is_constant(polynomial):
         return polynomial.leading_coefficient(), []
     whole, degrees = polynomial.context(), {index: k for index, k in enumerate(polynomial.degrees()) if k}
     if len(polynomial) == 1:

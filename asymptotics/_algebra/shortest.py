@@ -6,6 +6,7 @@ name.
 """
 
 import math
+from collections.abc import Iterable
 from typing import Any
 
 import sympy as sp
@@ -24,8 +25,8 @@ _MANY_NODES, _MOST_TERMS_OF_MANY = 1000, 200
 """A computation of that many steps ends short only if its steps stay short, so it is given up sooner."""
 _MOST_TERMS_WITH_WEIGHTS = 8000
 _SHORT = 12
-_MOST_TIDIED = 2000
-"""The terms in all the leaves of a list of steps, beyond which they are not tidied."""
+_MOST_TIDIED, _HOPELESS = 2000, 4000
+"""The terms in all the leaves, beyond which they are not tidied, and beyond which nothing is multiplied out."""
 _PLAIN, _MOST_COMPARED, _LONG = 30, 130, 400
 """Up to these numbers of terms, in turn: no names are tried; the form without names is tried; no weights are named."""
 _WORTH_NAMES = 0.8
@@ -34,6 +35,8 @@ _WORTH_NAMES = 0.8
 def shortest(field: Field, value: Value, *, short: int = _SHORT) -> sp.Expr:
     """A formula for ``value``. One of at most ``short`` terms is always written in full."""
     graph = value.graph
+    if _terms_in_leaves(graph, reachable(graph, [value])) > _HOPELESS:
+        return _as_steps(value, None)
     full = _multiplied_out(field, value, {})
     if full is not None and len(full) <= short:
         return tidy(full)
@@ -90,6 +93,10 @@ def multiplied_out(field: Field, value: Value) -> Ratio:
     if (found := _multiplied_out(field, value, {})) is None:
         raise TooLargeError
     return found
+
+
+def _terms_in_leaves(graph: Graph, indices: Iterable[int]) -> int:
+    return sum(len(node) for index in indices if isinstance(node := graph.nodes[index], Ratio))
 
 
 def _leaf(node: Ratio | Terms, untidy: Untidy | None = None) -> sp.Expr:
@@ -161,12 +168,13 @@ def _as_steps(value: Value, variable: Ratio | None) -> sp.Expr:
         return unsorted(sp.Add, [term(*pair) for pair in terms.items()])
 
     uses = reachable(graph, parts)
-    leaves = [node for index in uses if isinstance(node := graph.nodes[index], Ratio)]
-    untidy = Untidy(leaves[0].field) if variable is None and sum(map(len, leaves)) > _MOST_TIDIED else None
+    is_long = variable is None and _terms_in_leaves(graph, uses) > _MOST_TIDIED
+    untidy = Untidy(next(node for node in graph.nodes if isinstance(node, Ratio)).field) if is_long else None
     for index, count in uses.items():
         node = graph.nodes[index]
         body = _leaf(node, untidy) if isinstance(node, Ratio) else total(node)
-        stem = graph.stems.get(index) or (("m" if isinstance(node, Ratio) else "t") if count > 1 else None)
+        shared = count > 1 or (is_long and isinstance(node, Ratio))  # The fit's other series use the same leaves.
+        stem = graph.stems.get(index) or (("m" if isinstance(node, Ratio) else "t") if shared else None)
         written[index] = abbreviation(stem, body) if stem and len(node) > 1 else body
     base = sp.S.One if variable is None else variable.expr
     return sp.Add(*(abbreviation("a", total(part.terms)) * base**k for k, part in enumerate(parts) if part))

@@ -11,7 +11,7 @@ from typing import Literal, TypeVar
 import sympy as sp
 from sympy.simplify.cse_main import opt_cse, tree_cse
 
-from asymptotics._algebra.named import Integral, Measure, Named, calls, unlabelled, unsorted, within
+from asymptotics._algebra.named import Integral, Measure, Named, calls, unlabelled, unsorted
 from asymptotics._algebra.special import log1p
 from asymptotics._codegen.stability import differences, landmarks, log_ratios, logarithm, stable, without_overflow
 
@@ -211,6 +211,6 @@ def needed(
 
 def _shared(expressions: list[sp.Expr]) -> tuple[list[Assignment], list[sp.Expr]]:
     """The search for parts that two products have in common takes quadratic time, so a long formula goes without."""
-    parts = opt_cse(expressions, order="none") if len(within(expressions, sp.Mul)) <= _MOST_PRODUCTS else {}
+    parts = opt_cse(expressions, order="none") if len(sp.Tuple(*expressions).atoms(sp.Mul)) <= _MOST_PRODUCTS else {}
     steps, rest = tree_cse(expressions, (sp.Dummy() for _ in itertools.count()), parts, order="none")
     return [Assignment(*step) for step in steps], rest

@@ -145,7 +145,7 @@ class Sample(Stratum):
 
     def require_finite(self, values: Iterable[Value], what: str) -> None:
         """Refuse values that rest on a divergent moment."""
-        for index in reachable(self.graph, values):
+        for index in reachable(self.graph, values) if self._divergent else ():
             if isinstance(node := self.graph.nodes[index], Ratio):
                 for atom in self._divergent.keys() & node.atoms:
                     raise self.divergence(self._divergent[atom], what)

@@ -110,7 +110,8 @@ class Basis:
             return False
         below = {base for monomial in terms for base, k in monomial if k < 0}
         return all(map(self._has_no_zero, below)) and (
-            self._is_tame(terms, ONE) or self._is_tame(terms, frozenset([(function.expr, 1)]))
+            not any(tails.may_cancel(terms) for tails in self._tails)
+            or self._is_tame(terms, frozenset([(function.expr, 1)]))
         )
 
     def _has_no_zero(self, base: sp.Expr) -> bool:
@@ -122,7 +123,7 @@ class Basis:
     def mean(self, factors: Sequence[Ratio]) -> Ratio:
         """The mean of a product of what `polynomial` gave."""
         whole = product(self._field, factors)
-        symbols = tuple(atom for atom in whole.atoms if atom in self._stands_for)
+        symbols = tuple(x for x in self._stands_for if any(x in factor.atoms for factor in factors))
         terms = (c * self._of_symbols(symbols, powers) for powers, c in whole.numerator.collect(symbols).items())
         return self._field.reduced(self._field.sum(terms) / whole.denominator)
 

@@ -24,14 +24,21 @@ def standard_chart(field: LogField, own: Chart, others: Iterable[Chart], trial: 
     density = own.density
     scores = [field(density.log_density).diff(symbol) for symbol in density.estimated]
 
+    costs: dict[tuple[sp.Expr, ...], tuple[int, ...]] = {}
+
     def cost(chart: Chart) -> tuple[int, ...]:
-        law, x, log_density = chart.law, chart.variable, chart.log_density
-        ends = sp.Tuple(law.lower, law.upper).free_symbols
+        if chart.branches not in costs:
+            costs[chart.branches] = measured(chart)
+        return costs[chart.branches]
+
+    def measured(chart: Chart) -> tuple[int, ...]:
+        x, log_density = chart.variable, chart.log_density
+        ends = sp.Tuple(density.lower, density.upper).free_symbols if x == density.variable else set()
         held = len(ends) + _rank([log_density.diff(s) for s in density.parameters if s not in ends], x)
         is_even = x == WHOLE and log_density == log_density.subs({x: -x})
         length = sum(len(chart.pulled(score)[0]) for score in scores)
         is_bent = not held and not _is_affine(chart)
-        return held, len(chart.branches), is_bent, not is_even, length, sp.count_ops(law.density)
+        return held, len(chart.branches), is_bent, not is_even, length, sp.count_ops(chart.law.density)
 
     def improved(best: Chart) -> Chart:
         x, least = best.variable, cost(best)
@@ -49,7 +56,11 @@ def standard_chart(field: LogField, own: Chart, others: Iterable[Chart], trial: 
     ranked = list(itertools.dropwhile(lambda chart: chart is not own and chart.tails(trial).are_slow, ranked))
     movable = [chart for chart in ranked if chart.variable in (HALF, WHOLE)]
     starts = movable[:1] + [chart for chart in movable[1:] if _is_affine(chart) and not _is_affine(movable[0])][:1]
-    return min([ranked[0], *map(improved, starts)], key=cost)
+    best = ranked[0]
+    for start in starts:
+        if cost(start)[0] - 1 - (start.variable == WHOLE) <= cost(best)[0]:  # It can shed a scale, and a location.
+            best = min(best, improved(start), key=cost)
+    return best
 
 
 def turned(law: Measure, body: sp.Expr) -> tuple[Measure, sp.Expr]:

@@ -5,14 +5,14 @@ logarithm of its integrand in t falls between two far values. The rise of a prod
 """
 
 import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import sympy as sp
 
 from asymptotics._codegen import compiled
 from asymptotics._families.likelihood.density import Density
-from asymptotics._families.likelihood.expectations.logs import Powers
+from asymptotics._families.likelihood.expectations.logs import ONE, Powers
 from numeric.precision import mp
 
 Point = Mapping[sp.Symbol, sp.Rational]
@@ -20,6 +20,8 @@ Point = Mapping[sp.Symbol, sp.Rational]
 _STATIONS = (1, 2, 3, 4, 6, 8, 12, 16, 32, 64, 128)
 _FURTHER = (256, 512, 1024)
 _STEEP = 700
+_TIE = 0.3
+"""Less than the rise of a logarithm."""
 _SLOW = 5
 """More than the rise of any power of a logarithm that a moment holds, between the last two stations."""
 
@@ -107,6 +109,14 @@ class Tails:
 
     def _highest_rises(self, terms: frozenset[Powers]) -> list[float]:
         return [max(rises) for rises in zip(*map(self._of_product, terms), strict=True)]
+
+    def may_cancel(self, terms: Iterable[Powers]) -> bool:
+        """Whether a sum has several terms that lead, in a tail where they are not tame."""
+        for i in range(len(self._far)):
+            *_, (second, _), (top, first) = sorted(((self._of_product(x)[i], x) for x in terms), key=lambda y: y[0])
+            if top < second + _TIE and not self.is_tame(first, ONE, i):
+                return True
+        return not self.is_real
 
     def converges_termwise(self, factors: Sequence[frozenset[Powers]]) -> bool:
         """Whether the mean of a product of sums converges even if none of their terms cancel. It is quick to see."""
