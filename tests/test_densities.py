@@ -175,6 +175,20 @@ def test_a_location_on_the_circle_has_no_bias_and_stands_in_no_integral():
     assert asy.check(series, r=0.3, m=1, method="quadrature").verdict == "pass"
 
 
+def test_emitted_code_integrates_across_a_step():
+    fit = asy.MLE("log(a) - a*x + Heaviside(x - 1)*(log(b/a) + (a - b)*(x - 1))", **HALF, positive="a b")
+    namespace = {}
+    exec(asy.bias(fit.of("b"), order=1).code("python"), namespace)
+    # It is an exponential rate's bias, from the share exp(-a) of the sample that passes the step.
+    assert namespace["f"](n=1, a=0.7, b=2) == pytest.approx(2 * math.exp(0.7), rel=1e-6)
+
+
+def test_a_double_exponential_is_printed():
+    """Its signs are judged at extreme points, where an exact value would have billions of digits."""
+    fit = asy.MLE("log(k/s) + (k - 1)*log(x/s) - (x/s)^k", **HALF, positive="k s")
+    assert "log(1 - exp(-(2/s)^k))" in str(asy.mean(fit.of("log(1 - exp(-(2/s)^k))"), order=1))
+
+
 def test_a_moving_end_is_judged_by_the_moments_of_each_order():
     fit = asy.MLE(SHIFTED, support=("m", "oo"), positive="a", known="a")
     assert asy.check(asy.bias(fit.of("m")), a=12, m=1, method="quadrature").verdict == "pass"

@@ -24,7 +24,7 @@ GREEK = "αβγδεζηθικλμνξοπρσςτυφχψω"
 
 
 def logistic_loss():
-    return asy.mean("log(1 + exp(-w))", order=1, model="logistic")
+    return asy.mean("log(2 + exp(-w)) + atan(w)", order=1, model="logistic")
 
 
 def rate(name, **keywords):

@@ -125,6 +125,13 @@ def cancels(arguments: Sequence[sp.Symbol], expression: sp.Expr, point: Sequence
     return not error <= TOLERANCE * abs(value)
 
 
+def sure_signs(arguments: Sequence[sp.Symbol], expression: sp.Expr, points: Sequence[Sequence[float]]) -> set[int]:
+    """The signs at those points where doubles leave no doubt. It takes no time however extreme they are."""
+    with np.errstate(all="ignore"):
+        value, error, *_ = _formula(tuple(arguments), expression).rough(*np.array(points, dtype=float).T)
+        return set(np.sign(np.extract(error < np.abs(value), value)).astype(int).tolist())
+
+
 def in_wide(arguments: Sequence[sp.Symbol], expressions: Sequence[sp.Expr]) -> Callable[..., list[Any]]:
     """A function of arrays that takes every point in wide numbers. It is slow, but smooth enough to interpolate."""
 

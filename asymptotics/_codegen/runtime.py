@@ -102,7 +102,8 @@ def integrate(integrand: Any, inputs: Any, edges: Any, whole: bool, bounded: boo
         now = sums[:, :, todo]
         rounding = np.minimum(10 * np.abs(now[0, 0] - 1), 1e-8) * whole * (level > 9)
         change = np.abs(now - before)
-        settled = (change[0] <= (1e-10 + rounding) * now[1]) & (change[1] <= 0.01 * now[1])
+        size = now[1] + 1e-295  # Numbers that nearly underflow have too few digits to settle.
+        settled = (change[0] <= (1e-10 + rounding) * size) & (change[1] <= 0.01 * size)
         results[:, todo], unsettled = judge(now, settled, change[0] * (1 if level > 9 else 1e-4), whole, bounded)
         todo = todo if level == 5 else todo[unsettled]
     return results.reshape(count, *shape)

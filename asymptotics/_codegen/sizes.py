@@ -41,7 +41,6 @@ _SLOPES: dict[Any, Callable[[sp.Expr, sp.Expr], sp.Expr]] = {
     **dict.fromkeys((sp.asin, sp.acos, sp.acosh), lambda f, x: 1 / sp.sqrt(magnitude(1 - x**2) + UNIT)),
     **dict.fromkeys((i0e, i1e), lambda f, x: 2 * (magnitude(f) + sp.exp(-magnitude(x))) / (1 + magnitude(x))),
     **dict.fromkeys((sp.sin, sp.cos, sp.tanh, sp.atan), lambda f, x: 1),
-    **dict.fromkeys((sp.sign, sp.Heaviside), lambda f, x: 1 / magnitude(x)),
 }
 _SLOPES_IF_POSITIVE: dict[Any, Callable[[sp.Expr, sp.Expr], sp.Expr]] = {
     sp.loggamma: lambda f, x: 1 + (1 + magnitude(f)) / x,
@@ -260,6 +259,8 @@ class Tracker:
         x = args[0]
         if function in (sp.Min, sp.Max):  # An argument counts only if it is within its error of being the one chosen.
             return (y.size * sp.Heaviside(2 * y.error - magnitude(y.value - f.value), evaluate=False) for y in args)
+        if function in (sp.sign, sp.Heaviside):  # It is wrong only where its argument is within its error of zero.
+            return [sp.Heaviside(2 * x.error - x.absolute, evaluate=False) * (4 / UNIT / f.count)]
         if function is logaddexp:
             return (y.size * sp.exp(y.value - f.value) for y in args)
         if function is sp.log:

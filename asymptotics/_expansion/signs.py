@@ -17,17 +17,15 @@ import sympy as sp
 
 from asymptotics._algebra.named import unsorted, within
 from asymptotics._algebra.tagged import Constant
-from asymptotics._codegen import compiled
+from asymptotics._codegen import compiled, guarded
 from asymptotics._expansion.notation import Label, length, ordered_terms
 from asymptotics._expansion.text import text
 from numeric.errors import AsymptoticsError
-from numeric.precision import mp
 
 _STEPS = (0.06, 0.31, 0.58, 0.93, 1.4, 2.6, 4.7, 11.3)
 _FAR_STEPS = (1e-6, 0.002, 57.0, 1300.0, 1e5)
 """These find a change of sign near an end of a range. Integrals, which are slow there, are not tried at them."""
 _POINTS, _POINTS_WITH_INTEGRALS, _TRIES = 30, 3, 90
-_DIGITS = 40
 _LONGEST_JUDGED = 150
 _MOST_GATHERED = 6
 
@@ -43,13 +41,16 @@ class Signs:
     def _of(self, total: sp.Expr) -> int:
         """1 or -1 if the sum has that sign at every point tried, and otherwise 0."""
         total = total.xreplace({x: self._meanings[x.name] for x in total.free_symbols if x.name in self._meanings})
-        symbols, values = sorted(total.free_symbols, key=str), []
+        symbols, signs = sorted(total.free_symbols, key=str), set()
         is_closed = not compiled.has_integrals((total,))
         points = self._points(tuple(symbols), _STEPS + _FAR_STEPS * is_closed)
-        with contextlib.suppress(AsymptoticsError, ArithmeticError, ValueError), mp.workdps(_DIGITS):
-            function = (compiled.for_mpmath if is_closed else compiled.for_numpy)(symbols, [total])
-            values = [complex(function(*point)[0]) for point in points[: None if is_closed else _POINTS_WITH_INTEGRALS]]
-        signs = {1 if x.real > 0 else -1 for x in values if math.isfinite(x.real) and x.real and not x.imag}
+        with contextlib.suppress(AsymptoticsError, ArithmeticError, ValueError):
+            if is_closed and points:
+                signs = guarded.sure_signs(symbols, total, points)
+            elif points:
+                function = compiled.for_numpy(symbols, [total])
+                values = [float(function(*point)[0]) for point in points[:_POINTS_WITH_INTEGRALS]]
+                signs = {1 if x > 0 else -1 for x in values if math.isfinite(x) and x}
         return signs.pop() if len(signs) == 1 else 0
 
     def _points_of(self, symbols: tuple[sp.Symbol, ...], steps: tuple[float, ...]) -> list[list[float]]:

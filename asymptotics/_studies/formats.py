@@ -35,7 +35,7 @@ def as_parquet(rows: Sequence[Row]) -> bytes:
         unique = name
         while unique.lower() in map(str.lower, columns):
             unique += "_"
-        columns[unique] = _TYPES[_MAY_BE_EMPTY.get(name, type(value))]
+        columns[unique] = _TYPES[_MAY_BE_EMPTY.get(name, str if isinstance(value, str) else type(value))]
     records = (dict(zip(columns, row.to_dict().values(), strict=True)) for row in rows)
     config: dict[str, Any] = {"autoinstall_known_extensions": False, "threads": 1}
     with TemporaryDirectory() as scratch, duckdb.connect(config=config) as database:

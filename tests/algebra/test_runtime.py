@@ -5,7 +5,7 @@ import pytest
 import sympy as sp
 
 from asymptotics._algebra.special import phi
-from asymptotics._codegen import compiled
+from asymptotics._codegen import compiled, runtime
 from numeric.precision import mp
 from tests.laws import CASES, DIVERGENT, a, b, mean, x
 
@@ -30,6 +30,17 @@ def test_what_diverges_is_nan(name):
     assert np.isnan(compiled.for_numpy((a, b), [DIVERGENT[name]])(1, 1)[0])
     if "sum" not in name:
         assert mp.isnan(compiled.for_mpmath((a, b), [DIVERGENT[name]])(1, 1)[0])
+
+
+def test_an_integral_that_nearly_underflows_has_a_value():
+    def integrand(anchor, offset, d):
+        w = anchor + offset
+        return [-((w / d - d / 2) ** 2) / 2 - np.log(d * np.sqrt(2 * np.pi)), 1 / (1 + np.exp(w))]
+
+    d = np.linspace(75, 77, 9)
+    with np.errstate(all="ignore"):
+        _, found = runtime.integrate(integrand, [d], [-np.inf, 0.0, d**2 / 2, np.inf], whole=False)
+    assert found == pytest.approx(np.exp(-(d**2) / 8) * np.sqrt(np.pi / 2) / d, rel=1e-2, abs=1e-315)
 
 
 def test_a_law_that_is_not_whole_gives_only_its_mass():

@@ -114,7 +114,8 @@
     }
     rounding <- min(10*abs(sums[1, 1] - 1), 1e-8)*whole*(level > 9)
     change <- abs(sums - before)
-    settled <- change[1, ] <= (1e-10 + rounding)*sums[2, ] & change[2, ] <= 0.01*sums[2, ]
+    size <- sums[2, ] + 1e-295  # Numbers that nearly underflow have too few digits to settle.
+    settled <- change[1, ] <= (1e-10 + rounding)*size & change[2, ] <= 0.01*size
     verdict <- .judge(sums, settled, change[1, ]*(if (level > 9) 1 else 1e-4), whole)
     if (level > 5 && !isTRUE(verdict$more)) break
   }

@@ -179,7 +179,8 @@ static void aux_integrate(aux_integrand *f, const double *inputs, int last, doub
         const double tolerance = 1e-10 + (whole && level > 9 ? fmin(10*fabs(sums[0][0] - 1), 1e-8) : 0);
         for (int k = 0; k < count; k++) {
             const double change = fabs(sums[k][0] - before[k][0]);
-            settled[k] = change <= tolerance*sums[k][1] && fabs(sums[k][1] - before[k][1]) <= 0.01*sums[k][1];
+            const double size = sums[k][1] + 1e-295; /* Numbers that nearly underflow have too few digits to settle. */
+            settled[k] = change <= tolerance*size && fabs(sums[k][1] - before[k][1]) <= 0.01*size;
             drift[k] = change*(level > 9 ? 1 : 1e-4);
         }
         if (!aux_judge(count, sums, settled, drift, whole, results) && finer) break;
