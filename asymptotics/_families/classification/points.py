@@ -50,7 +50,7 @@ class Populations:
     def __post_init__(self) -> None:
         self.formulas: list[tuple[LocalFormula, int]] = []
         self.mean: ClassMean = functools.cache(self._mean)
-        self._known: dict[tuple[str, sp.Expr], Ratio] = {}
+        self._known: dict[tuple[tuple[str, str], sp.Expr], Ratio] = {}
         self._classes = {i: Points(self.field, self.conventions, i, self.mean) for i in (1, 2)}
 
     def _mean(self, population: int, powers: Powers) -> Ratio:
