@@ -177,7 +177,7 @@ def _if_well_conditioned(outline: _Outline, at: tuple[sp.Rational, ...], digits:
 
     if leave(digits) or any(map(mp.isnan, first)):
         return first
-    for more in (8, 16):
+    for more in (5, 10, 16):
         if leave(max(digits + 2 - more, 2)):
             with mp.workdps(16 + more):
                 precise = _precise(outline.arguments, outline.integrals, at)
