@@ -333,3 +333,9 @@ def test_the_command_gives_the_forms_beside_the_exact_series():
 def test_a_kink_in_the_sizes_is_named_as_it_was_typed():
     with pytest.raises(asy.NoExpansionError, match=r"^min\(n1, n2\) has a kink"):
         asy.mean("min(n1, n2)/n")
+
+
+def test_no_line_breaks_inside_an_indicator_that_fits():
+    step = r"a \mathbf{1}\{x - 1 > 0\}"
+    for room in range(14, 30):
+        assert all(line.endswith(r"\}") for line in broken(" + ".join([step] * 6), room))

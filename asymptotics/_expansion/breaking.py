@@ -83,6 +83,9 @@ def _atom(head: str, tokens: Iterator[str]) -> _Atom:
     if head == "{":
         inner = _until(tokens, "}")
         return _Atom(head, f"{{{_source(inner)}}}", _width(inner), (inner,))
+    if head == r"\{":
+        inner = _until(tokens, r"\}")
+        return _Atom(head, rf"\{{{_source(inner)}\}}", _width(inner) + 1.0, (inner,))
     if head == r"\left":
         left, inner, right = next(tokens), _until(tokens, r"\right"), next(tokens)
         ends = 1.7 if r"\frac" in _source(inner) else 1.1
@@ -180,6 +183,8 @@ def _breakable(atom: _Atom, room: float) -> list[_Chunk]:
         ]
     if atom.head == "{":
         return list(_chunks(atom.parts[0], room))
+    if atom.head == r"\{":
+        return _between(r"\{", list(_chunks(atom.parts[0], inside)), r"\}")
     if atom.head == r"\left":
         left, _, right = map(_source, atom.parts)
         size = r"\Big" if r"\frac" in atom.source else r"\big"
