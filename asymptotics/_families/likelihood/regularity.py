@@ -11,7 +11,7 @@ from asymptotics._engines.equations import SingularError
 from asymptotics._families.likelihood.density import Density, Fit
 from asymptotics._families.likelihood.expectations.means import Features, Means
 from asymptotics._families.likelihood.expectations.means import means as means_of
-from asymptotics._families.likelihood.expectations.tails import Point
+from asymptotics._families.likelihood.expectations.tails import Point, Tails
 from asymptotics._families.likelihood.expectations.trials import described
 from asymptotics._families.likelihood.sample import Sample
 from numeric.errors import InputError, NoExpansionError
@@ -28,14 +28,22 @@ def require_regular(fit: Fit) -> None:
     except ZeroDivisionError:
         raise InputError("The density or an equation is infinite at the truth; look for a division by zero.") from None
     means = sample.means
-    usable = means.trials
-    for _, features in equations + slopes:
-        if not (usable := [tails for tails in usable if not means.diverges(features, tails)]):
-            raise sample.divergence(features, "the fit")
-    points = [tails.point for tails in usable]
+    needed = [features for _, features in equations + slopes]
+    try:
+        points = _where_finite(sample, needed, means.trials)
+    except NoExpansionError:
+        points = _where_finite(sample, needed, list(means.all_trials()))
     if not fit.is_likelihood:
         _require_consistent(sample, points)
     _require_identified(fit, _numbers(means, slopes, points[:2]), "")
+
+
+def _where_finite(sample: Sample, moments: Sequence[Features], trials: Sequence[Tails]) -> list[Point]:
+    """The points at which all the moments converge. There must be one."""
+    for features in moments:
+        if not (trials := [tails for tails in trials if not sample.means.diverges(features, tails)]):
+            raise sample.divergence(features, "the fit")
+    return [tails.point for tails in trials]
 
 
 def _require_soft_ends(density: Density) -> None:
@@ -43,7 +51,7 @@ def _require_soft_ends(density: Density) -> None:
     for end in (density.lower, density.upper):
         if moving := [symbol.name for symbol in density.estimated if end.has(symbol)]:
             pole = [1 / (density.variable - end)]
-            if density.discrete or all(tails.diverges(pole) for tails in means_of(density).trials):
+            if density.discrete or all(tails.diverges(pole) for tails in means_of(density).all_trials()):
                 raise NoExpansionError(
                     f"The support depends on the parameter {moving[0]}, and the density does not vanish at that end, "
                     f"so the fit is not regular; declare {moving[0]} known."

@@ -31,14 +31,14 @@ _LONGEST_INVERSE = 100
 class Sample(Stratum):
     """The observations. Each derivative of an equation is one feature, so each moment is one that the theory needs.
 
-    A moment that diverges at all of ``points`` becomes a symbol, and `require_finite` refuses a result that uses it.
+    A moment that diverges at all ``points``, or trials, becomes a symbol, and `require_finite` refuses its use.
     """
 
     def __init__(self, fit: Fit, points: Sequence[Tails] | None = None, *, order: int = 1) -> None:
         self.fit, self.means, self.graph = fit, means(fit.density), Graph()
         self.field = self.means.field
         super().__init__(self.field(1), [fit.density.variable])
-        self._points = points or self.means.trials
+        self._points = points
         self._divergent: dict[sp.Expr, Features] = {}
         self._moved = {unknown: limit for unknown, limit in fit.truth.items() if unknown != limit}
         self._is_closed = order < 2 or len(fit.unknowns) < 3 or self._has_short_slopes()
@@ -102,7 +102,7 @@ class Sample(Stratum):
         return "by parts"
 
     def _diverges(self, features: Features) -> bool:
-        return all(self.means.diverges(features, tails) for tails in self._points)
+        return all(self.means.diverges(features, tails) for tails in self._points or self.means.all_trials())
 
     def _name_long_slopes(self) -> None:
         """Give names to the entries of the equations' mean slope, where its inverse would be too long without."""
@@ -151,9 +151,8 @@ class Sample(Stratum):
                     raise self.divergence(self._divergent[atom], what)
 
     def divergence(self, features: Features, what: str) -> NoExpansionError:
-        everywhere = self._points is self.means.trials
-        where = "" if everywhere else f" at {described(self._points[0].point)}"
-        remedy = "choose equations with lighter tails" if everywhere else "choose other values"
+        where = f" at {described(self._points[0].point)}" if self._points else ""
+        remedy = "choose other values" if self._points else "choose equations with lighter tails"
         return NoExpansionError(
             f"The moment E[{self.means.text(features)}] diverges{where}, and {what} uses it; {remedy}."
         )

@@ -7,6 +7,7 @@ the sum seems to have there is removable.
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -60,9 +61,17 @@ def are_short(values: Sequence[Ratio]) -> bool:
     return not named and len(special) * sum(map(len, values)) <= _SHORT_TOGETHER
 
 
-def continued(field: LogField, value: Ratio) -> Ratio:
-    """``value``, as a multiple of a named quantity if it has removable poles. The name keeps them from spreading."""
+def continued(field: LogField, value: Ratio) -> Ratio | None:
+    """``value``, as a multiple of a named quantity if it has removable poles. The name keeps them from spreading.
+
+    None if a gamma or polygamma function may cancel a pole that cannot be solved for, such as that of 1/(exp(b) - 2).
+    """
     doubtful = [pole for pole, _ in value.denominator.factors()[1] if not field.sign(pole)]
+    shapes = [f.args[-1] for f in value.atoms if isinstance(f, sp.gamma | sp.polygamma)]
+    for pole, shape in itertools.product(doubtful, shapes):
+        # The shape b² has a pole at b = 1 too. Emitted code cannot take that limit beside the others' integrals.
+        if pole.expr.has(*shape.free_symbols) and not (_root(pole) and _root(field(shape - 2).numerator)):
+            return None
     poles = [pole for pole in doubtful if (root := _root(pole)) and _vanishes(value.numerator, root)]
     if not poles:
         return value

@@ -48,6 +48,6 @@ class Geometric(Kernel):
 
 def _series(s: int, j: int, i: int) -> sp.Expr:
     """Σ s^n n^i/n^(j + 1) over n ≥ 1. At the pole, Γ(j + 1 + ε) ζ(1 + ε)/j! is 1/ε plus the harmonic number of j."""
-    if s == -1:
-        return -sp.dirichlet_eta(j + 1 - i)
-    return sp.harmonic(j) if i == j else sp.zeta(j + 1 - i)
+    if i == j:
+        return sp.harmonic(j) if s == 1 else -sp.log(2)
+    return sp.zeta(j + 1 - i) * (1 if s == 1 else sp.Integer(2) ** (i - j) - 1)

@@ -43,6 +43,13 @@ class LogField(Field):
         arguments = (call.args[0] for call in whole.atoms(sp.gamma, sp.loggamma))
         self._kept += [self(x) for x in arguments if x.free_symbols and _is_far(x)]
 
+    def spell_out_cancelling(self, log_density: sp.Expr) -> None:
+        """Write φ(u) as an exponential where the density holds φ(0) - φ(u), so that expm1 can keep its digits."""
+        spelled = {call: sp.exp(-(call.args[0] ** 2) / 2) / sp.sqrt(2 * sp.pi) for call in log_density.atoms(phi)}
+        at_zero = dict.fromkeys(spelled, 1 / sp.sqrt(2 * sp.pi))
+        if any(x.has(phi) and x.xreplace(at_zero) == 0 for x in log_density.atoms(sp.Add)):
+            self._converted |= {call: self(value) for call, value in spelled.items()}
+
     def sign(self, x: Ratio) -> int:
         """1 or -1 where that holds over all the ranges, and otherwise 0."""
         constant, factors = x.factors()

@@ -33,7 +33,7 @@ from asymptotics._families.likelihood.expectations.rules import kernels
 from asymptotics._families.likelihood.expectations.scores import Scores
 from asymptotics._families.likelihood.expectations.standard import standard_chart, turned
 from asymptotics._families.likelihood.expectations.tails import Point, Tails
-from asymptotics._families.likelihood.expectations.trials import trials
+from asymptotics._families.likelihood.expectations.trials import extremes, trials
 from numeric.errors import ConvergenceError
 
 _LONG, _FEWEST_PLAIN = 30, 9
@@ -54,6 +54,7 @@ class Means:
         self.field = LogField(ranges | {density.variable: (density.lower - margin, density.upper + margin)})
         is_finite = density.discrete and (density.upper - density.lower).is_finite
         self.field.keep_arguments_of(density.log_density, density.variable if is_finite else None)
+        self.field.spell_out_cancelling(density.log_density)
         self.features: list[Ratio] = []
         self.written: Any = functools.cache(lambda i: self.features[i].expr)
         self._terms: Any = functools.cache(lambda i: frozenset(monomials(self.features[i], density.variable)))
@@ -63,6 +64,7 @@ class Means:
         self._plain = plain(self.field, density)
         self._pulled: Any = functools.cache(self._sides)
         self._parts: Any = functools.cache(self._separated)
+        self._integrator: Any = functools.lru_cache(maxsize=4)(compiled.for_products)
         self._basis: Any = functools.cache(self._new_basis)
         self._polynomials: Any = functools.cache(self._in_basis)
         self._parity: Any = functools.cache(self._mirrored)
@@ -70,11 +72,32 @@ class Means:
         self._found_kernels: list[Kernel] = []
         self._more_kernels = kernels(self.field, charts(self.field, density))
         self._log_density = self.field(density.log_density).expr
-        self.trials, self._always_whole = trials(density, self._log_density, lambda at: list(self.numbers([()], at)[0]))
+        self.trials, self._always_whole = trials(density, self._log_density, self._masses)
+
+    def _masses(self, points: Sequence[Point]) -> list[float]:
+        """Where cancellation or overflow defeats the log-odds at every point, the first chart that serves is plain."""
+        others = charts(self.field, self.density) if self._plain.variable == WHOLE else ()
+        for chart in itertools.chain([self._plain], others):
+            self._plain = chart
+            if np.isfinite(masses := self.numbers([()], points)[0]).any():
+                break
+        return list(masses)
+
+    @functools.cached_property
+    def _extremes(self) -> list[Tails]:
+        return [tails for tails in extremes(self.density, self._log_density) if self._has_unit_mass(tails.point)]
+
+    def all_trials(self) -> Iterator[Tails]:
+        """The usual trials and then, for a caller that none of those serves, some further out."""
+        yield from self.trials
+        yield from self._extremes
 
     def is_whole(self, point: Point) -> bool:
         """Whether the mass is one. Unless it fell short at some trial point, that is taken to hold everywhere."""
-        return self._always_whole or not abs(self.numbers([()], [point]).item() - 1) > 1e-6
+        return self._always_whole or self._has_unit_mass(point)
+
+    def _has_unit_mass(self, point: Point) -> bool:
+        return not abs(self.numbers([()], [point]).item() - 1) > 1e-6
 
     def tails(self, point: Point) -> Tails:
         return Tails(self.density, self._log_density, point)
@@ -129,8 +152,9 @@ class Means:
                 return value
         for value, needs in filter(None, (kernel.expect(factors) for kernel in self._kernels())):
             if is_regular(self.field, value) or all(map(holds, needs)):
-                self._unchecked[features] = value
-                return continued(self.field, value)
+                if (usable := continued(self.field, value)) is not None:
+                    self._unchecked[features] = value
+                return usable
         return None
 
     @functools.cached_property
@@ -185,12 +209,12 @@ class Means:
     def numbers(self, wanted: Sequence[Features], points: Sequence[Point], *, standard: bool = False) -> Any:
         """Means by quadrature, in the plain chart or the standard: a row for each product, a column for each point."""
         chart, used = self._standard if standard else self._plain, sorted(set().union(*wanted))
-        places, each = [list(map(used.index, features)) for features in wanted], []
+        places, each = tuple(tuple(map(used.index, features)) for features in wanted), []
         for branch in range(len(chart.branches)):
             parts = [self._parts(i, standard, branch) for i in used]
-            integrate = compiled.for_products(self.density.parameters, chart.law, [rest for _, rest in parts], places)
+            integrate = self._integrator(self.density.parameters, chart.law, tuple(rest for _, rest in parts), places)
             constants = self.evaluated([constant for constant, _ in parts], points).reshape(-1, len(points))
-            each.append(self._at(integrate, points) * [constants[own].prod(axis=0) for own in places])
+            each.append(self._at(integrate, points) * [constants[list(own)].prod(axis=0) for own in places])
         return np.mean(each, axis=0)
 
     def evaluated(self, expressions: Sequence[sp.Expr], points: Sequence[Point]) -> Any:
@@ -204,12 +228,13 @@ class Means:
     def cross_check(self) -> None:
         """Each new closed form must agree with quadrature at a trial point.
 
-        That is in the observation itself, which tests the charts too. Long features are taken in the standard chart.
+        That is in the observation itself, which tests the charts too. Long features are taken in the standard chart,
+        and so in the end is any mean that cancels too much in the observation.
         """
-        for tails in self.trials:
-            if not self._unchecked:
-                return
-            groups = sp.sift(self._unchecked, self._has_a_long_feature)
+        rounds = ((tails, is_last) for is_last in (False, True) for tails in self.all_trials())
+        while self._unchecked and (step := next(rounds, None)):
+            tails, is_last = step
+            groups = {True: list(self._unchecked)} if is_last else sp.sift(self._unchecked, self._has_a_long_feature)
             pending = [features for group in groups.values() for features in group]
             atoms = list(dict.fromkeys(atom for value in self._unchecked.values() for atom in value.atoms))
             at = dict(zip(atoms, np.nan_to_num(self.evaluated(atoms, [tails.point]).ravel()), strict=True))

@@ -1,6 +1,6 @@
 """Trial values of the parameters, at which a density is tested and closed forms are compared with quadrature."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import sympy as sp
 
@@ -10,6 +10,7 @@ from numeric.errors import InputError
 
 # For a half-line, the distance from its end; for a finite interval, the share of it; for the real line, the value.
 _MIDDLE, _LARGE, _SMALL, _NEGATIVE = (2.3, 0.37, 1.3), (11.3, 0.58, 2.1), (0.43, 0.11, 0.23), (7.1, 0.83, -0.7)
+_EXTREME = (0.043, 0.021, 0.043), (47, 0.87, 4.1), (0.043, 0.021, -3.1)
 _TOLERANCE = 1e-7
 
 
@@ -26,6 +27,28 @@ def _value(density: Density, symbol: sp.Symbol, choice: tuple[float, float, floa
     return value if value.is_Rational else sp.Rational(str(value.evalf(6)))
 
 
+def _point(density: Density, choice: tuple[float, float, float]) -> dict[sp.Symbol, sp.Rational]:
+    symbols = sorted(density.parameters, key=density.upper.has)
+    return {symbol: _value(density, symbol, choice, place) for place, symbol in enumerate(symbols)}
+
+
+def _one_at_a_time(density: Density, choices: Iterable[tuple[float, float, float]]) -> list[Point]:
+    """The middle point, with each parameter in turn moved to each of the choices."""
+    middle = _point(density, _MIDDLE)
+    return [middle | {symbol: value} for choice in choices for symbol, value in _point(density, choice).items()]
+
+
+def _with_support(density: Density, log_density: sp.Expr, points: Iterable[Point]) -> list[Tails]:
+    width = density.upper - density.lower
+    return [Tails(density, log_density, at) for at in points if width.xreplace(at).is_extended_positive]
+
+
+def extremes(density: Density, log_density: sp.Expr) -> list[Tails]:
+    """Points further out, for a moment that diverges at all the usual ones. Their masses are not tested."""
+    points = {tuple(at.items()): at for at in _one_at_a_time(density, _EXTREME)}.values()
+    return [tails for tails in _with_support(density, log_density, points) if tails.is_real and not tails.diverges([])]
+
+
 def trials(
     density: Density, log_density: sp.Expr, masses: Callable[[list[Point]], list[float]]
 ) -> tuple[list[Tails], bool]:
@@ -33,16 +56,8 @@ def trials(
 
     It is refused if it is a density at none, or fails plainly for want of a declared range.
     """
-    symbols = sorted(density.parameters, key=density.upper.has)
-
-    def point(choice: tuple[float, float, float]) -> dict[sp.Symbol, sp.Rational]:
-        return {symbol: _value(density, symbol, choice, place) for place, symbol in enumerate(symbols)}
-
-    middle = point(_MIDDLE)
-    points: list[Point] = [point(_LARGE), middle]
-    points += [middle | {symbol: point(choice)[symbol]} for choice in (_SMALL, _NEGATIVE) for symbol in symbols]
-    points = [at for at in points if (density.upper - density.lower).xreplace(at).is_extended_positive]
-    found = [Tails(density, log_density, at) for at in points]
+    points = [_point(density, _LARGE), _point(density, _MIDDLE), *_one_at_a_time(density, (_SMALL, _NEGATIVE))]
+    found = _with_support(density, log_density, points)
     real = [tails for tails in found if tails.is_real and not tails.diverges([])]
     totals = dict(zip(real, masses([tails.point for tails in real]) if real else [], strict=True))
     good = [tails for tails in real if abs(totals[tails] - 1) < _TOLERANCE]
