@@ -44,7 +44,15 @@ class Setting:
 class Settings(TypedDict, total=False):
     """The keywords that every verb takes for an error rate. None means the default."""
 
-    model: Annotated[Any, Setting("model", "The rule: normal, logistic, mixture or quadratic.", "normal")]
+    model: Annotated[
+        Any,
+        Setting(
+            "model",
+            "The rule: normal (or lda), logistic, mixture, quadratic (or qda), probit, least_squares, nearest_mean, "
+            "or the one that minimises a loss in the margin, as in 'loss(exp(-w))'.",
+            "normal",
+        ),
+    ]
     prior: Annotated[Any, Setting("share", "The probability of class 1; a name is a symbol.", "1/2")]
     fraction: Annotated[Any, Setting("share", "n1/n under separate sampling (default: the prior).", from_data=True)]
     sampling: Annotated[

@@ -26,6 +26,14 @@ def covariance_divisor(n: Any, divisor: Divisor) -> Any:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Loss:
+    """A loss, on arrays of margins. ``slopes`` gives its first and second derivatives."""
+
+    value: Callable[[Array], Any]
+    slopes: Callable[[Array], Sequence[Any]]
+
+
+@dataclass(frozen=True, kw_only=True)
 class RuleEquations:
     """A linear rule w = β0 + β'x that makes the sample mean of (1, x) times a residual zero.
 
@@ -40,6 +48,8 @@ class RuleEquations:
         ``limits(delta, share)`` on arrays: what the scalars tend to where class 1 has that share. A fit starts there.
     taylor
         ``taylor(w, y, *scalars)`` gives the residual and the m functions for Taylor numbers, with y either 0 or 1.
+    loss
+        The loss whose mean the rule minimises, if it is given by one. Any other rule tends to the true log-odds.
 
     Examples
     --------
@@ -51,6 +61,7 @@ class RuleEquations:
     rows: Callable[..., Sequence[Any]]
     limits: Callable[..., Sequence[Any]] = lambda delta, share: ()
     taylor: Callable[..., Sequence[Any]] | None = None
+    loss: Loss | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -64,6 +64,14 @@ class Definition:
     parameters: tuple[sp.Symbol, ...]
     body: sp.Expr
 
+    is_implicit: ClassVar[bool] = False
+    """Whether it is known only by equations, and so cannot be spelled out."""
+
+    @property
+    def is_positive(self) -> bool:
+        """Whether it is known to be."""
+        return False
+
     @cached_property
     def key(self) -> str:
         return hashlib.sha256(fingerprint(self).encode()).hexdigest()
@@ -198,6 +206,9 @@ class Named(sp.Function):
         """False for a constant with no arguments, or SymPy would evaluate it whenever it sorts a sum."""
         return bool(self.args) and all(arg.is_number for arg in self.args)
 
+    def _eval_is_positive(self) -> bool | None:
+        return self.definition.is_positive or None
+
     @cached_property
     def fingerprint(self) -> str:
         return self.definition.key + fingerprint(self.args)
@@ -219,8 +230,10 @@ class Named(sp.Function):
         return expression.xreplace({f: f.definition.called(f"{stem}_{f.definition.index}")(*f.args) for f in family})
 
     def spelled_out(self) -> sp.Expr:
-        """One level of the definition, as an ordinary SymPy expression or integral."""
+        """One level of the definition, as an ordinary SymPy expression or integral. A root stays as it is."""
         definition = self.definition
+        if definition.is_implicit:
+            return self
         values = dict(zip(definition.parameters, self.args, strict=True))
         if not isinstance(definition, Integral):
             return definition.body.xreplace(values)

@@ -16,13 +16,14 @@ from asymptotics._bridge.rules import compiled_equations
 from asymptotics._codegen import compiled
 from asymptotics._expansion.subject import Point
 from asymptotics._families.classification import clip
-from asymptotics._families.classification.averages import Average, Averaged, as_sum, averages_in
+from asymptotics._families.classification.averages import BAYES, Average, Averaged, as_sum, averages_in
 from asymptotics._families.classification.conventions import Conventions, at
 from asymptotics._families.classification.problem import Classification
 from asymptotics._problem.arguments import whole_number
 from numeric.errors import InputError
 from numeric.experiment import Quantity
 from numeric.experiments import ErrorRates, Smooth
+from numeric.experiments.error_rates.experiment import BEST
 from numeric.setting import Setting
 
 _LONG_FORMULA, _REPLICATES_IF_LONG = 40, 50_000
@@ -37,9 +38,11 @@ def error_rates(problem: Classification, functions: Mapping[sp.Expr, str], point
     fixed = {name: value for name, value in point.items() if name not in ("p", "n")}
     names: dict[Average, str] = {}
     smooth: list[Smooth] = []
-    rows, clipped = {}, []
+    rows, clipped = {BAYES.symbol: Row(((1.0, BEST),))}, []
 
     def name_of(average: Average) -> str:
+        if average == BAYES:
+            return BEST
         taken = average.name in names.values() or average.name in (function.name for function in smooth)
         return names.setdefault(average, f"{average.name} ({len(names)})" if taken else average.name)
 

@@ -8,20 +8,21 @@ import numpy as np
 import sympy as sp
 
 from asymptotics._algebra.symbols import delta, w
-from asymptotics._bridge.posed import for_taylor
+from asymptotics._bridge.posed import for_taylor, only
 from asymptotics._codegen import compiled
+from asymptotics._codegen.stability import in_logs
 from asymptotics._families.classification.builtin import LinearModel
 from asymptotics._families.classification.model import Model
 from asymptotics._families.classification.rule import LABEL, LABEL_SHARE, TRUE_SHARE, Scalar, tau
 from numeric.fitters import FITTERS
 from numeric.precision import in_turn
-from numeric.setting import RuleEquations
+from numeric.setting import Loss, RuleEquations
 
 
 @functools.lru_cache(maxsize=64)
 @in_turn()
 def compiled_equations(model: Model) -> RuleEquations | None:
-    """None for a built-in rule. Only the scalars that the residual rests on are solved for."""
+    """None for a rule that has a fitter written for it. Only the scalars that the residual rests on are solved for."""
     if not isinstance(model, LinearModel) or callable(model.equations) or model.name in FITTERS:
         return None
     functions, known = [model.equations.residual], (LABEL_SHARE, *model.equations.scalars)
@@ -31,7 +32,11 @@ def compiled_equations(model: Model) -> RuleEquations | None:
         functions += [scalar.equation for scalar in needed]
     unknowns = [w, *(scalar.symbol for scalar in scalars)]
 
+    loss = model.equations.loss
+
     def written(label: int) -> list[sp.Expr]:
+        if loss is not None:
+            return [-loss.xreplace({w: (2 * label - 1) * w}).diff(w)]
         return [f.replace(tau, tau.spelled).xreplace({LABEL: sp.Integer(label)}) for f in functions]
 
     def in_class(label: int) -> Any:
@@ -49,6 +54,9 @@ def compiled_equations(model: Model) -> RuleEquations | None:
 
     expanded = [for_taylor(unknowns, written(label)) for label in (0, 1)]
     equations = RuleEquations(rows=rows, taylor=lambda score, y, *values: expanded[y](score, *values))
+    if loss is not None:
+        value, slopes = (compiled.for_numpy([w], x) for x in ([in_logs(loss)], [loss.diff(w), loss.diff(w, 2)]))
+        return replace(equations, loss=Loss(value=only(value), slopes=slopes))
     if not scalars:
         return equations
     return replace(equations, limits=compiled.for_numpy([delta, TRUE_SHARE], [s.truth for s in scalars]))

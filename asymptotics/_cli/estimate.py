@@ -12,7 +12,7 @@ from asymptotics._settings import SETTINGS
 
 LAYOUT = ("delimiter", "decimal", "skip", "header", "encoding")
 _HELP = {
-    "model": "normal (default), logistic, quadratic or mixture (default if no label).",
+    "model": "normal (default), mixture (default if no label), another of list's models, or 'loss(exp(-w))'.",
     "prior": "The probability of class 1 (default: its share of the labelled rows).",
 }
 

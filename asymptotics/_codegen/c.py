@@ -40,7 +40,7 @@ class C(Emitter):
 
     def _integrand(self, name: str, step: Quadrature) -> str:
         inputs, values = f"{self.prefix}in", f"{self.prefix}out"
-        lines = [self._define(symbol, f"{inputs}[{k}]") for k, symbol in enumerate(step.inputs[2:])]
+        lines = [self._define(symbol, f"{inputs}[{k}]") for k, symbol in enumerate(step.unknowns + step.inputs[2:])]
         lines += [self._define(inner.target, self.expression(inner.value)) for inner in step.steps]
         lines += [f"{values}[{k}] = {self.expression(value)};" for k, value in enumerate(step.values)]
         anchor, offset = map(self.expression, step.inputs[:2])
@@ -60,7 +60,8 @@ class C(Emitter):
             name, sums = (f"{self.prefix}{stem}{len(integrands) + 1}" for stem in ("integrand", "sums"))
             integrands.append(self._integrand(name, step))
             routine, count = self.routine(step.routine), len(step.values)
-            inputs, edges = (f"(double[]){{{self.listing(part) or 0}}}" for part in (step.inputs[2:], step.edges))
+            given = (*[sp.S.Zero] * len(step.unknowns), *step.inputs[2:])
+            inputs, edges = (f"(double[]){{{self.listing(part) or 0}}}" for part in (given, step.edges))
             lines.append(f"double {sums}[{count}];")
             lines.append(
                 f"{routine}({name}, {inputs}, {len(step.edges) - 1}, {edges}, {step.whole:d}, {count}, {sums});"

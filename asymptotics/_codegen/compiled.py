@@ -46,7 +46,7 @@ def in_numpy(code: Any) -> Callable[..., list[Any]]:
     from scipy import special
 
     routines = {"_integrate": runtime.integrate, "_summate": runtime.summate, "_shake": runtime.shake}
-    return _link(code, np=np, special=special, **routines)
+    return _link(code, np=np, special=special, _solve=runtime.solve, **routines)
 
 
 def as_arrays(values: Sequence[Any]) -> list[Any]:
@@ -93,7 +93,8 @@ def for_mpmath(arguments: Sequence[sp.Symbol], expressions: Sequence[sp.Expr]) -
 
 def in_mpmath(code: Any) -> Callable[..., list[Any]]:
     """The function that ``code`` defines. It takes any numbers."""
-    formula = _link(code, mpmath=mp, _integrate=precise.integrate, _summate=precise.summate, _qnorm=normal_quantile)
+    routines = {"_integrate": precise.integrate, "_summate": precise.summate, "_solve": precise.solve}
+    formula = _link(code, mpmath=mp, _qnorm=normal_quantile, **routines)
     return lambda *values: formula(*map(to_mpf, values))
 
 

@@ -129,3 +129,33 @@ def summate(integrand: Any, inputs: Any, edges: Any, whole: bool) -> list[Any]:
             break
         start, stop = stop, stop + max(32, stop // 4)
     return results
+
+
+def solve(integrand: Any, inputs: Any, edges: Any, whole: bool) -> list[Any]:
+    """The way down is found with few digits, and the last steps are taken with all."""
+    at = [mp.mpf(0)] * 2
+    for bits in (min(40, mp.prec), mp.prec):
+        with mp.workprec(bits):
+            found = _descend(lambda *unknowns: integrate(integrand, [*inputs, *unknowns], edges, whole), at)
+        at = found[1:3] if found else at
+    return found or [mp.nan] * 7
+
+
+def _descend(means: Any, at: list[Any]) -> list[Any] | None:
+    step, least = [0, 0], mp.inf
+    for _ in range(300):
+        trial = [x + move for x, move in zip(at, step, strict=True)]
+        mass, u, v, p, q, r, height = found = means(*trial)
+        size, det = mp.norm(trial, 1), p * r - q * q
+        is_lower = height <= least + mp.eps**0.6 * abs(height) or mp.norm(step, 1) < size / 10**4
+        if not (is_lower and all(map(mp.isfinite, found))):
+            step = [move / 2 for move in step]
+        elif p > 0 and det > 0:
+            at, least, step = trial, height, [(q * v - r * u) / det, (q * u - p * v) / det]
+            if mp.norm(step, 1) <= mp.eps**0.6 * size:
+                return [mass, at[0] + step[0], at[1] + step[1], *found[3:]] if at[1] > 0 else None
+        else:
+            at, least, step = trial, height, [-slope / (mp.norm(found[1:6], 1) or 1) for slope in (u, v)]
+        if mp.norm(step, 1) <= mp.eps**0.6 * size:
+            break
+    return None

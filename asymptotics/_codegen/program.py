@@ -12,6 +12,7 @@ import sympy as sp
 from sympy.simplify.cse_main import opt_cse, tree_cse
 
 from asymptotics._algebra.named import Integral, Measure, Named, calls, unlabelled, unsorted
+from asymptotics._algebra.root import Root
 from asymptotics._algebra.special import log1p
 from asymptotics._codegen.stability import differences, landmarks, log_ratios, logarithm, stable, without_overflow
 
@@ -35,7 +36,9 @@ class Quadrature:
     the rounding error of each target's terms, per unit of mass.
 
     The ``routine`` is the function of `runtime` that calls the integrand. With "shake" nothing is integrated: the
-    anchor numbers the runs of a long formula, which is the only target.
+    anchor numbers the runs of a long formula, which is the only target. With "solve" the integrand also takes two
+    ``unknowns``. Its kernels are then the two slopes of a function in them, its three curvatures, and the function.
+    The targets of the slopes receive the unknowns at which the function's mean is least.
     """
 
     targets: tuple[sp.Symbol, ...]
@@ -43,9 +46,10 @@ class Quadrature:
     steps: tuple[Assignment, ...]
     values: tuple[sp.Expr, ...]
     edges: tuple[sp.Expr, ...]
-    routine: Literal["integrate", "summate", "shake"]
+    routine: Literal["integrate", "summate", "shake", "solve"]
     whole: bool
     errors: tuple[sp.Symbol, ...] = ()
+    unknowns: tuple[sp.Symbol, ...] = ()
 
 
 Step = TypeVar("Step", bound=Assignment | Quadrature)
@@ -84,6 +88,7 @@ def lower(arguments: Sequence[sp.Symbol], expressions: Sequence[sp.Expr], *, sha
     temporaries: dict[Named, sp.Symbol] = {}
     integrals: dict[int, dict[Measure, list[tuple[sp.Symbol, sp.Expr]]]] = {}
     assignments: dict[int, list[Assignment]] = {}
+    solvers: dict[int, list[Quadrature]] = {}
     depths: dict[sp.Symbol, int] = {}
     variable = sp.Dummy("x", real=True)
 
@@ -101,7 +106,15 @@ def lower(arguments: Sequence[sp.Symbol], expressions: Sequence[sp.Expr], *, sha
         definition = call.definition
         values = dict(zip(definition.parameters, call.args, strict=True))
         target = temporaries[call] = sp.Dummy(definition.name, real=True)
-        if isinstance(definition, Integral):
+        if isinstance(definition, Root):
+            found = definition.together(*call.args)
+            targets = [sp.Dummy(x.name, **x.assumptions0) for x in found]
+            temporaries.update(zip(found.values(), targets, strict=True))
+            values = {old: visit(new) for old, new in values.items()} | {definition.law.variable: variable}
+            level = depth(*values.values()) + 1
+            depths.update(dict.fromkeys(targets, level))
+            solvers.setdefault(level, []).append(_solver(definition, values, targets))
+        elif isinstance(definition, Integral):
             values[definition.law.variable] = variable
             law = definition.law.at(values)
             inner = calls([sp.Tuple(law.density, law.lower, law.upper, *law.knots)])
@@ -122,6 +135,7 @@ def lower(arguments: Sequence[sp.Symbol], expressions: Sequence[sp.Expr], *, sha
     outputs = [stable(visit(unlabelled(expression))) for expression in expressions]
     steps: list[Assignment | Quadrature] = []
     for level in range(max(depths.values(), default=0) + 1):
+        steps += solvers.get(level, [])
         steps += [_quadrature(law, members) for law, members in integrals.get(level, {}).items()]
         steps += assignments.get(level, [])
     shared, outputs = _shared(outputs) if share else ([], outputs)
@@ -157,6 +171,17 @@ def _quadrature(law: Measure, members: list[tuple[sp.Symbol, sp.Expr]]) -> Quadr
         routine="summate" if law.discrete else "integrate",
         whole=not law.knots,
     )
+
+
+def _solver(root: Root, values: dict[sp.Symbol, sp.Expr], targets: list[sp.Symbol]) -> Quadrature:
+    """A single unknown is given a companion that stays at zero, so that one routine serves."""
+    unknowns = a, b = sp.Dummy("first", real=True), sp.Dummy("second", real=True)
+    f = root.body.xreplace(values | dict(zip(root.unknowns[::-1], (b, a), strict=False)))
+    kernels = [sp.S.One, f.diff(a), f.diff(b), f.diff(a if f.has(a) else b, 2), f.diff(a, b), f.diff(b, 2), f]
+    names = [sp.Dummy() for _ in kernels]
+    names[3 - len(targets) : 3] = targets
+    step = _quadrature(root.law.at(values), list(zip(names, kernels, strict=True)))
+    return replace(step, routine="solve", unknowns=unknowns, inputs=tuple(x for x in step.inputs if x not in unknowns))
 
 
 def lower_products(

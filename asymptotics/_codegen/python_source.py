@@ -22,7 +22,7 @@ class PythonWriter(Writer):
             if isinstance(step, Assignment):
                 yield f"{self.expression(step.target)} = {self.expression(step.value)}"
                 continue
-            yield f"def _integrand({self.listing(step.inputs)}):"
+            yield f"def _integrand({self.listing(step.inputs + step.unknowns)}):"
             yield from (f"    {line}" for line in self.steps(step.steps))
             yield f"    return [{self.listing(step.values)}]"
             where = f"[{self.listing(step.inputs[2:])}], [{self.listing(step.edges)}], whole={step.whole}"

@@ -53,7 +53,8 @@ class R(Emitter):
             if isinstance(step, Assignment):
                 yield f"{self.expression(step.target)} <- {self.expression(step.value)}"
                 continue
-            yield f".integrand <- function({self.listing(step.inputs)}) {{"
+            unknowns = "".join(f", {self.expression(unknown)} = NaN" for unknown in step.unknowns)
+            yield f".integrand <- function({self.listing(step.inputs)}{unknowns}) {{"
             body = [*folded([*self._steps(step.steps), f"list({self.listing(step.values)})"], "")]
             yield from (f"  {line}" for line in (self._quoted(body, []) if step.routine == "shake" else body))
             yield "}"

@@ -140,6 +140,35 @@ def summate(integrand: Any, inputs: Any, edges: Any, whole: bool, bounded: bool 
     return results.reshape(count, *shape)
 
 
+def solve(integrand: Any, inputs: Any, edges: Any, whole: bool, bounded: bool = False) -> Any:
+    """The least mean of a function of the integrand's last two inputs, by damped Newton steps from zero.
+
+    The kernels are its two slopes, its three curvatures, and itself. The minimum takes the place of the slopes.
+    """
+    shape, inputs, edges = flatten(inputs, edges)
+    todo, results = np.arange(edges.shape[1]), np.full((7 * (1 + bounded), edges.shape[1]), np.nan)
+    at, step, least = np.zeros((2, todo.size)), np.zeros((2, todo.size)), np.full(todo.size, np.inf)
+    for _ in range(300):
+        if not todo.size:
+            break
+        trial = at + step
+        found = integrate(integrand, [*inputs[:, todo], *trial], edges[:, todo], whole, bounded)
+        (u, v, p, q, r, height), size = found[1:7], np.abs(trial).sum(axis=0)
+        is_lower = (height <= least + 1e-10 * np.abs(height)) | (np.abs(step).sum(axis=0) < 1e-6 * size)
+        taken, det = np.isfinite(found[:7]).all(axis=0) & is_lower, p * r - q * q
+        convex, downhill = (p > 0) & (det > 0), -found[1:3] / np.abs(found[1:6]).sum(axis=0)
+        step = np.where(taken, np.where(convex, np.array([q * v - r * u, q * u - p * v]) / det, downhill), step / 2)
+        at, least, length = np.where(taken, trial, at), np.where(taken, height, least), np.abs(step).sum(axis=0)
+        found[1:3] = at + step
+        if bounded:
+            found[8:10] = (np.array([r, p]) * found[8:10] + np.abs(q) * found[9:7:-1]) / det + 1e-6 * length
+        more = length > 1e-10 * size
+        done = taken & convex & ~more & (found[2] > 0)
+        results[:, todo[done]] = found[:, done]
+        todo, at, step, least = todo[more], at[:, more], step[:, more], least[more]
+    return results.reshape(len(results), *shape)
+
+
 def dzeta(order: Any, s: Any) -> Any:
     """A derivative of Riemann's zeta function at s > 1: 39 terms, and the Euler-Maclaurin formula for the rest.
 

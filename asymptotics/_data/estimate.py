@@ -66,7 +66,7 @@ def estimate(
     given = {key: value for key, value in settings.items() if value is not None}
     usable = {key: value for key, value in inherited(chosen, given).items() if key not in _FROM_THE_DATA}
     problem, size = _settings(data, usable | given)
-    entries = chosen or [entry for entry in CATALOGUE.values() if entry.name != ACTUAL.name]
+    entries = chosen or [entry for entry in CATALOGUE.values() if _is_usual(entry, problem)]
     functions = {entry.name: f for entry in entries if (f := _function(entry, problem)) is not None}
     chosen = chosen or [entry for entry in entries if entry.name in functions]
     bound = {average.name: average for function in functions.values() for average in averages_in([function])}
@@ -87,7 +87,8 @@ def estimate(
     if model.fits_unlabelled and found.distance is not None:
         share = sp.Rational(Fraction(min(max(found.share, 0.001), 0.999)).limit_denominator(1000))
         problem = replace(problem, conventions=replace(conventions, prior=share, fraction=share))
-    theory = None if found.distance is None else Theory(problem, size, p, found.distance)
+    distance = found.distance if model.estimates_log_odds else None
+    theory = None if distance is None else Theory(problem, size, p, distance)
     extra = len(data.x) - size
     rows = [_row(e, functions.get(e.name), found, theory, size, extra) for e in chosen if e.name not in found.slow]
     labelled = int(np.count_nonzero(data.labelled))
@@ -97,6 +98,12 @@ def estimate(
     ordered = {row.name: row for row in sorted(rows, key=lambda row: row is not lead)}
     notes = (*data.notes, *_notes(found, ordered))
     return Estimates(rows=ordered, lead=lead, distance=found.distance, _origin=origin, notes=notes)
+
+
+def _is_usual(entry: Estimator, problem: Classification) -> bool:
+    """Where the score is no log-odds, only the estimators that its scale does not affect estimate the error."""
+    scale_free = all(average.is_count or average.normal_tail for average in uncorrected(entry))
+    return entry.name != ACTUAL.name and (scale_free or problem.model.estimates_log_odds)
 
 
 def _notes(found: Assessment, rows: Mapping[str, Estimated]) -> Iterator[str]:

@@ -34,6 +34,7 @@ class Equations:
 
     ``at_truth`` puts the true values into a function. ``transverse`` has ``dimension`` directions. ``drift`` is the
     place of an unknown that stands for 1/n itself: its equation is minus that unknown, and its true value is zero.
+    ``ridge`` times the transverse unknown is subtracted from that unknown's equation.
     """
 
     field: Field
@@ -43,6 +44,7 @@ class Equations:
     transverse: Unknown | None = None
     dimension: Ratio | None = None
     drift: int | None = None
+    ridge: int = 0
 
 
 class Statistic(NamedTuple):
@@ -73,7 +75,9 @@ class Jets:
         self._weights = {r: {s: graph.leaf(inverse[r][s], "b") for s in scalars} for r in scalars}
         for row in self._statistics:
             self._weights[row] = self._solved(matrix, row) | {row: graph.constant(1)}
-        self._across = graph.leaf(-1 / self._mean(-1, (-1,)), "b") if equations.transverse else graph.constant(0)
+        self._across = graph.constant(0)
+        if equations.transverse:
+            self._across = graph.leaf(1 / (equations.ridge - self._mean(-1, (-1,))), "b")
 
     def _solved(self, matrix: list[list[Ratio]], row: int) -> dict[int, Value]:
         """The weights that, times ``matrix``, make a statistic's gradient.

@@ -142,14 +142,18 @@ def _definition(printer: _Printer, entry: Entry) -> Iterator[_Row]:
         region = rf";\ {' < '.join(ends)}" if len(ends) > 1 else ""
         operator = r"\operatorname{E}" if entry.mean == "E" else words(entry.mean)
         normal = rf"{_operator(entry.normal)}\!\left({', '.join(map(latex, law.normal))}\right)"
-        value = rf"{operator}\!\left[{value}{region}\right], \quad {{{latex(law.variable)} \sim {normal}}}"
+        value = rf"{operator}\!\left[{value}{region}\right]"
+        if entry.unknowns:
+            others = "".join(rf"\text{{, with }}{latex(x)}\text{{,}}" for x in entry.unknowns if x != entry.label)
+            value = rf"{{\text{{the root}}{others}\text{{ of }}}}{value} = 0"
+        value = rf"{value}, \quad {{{latex(law.variable)} \sim {normal}}}"
     elif law:
         x, lower, upper = map(latex, (law.variable, law.lower, law.upper))
         sign = rf"\sum_{{{x} = {lower}}}^{{{upper}}}" if law.discrete else rf"\int_{{{lower}}}^{{{upper}}}"
         d = r"\mathrm{d}" if "d" in printer.letters else "d"
         body = rf"\left[{value}\right]" if entry.value.is_Add or value.startswith("-") else value
         value = rf"{sign}{{}}{body}\,{latex(entry.density)}" + ("" if law.discrete else rf"{{\,{d}{x}}}")
-    if entry.values and entry.values[0][0] == entry.label:
+    if entry.values and entry.values[0][0] == entry.label and not entry.unknowns:
         yield label, f"{value} = {latex(entry.values[0][1])}"
         return
     yield label, value

@@ -16,6 +16,7 @@ from typing import Any
 import sympy as sp
 
 from asymptotics._algebra.named import Definition, Integral, Measure, Named, calls, unlabelled, within
+from asymptotics._algebra.root import Root
 from asymptotics._algebra.special import logit
 from asymptotics._algebra.symbols import n
 
@@ -47,6 +48,7 @@ class Entry:
 
     The entry that defines a density has the name for its label. ``mean`` and ``normal`` are the words for E and N.
     ``values`` has the labels that it defines and that hold no parameter, each with its number.
+    Where there are ``unknowns``, the label is one of them, and together they make each one's E[value] zero.
     """
 
     label: sp.Expr
@@ -56,6 +58,7 @@ class Entry:
     mean: str = "E"
     normal: str = "N"
     values: tuple[tuple[Label, sp.Expr], ...] = ()
+    unknowns: tuple[sp.Symbol, ...] = ()
 
     @property
     def parts(self) -> list[sp.Expr]:
@@ -178,6 +181,9 @@ class Notation:
         if isinstance(definition, Integral):
             values[definition.law.variable] = self._variable(definition.law.variable)
         values = {old: new for old, new in values.items() if old != new}
+        if isinstance(definition, Root):
+            self._define_roots(definition, call.args, values)
+            return
         self._define_all([body := definition.body.xreplace(values)])
         if not isinstance(definition, Integral):
             self._entries.append(Entry(self._label(call, self._numbered(definition)), body))
@@ -200,6 +206,14 @@ class Notation:
             self._entries.append(Entry(Label(f"{stem}_{self._index}"), power * body, *under))
         member = self._label(call, Label(f"{self._stems[family]}_{definition.index}"))
         self._homes[member] = Label(f"{self._stems[family]}_{self._index}")
+
+    def _define_roots(self, root: Root, args: tuple[sp.Expr, ...], values: dict[sp.Expr, sp.Expr]) -> None:
+        values = {old: self._relabelled(new) for old, new in values.items()}
+        labels = {x: self._label(call, self._numbered(call.definition)) for x, call in root.together(*args).items()}
+        under = (root.law.at(values), None, self.word("E"), self.word("N"))
+        for label, equation in zip(labels.values(), root.equations, strict=True):
+            value = (-equation).xreplace(values | labels)
+            self._entries.append(Entry(label, value, *under, unknowns=tuple(labels.values())))
 
     def _variable(self, own: sp.Symbol) -> sp.Symbol:
         """The variable of an integral, under its own name if that is free."""

@@ -42,7 +42,11 @@ def definition_text(entry: Entry) -> str:
     ends = [text(end) for end in (law.lower, law.variable, law.upper) if not end.is_infinite]
     region = f"; {' < '.join(ends)}" if len(ends) > 1 else ""
     normal = f"{entry.normal}({', '.join(map(text, law.normal))})"
-    return f"{entry.label} = {entry.mean}[{text(entry.value)}{region}],  {x} ~ {normal}"
+    mean = f"{entry.mean}[{text(entry.value)}{region}]"
+    if entry.unknowns:
+        others = "".join(f", with {other}," for other in entry.unknowns if other != entry.label)
+        mean = f"the root{others} of {mean} = 0"
+    return f"{entry.label} = {mean},  {x} ~ {normal}"
 
 
 def values_text(entry: Entry) -> list[str]:

@@ -108,10 +108,12 @@ class Planner:
         if excess <= 0:
             raise InputError(f"excess must be positive, not {excess:g}; no finite sample attains the Bayes error.")
         model = self.problem.model
-        gap = self._limit(model) - self.bayes if model.pools and self.where.general else 0.0
+        general, is_best = self.where.general, model.tends_to_best(self.problem.conventions)
+        gap = self._limit(model) - self.bayes if (model.pools and general) or not is_best else 0.0
         if gap >= excess:
-            reason = f"with these covariances the rule stays {gap:.3g} above the Bayes error at any n"
-            return self._out_of_reach("size", "quadrature", f"{reason}; fit the quadratic rule")
+            reason = f"{'with these covariances ' * general}the rule stays {gap:.3g} above the Bayes error at any n"
+            better = QUADRATIC if general else NORMAL
+            return self._out_of_reach("size", "quadrature", f"{reason}; fit the {better.name} rule")
         found = self._search("size", [(1, model)], self.bayes + excess, gap - excess)
         if found.n is None or found.value is None:
             return found

@@ -27,6 +27,7 @@ _RULES: dict[str, Callable[[Setting, int, int], Rule]] = {
     "normal": linear.Discriminant,
     "mixture": linear.Discriminant,
     "logistic": linear.logistic,
+    "nearest_mean": linear.NearestMean,
     "quadratic": QuadraticRule,
 }
 _INNER_TOLERANCE = 1e-12
@@ -74,7 +75,7 @@ class Classes(Population):
         self.margins = {
             sign: Margins(
                 [(average.formula, average in self.scored) for average in averages],
-                Limits(delta=setting.delta, log_odds=sign * setting.log_odds, share=share, p=setting.p),
+                Limits.of(setting, sign, share),
                 functools.partial(self._size_of_marks, sign),
                 factors=factors,
                 most=most,

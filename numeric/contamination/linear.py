@@ -14,6 +14,7 @@ from numeric.contamination.nodes import Marks
 from numeric.contamination.rules import SIGNS, Fitted, Rule, Weighted
 from numeric.contamination.taylor import Ring, Substitution, Taylor, beside, degree, full_ring
 from numeric.errors import ConvergenceError, UnsupportedError
+from numeric.fitters.limit import is_shifted, score_limit
 from numeric.setting import Setting, covariance_divisor
 
 _REACH = 12.0
@@ -23,7 +24,7 @@ class LinearRule(Rule):
     """w = β0 + β'x makes the means of (1, x) times a residual, and of one function for each further scalar, zero.
 
     ``rows(w, y, seen, *scalars)`` gives the residual and those functions, and the scalars tend to ``limits``. D is the
-    pooled standard deviation of w, and the intercept holds the log-odds of the labels.
+    pooled standard deviation of w. The expansion is about the `score_limit`.
     """
 
     def __init__(
@@ -31,6 +32,8 @@ class LinearRule(Rule):
     ) -> None:
         self._setting, self._rows, self._limits, self._most = setting, rows, limits, max(most, 1)
         self._share, self._delta = float(setting.fraction), setting.delta
+        self._intercept, self._scale = score_limit(setting)
+        self._holds_odds = setting.sampling == "mixed" or is_shifted(setting)
         reach, step = _REACH + self._delta - grade, min(0.2, 0.2 / self._delta) * (1 + grade / 4)
         z = np.arange(-reach, reach, step)
         self._means = [self._class_means(sign, z, density(z) * step) for sign in SIGNS]
@@ -44,18 +47,18 @@ class LinearRule(Rule):
         """The means of the rows and then of z times the residual over |β|, in w's mean and |β| and the scalars."""
         ring = full_ring(2 + len(self._limits), self._most)
         centre, spread, *moves = (Taylor.variable(ring, place + 1) for place in range(2 + len(self._limits)))
-        w = centre + logit(self._share) + sign * self._delta**2 / 2 + (spread + self._delta) * z
+        w = centre + self._intercept + sign * self._scale * self._delta / 2 + (spread + self._scale) * z
         chances = {True: self._setting.labelled, False: 1 - self._setting.labelled}
         each = [[row * (c * weights) for row in self._at(w, sign, seen, moves)] for seen, c in chances.items() if c]
         rows = [sum(own[1:], own[0]) for own in zip(*each, strict=True)]
-        return [row.map(np.sum) for row in (*rows, rows[0] * z / (spread + self._delta))]
+        return [row.map(np.sum) for row in (*rows, rows[0] * z / (spread + self._scale))]
 
     def marks(self, sign: int, seen: bool, x: Array) -> Marks:
         ring = full_ring(1 + len(self._limits), self._most)
         w, *moves = (Taylor.variable(ring, place + 1) for place in range(1 + len(self._limits)))
         weights = density(x - sign * self._delta / 2)
         graded: list[list[Array]] = [[np.ones_like(x)], *([] for _ in range(self._most))]
-        for row in self._at(w + logit(self._share) + self._delta * x, sign, seen, moves):
+        for row in self._at(w + self._intercept + self._scale * x, sign, seen, moves):
             size = (
                 float(
                     np.linalg.norm(np.nan_to_num(row.constant * np.sqrt(weights / weights.sum()), posinf=0, neginf=0))
@@ -69,7 +72,7 @@ class LinearRule(Rule):
     def _parts(self, moves: Sequence[Taylor]) -> tuple[Taylor, list[Taylor], Sequence[Taylor]]:
         """β0, β and the scalars' moves."""
         first_scalar = len(moves) - len(self._limits)
-        return moves[0] + logit(self._share), [moves[1] + self._delta, *moves[2:first_scalar]], moves[first_scalar:]
+        return moves[0] + self._intercept, [moves[1] + self._scale, *moves[2:first_scalar]], moves[first_scalar:]
 
     def _system(self, sample: Weighted, ring: Ring, moves: Sequence[Taylor]) -> list[Taylor]:
         """Under a class's law, E[x·residual] is the class's mean times E[residual], plus β/|β| times E[z·residual]."""
@@ -110,9 +113,8 @@ class LinearRule(Rule):
 
     def fit(self, sample: Weighted) -> Fitted:
         intercept, slope, _ = self._solved(sample)
-        rule = Fitted(
-            constant=intercept - logit(sample.share), slope=slope, distance=lambda: self._spread(rule, sample)
-        )
+        odds = logit(sample.share) if self._holds_odds else self._setting.log_odds
+        rule = Fitted(constant=intercept - odds, slope=slope, distance=lambda: self._spread(rule, sample))
         return rule
 
     def _spread(self, rule: Fitted, sample: Weighted) -> Any:
@@ -150,6 +152,26 @@ class Discriminant(LinearRule):
             distance=lambda: np.sqrt(2 * q * shrink),
             share=None if self._labels else share,
         )
+
+
+class NearestMean(Rule):
+    """The slope is the difference of the class means, and the score less L is zero midway between them."""
+
+    def __init__(self, setting: Setting, most: int, grade: int) -> None:
+        self._delta, self._most = setting.delta, max(most, 1)
+
+    def marks(self, sign: int, seen: bool, x: Array) -> Marks:
+        return [np.array([np.ones_like(x), x]), *[np.array([0 * x])] * self._most]
+
+    def _mean(self, sample: Weighted, sign: int, axis: int) -> Taylor:
+        centre = 0.0 if axis else sign * self._delta / 2
+        return sample.total(sign, centre, lambda atom: atom.x[axis] if axis < len(atom.x) else 0.0) / sample.total(sign)
+
+    def fit(self, sample: Weighted) -> Fitted:
+        means = [[self._mean(sample, sign, axis) for sign in SIGNS] for axis in range(sample.axes)]
+        slope = [one - two for one, two in means]
+        constant = sum(((two * two - one * one) / 2 for one, two in means), Taylor(sample.ring, {}))
+        return Fitted(constant=constant, slope=slope, distance=lambda: np.sqrt(sum(b * b for b in slope)))
 
 
 def logistic(setting: Setting, most: int, grade: int) -> LinearRule:

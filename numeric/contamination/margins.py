@@ -1,8 +1,8 @@
 """A formula in the margin, integrated over one class as the fitted rule moves.
 
-In the limit the margin is centre + Δz, for a standard normal z. A fitted rule moves it by some η. A step in the formula
-cannot be expanded in η, but the smooth weight that it is integrated against can: the formula stays where it is, and
-the weight moves by -η. A kink that depends on the fit takes the nodes between it and its neighbours along.
+In the limit the margin is centre + scale·z, for a standard normal z. A fitted rule moves it by some η. A step in the
+formula cannot be expanded in η, but the smooth weight that it is integrated against can: the formula stays where it is,
+and the weight moves by -η. A kink that depends on the fit takes the nodes between it and its neighbours along.
 """
 
 import functools
@@ -18,6 +18,8 @@ from numeric.arrays import Array
 from numeric.contamination.taylor import Ring, Taylor, full_ring
 from numeric.errors import ConvergenceError, UnsupportedError
 from numeric.estimators import Formula
+from numeric.fitters.limit import stated_limit
+from numeric.setting import Setting
 
 MARGIN, SPREAD = 4, 5
 """The variables of an expansion are 1/n, D, L, the class's share, the margin, and its standard deviation."""
@@ -60,17 +62,22 @@ class Limits:
     log_odds: float
     share: float
     p: int
+    centre: float
+    scale: float
 
-    @property
-    def centre(self) -> float:
-        return self.log_odds + self.delta**2 / 2
+    @classmethod
+    def of(cls, setting: Setting, sign: int, share: float) -> "Limits":
+        """Those of the class with this sign and share."""
+        (intercept, scale), delta = stated_limit(setting), setting.delta
+        centre, odds = sign * intercept + scale * delta / 2, sign * setting.log_odds
+        return cls(delta=delta, log_odds=odds, share=share, p=setting.p, centre=centre, scale=scale)
 
     def arguments(self, ring: Ring) -> tuple[Any, ...]:
         """D, L, n1, n2 and p."""
         distance, odds, share = (Taylor.variable(ring, place) for place in (1, 2, 3))
         n = Taylor(ring, {0: 1.0}, power=1)
         return (
-            distance + self.delta,
+            distance + self.scale,
             odds + self.log_odds,
             n * (self.share + share),
             n * (1 - self.share - share),
@@ -120,14 +127,14 @@ class Margins:
 
     def _rows(self, formulas: Sequence[Formula], z: Array) -> Array:
         """The product's coefficients in 1/n, under the limiting rule."""
-        product = self._product(formulas, self.limits.centre + self.limits.delta * z, self._still)
+        product = self._product(formulas, self.limits.centre + self.limits.scale * z, self._still)
         return np.array([np.broadcast_to(c, z.shape) for c in (product.constant, *product.rest.terms.values())])
 
     def _edges(self, formulas: Sequence[Formula]) -> list[Taylor]:
         """The ends of the grid and the kinks between them, in z."""
         limits, ring = self.limits, self._ring
         kinks = [Taylor.of(ring, kink) for f in set(formulas) for kink in f.taylor_kinks(*limits.arguments(ring))]
-        inside = [(kink.at_power() - limits.centre) / limits.delta for kink in kinks]
+        inside = [(kink.at_power() - limits.centre) / limits.scale for kink in kinks]
         edges = [Taylor.of(ring, self.grid[0])]
         for kink in sorted((x for x in inside if self.grid[0] < x.constant < self.grid[-1]), key=lambda x: x.constant):
             if kink.constant - edges[-1].constant > 1e-9:
@@ -158,7 +165,7 @@ class Margins:
         for edge, hat in zip(edges, np.eye(len(edges)), strict=True):
             moved += edge.rest * np.interp(nodes, places, hat)
             stretch += edge.rest * (np.diff(hat) / np.diff(places))[np.searchsorted(places[1:-1], nodes)]
-        w = self.limits.centre + self.limits.delta * (moved if moved.rest.terms else nodes)
+        w = self.limits.centre + self.limits.scale * (moved if moved.rest.terms else nodes)
         return moved, self._product(formulas, w, self._ring) * stretch * plain
 
     def _over_class(self, formula: Formula) -> Taylor:
@@ -166,7 +173,7 @@ class Margins:
         if "w" not in formula.uses:
             return self._product([formula], None, self._ring)
         z, weighted = self._panels((formula,))
-        shift, spread = (Taylor.variable(self._ring, place) / self.limits.delta for place in (MARGIN, SPREAD))
+        shift, spread = (Taylor.variable(self._ring, place) / self.limits.scale for place in (MARGIN, SPREAD))
         law: Taylor = density((z - shift) / (1 + spread)) / (1 + spread)
         return (weighted * law).map(np.sum)
 
@@ -178,7 +185,7 @@ class Margins:
         (z, weighted), count, step = self._panels(formulas), len(self.grid), self.grid[1] - self.grid[0]
         below, beyond = np.divmod((z.constant - self.grid[0]) / step, 1)
         near = np.clip(below.astype(int)[:, None] + _STENCIL, 0, count - 1).ravel()
-        shift, total = (z.rest - Taylor.variable(self._ring, MARGIN) / self.limits.delta) / step, Taylor(self._ring, {})
+        shift, total = (z.rest - Taylor.variable(self._ring, MARGIN) / self.limits.scale) / step, Taylor(self._ring, {})
 
         def gathered(slopes: Array, c: Array) -> Array:
             return np.asarray(np.bincount(near, (c[:, None] * slopes).ravel(), count) * density(self.grid))

@@ -86,7 +86,7 @@ class Fitted:
 
 
 class Rule(ABC):
-    """A way to fit a weighted sample. Its log-odds less L tends to Δ times the first coordinate."""
+    """A way to fit a weighted sample. Its score tends to a line in the first coordinate."""
 
     degree: int = 1
     """That of the log-odds in x."""

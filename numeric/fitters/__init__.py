@@ -1,10 +1,11 @@
 """Fitting a classification rule to a batch of samples, simulated or observed.
 
 Start at ``fitter``, the one protocol: fit the samples, and fit them again with weights on the rows. ``rules`` has what
-it returns. ``normal``, ``quadratic``, ``logistic`` and ``mixture`` each hold one model's fitter, with its compiled
-loops in the files of like name. ``linear`` has what the linear rules share, and a user's own fitter. Any other linear
-rule is fitted from its ``equations`` by ``newton``, which solves users' likelihoods too. On data, a refit that is
-singular or separable takes its limit from ``ridge`` or ``widest_margin``.
+it returns. ``normal``, ``nearest_mean``, ``quadratic``, ``logistic`` and ``mixture`` each hold one model's fitter, with
+its compiled loops in the files of like name. ``linear`` has what the linear rules share, and a user's own fitter. Any
+other linear rule is fitted from its ``loss``, or from its ``equations`` by ``newton``, which solves users' likelihoods
+too. ``limit`` finds what such a rule tends to. On data, a refit that is singular or separable takes its limit from
+``ridge`` or ``widest_margin``.
 """
 
 import pkgutil
@@ -22,6 +23,7 @@ FITTERS = {
     "quadratic": "quadratic:QuadraticFitter",
     "logistic": "logistic:LogisticFitter",
     "mixture": "mixture:MixtureFitter",
+    "nearest_mean": "nearest_mean:NearestMeanFitter",
 }
 
 
@@ -29,6 +31,7 @@ def fitter_of(setting: Setting) -> type[Fitter[Any]]:
     """The user's own fitter, or else the model's, or else Newton's method on the rule's equations."""
     if not (setting.fitter or setting.model in FITTERS or setting.equations):
         raise UnsupportedError(f"The model {setting.model!r} cannot be fitted; give it a fitter or its equations.")
-    name = "linear:OwnFitter" if setting.fitter else FITTERS.get(setting.model, "equations:NewtonFitter")
+    general = "loss:LossFitter" if setting.equations and setting.equations.loss else "equations:NewtonFitter"
+    name = "linear:OwnFitter" if setting.fitter else FITTERS.get(setting.model, general)
     found: type[Fitter[Any]] = pkgutil.resolve_name(f"{__name__}.{name}")
     return found

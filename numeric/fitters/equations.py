@@ -4,6 +4,7 @@ import numpy as np
 
 from numeric.arrays import Array, Indices, Mask
 from numeric.fitters.fitter import Fitter, Which
+from numeric.fitters.limit import least_risk
 from numeric.fitters.linear import SEPARABLE, as_columns, at_priors, linear_rules
 from numeric.fitters.newton import NOT_CONVERGED, Start, solve
 from numeric.fitters.normal import SINGULAR, fit_normal
@@ -12,6 +13,8 @@ from numeric.setting import RuleEquations, Setting
 
 # A start far from the root can fail where some points lie far out. Each further try has this share of its slope.
 _TRIES = (1.0, 0.01)
+_USUAL_DELTA = 1.7
+CAUSES = (SINGULAR, SEPARABLE, NOT_CONVERGED)
 
 
 class NewtonFitter(Fitter[LinearRules]):
@@ -29,7 +32,7 @@ class NewtonFitter(Fitter[LinearRules]):
 
 
 def fit_equations(equations: RuleEquations, x: Array, first: Mask) -> LinearRules:
-    """Solve the equations of each sample, from the linear discriminant, which tends to the same log-odds.
+    """Solve the equations of each sample, from the linear discriminant, on the scale of the rule's own score.
 
     The root is sought on whitened columns, so their units do not matter. A sample fails if its pooled covariance is
     singular or no root is reached. The classes are then called separable if the last trial separates them.
@@ -38,6 +41,7 @@ def fit_equations(equations: RuleEquations, x: Array, first: Mask) -> LinearRule
     centre, whitener = x.mean(1, keepdims=True), normal.whitener * np.sqrt(n - 2)
     z = np.concatenate([np.ones((batch, 1, n)), whitener.mT @ (x - centre).mT], axis=1)
     roots, pending, separable = np.zeros((batch, p + 1)), ~normal.failures[SINGULAR], np.zeros(batch, dtype=bool)
+    unit = least_risk(equations.loss, _USUAL_DELTA, 0.5)[1] / _USUAL_DELTA if equations.loss else 1.0
     for part in _TRIES:
         if not (left := np.flatnonzero(pending & ~separable)).size:
             break
@@ -46,7 +50,7 @@ def fit_equations(equations: RuleEquations, x: Array, first: Mask) -> LinearRule
             distance = np.linalg.norm(slope, axis=1)
             scalars = np.broadcast_arrays(share, *equations.limits(distance, share))[1:]
             start = np.column_stack([odds + part * (share - 0.5) * normal.distance[left] ** 2, slope, *scalars])
-            roots[left], pending[left] = _solved(equations, z[left], first[left], start)
+            roots[left], pending[left] = _solved(equations, z[left], first[left], unit * start)
             separable[left] = pending[left] & (((roots[left, None] @ z[left])[:, 0] > 0) == first[left]).all(1)
     roots[pending] = 0
     slopes = whitener @ roots[:, 1:, None]
@@ -76,6 +80,7 @@ def _solved(equations: RuleEquations, z: Array, first: Mask, start: Array) -> tu
     everyone = np.arange(batch)
     at_start = system(everyone, start)
     jacobian = at_start[1][:, :1, :1] * np.eye(k) if k == q else at_start[1]
+    jacobian = -np.abs(jacobian) if equations.loss else jacobian  # A loss need not be convex at the start.
     regular = np.isfinite(np.linalg.slogdet(jacobian).logabsdet)
     scale = -np.linalg.inv(np.where(regular[:, None, None], jacobian, np.eye(k)))
 

@@ -8,6 +8,7 @@ import numpy as np
 from numeric.arrays import Array, Mask
 from numeric.errors import InputError
 from numeric.fitters.fitter import Fitter, Which
+from numeric.fitters.limit import is_shifted
 from numeric.fitters.logistic_newton import score_spread
 from numeric.fitters.rules import LinearRules
 from numeric.setting import Setting
@@ -65,11 +66,11 @@ def linear_rules(columns: Array, first: Mask, theta: Array, failures: Mapping[st
 
 
 def at_priors(found: LinearRules, setting: Setting) -> LinearRules:
-    """The rules with the intercept at the true priors under separate sampling, and harmless where they failed."""
+    """The rules with a log-odds moved to the true priors under separate sampling, and harmless where they failed."""
     failed, axis = np.any(list(found.failures.values()), axis=0), np.eye(1, setting.p)[0]
     odds = found.log_odds if setting.sampling == "mixed" else np.full(len(failed), setting.log_odds)
     return LinearRules(
-        intercept=np.where(failed, 0.0, found.intercept + (odds - found.log_odds)),
+        intercept=np.where(failed, 0.0, found.intercept + (odds - found.log_odds) * is_shifted(setting)),
         slope=np.where(failed[:, None], axis, found.slope),
         distance=np.where(failed, 1.0, found.distance),
         log_odds=np.where(failed, 0.0, odds),

@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
 
 from numeric.errors import ConvergenceError, InputError, UnsupportedError
 from numeric.estimators import Average, Limit, Terms
+from numeric.fitters.limit import stated_limit
 from numeric.quadrature import laws
 from numeric.quadrature.class_sizes import class_sizes
 from numeric.quadrature.fits import INFINITE_SIZE, Fit, weighted_fits
@@ -55,7 +57,7 @@ def exact_sum(terms: Terms, setting: Setting, n: int, *, digits: int | None = No
 
 
 def limit(estimator: Average, setting: Setting) -> Estimate:
-    """The estimator's value as n grows without bound, where D = Δ and w ~ N(Δ²/2 + L, Δ²).
+    """The estimator's value as n grows without bound, where the margin is normal and D is its standard deviation.
 
     The quadratic rule and general populations have other laws, which `population_limit` takes.
     """
@@ -121,17 +123,27 @@ def fits_of(estimator: Average, setting: Setting, n: int, n1: float, like: int |
 
 def _limit(estimator: Average, setting: Setting) -> Integral:
     share = setting.prior if setting.sampling == "mixed" else float(setting.fraction)
-    fits, depth = fits_of(estimator, setting, INFINITE_SIZE, share * INFINITE_SIZE), usual_depth(setting)
-    _tail_share(estimator, fits)
+    (intercept, slope), depth = stated_limit(setting), usual_depth(setting)
+    stretch, chance = slope / setting.delta if setting.delta else 1.0, setting.class_weight
+    fits = [
+        (fit, weight * part, sign * intercept)
+        for own, sign, weight in (
+            (replace(setting, population=1), 1, chance),
+            (replace(setting, population=2), -1, 1 - chance),
+        )
+        for fit, part in fits_of(estimator, own, INFINITE_SIZE, share * INFINITE_SIZE).items()
+        if weight
+    ]
+    _tail_share(estimator, (fit for fit, *_ in fits))
 
     def at(distance: float) -> Integral:
-        def one_class(fit: Fit, count: int) -> Integral:
-            scale = np.array([distance])
-            means = Integrand(estimator, fit, depth).over_margin(scale**2 / 2 + fit.log_odds, scale, scale, count)
+        def one_class(fit: Fit, cut: float, count: int) -> Integral:
+            scale = np.array([distance * stretch])
+            means = Integrand(estimator, fit, depth).over_margin(scale * distance / 2 + cut, scale, scale, count)
             return Integral(means[0, 0], 0.0, means[1, 0])
 
         return refine(
-            lambda count: _total((weight, one_class(fit, count)) for fit, weight in fits.items()),
+            lambda count: _total((weight, one_class(fit, cut, count)) for fit, weight, cut in fits),
             [MARGIN_COUNTS[2:]],
             tolerance=ROUNDING,
         )

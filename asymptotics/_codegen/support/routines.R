@@ -41,7 +41,7 @@
   points <- do.call(cbind, c(inputs, edges))
   own <- seq_along(inputs)
   do.call(rbind, lapply(seq_len(nrow(points)), function(i) {
-    .F <- function(anchor, offset) do.call(integrand, c(list(anchor, offset), as.list(points[i, own])))
+    .F <- function(anchor, offset, ...) do.call(integrand, c(list(anchor, offset), as.list(points[i, own]), ...))
     if (anyNA(points[i, ])) return(rep(NaN, length(.F(NaN, NaN))))
     suppressWarnings(routine(.F, points[i, length(own) + seq_along(edges)], whole))
   }))
@@ -150,4 +150,31 @@
 .shake <- function(.F, edges, whole) {
   runs <- .F(0:3, 0)[[1]]
   c(runs[1], sum(abs(runs - runs[1])))
+}
+
+# The least mean of a function of two unknowns, by damped Newton steps from zero. The kernels are its two slopes,
+# its three curvatures, and itself. The minimum takes the place of the slopes.
+.solve <- function(.F, edges, whole) {
+  at <- step <- c(0, 0)
+  least <- Inf
+  for (pass in 1:300) {
+    trial <- at + step
+    size <- sum(abs(trial))
+    found <- .integrate(function(anchor, offset) .F(anchor, offset, trial), edges, whole)
+    convex <- FALSE
+    if (all(is.finite(found[1:7])) && (found[7] <= least + 1e-10*abs(found[7]) || sum(abs(step)) < 1e-6*size)) {
+      at <- trial
+      least <- found[7]
+      volume <- found[4]*found[6] - found[5]^2
+      convex <- found[4] > 0 && volume > 0
+      inverse <- matrix(c(found[6], -found[5], -found[5], found[4]), 2)/volume
+      step <- if (convex) -drop(inverse %*% found[2:3]) else -found[2:3]/sum(abs(found[2:6]))
+    } else step <- step/2
+    if (isTRUE(sum(abs(step)) > 1e-10*size)) next
+    if (!convex || !isTRUE(at[2] > 0)) break
+    found[2:3] <- at + step
+    found[9:10] <- abs(inverse) %*% found[9:10] + 1e-6*sum(abs(step))
+    return(found)
+  }
+  rep(NaN, 14)
 }

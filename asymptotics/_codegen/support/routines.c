@@ -228,3 +228,29 @@ static void aux_shake(aux_integrand *f, const double *inputs, int last, double *
         results[1] += fabs(values[0] - results[0]);
     }
 }
+
+/* The least mean of a function of the first two inputs, by damped Newton steps from zero. The kernels are its two
+   slopes, its three curvatures, and itself. The minimum takes the place of the slopes. */
+static void aux_solve(aux_integrand *f, double *inputs, int last, double *edges, int whole, int count, double *results)
+{
+    double a = 0, b = 0, da = 0, db = 0, least = INFINITY;
+    for (int pass = 0; pass < 300; pass++) {
+        inputs[0] = a + da, inputs[1] = b + db;
+        aux_integrate(f, inputs, last, edges, whole, count, results);
+        const double u = results[1], v = results[2], p = results[3], q = results[4], r = results[5];
+        const double height = results[6], size = fabs(inputs[0]) + fabs(inputs[1]), det = p*r - q*q;
+        const double all = fabs(u) + fabs(v) + fabs(p) + fabs(q) + fabs(r), du = results[8], dv = results[9];
+        const int lower = height <= least + 1e-10*fabs(height) || fabs(da) + fabs(db) < 1e-6*size;
+        const int taken = lower && isfinite(all + height), convex = taken && p > 0 && det > 0;
+        if (taken) a = inputs[0], b = inputs[1], least = height;
+        da = convex ? (q*v - r*u)/det : taken ? -u/all : da/2;
+        db = convex ? (q*u - p*v)/det : taken ? -v/all : db/2;
+        const double length = fabs(da) + fabs(db);
+        if (length > 1e-10*size) continue;
+        if (!(convex && b > 0)) break;
+        results[1] = a + da, results[8] = (r*du + fabs(q)*dv)/det + 1e-6*length;
+        results[2] = b + db, results[9] = (p*dv + fabs(q)*du)/det + 1e-6*length;
+        return;
+    }
+    for (int k = 0; k < count; k++) results[k] = NAN;
+}

@@ -131,6 +131,8 @@ class Averaged(Tagged):
 
 ACTUAL = Average("actual", sp.Heaviside(-w), "new", is_rate=True)
 """The fitted rule's true error, the target of all the others."""
+BAYES = Average("the best rule's error", ACTUAL.formula, "new", is_rate=True)
+"""It has only a limit, which is the target "bayes" where the fitted rule tends to another."""
 
 
 class Term(NamedTuple):

@@ -9,12 +9,22 @@ import sympy as sp
 
 from asymptotics._algebra.growth import Growth, Level
 from asymptotics._algebra.piecewise import kinks
+from asymptotics._algebra.special import Phi
 from asymptotics._algebra.symbols import D, w
 from asymptotics._families.classification.averages import Average, Sum
 from asymptotics._families.classification.conventions import Conventions, Sampling
+from asymptotics._families.classification.limit import log_odds_unit
 from asymptotics._families.classification.model import Model
 from asymptotics._families.classification.normal_cumulants import normal_cumulant
-from asymptotics._families.classification.rule import LABEL, LOGISTIC, RuleEquations, discriminant, mixture
+from asymptotics._families.classification.rule import (
+    LABEL,
+    LOGISTIC,
+    NEAREST_MEAN,
+    RuleEquations,
+    discriminant,
+    mixture,
+    pull,
+)
 
 
 def _by_equations(
@@ -100,6 +110,33 @@ class LinearModel(Model):
 
 
 @dataclass(frozen=True)
+class LossModel(LinearModel):
+    """The linear rule that minimises the sample mean of a smooth loss in the margin. `by_loss` makes one."""
+
+    equations: RuleEquations
+
+    @property
+    def loss(self) -> sp.Expr:
+        return self.equations.loss
+
+    @property
+    def estimates_log_odds(self) -> bool:
+        return self.equations.is_log_odds
+
+    def tends_to_best(self, conventions: Conventions) -> bool:
+        in_proportion = conventions.prior == conventions.fraction and log_odds_unit(self.loss) is not None
+        return conventions.symmetric or in_proportion or self.estimates_log_odds
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """The symbols of the equations belong to one process."""
+        return by_loss, (self.name, self.loss, self.fitter)
+
+
+def by_loss(name: str, loss: sp.Expr, fitter: Callable[..., Any] | None = None) -> LossModel:
+    return LossModel(name, RuleEquations(residual=pull(0, w), loss=loss), fitter=fitter, any_populations=True)
+
+
+@dataclass(frozen=True)
 class QuadraticModel(Model):
     """Each class has its own sample covariance, with the divisor n_i - 1. Its derivations are loaded on first use."""
 
@@ -160,5 +197,10 @@ MODELS: dict[str, Model] = {
         LinearModel("logistic", LOGISTIC, any_populations=True),
         LinearModel("mixture", mixture, samplings=("mixed",), keywords=("labelled",), usual_point=(2, 3)),
         QUADRATIC,
+        by_loss("probit", -sp.log(Phi(w))),
+        by_loss("least_squares", (1 - w) ** 2),
+        LinearModel("nearest_mean", NEAREST_MEAN, samplings=("separate", "mixed")),
     )
 }
+SPELLINGS = {"lda": NORMAL.name, "qda": QUADRATIC.name}
+"""Other names of the models."""

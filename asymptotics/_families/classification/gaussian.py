@@ -31,23 +31,26 @@ from asymptotics._families.classification.kernels import (
     is_line,
     is_normal,
     is_softplus,
+    over_one_tail,
     with_split_logarithms,
 )
 from numeric.errors import NoExpansionError, UnsupportedError
 
 _SD = sp.Symbol("s", positive=True)
+_ORIGIN = sp.Symbol("origin'", real=True)
 _LOGISTIC = 1 / (1 + sp.exp(w))
 _APART = sp.Rational(3, 2)
 
 
 @dataclass(frozen=True, eq=False)
 class Normal:
-    """The law of w, restricted to an interval."""
+    """The law of w, restricted to an interval. A margin that is no log-odds has the ``origin`` of its line."""
 
     mean: Ratio
     sd: Ratio
     lower: sp.Expr = -sp.oo
     upper: sp.Expr = sp.oo
+    origin: Ratio | None = None
 
     @functools.cached_property
     def variance(self) -> Ratio:
@@ -128,6 +131,7 @@ def _smooth(g: Ratio, law: Normal, pending: list[tuple[Ratio, Ratio, Normal]]) -
     field = g.field
     if not g:
         return g
+    g = over_one_tail(g)
     below = [(factor, power) for factor, power in g.denominator.factors()[1] if factor.atoms_with(w)]
     total = field(0)
     for found in _logistic_denominators(g, below):
@@ -286,17 +290,20 @@ def _moved_odds(kernel: Ratio, law: Normal) -> sp.Expr | None:
 
 
 def _name(q: Ratio, stem: str, body: sp.Expr, law: Normal, reflection: int) -> Ratio:
-    """E[q body] by the family E[body x^k], where w ~ N(L + s²/2, s²) and x = (w - L)/s."""
+    """E[q body] by the family E[body x^k], where w ~ N(L + s²/2, s²) and x = (w - L)/s.
+
+    Where the law has an origin and reflection is of no use, x is measured from that.
+    """
     if not q:
         return q
     field = q.field
     shift = law.mean - law.variance / 2
+    origin = () if reflection or law.origin is None else (law.origin,)
     others = sorted(sp.Tuple(body, law.lower, law.upper).free_symbols - {w}, key=str)
-    args = (field.reduced(law.sd).expr, field.reduced(shift).expr, *others)
-    parts = q.replace({w: shift + law.sd * w}).powers(w)
-    return field.sum(
-        c * _member(stem, body, law.lower, law.upper, tuple(others), reflection, k)(*args) for k, c in parts.items()
-    )
+    args = (*(field.reduced(x).expr for x in (law.sd, law.mean if origin else shift, *origin)), *others)
+    parts = q.replace({w: law.sd * w + (origin[0] if origin else shift)}).powers(w)
+    family = (stem, body, law.lower, law.upper, tuple(others), reflection, bool(origin))
+    return field.sum(c * _member(*family, k)(*args) for k, c in parts.items())
 
 
 def recentred(formula: sp.Expr) -> sp.Expr:
@@ -323,15 +330,24 @@ def recentred(formula: sp.Expr) -> sp.Expr:
 
 @functools.lru_cache(maxsize=4096)
 def _member(
-    stem: str, body: sp.Expr, lower: sp.Expr, upper: sp.Expr, others: tuple[sp.Symbol, ...], reflection: int, k: int
+    stem: str,
+    body: sp.Expr,
+    lower: sp.Expr,
+    upper: sp.Expr,
+    others: tuple[sp.Symbol, ...],
+    reflection: int,
+    has_origin: bool,
+    k: int,
 ) -> Integral:
+    """With an origin, the second parameter is the mean and the third is that origin."""
     sd, shift = (sp.Symbol(f"{s.name}'", **s.assumptions0) if s in others else s for s in (_SD, L))
+    origin, mean = (_ORIGIN, shift) if has_origin else (shift, shift + sd**2 / 2)
     return Integral(
         stem=stem,
         index=k,
-        parameters=(sd, shift, *others),
+        parameters=(sd, shift, *[origin] * has_origin, *others),
         body=body,
-        factor=(w - shift) / sd,
-        law=Measure.gaussian(w, shift + sd**2 / 2, sd, lower=lower, upper=upper),
+        factor=(w - origin) / sd,
+        law=Measure.gaussian(w, mean, sd, lower=lower, upper=upper),
         reflection=reflection,
     )

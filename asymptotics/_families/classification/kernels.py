@@ -57,6 +57,12 @@ def _split(logarithm: sp.log) -> sp.Expr:
     return total
 
 
+def over_one_tail(g: Ratio) -> Ratio:
+    """g, with Φ(x) as the atom wherever it divides by 1 - Φ(-x), so that such a divisor is a kernel of its own."""
+    tails = [x for x in g.denominator.atoms_with(w) if isinstance(x, Phi) and not g.denominator.replace({x: 1})]
+    return g.replace({x: 1 - g.field.atom(Phi(-x.args[0])) for x in tails})
+
+
 def by_parity(g: Ratio) -> list[tuple[Ratio, sp.Expr, int]]:
     """g as polynomials in w times functions that are even (1) or odd (-1). Empty unless it is made of those below."""
     parities: dict[sp.Expr, tuple[sp.Expr, int]] = {}

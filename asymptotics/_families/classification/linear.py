@@ -18,9 +18,10 @@ from asymptotics._engines.equations import Equations, Statistic, Unknown
 from asymptotics._engines.sample_space import SampleSpace, Stratum
 from asymptotics._families.classification.averages import Average, Sum
 from asymptotics._families.classification.conventions import Conventions, own
+from asymptotics._families.classification.limit import score_limit
 from asymptotics._families.classification.local import INVERSE_SIZE, OTHER_SHARE, SHARE, LocalFormula
 from asymptotics._families.classification.points import Partial, Points, Populations, X
-from asymptotics._families.classification.rule import LABEL, LABEL_SHARE, TRUE_SHARE, RuleEquations
+from asymptotics._families.classification.rule import INTERCEPT, LABEL, LABEL_SHARE, SCALE, TRUE_SHARE, RuleEquations
 from numeric.errors import NoExpansionError
 
 _ANY_CLASS = 0
@@ -35,11 +36,12 @@ class LinearProblem:
 
     def __post_init__(self) -> None:
         self.field, self.graph = Field(), Graph()
-        self.populations = Populations(self.field, self.conventions)
+        self.limit = score_limit(self.rule.loss, self.conventions.fraction)
+        self.populations = Populations(self.field, self.conventions, self.rule, self.limit)
         self.scalars = {scalar.symbol: scalar for scalar in (LABEL_SHARE, *self.rule.scalars)}
-        share = {TRUE_SHARE: self.conventions.fraction}
-        self.truth = {symbol: scalar.truth.xreplace(share) for symbol, scalar in self.scalars.items()}
-        self.truth[INVERSE_SIZE] = sp.S.Zero
+        known = {TRUE_SHARE: self.conventions.fraction, INTERCEPT: self.limit.intercept, SCALE: self.limit.scale}
+        self.truth = {symbol: scalar.truth.xreplace(known) for symbol, scalar in self.scalars.items()}
+        self.truth |= {INVERSE_SIZE: sp.S.Zero, SCALE: self.limit.scale}
 
     def cumulant(self, sums: Sequence[Sum], order: int) -> tuple[sp.Expr, ...]:
         """The series of the joint cumulant of weighted sums. A mean over left-out points takes a fit of its own."""
@@ -84,8 +86,9 @@ class LinearProblem:
             OTHER_SHARE: 1 - size,
             INVERSE_SIZE: step,
         }
-        limits = {symbol: value.xreplace(self.truth) for symbol, value in arguments.items()} | {D: delta}
-        value = self._partial(estimator, population, limits, arguments, sign * (w + odds - logit(rule.share)))
+        limits = {symbol: value.xreplace(self.truth) for symbol, value in arguments.items()} | {D: self.limit.scale}
+        shift = odds - logit(rule.share) if rule.is_log_odds else 0
+        value = self._partial(estimator, population, limits, arguments, sign * (w + shift))
 
         by_share = conventions.mixed and estimator.on != "new"
         weight = 1 if conventions.population else labels if by_share else own(population, conventions.prior)
@@ -112,7 +115,7 @@ class LinearProblem:
         function = function.subs(self.truth)
         plain = [atom for atom in function.atoms if isinstance(atom, Partial) and not atom.has(w)]
         values = {atom: self.populations.derivative(atom) for atom in plain}
-        return function.replace(values | {w: logit(self.conventions.fraction) + delta * X})
+        return function.replace(values | {w: self.limit.intercept + self.limit.scale * X})
 
     def equations(self, left_out: int | None, statistics: Sequence[Statistic]) -> Equations:
         """The rule's equations, with only those scalars that it or the statistic needs."""
@@ -121,10 +124,12 @@ class LinearProblem:
         if left_out:  # The sample is one point short of its share in this class.
             weight -= field(INVERSE_SIZE * own(left_out, LABEL) / own(left_out, conventions.fraction))
         residual = weight * self.rule.residual
+        if left_out and self.rule.ridge:  # The weights' total no longer cancels.
+            residual /= 1 - INVERSE_SIZE
         slope = functools.partial(Ratio.diff, symbol=w)
         unknowns = [
             Unknown("the intercept", residual, slope),
-            Unknown("the slope", residual * X, lambda f: f.diff(w) * X),
+            Unknown("the slope", residual * X - self.rule.ridge * SCALE, lambda f: f.diff(w) * X + f.diff(SCALE)),
         ]
         pending = {symbol: weight * scalar.equation for symbol, scalar in self.scalars.items()}
         pending[INVERSE_SIZE] = field(-INVERSE_SIZE)
@@ -146,8 +151,10 @@ class LinearProblem:
             transverse=Unknown("the slope", residual, slope),
             dimension=field(p - 1),
             drift=drift,
+            ridge=self.rule.ridge,
         )
-        self._require_consistent(equations)
+        if self.rule.loss is None:
+            self._require_consistent(equations)
         return equations
 
     def _require_consistent(self, equations: Equations) -> None:
@@ -162,5 +169,5 @@ class LinearProblem:
             ):
                 raise NoExpansionError(
                     f"The equation for {unknown.name} does not hold at the true log-odds; "
-                    "scale w in the residual so that the rule estimates them."
+                    "scale w in the residual so that the rule estimates them, or give the rule by its loss."
                 )

@@ -37,6 +37,15 @@ class Model(ABC):
         """Whether points without a label enter the fit, which then finds the priors too."""
         return "labelled" in self.keywords
 
+    @property
+    def estimates_log_odds(self) -> bool:
+        """Whether the score tends to the true log-odds, so that D estimates delta."""
+        return True
+
+    def tends_to_best(self, conventions: Conventions) -> bool:
+        """Whether the rule tends to the Bayes rule of the populations that it is derived for."""
+        return True
+
     def least_class_size(self, p: int) -> int:
         """The fewest points of a class on which the rule can be fitted, with one to spare."""
         return 2 if self.pools else p + 2

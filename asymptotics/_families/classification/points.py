@@ -1,7 +1,7 @@
 """One training point of a linear rule, and the means of functions of it.
 
 Take Σ = I and class means ±Δ/2 on the first axis. A function depends on the point through its first coordinate X, the
-true score w = logit(share) + Δ X, its label, and whether the label is seen.
+limiting score w = intercept + scale·X, its label, and whether the label is seen.
 """
 
 import functools
@@ -14,13 +14,13 @@ import sympy as sp
 
 from asymptotics._algebra.field import Field, Ratio, product
 from asymptotics._algebra.polynomials import to_sympy
-from asymptotics._algebra.special import logit
 from asymptotics._algebra.symbols import delta, w
 from asymptotics._engines.sample_space import Stratum
 from asymptotics._families.classification.conventions import Conventions, own
 from asymptotics._families.classification.gaussian import Normal, expect
+from asymptotics._families.classification.limit import Limit
 from asymptotics._families.classification.local import LocalFormula
-from asymptotics._families.classification.rule import LABEL, SEEN, tau
+from asymptotics._families.classification.rule import LABEL, SEEN, RuleEquations, pull, tau
 
 X = sp.Dummy("x", real=True)
 Powers = tuple[tuple[sp.Expr, int], ...]
@@ -46,8 +46,11 @@ class Populations:
 
     field: Field
     conventions: Conventions
+    rule: RuleEquations
+    limit: Limit
 
     def __post_init__(self) -> None:
+        self._loss = [self.field(self.rule.loss or 0)]
         self.formulas: list[tuple[LocalFormula, int]] = []
         self.mean: ClassMean = functools.cache(self._mean)
         self._known: dict[tuple[tuple[str, str], sp.Expr], Ratio] = {}
@@ -56,29 +59,40 @@ class Populations:
     def _mean(self, population: int, powers: Powers) -> Ratio:
         """Integrate over the class's own score or, where there is a formula, over its margin, by parts."""
         field, sign = self.field, 1 if population == 1 else -1
+        score, scale = self.limit
         partials = [f for f, k in powers if isinstance(f, Partial) for _ in range(k)]
         if any(self.formulas[f.args[0]][1] != population for f in partials):
             return field(0)
         if raised := sum(f.args[1] for f in partials):
-            # This is `Normal.raised`, in X and the true score. It leaves means that all the derivatives share.
+            # This is `Normal.raised`, in X and the score. It leaves means that all the derivatives share.
             rest = product(field, (field(f) ** k for f, k in powers if f not in partials))
             for _ in range(raised):
-                rest = (((rest * X - rest.diff(X)) / delta - rest.diff(w)) * sign - rest / 2) / len(partials)
+                along = (rest * X - rest.diff(X)) * sign - rest * delta / 2
+                rest = (along / scale - rest.diff(w) * sign) / len(partials)
             rest *= product(field, (Partial(f.args[0], 0, *f.args[2:]) for f in partials))
             return self._classes[population].mean(self._classes[population].split(rest))
-        score = logit(self.conventions.fraction)
-        odds = score if not partials else self.conventions.log_odds
-        law = Normal(field(sign * odds + delta**2 / 2), field(delta))
+        odds = self.conventions.log_odds if partials and self.rule.is_log_odds else score
+        origin = None if self.rule.is_log_odds else field(sign * odds)
+        law = Normal(field(sign * odds + scale * delta / 2), field(scale), origin=origin)
         offset = sign * w - odds
-        values = {X: offset / delta, w: score + offset}
-        plain = ((f.xreplace(values).replace(tau, tau.spelled), k) for f, k in powers if f not in partials)
-        rest = product(field, (field(f) ** k for f, k in plain))
+        values = {X: offset / scale, w: score + offset}
+        rest = product(field, (self._spelled(f, sign, values) ** k for f, k in powers if f not in partials))
         if not (whole := rest * self._product(partials) if partials else rest):
             return whole
         scale, monic, key = whole.monic()  # At even odds the classes' integrands often differ only in sign.
         if (key, sign * odds) not in self._known:
             self._known[key, sign * odds] = expect(monic, law)
         return self._known[key, sign * odds] * field(to_sympy(scale))
+
+    def _spelled(self, feature: sp.Expr, sign: int, values: dict[sp.Symbol, sp.Expr]) -> Ratio:
+        """A feature as a function of the margin, which ``values`` gives X and the score in."""
+        if not isinstance(feature, pull):
+            return self.field(feature.xreplace(values).replace(tau, tau.spelled))
+        order = int(feature.args[0]) + 1
+        while len(self._loss) <= order:
+            self._loss.append(self._loss[-1].diff(w))
+        own = sp.expand(sign * values[w])
+        return (self._loss[order] if own == w else self._loss[order].subs({w: own})) * -(sign**order)
 
     def _product(self, partials: list[Partial]) -> Ratio:
         """What a product of partials stands for, where none is a derivative in the margin.

@@ -21,7 +21,8 @@ from asymptotics._expansion.subject import Point
 from asymptotics._expansion.text import settings_text, text
 from asymptotics._expansion.truncation import Unseen
 from asymptotics._families.classification import domain, sums, support, unseen
-from asymptotics._families.classification.averages import ACTUAL, Average, Averaged, alone, as_sum, averages_in
+from asymptotics._families.classification.averages import ACTUAL, BAYES, Average, Averaged, alone, as_sum, averages_in
+from asymptotics._families.classification.builtin import NORMAL
 from asymptotics._families.classification.conventions import Conventions, at, half_up, own
 from asymptotics._families.classification.model import Model
 from asymptotics._families.classification.settings import resolve_settings
@@ -65,6 +66,8 @@ class Classification(Problem):
             raise UnsupportedError(
                 "In the proportional regime use target='actual' or 'bayes', or read c0 off the mean."
             )
+        if word == "bayes" and not self.model.estimates_log_odds:
+            return Target(centre=BAYES.symbol)
         if word == "new":
             return Target(function.xreplace({a.symbol: _on_new_points(a).symbol for a in averages_in([function])}))
         return (
@@ -130,7 +133,8 @@ class Classification(Problem):
     def limit(self, function: sp.Expr) -> sp.Expr:
         """That at a fixed p, in either regime. It is the same whichever points are averaged over."""
         fixed = replace(self, conventions=replace(self.conventions, regime="fixed"))
-        limits = {symbol: fixed.cumulant((symbol,), 0)[0] for symbol in Averaged.within([function])}
+        homes = {BAYES.symbol: replace(fixed, model=NORMAL)}
+        limits = {x: homes.get(x, fixed).cumulant((x,), 0)[0] for x in Averaged.within([function])}
         return limits.get(function) or smooth_cumulant([function], list(limits), lambda x, _: limits[x[0]], 0)[0].expr
 
     def max_order(self, functions: Functions) -> int:

@@ -1,6 +1,6 @@
 """Linear rules as estimating equations, and the built-in ones.
 
-A rule's fitted log-odds of class 1 is w = β0 + β'x. Its coefficients solve E[(1, x) residual] = 0 on the sample, and
+A rule's score for class 1 is w = β0 + β'x. Its coefficients solve E[(1, x) residual] = 0 on the sample, and
 any further scalar that the residual uses has an equation of its own.
 """
 
@@ -10,6 +10,7 @@ import sympy as sp
 
 from asymptotics._algebra.special import logit
 from asymptotics._algebra.symbols import delta, w
+from asymptotics._families.classification.limit import log_odds_unit
 
 LABEL = sp.Symbol("y'", real=True)  # a name that no user can type
 """1 for a point of class 1, and 0 for one of class 2."""
@@ -17,6 +18,8 @@ SEEN = sp.Dummy("seen", real=True)
 """1 where the fit is told a point's label."""
 TRUE_SHARE = sp.Dummy("share", positive=True)
 """The share of class 1 in a large training sample."""
+INTERCEPT, SCALE = sp.Symbol("intercept'", real=True), sp.Symbol("scale'", positive=True)
+"""Those of the score that a rule tends to; see `Limit`."""
 
 
 class tau(sp.Function):
@@ -33,6 +36,16 @@ class tau(sp.Function):
         return 1 / (1 + sp.exp(-x)) - c
 
 
+class pull(sp.Function):
+    """``pull(k, w)`` is derivative k in w of the residual that a loss gives in the point's own class.
+
+    Kept whole, it serves both classes at once, and the engine's work does not depend on the form of the loss.
+    """
+
+    def fdiff(self, argindex: int = 2) -> sp.Expr:
+        return pull(self.args[0] + 1, self.args[1])
+
+
 @dataclass(frozen=True)
 class Scalar:
     """An unknown that makes the sample mean of ``equation`` zero, and tends to ``truth``."""
@@ -45,9 +58,9 @@ class Scalar:
 _SHARE, _SQUARE, _FIRST, _SECOND = (sp.Dummy(name, real=True) for name in ("n1/n", "D²", "mean 1", "mean 2"))
 LABEL_SHARE = Scalar(_SHARE, LABEL - _SHARE, TRUE_SHARE)
 _POOLED_SCORE = (
-    Scalar(_FIRST, LABEL * (w - _FIRST), logit(TRUE_SHARE) + delta**2 / 2),
-    Scalar(_SECOND, (1 - LABEL) * (w - _SECOND), logit(TRUE_SHARE) - delta**2 / 2),
-    Scalar(_SQUARE, LABEL * (w - _FIRST) ** 2 + (1 - LABEL) * (w - _SECOND) ** 2 - _SQUARE, delta**2),
+    Scalar(_FIRST, LABEL * (w - _FIRST), INTERCEPT + SCALE * delta / 2),
+    Scalar(_SECOND, (1 - LABEL) * (w - _SECOND), INTERCEPT - SCALE * delta / 2),
+    Scalar(_SQUARE, LABEL * (w - _FIRST) ** 2 + (1 - LABEL) * (w - _SECOND) ** 2 - _SQUARE, SCALE**2),
 )
 
 
@@ -56,6 +69,8 @@ class RuleEquations:
     """``share`` is the fit's own proportion of class 1. Its D² is ``square`` times n/(n - ``lost``).
 
     By default they are the share of the labels, and the pooled within-class variance of the fitted score.
+    A rule with a ``loss`` has the residual `pull`, and finds its own limit. Any other tends to the true log-odds.
+    With a ``ridge``, the mean of x times the residual is that multiple of the slope, and not zero.
     """
 
     residual: sp.Expr
@@ -63,9 +78,24 @@ class RuleEquations:
     share: sp.Symbol = _SHARE
     square: sp.Symbol = _SQUARE
     lost: int = 2
+    loss: sp.Expr | None = None
+    ridge: int = 0
+
+    @property
+    def is_log_odds(self) -> bool:
+        """Whether the score tends to the true log-odds. Only then does separate sampling shift it to the priors."""
+        return self.loss is None or log_odds_unit(self.loss) == 1
 
 
 LOGISTIC = RuleEquations(residual=LABEL - tau(w, 0))
+
+# The residual has mean zero where the classes' mean scores lie either side of L. Its mean times x is then x̄1 - x̄2.
+NEAREST_MEAN = RuleEquations(
+    residual=LABEL / _SHARE - (1 - LABEL) / (1 - _SHARE) + 2 * logit(_SHARE) - _FIRST - _SECOND,
+    scalars=(*_POOLED_SCORE[:2], Scalar(_SQUARE, _FIRST - _SECOND - _SQUARE, delta**2)),
+    lost=0,
+    ridge=1,
+)
 
 
 def discriminant(weight: sp.Expr) -> RuleEquations:

@@ -1,6 +1,7 @@
 """From the keywords that users give to a model and its conventions. `SETTINGS` says what each keyword may be."""
 
 import functools
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -8,9 +9,10 @@ import sympy as sp
 
 from asymptotics._algebra.parser import RESERVED, exact_number, suggestion
 from asymptotics._algebra.symbols import FORMULA_SYMBOLS, renamed
-from asymptotics._families.classification.builtin import MODELS
+from asymptotics._families.classification.builtin import MODELS, SPELLINGS
 from asymptotics._families.classification.conventions import Conventions
 from asymptotics._families.classification.model import Model
+from asymptotics._families.classification.own_rule import linear_rule
 from asymptotics._families.classification.populations import KEYWORDS, populations
 from asymptotics._problem.arguments import choice, require_free, whole_number
 from asymptotics._settings import SETTINGS
@@ -31,6 +33,13 @@ def _symbol(name: str, value: Any) -> sp.Symbol | None:
     return value
 
 
+def _named_model(name: Any) -> Model:
+    """A built-in model, or for a name such as "loss(exp(-w))", the rule that minimises that loss."""
+    if isinstance(name, str) and (typed := re.fullmatch(r"loss\((.*)\)", name, re.DOTALL)):
+        return linear_rule(name, loss=typed[1])
+    return MODELS[choice("model", SPELLINGS.get(name, name) if isinstance(name, str) else name, list(MODELS))]
+
+
 def read_setting(name: str, given: Any) -> Any:
     """A setting, or its default, validated by its kind. Lists of numbers are validated by what uses them."""
     setting = SETTINGS[name]
@@ -38,7 +47,7 @@ def read_setting(name: str, given: Any) -> Any:
     if value is None or setting.kind in ("numbers", "array"):
         return value
     if setting.kind == "model":
-        return value if isinstance(value, Model) else MODELS[choice(name, value, list(MODELS))]
+        return value if isinstance(value, Model) else _named_model(value)
     if setting.kind == "choice":
         spelled = {str(option): option for option in setting.choices}
         return choice(name, spelled.get(value, value) if isinstance(value, str) else value, setting.choices)

@@ -87,8 +87,10 @@ def max_order(model: Model, conventions: Conventions, functions: Functions) -> i
     limits = [model.max_order(average, conventions) for average in averages]
     limits += [1 for average in averages if average.is_split and conventions.mixed]
     is_sum = all(map(as_sum, functions))
-    if count > 2:  # The overall actual error has no term that is linear in the sample, so its cumulants start later.
-        return count - 1 + (all(average.is_actual for average in averages) and not conventions.population)
+    # At the best rule the overall actual error has no term that is linear in the sample, so its cumulants start later.
+    is_flat = not conventions.population and model.tends_to_best(conventions)
+    if count > 2:
+        return count - 1 + (all(average.is_actual for average in averages) and is_flat)
     if count > 1 or not is_sum:
         # Of a holdout estimate alone, only the design set's part is a variance that the model has to derive.
         held_out = [average for average in averages if average.scheme.keyword == "test"]
@@ -96,7 +98,7 @@ def max_order(model: Model, conventions: Conventions, functions: Functions) -> i
         limits += [model.max_variance_order(parts, conventions), 3 if is_sum else 2]
         limits += [1 for average in averages if average.scheme.fit != "whole" and average not in held_out]
         if held_out and len(averages) > 1:
-            limits.append(1 + (not conventions.population and all(a.is_actual or a in held_out for a in averages)))
+            limits.append(1 + (is_flat and all(a.is_actual or a in held_out for a in averages)))
     return min(limits, default=model.max_order(ACTUAL, conventions))
 
 
@@ -105,6 +107,8 @@ def correction_refusal(model: Model, conventions: Conventions, averages: Sequenc
     splits = [average.name for average in averages if average.is_split]
     if splits or conventions.regime != "fixed":
         return f"No correction is derived for {(*splits, 'the proportional regime')[0]}; use another estimator."
+    if not model.estimates_log_odds:
+        return f"A correction puts D for delta, which the {model.name} rule's D does not estimate; use leave_one_out."
     if order > model.max_correction:
         return (
             f"That needs a correction of order {order}, and the {model.name} model allows {model.max_correction}; "

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import sympy as sp
@@ -87,8 +88,7 @@ def kinks_in_reach(
             x: _spread(value, model, one, point) for x, value in ((D, D), (L, L), (SHARE, n1 / n)) if formula.has(x)
         }
         limits = {x: limit for x, (limit, _) in found.items()} | {INVERSE_SIZE: 0}
-        distance, odds = float(point["delta"]), float(at(conventions.log_odds, point)) * (3 - 2 * population)
-        margins = {w: distance**2 / 2 + odds + distance * np.linspace(-4, 4, 41)} if formula.has(w) else {}
+        margins = {w: _margins(model, one, point)} if formula.has(w) else {}
         share = weight * (1 if conventions.population else own(population, at(conventions.prior, point)))
         for branch in branches(formula, lambda x, limits=limits: Field()(x).subs(limits).expr):  # type: ignore[misc]
             spreads = {x: spread for x, (_, spread) in found.items()}
@@ -96,6 +96,13 @@ def kinks_in_reach(
             yield Unseen(
                 gap * float(max(share, share * weight ** (degree - 1))), f"a kink of {average.name} is within reach"
             )
+
+
+def _margins(model: Model, conventions: Conventions, point: Point) -> Any:
+    """A grid over one class's limiting margins, whose standard deviation is the limit of D."""
+    fixed = replace(conventions, regime="fixed")
+    centre, scale = _values([model.cumulant([alone(Average("", x))], fixed, 0)[0] for x in (w, D)], point)
+    return centre + scale * np.linspace(-4, 4, 41)
 
 
 def _spread(argument: sp.Expr, model: Model, conventions: Conventions, point: Point) -> tuple[sp.Expr, Spread]:

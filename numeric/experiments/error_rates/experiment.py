@@ -21,6 +21,8 @@ from numeric.setting import MAX_DIMENSION, MAX_SIZE, Setting
 from numeric.simulation.sampler import Sampler
 
 MAX_ORDER = 12
+BEST = "the best rule's error"
+"""A name whose `limit` every experiment has: the Bayes error."""
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,11 @@ class ErrorRates(Experiment):
         return with_functions(averages, self.functions, n)
 
     def limit(self, name: str) -> Estimate:
+        if name == BEST:
+            from numeric.simulation.quadratic.limits import ACTUAL
+
+            model = "quadratic" if self.setting.general else "normal"
+            return limit(ACTUAL, replace(self.setting, model=model, fitter=None, equations=None))
         for function in self.functions:
             if function.name == name:
                 return function.limit([self.limit(argument) for argument in function.arguments])

@@ -5,6 +5,7 @@ import math
 import numpy as np
 from scipy.special import ndtr
 
+from numeric.fitters.limit import score_limit
 from numeric.setting import MAX_SIZE, Setting
 
 
@@ -53,14 +54,15 @@ def logistic_range(setting: Setting) -> tuple[float, float]:
 
 
 def _kurtosis(setting: Setting) -> float:
-    """That of the residual in a rule's equations, at the true rule. The series of a heavy-tailed one sets in late."""
+    """That of the residual in a rule's equations, at its limit. The series of a heavy-tailed one sets in late."""
     if setting.equations is None:
         return 0.0
     share, delta, y, z = float(setting.fraction), setting.delta, np.array([[0.0], [1]]), np.arange(-37, 37, 0.25)
     mass = np.array([[1 - share], [share]]) * np.exp(-z * z / 2)
     scalars = setting.equations.limits(np.float64(delta), np.float64(share))
+    intercept, scale = score_limit(setting)
     with np.errstate(all="ignore"):
-        score = delta * (z + (y - 0.5) * delta) + math.log(share / (1 - share))
+        score = scale * (z + (y - 0.5) * delta) + intercept
         squares = setting.equations.rows(score, y, *scalars)[0] ** 2
         kurtosis = np.nansum(mass * squares**2) * mass.sum() / np.nansum(mass * squares) ** 2
     return float(np.nan_to_num(kurtosis, nan=MAX_SIZE, posinf=MAX_SIZE))

@@ -28,6 +28,7 @@ from numeric.arrays import Array, Mask
 from numeric.estimators import Average
 from numeric.fitters import fitter_of
 from numeric.fitters.equations import NewtonFitter
+from numeric.fitters.limit import score_limit, stated_limit
 from numeric.setting import Setting
 from numeric.simulation.compiled import table_sums
 
@@ -76,8 +77,9 @@ def sample_controls(estimators: Sequence[Average], setting: Setting, n: int, deg
     """Controls through the given degree, or through the highest one at which there are no more than ``most``."""
     share = setting.prior if setting.sampling == "mixed" else setting.class_sizes(n)[0] / n
     centres, width = np.array([-0.5, 0.5]) * setting.delta, 2 * _REACH / _CELLS
-    # An edge falls on the true boundary, where formulas jump or bend.
-    boundary = float(np.clip(-setting.log_odds / max(setting.delta, 1e-9), -100, 100))
+    # An edge falls on the limiting boundary, where formulas jump or bend.
+    intercept, scale = stated_limit(setting)
+    boundary = float(np.clip(-intercept / max(scale, 1e-9), -100, 100))
     lows = boundary + width * np.round((centres - _REACH - boundary) / width)
     edges = lows[:, None] + width * np.arange(_CELLS + 1)
     t = np.tile(edges[:, 1:] - width / 2, (2, 1))
@@ -132,19 +134,22 @@ def _functions(
     """The a and the b: the terms of the estimating equations and of the formulas, and their derivatives in the rule."""
     y, seen, one = np.array([[0.0], [1], [0], [1]]), np.array([[0.0], [0], [1], [1]]), np.ones_like(t)
     tau = expit(setting.delta * t + math.log(share / (1 - share)))
-    rule = setting.equations if fitter_of(setting) is NewtonFitter else None
+    rule = setting.equations if issubclass(fitter_of(setting), NewtonFitter) else None
     if setting.model == "mixture":
         label, v = seen * y + (1 - seen) * tau, (1 - seen) * tau * (1 - tau)
         # The slope in u responds to the part of the label that a line in t does not predict.
         spread = share * (1 - share) * setting.delta
         line = share + spread / (1 + spread * setting.delta) * (t - (share - 0.5) * setting.delta)
         a, b = [label, label * t, t, t * t], [label - line, one, t]
+    elif setting.model == "nearest_mean":
+        a, b, v = [t, y * t, y * one], [(y - share) * one, one], 0 * t
     else:
         residual, v = y - tau, tau * (1 - tau)
         if rule:
             scalars = rule.limits(np.float64(setting.delta), np.float64(share))
+            intercept, scale = score_limit(setting) if rule.loss else (math.log(share / (1 - share)), setting.delta)
             with np.errstate(all="ignore"):
-                rows = rule.rows(setting.delta * t + math.log(share / (1 - share)), y, *scalars)
+                rows = rule.rows(scale * t + intercept, y, *scalars)
             residual, v = one * rows[0], one * rows[1 + len(scalars)]
         a, b = [residual, residual * t], [residual]
     a, b = [*a, v, v * t, v * t * t], [*b, v, v * t]
@@ -152,14 +157,15 @@ def _functions(
     weight = np.where(y, setting.prior, 1 - setting.prior) / own
     if setting.population:
         weight = (y == 2 - setting.population) / own
-    margin, fit = sign * (setting.delta * t + setting.log_odds), (sign * setting.log_odds, n * own, n * (1 - own))
+    intercept, scale = stated_limit(setting)
+    margin, fit = sign * (scale * t + intercept), (sign * setting.log_odds, n * own, n * (1 - own))
     # A difference over the range in which margins move serves better than a derivative at a jump or a kink.
-    step = min(1.0, 3 * math.sqrt((setting.p + setting.delta**2) / n))
+    step = min(1.0, 3 * math.sqrt((setting.p + setting.delta**2) / n)) * (scale / setting.delta if setting.delta else 1)
     for estimator in estimators:
         if estimator.on != "new" and "w" in estimator.formula.uses:
             with np.errstate(all="ignore"):
                 below, level, above = (
-                    weight * estimator.formula.function(margin + shift, np.float64(setting.delta), *fit, setting.p)
+                    weight * estimator.formula.function(margin + shift, np.float64(scale), *fit, setting.p)
                     for shift in (-step, 0.0, step)
                 )
                 slope = sign * (above - below)

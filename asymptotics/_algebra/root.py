@@ -1,0 +1,65 @@
+"""A named root: one of the unknowns at which the slopes of a mean are zero."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import sympy as sp
+
+from asymptotics._algebra.named import Integral, Measure, within
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Root(Integral):
+    """The unknown called ``stem``, where the mean of ``body`` under ``law`` is least over one or two ``unknowns``.
+
+    It is the minimum that is reached downhill from zero. Where there is none, or an unknown that is declared positive
+    is not so there, the value is NaN. As a kind of `Integral`, it is opaque to all algebra.
+
+    Examples
+    --------
+    >>> t, z, mu = sp.symbols("t z mu", positive=True)
+    >>> (root,) = roots(sp.exp(t) - t * z**2, (t,), Measure.gaussian(z, mu, sp.S.One))
+    >>> root.subs(mu, 1).evalf(10), root.diff(mu).subs(mu, 1).evalf(10)
+    (0.6931471806, 1.000000000)
+    """
+
+    unknowns: tuple[sp.Symbol, ...]
+
+    is_implicit = True
+
+    @property
+    def is_positive(self) -> bool:
+        return any(unknown.name == self.stem and unknown.is_positive for unknown in self.unknowns)
+
+    @property
+    def equations(self) -> list[sp.Expr]:
+        """The functions whose means are zero at the root, one for each unknown."""
+        return [self.body.diff(unknown) for unknown in self.unknowns]
+
+    def together(self, *args: sp.Expr) -> dict[sp.Symbol, sp.Expr]:
+        """Each unknown as a named quantity at these arguments."""
+        return {unknown: replace(self, stem=unknown.name)(*args) for unknown in self.unknowns}
+
+    def derivative(self, parameter: sp.Symbol) -> sp.Expr:
+        """By the implicit function theorem, with Cramer's rule."""
+        at_root, score = self.together(*self.parameters), self.law.density.diff(parameter) / self.law.density
+
+        def mean(function: sp.Expr) -> sp.Expr:
+            body = function.xreplace(at_root)
+            return body and Integral(stem="H", parameters=self.parameters, body=body, law=self.law)(*self.parameters)
+
+        hessian = sp.Matrix([[mean(self.body.diff(*sp.ordered([u, v]))) for v in at_root] for u in at_root])
+        moved = hessian.copy()
+        moved[:, [unknown.name for unknown in at_root].index(self.stem)] = [
+            -mean(equation.diff(parameter) + equation * score) for equation in self.equations
+        ]
+        return moved.det(method="laplace") / hessian.det(method="laplace")
+
+
+def roots(body: sp.Expr, unknowns: tuple[sp.Symbol, ...], law: Measure) -> list[sp.Expr]:
+    """The unknowns that minimise the mean of ``body``, as functions of its other symbols. The last must be positive."""
+    symbols = within([body, law.density], sp.Symbol) - {law.variable, *unknowns}
+    parameters = tuple(sorted(symbols, key=lambda symbol: symbol.name))
+    root = Root(stem=unknowns[0].name, parameters=parameters, body=body, law=law, unknowns=unknowns)
+    return list(root.together(*parameters).values())
