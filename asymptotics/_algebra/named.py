@@ -203,8 +203,8 @@ class Named(sp.Function):
 
     @property
     def is_number(self) -> bool:
-        """False for a constant with no arguments, or SymPy would evaluate it whenever it sorts a sum."""
-        return bool(self.args) and all(arg.is_number for arg in self.args)
+        """False for a root, and for a constant with no arguments, or SymPy would evaluate it to sort a sum."""
+        return bool(self.args) and not self.definition.is_implicit and all(arg.is_number for arg in self.args)
 
     def _eval_is_positive(self) -> bool | None:
         return self.definition.is_positive or None

@@ -51,8 +51,11 @@ def shortest(field: Field, value: Value, *, short: int = _SHORT) -> sp.Expr:
     return _as_steps(value, None)
 
 
-def shortest_polynomial(field: Field, value: Value, variable: Ratio) -> sp.Expr:
-    """A formula for ``value`` that is an explicit polynomial in ``variable``, a leaf that is a symbol plus a number."""
+def shortest_polynomial(field: Field, value: Value, variable: Ratio, *, quickly: bool = False) -> sp.Expr:
+    """A formula for ``value`` that is an explicit polynomial in ``variable``, a leaf that is a symbol plus a number.
+
+    With ``quickly``, the leaves of a very long list of steps are not tidied.
+    """
     known: dict[int, Ratio] = {}
     full = _multiplied_out(field, value, known)
     if (full is None or len(full) > _LONG) and len(reachable(value.graph, [value])) <= _MANY_NODES:
@@ -60,7 +63,7 @@ def shortest_polynomial(field: Field, value: Value, variable: Ratio) -> sp.Expr:
         if partly is not None and (full is None or len(partly) < len(full)):
             return arranged(partly, variable, names)
     if full is None:
-        return _as_steps(value, variable)
+        return _as_steps(value, variable, quickly=quickly)
     if len(full) > _MOST_COMPARED:
         return arranged(full, variable, {})
     plain = tidy(full)
@@ -154,7 +157,7 @@ def _by_power(value: Value, variable: int) -> list[Value]:
     return total(value.terms)
 
 
-def _as_steps(value: Value, variable: Ratio | None) -> sp.Expr:
+def _as_steps(value: Value, variable: Ratio | None, *, quickly: bool = False) -> sp.Expr:
     graph: Graph = value.graph
     parts = [value] if variable is None else _by_power(value, next(iter(graph.leaf(variable).terms))[0])
     written: dict[int, sp.Expr] = {}
@@ -168,7 +171,7 @@ def _as_steps(value: Value, variable: Ratio | None) -> sp.Expr:
         return unsorted(sp.Add, [term(*pair) for pair in terms.items()])
 
     uses = reachable(graph, parts)
-    is_long = variable is None and _terms_in_leaves(graph, uses) > _MOST_TIDIED
+    is_long = (variable is None or quickly) and _terms_in_leaves(graph, uses) > _MOST_TIDIED
     untidy = Untidy(next(node for node in graph.nodes if isinstance(node, Ratio)).field) if is_long else None
     for index, count in uses.items():
         node = graph.nodes[index]

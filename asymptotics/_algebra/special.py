@@ -21,7 +21,7 @@ class _RealFunction(sp.Function):
         return elementary.rewrite(rule) if rule in (sp.erf, sp.erfc, sp.exp, sp.log) else None
 
     def _eval_evalf(self, prec: int) -> sp.Expr | None:
-        return self.elementary(*self.args)._eval_evalf(prec) if self.is_number else None
+        return self.elementary(*self.args)._eval_evalf(prec) if not self.free_symbols else None
 
     def _numpycode(self, printer: Any) -> str:
         return f"({printer._print(self.elementary(*self.args))})"

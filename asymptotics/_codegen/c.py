@@ -45,7 +45,7 @@ class C(Emitter):
         lines += [f"{values}[{k}] = {self.expression(value)};" for k, value in enumerate(step.values)]
         anchor, offset = map(self.expression, step.inputs[:2])
         signature = f"static void {name}(double {anchor}, double {offset}, const double *{inputs}, double *{values})"
-        return self._function(signature, [anchor, offset, inputs], lines)
+        return self._function(signature, [anchor, offset, inputs, *map(self.expression, step.unknowns)], lines)
 
     def source(self, header: Sequence[str]) -> str:
         self.prefix = f"{self.name}__"

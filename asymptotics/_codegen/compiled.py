@@ -94,7 +94,7 @@ def for_mpmath(arguments: Sequence[sp.Symbol], expressions: Sequence[sp.Expr]) -
 def in_mpmath(code: Any) -> Callable[..., list[Any]]:
     """The function that ``code`` defines. It takes any numbers."""
     routines = {"_integrate": precise.integrate, "_summate": precise.summate, "_solve": precise.solve}
-    formula = _link(code, mpmath=mp, _qnorm=normal_quantile, **routines)
+    formula = _link(code, mpmath=mp, np=np, _qnorm=normal_quantile, **routines)
     return lambda *values: formula(*map(to_mpf, values))
 
 

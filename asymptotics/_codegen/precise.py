@@ -1,8 +1,12 @@
 """The integrals and sums of `runtime`, at one point and in mpmath's working precision."""
 
+import functools
 import itertools
 from typing import Any
 
+import numpy as np
+
+from asymptotics._codegen import runtime
 from numeric.precision import mp
 
 
@@ -131,31 +135,30 @@ def summate(integrand: Any, inputs: Any, edges: Any, whole: bool) -> list[Any]:
     return results
 
 
-def solve(integrand: Any, inputs: Any, edges: Any, whole: bool) -> list[Any]:
-    """The way down is found with few digits, and the last steps are taken with all."""
-    at = [mp.mpf(0)] * 2
-    for bits in (min(40, mp.prec), mp.prec):
-        with mp.workprec(bits):
-            found = _descend(lambda *unknowns: integrate(integrand, [*inputs, *unknowns], edges, whole), at)
-        at = found[1:3] if found else at
-    return found or [mp.nan] * 7
+@functools.lru_cache(maxsize=64)
+def _minima(*problem: Any) -> dict[int, list[Any]]:
+    """The results so far for one integrand at one point, by their precision. Many integrals rest on one root."""
+    return {}
 
 
-def _descend(means: Any, at: list[Any]) -> list[Any] | None:
-    step, least = [0, 0], mp.inf
-    for _ in range(300):
-        trial = [x + move for x, move in zip(at, step, strict=True)]
-        mass, u, v, p, q, r, height = found = means(*trial)
-        size, det = mp.norm(trial, 1), p * r - q * q
-        is_lower = height <= least + mp.eps**0.6 * abs(height) or mp.norm(step, 1) < size / 10**4
-        if not (is_lower and all(map(mp.isfinite, found))):
-            step = [move / 2 for move in step]
-        elif p > 0 and det > 0:
-            at, least, step = trial, height, [(q * v - r * u) / det, (q * u - p * v) / det]
-            if mp.norm(step, 1) <= mp.eps**0.6 * size:
-                return [mass, at[0] + step[0], at[1] + step[1], *found[3:]] if at[1] > 0 else None
-        else:
-            at, least, step = trial, height, [-slope / (mp.norm(found[1:6], 1) or 1) for slope in (u, v)]
-        if mp.norm(step, 1) <= mp.eps**0.6 * size:
+def solve(integrand: Any, inputs: Any, edges: Any, whole: bool, rough: Any) -> list[Any]:
+    """Newton's steps from the minimum that doubles give, for which ``rough`` is the integrand."""
+    code = integrand.__code__
+    known = _minima(code.co_code, code.co_consts, code.co_names, *inputs, *edges)
+    if not known:
+        with np.errstate(all="ignore"):
+            known[0] = runtime.solve(rough, list(map(float, inputs)), list(map(float, edges)), whole).tolist()
+    bits = max(known)
+    found = list(map(mp.mpf, known[bits]))
+    if bits >= mp.prec or mp.isnan(found[2]):
+        return found
+    a, b = found[1:3]
+    for _ in range(mp.prec.bit_length()):
+        mass, u, v, p, q, r, height = integrate(integrand, [*inputs, a, b], edges, whole)
+        steps = [move / (p * r - q * q) for move in (q * v - r * u, q * u - p * v)]
+        a, b = a + steps[0], b + steps[1]
+        if mp.isnan(b):
             break
-    return None
+        if mp.norm(steps, 1) <= mp.eps**0.55 * (abs(a) + abs(b)):
+            return known.setdefault(mp.prec, [mass, a, b, p, q, r, height])
+    return [mp.nan] * 7

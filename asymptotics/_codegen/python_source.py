@@ -22,13 +22,20 @@ class PythonWriter(Writer):
             if isinstance(step, Assignment):
                 yield f"{self.expression(step.target)} = {self.expression(step.value)}"
                 continue
-            yield f"def _integrand({self.listing(step.inputs + step.unknowns)}):"
-            yield from (f"    {line}" for line in self.steps(step.steps))
-            yield f"    return [{self.listing(step.values)}]"
+            yield from self._integrand("_integrand", step)
             where = f"[{self.listing(step.inputs[2:])}], [{self.listing(step.edges)}], whole={step.whole}"
             where += ", bounded=True" * bool(step.errors)
+            if step.unknowns and self.language == "mpmath":  # The search starts in doubles.
+                yield "from scipy import special"
+                yield from PythonWriter("numpy", self.names, self.aliases)._integrand("_rough", step)
+                where += ", rough=_rough"
             routine = self.routine(step.routine)
             yield f"[{self.listing(step.targets + step.errors)}] = {routine}(_integrand, {where})"
+
+    def _integrand(self, name: str, step: Quadrature) -> Iterator[str]:
+        yield f"def {name}({self.listing(step.inputs + step.unknowns)}):"
+        yield from (f"    {line}" for line in self.steps(step.steps))
+        yield f"    return [{self.listing(step.values)}]"
 
 
 class QuickWriter(PythonWriter):

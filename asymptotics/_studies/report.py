@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 import jinja2
 
 from asymptotics._expansion.expansion import Expansion
+from asymptotics._families.classification.builtin import SPELLINGS
 from asymptotics._studies.report_math import Formula, formula
 from asymptotics._studies.report_trust import TOLERANCE, Case, Trust, ladders, trust, trusted_from
 from asymptotics._studies.table import Row, grouped, place_text
@@ -97,7 +98,10 @@ def report(title: str, rows: Sequence[Row], expansions: Sequence[Expansion]) -> 
 
 
 def _expands(expansion: Expansion, quantity: str, estimator: str, model: str | None) -> bool:
-    return expansion.conventions.get("model") == model and expansion.title == f"{quantity}({estimator})"
+    return (
+        expansion.conventions.get("model") == SPELLINGS.get(model or "", model)
+        and expansion.title == f"{quantity}({estimator})"
+    )
 
 
 def _section(rows: list[Row], found: Mapping[Case, Ladder], expansions: list[Expansion], most: int) -> _Section:

@@ -7,6 +7,7 @@ import asymptotics as asy
 
 PAGE = Path(__file__).parents[1] / "atlas.md"
 LONGEST_TYPESET = 4000
+BRIEF = ("probit", "least_squares", "nearest_mean")
 INTRODUCTION = """\
 # Formula atlas
 
@@ -15,15 +16,16 @@ default [conventions](conventions.md). `python docs/examples/atlas.py` writes th
 
 Each table is the default `check` with seed 0, by the sharper method: a coefficient that is wrong by more than the
 resolution would have failed. Where only
-$c_1$ is shown, the second order is [not derived](planning.md#holdout-and-k-fold). Other priors and settings are one
-`derive` away.
+$c_1$ is shown, the second order is [not derived](planning.md#holdout-and-k-fold). The probit, least-squares and
+nearest-mean models show `actual` alone. Other estimators, priors and settings are one `derive` away.
 """
 
 
 def combinations():
-    """Each (model, estimator) that `asymptotics list` marks as derivable."""
+    """Each (model, estimator) that `asymptotics list` marks as derivable, but for the brief models."""
     entries = asy.estimators()
-    return [(model, entry.name) for model in entries[0].verbs for entry in entries if "derive" in entry.verbs[model]]
+    pairs = [(model, entry.name) for model in entries[0].verbs for entry in entries if "derive" in entry.verbs[model]]
+    return [(model, name) for model, name in pairs if model not in BRIEF or name == "actual"]
 
 
 def expansion(model, estimator):
@@ -61,7 +63,7 @@ def main():
     parts, last = [INTRODUCTION], None
     for model, estimator in combinations():
         if model != last:
-            parts.append(f"## {model.capitalize()} model\n")
+            parts.append(f"## {model.capitalize().replace('_', ' ')} model\n")
         print(model, estimator, file=sys.stderr)
         parts.append(section(model, estimator))
         last = model

@@ -7,6 +7,8 @@ from functools import partial
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+import asymptotics as asy
+from asymptotics._bridge.rules import compiled_equations
 from numeric.setting import Setting
 from tests.benchmarks.baselines import batched_numpy
 from tests.benchmarks.timing import best_time, duration, print_header, print_row
@@ -20,14 +22,16 @@ BIASES = [
 ]
 
 
-def logistic(n, p, replicates):
-    setting = Setting(model="logistic", p=p, delta=2, sampling="mixed")
+def logistic(n, p, replicates, loss=None):
+    """With a ``loss``, the rule is a user's, and is fitted by the general fitter."""
+    equations = loss and compiled_equations(asy.linear_rule("own", loss=loss))
+    setting = Setting(model="own" if loss else "logistic", p=p, delta=2, sampling="mixed", equations=equations)
     return simulate([ACTUAL, POSTERIOR], setting, n, replicates=replicates, rng=0, workers=1)
 
 
-def replicate_times(n, p, replicates):
+def replicate_times(n, p, replicates, loss=None):
     """The seconds for one replicate here and in the baseline."""
-    ours = best_time(partial(logistic, n, p, replicates)) / replicates
+    ours = best_time(partial(logistic, n, p, replicates, loss)) / replicates
     return ours, best_time(partial(batched_numpy, "logistic", n, p, replicates // 5, 0)) / (replicates // 5)
 
 
@@ -37,6 +41,8 @@ def speeds():
     print_header()
     for n, p, replicates in [(100, 4, 100_000), (400, 10, 20_000)]:
         print_row(f"logistic replicate at n={n}, p={p}", *replicate_times(n, p, replicates), 2.5)
+        for loss in ("log(1 + exp(-w))", "-log(Phi(w))"):
+            print_row(f"replicate of the loss {loss} at n={n}, p={p}", *replicate_times(n, p, replicates, loss), 1)
     replicates, error = 100_000, 1e-6
     variance = replicates * logistic(200, 3, replicates).value([{"posterior": 1, "actual": -1}]).error ** 2
     plain = np.nanvar(np.diff(batched_numpy("logistic", 200, 3, 20_000, 0)))

@@ -52,7 +52,8 @@ class LinearProblem:
             statistics = [group[left_out] for group in groups]
             engine = Cumulants(self.graph, self.equations(left_out, statistics), statistics)
             totals = [total + engine.coefficient(places, k) for k, total in enumerate(totals)]
-        return tuple(shortest_polynomial(self.field, total, self.field(p - 1)) for total in totals)
+        quickly = not self.rule.is_log_odds  # Its classes share no integrals, which makes its moments long.
+        return tuple(shortest_polynomial(self.field, total, self.field(p - 1), quickly=quickly) for total in totals)
 
     def statistics(self, terms: Sum) -> dict[int | None, Statistic]:
         """The sum as statistics, by the class whose point their fit lacks."""

@@ -13,6 +13,7 @@ from dataclasses import dataclass
 import sympy as sp
 
 from asymptotics._algebra.field import Field, Ratio, product
+from asymptotics._algebra.named import Named, calls
 from asymptotics._algebra.polynomials import to_sympy
 from asymptotics._algebra.symbols import delta, w
 from asymptotics._engines.sample_space import Stratum
@@ -55,6 +56,21 @@ class Populations:
         self.mean: ClassMean = functools.cache(self._mean)
         self._known: dict[tuple[tuple[str, str], sp.Expr], Ratio] = {}
         self._classes = {i: Points(self.field, self.conventions, i, self.mean) for i in (1, 2)}
+        self._at_root: dict[sp.Expr, Ratio] = {}
+        if self.rule.loss is not None:
+            self._use_equations()
+
+    def _use_equations(self) -> None:
+        """Each of the population's equations gives one integral in terms of others, which then stand for it."""
+        for times in ((), ((X, 1),)):
+            powers, share = ((pull(0, w), 1), *times), self.conventions.fraction
+            gap = self.field.sum(self._mean(i, powers) * own(i, share) for i in (1, 2))
+            for atom in reversed(gap.atoms):
+                is_integral = isinstance(atom, Named) and atom.definition.index is not None
+                if is_integral and not calls([(parts := gap.powers(atom))[1].expr]):
+                    value = {atom: -parts.get(0, self.field(0)) / parts[1]}
+                    self._at_root = {old: new.replace(value) for old, new in self._at_root.items()} | value
+                    break
 
     def _mean(self, population: int, powers: Powers) -> Ratio:
         """Integrate over the class's own score or, where there is a formula, over its margin, by parts."""
@@ -79,10 +95,10 @@ class Populations:
         rest = product(field, (self._spelled(f, sign, values) ** k for f, k in powers if f not in partials))
         if not (whole := rest * self._product(partials) if partials else rest):
             return whole
-        scale, monic, key = whole.monic()  # At even odds the classes' integrands often differ only in sign.
+        size, monic, key = whole.monic()  # At even odds the classes' integrands often differ only in sign.
         if (key, sign * odds) not in self._known:
             self._known[key, sign * odds] = expect(monic, law)
-        return self._known[key, sign * odds] * field(to_sympy(scale))
+        return self._known[key, sign * odds].replace(self._at_root) * field(to_sympy(size))
 
     def _spelled(self, feature: sp.Expr, sign: int, values: dict[sp.Symbol, sp.Expr]) -> Ratio:
         """A feature as a function of the margin, which ``values`` gives X and the score in."""
@@ -92,7 +108,7 @@ class Populations:
         while len(self._loss) <= order:
             self._loss.append(self._loss[-1].diff(w))
         own = sp.expand(sign * values[w])
-        return (self._loss[order] if own == w else self._loss[order].subs({w: own})) * -(sign**order)
+        return (self._loss[order] if own == w else self._loss[order].subs({w: own})) * (-sign if order % 2 else -1)
 
     def _product(self, partials: list[Partial]) -> Ratio:
         """What a product of partials stands for, where none is a derivative in the margin.
