@@ -16,6 +16,9 @@ class Root(Integral):
     It is the minimum that is reached downhill from zero. Where there is none, or an unknown that is declared positive
     is not so there, the value is NaN. As a kind of `Integral`, it is opaque to all algebra.
 
+    Where symmetry has put a second unknown at zero, the mean of ``across`` is the curvature in that one, which must be
+    positive too.
+
     Examples
     --------
     >>> t, z, mu = sp.symbols("t z mu", positive=True)
@@ -25,6 +28,7 @@ class Root(Integral):
     """
 
     unknowns: tuple[sp.Symbol, ...]
+    across: sp.Expr = sp.S.One
 
     is_implicit = True
 
@@ -57,9 +61,9 @@ class Root(Integral):
         return moved.det(method="laplace") / hessian.det(method="laplace")
 
 
-def roots(body: sp.Expr, unknowns: tuple[sp.Symbol, ...], law: Measure) -> list[sp.Expr]:
+def roots(body: sp.Expr, unknowns: tuple[sp.Symbol, ...], law: Measure, across: sp.Expr = sp.S.One) -> list[sp.Expr]:
     """The unknowns that minimise the mean of ``body``, as functions of its other symbols. The last must be positive."""
     symbols = within([body, law.density], sp.Symbol) - {law.variable, *unknowns}
     parameters = tuple(sorted(symbols, key=lambda symbol: symbol.name))
-    root = Root(stem=unknowns[0].name, parameters=parameters, body=body, law=law, unknowns=unknowns)
+    root = Root(stem=unknowns[0].name, parameters=parameters, body=body, law=law, unknowns=unknowns, across=across)
     return list(root.together(*parameters).values())

@@ -176,8 +176,9 @@ def _quadrature(law: Measure, members: list[tuple[sp.Symbol, sp.Expr]]) -> Quadr
 def _solver(root: Root, values: dict[sp.Symbol, sp.Expr], targets: list[sp.Symbol]) -> Quadrature:
     """A single unknown is given a companion that stays at zero, so that one routine serves."""
     unknowns = a, b = sp.Dummy("first", real=True), sp.Dummy("second", real=True)
-    f = root.body.xreplace(values | dict(zip(root.unknowns[::-1], (b, a), strict=False)))
-    kernels = [sp.S.One, f.diff(a), f.diff(b), f.diff(a if f.has(a) else b, 2), f.diff(a, b), f.diff(b, 2), f]
+    named = values | dict(zip(root.unknowns[::-1], (b, a), strict=False))
+    f, across = root.body.xreplace(named), root.across.xreplace(named)
+    kernels = [sp.S.One, f.diff(a), f.diff(b), f.diff(a, 2) if f.has(a) else across, f.diff(a, b), f.diff(b, 2), f]
     names = [sp.Dummy() for _ in kernels]
     names[3 - len(targets) : 3] = targets
     step = _quadrature(root.law.at(values), list(zip(names, kernels, strict=True)))

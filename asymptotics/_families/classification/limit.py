@@ -74,7 +74,8 @@ def least_risk(loss: sp.Expr, parts: list[Component]) -> Limit:
     """The limit as a root. Where the labels mirror one another the intercept is zero, and one label's parts serve."""
     if {part._replace(sign=-part.sign, mean=-part.mean) for part in parts} == set(parts):
         own = [part._replace(weight=2 * part.weight) for part in parts if part.sign == 1]
-        return Limit(sp.S.Zero, *roots(_risk(loss, own, sp.S.Zero), (_SCALE,), _STANDARD))
+        risk, curvature = (_risk(function, own, sp.S.Zero) for function in (loss, loss.diff(w, 2)))
+        return Limit(sp.S.Zero, *roots(risk, (_SCALE,), _STANDARD, curvature))
     return Limit(*roots(_risk(loss, parts, _INTERCEPT), (_INTERCEPT, _SCALE), _STANDARD))
 
 
