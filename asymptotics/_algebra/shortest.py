@@ -54,11 +54,11 @@ def shortest(field: Field, value: Value, *, short: int = _SHORT) -> sp.Expr:
 def shortest_polynomial(field: Field, value: Value, variable: Ratio, *, quickly: bool = False) -> sp.Expr:
     """A formula for ``value`` that is an explicit polynomial in ``variable``, a leaf that is a symbol plus a number.
 
-    With ``quickly``, the leaves of a very long list of steps are not tidied.
+    With ``quickly``, a long formula is left as its steps sooner, and the leaves of a very long one are not tidied.
     """
     known: dict[int, Ratio] = {}
-    full = _multiplied_out(field, value, known)
-    if (full is None or len(full) > _LONG) and len(reachable(value.graph, [value])) <= _MANY_NODES:
+    full = _multiplied_out(field, value, known, _LONG if quickly else _MOST_TERMS)
+    if not quickly and (full is None or len(full) > _LONG) and len(reachable(value.graph, [value])) <= _MANY_NODES:
         partly, names = _with_weights(field, value, known)
         if partly is not None and (full is None or len(partly) < len(full)):
             return arranged(partly, variable, names)

@@ -10,7 +10,7 @@ import sympy as sp
 from asymptotics._algebra.symbols import delta, w
 from asymptotics._bridge.posed import for_taylor, only
 from asymptotics._codegen import compiled
-from asymptotics._codegen.stability import in_logs
+from asymptotics._codegen.stability import in_logs, without_overflow
 from asymptotics._families.classification.builtin import LinearModel
 from asymptotics._families.classification.model import Model
 from asymptotics._families.classification.rule import LABEL, LABEL_SHARE, TRUE_SHARE, Scalar, tau
@@ -41,7 +41,8 @@ def compiled_equations(model: Model) -> RuleEquations | None:
 
     def in_class(label: int) -> Any:
         own = written(label)
-        return compiled.for_numpy(unknowns, [*own, *(f.diff(unknown) for f in own for unknown in unknowns)])
+        each = [*own, *(f.diff(unknown) for f in own for unknown in unknowns)]
+        return compiled.for_numpy(unknowns, each if loss is None else list(map(without_overflow, each)))
 
     # Each class has its own code, so that a term of the other class cannot overflow and spoil it.
     one, two = in_class(1), in_class(0)

@@ -62,7 +62,8 @@ def least_risk(loss: Loss, delta: float, share: float) -> tuple[float, float]:
     at, step, least = np.zeros(2), np.zeros(2), math.inf
     for _ in range(_EVALUATIONS):
         margins = (at + step) @ design
-        terms = np.array([mass * row for row in (loss.value(margins), *loss.slopes(margins))])
+        with np.errstate(all="ignore"):
+            terms = np.array([mass * row for row in (loss.value(margins), *loss.slopes(margins))])
         terms[:, (mass < 1e-30) & ~np.isfinite(terms).all(0)] = 0  # an overflow where there are no points
         risk, size = terms[0].sum(), np.abs(terms[0]).sum()
         if not (np.isfinite(terms).all() and risk <= least + 1e-12 * size):

@@ -9,6 +9,7 @@ import sympy as sp
 
 from asymptotics._algebra.field import Field, Ratio
 from asymptotics._algebra.graph import Graph
+from asymptotics._algebra.named import Named
 from asymptotics._algebra.shortest import shortest_polynomial
 from asymptotics._algebra.special import logit
 from asymptotics._algebra.symbols import D, L, delta, p, w
@@ -52,7 +53,7 @@ class LinearProblem:
             statistics = [group[left_out] for group in groups]
             engine = Cumulants(self.graph, self.equations(left_out, statistics), statistics)
             totals = [total + engine.coefficient(places, k) for k, total in enumerate(totals)]
-        quickly = not self.rule.is_log_odds  # Its classes share no integrals, which makes its moments long.
+        quickly = isinstance(self.limit.scale, Named)  # Moments about a root are long, and little of them cancels.
         return tuple(shortest_polynomial(self.field, total, self.field(p - 1), quickly=quickly) for total in totals)
 
     def statistics(self, terms: Sum) -> dict[int | None, Statistic]:
