@@ -136,7 +136,7 @@ def test_an_arrangement_is_exact(terms, divisors):
 def test_a_first_order_is_short_and_equals_its_steps(verb, estimator, keywords, most, monkeypatch):
     steps = []
 
-    def both(field, value, variable):
+    def both(field, value, variable, quickly):
         steps.append(shortest._as_steps(value, variable))
         return shortest.shortest_polynomial(field, value, variable)
 
