@@ -1,8 +1,12 @@
 """Densities whose poles, tails or ends are awkward. The values are from Cox and Snell's formula, by quadrature."""
 
+import math
+
 import pytest
+import sympy as sp
 
 import asymptotics as asy
+from asymptotics._codegen import compiled
 
 HALF, UNIT = (0, "oo"), (0, 1)
 
@@ -50,3 +54,17 @@ def test_a_cosine_between_moving_ends():
 def test_the_slash_law_as_a_difference_of_normal_densities():
     series = first_order("log((phi(0) - phi(x/s))/(x/s)^2/s)", ("-oo", "oo"), "s")
     assert series.coefficients(s=2)[1] == pytest.approx(1.5677546, rel=1e-7)
+
+
+def test_a_difference_of_probabilities_that_cancels_far_out():
+    """The discrete generalised exponential law, which is geometric where a is one."""
+    fit = asy.MLE("log((1 - 2^(-x - 1))^a - (1 - 2^(-x))^a)", support=HALF, discrete=True, positive="a")
+    slopes = [0, *((1 - 2.0**-k) * math.log1p(-(2.0**-k)) for k in range(1, 99))]
+    information = sum((slopes[k + 1] - slopes[k]) ** 2 * 2 ** (k + 1) for k in range(98))
+    assert float(asy.variance(fit.of("a"), order=1).lambdify("mpmath")(1, 1)) == pytest.approx(1 / information)
+
+
+def test_an_angle_in_the_log_odds_does_not_overflow():
+    z = sp.Symbol("z", real=True)
+    (found,) = compiled.for_numpy([z], [sp.cos(3 * (sp.exp(z) - 1) / (sp.exp(z) + 1))])([1, 800])
+    assert found == pytest.approx([math.cos(3 * math.tanh(0.5)), math.cos(3)])

@@ -28,15 +28,19 @@ def _column(integrand: Any, inputs: Any, anchor: Any, offset: Any, weight: Any) 
     return [mp.exp(max(height.real, -(2**40))) * weight, 1, *kernels] if height.real < 2**40 else None
 
 
+def _height(integrand: Any, inputs: Any, anchor: Any, offset: Any) -> Any:
+    try:
+        return integrand(anchor, offset, *inputs)[0].real
+    except (ZeroDivisionError, ValueError, OverflowError):
+        return mp.ninf
+
+
 def _peak(integrand: Any, inputs: Any, a: Any, b: Any) -> tuple[Any, Any]:
     """Climb to the y at which the mass is densest, in ever shorter steps, and give the width there too."""
 
     def height(y: Any) -> Any:
         anchor, offset, slope = _place(y, a, b)
-        try:
-            value = integrand(anchor, offset, *inputs)[0].real + mp.log(slope)
-        except (ZeroDivisionError, ValueError, OverflowError):
-            return mp.ninf
+        value = _height(integrand, inputs, anchor, offset) + mp.log(slope)
         return value if mp.isfinite(value) else mp.ninf
 
     centre, step = mp.mpf(0), mp.mpf(2)
@@ -119,12 +123,15 @@ def summate(integrand: Any, inputs: Any, edges: Any, whole: bool) -> list[Any]:
     mode = min(max(mp.mpf(0), lower), upper)
     for power in range(18, -1, -1):
         grid = sorted({min(max(mode + j * 4**power, lower), upper) for j in range(-4, 5)}, key=abs)
-        mode = max(grid, key=lambda x: integrand(x, 0, *inputs)[0])
+        mode = max(grid, key=lambda x: _height(integrand, inputs, x, 0))
     count = len(integrand(mode, 0, *inputs))
     totals, sizes, start, stop = [0] * count, [0] * count, 0, 32
     while stop < 2**17:
         nodes = [x for j in range(start, stop) for x in (mode + j, mode - 1 - j) if lower <= x <= upper]
-        columns = [_column(integrand, inputs, x, 0, 1) or [1, *[mp.nan] * count] for x in nodes]
+        columns = [column for x in nodes if (column := _column(integrand, inputs, x, 0, 1))]
+        # Far out, a difference of probabilities cancels to zero. That is no pole if all the mass is found without it.
+        if len(columns) < len(nodes) and abs(totals[0] + sum(column[0] for column in columns) - 1) > mp.eps**0.75:
+            columns.append([1, *[mp.nan] * count])
         added, more = _tally(columns or [[0] * (count + 1)])
         totals, sizes = ([a + b for a, b in zip(*pair, strict=True)] for pair in ((totals, added), (sizes, more)))
         settled = [not new > mp.eps * size for new, size in zip(more, sizes, strict=True)]

@@ -19,6 +19,9 @@ def stable(x: sp.Expr) -> sp.Expr:
         return x
     if isinstance(x, _BY_GAMMA):
         return stable(x.rewrite(sp.gamma, piecewise=False))
+    if isinstance(x, sp.sin | sp.cos) and sp.denom(x.args[0]).has(sp.exp):  # An angle in the log-odds.
+        exponent, rest = _exponent(x.args[0])
+        return x.func(stable(rest) * sp.exp(stable(exponent)))
     args = tuple(map(stable, x.args))
     if isinstance(x, besseli):
         return sp.exp(sp.Abs(args[1], evaluate=not args[1].args)) * (i0e, i1e)[args[0]](args[1])

@@ -30,7 +30,7 @@ def by_exceptions(log_mass: sp.Expr, x: sp.Symbol, lower: sp.Expr, upper: sp.Exp
     """
     lines = {step: step.args[0] for step in log_mass.atoms(sp.Heaviside, sp.sign) if step.free_symbols == {x}}
     places = {step: -u.subs(x, 0) / u.diff(x) for step, u in lines.items() if u.is_polynomial(x) and not u.diff(x, 2)}
-    if _has_a_power_of_zero(log_mass, x, lower):
+    if powers := _powers_of_zero(log_mass, x, lower):
         places[sp.Dummy()] = lower
     if not places or not lower.is_Integer or max(places.values()) > lower + _FARTHEST:
         return log_mass
@@ -41,6 +41,10 @@ def by_exceptions(log_mass: sp.Expr, x: sp.Symbol, lower: sp.Expr, upper: sp.Exp
     values = range(lower, max(sp.floor(max(places.values())) + 1, lower) + 1)
     *table, beyond = ({step: step.subs(x, value) for step in places} for value in values)
     apart = [(k, steps) for k, steps in zip(values, table, strict=False) if not (upper - k).is_extended_negative]
+    vanish = all(y.exp.subs(x, lower).is_positive for y in powers)
+    if not lines and vanish and not log_mass.subs(x, lower).has(*_INFINITE):  # It is shorter to change only the powers.
+        first = indicator(lower)
+        return log_mass.xreplace({y: (1 - first) * y.xreplace({x: x + first}) for y in powers})
     usual = log_mass.xreplace(beyond)
     # Where the usual form breaks down at the first values, it stands still there.
     start = next(k for k in itertools.count(lower) if k == values[-1] or _is_sound(usual, x, k))
@@ -55,10 +59,10 @@ def by_exceptions(log_mass: sp.Expr, x: sp.Symbol, lower: sp.Expr, upper: sp.Exp
     return log_mass if len(gaps) > _MOST or found.has(*_INFINITE) else found
 
 
-def _has_a_power_of_zero(log_mass: sp.Expr, x: sp.Symbol, value: sp.Expr) -> bool:
-    """Whether it holds the like of x^b at x = 0, whose derivative in b is written with log(x)."""
-    return any(y.exp.free_symbols and y.base.has(x) and y.base.subs(x, value) == 0 for y in log_mass.atoms(sp.Pow))
+def _powers_of_zero(log_mass: sp.Expr, x: sp.Symbol, value: sp.Expr) -> list[sp.Expr]:
+    """The like of x^b at x = 0, whose derivative in b is written with log(x)."""
+    return [y for y in log_mass.atoms(sp.Pow) if y.exp.free_symbols and y.base.has(x) and y.base.subs(x, value) == 0]
 
 
 def _is_sound(log_mass: sp.Expr, x: sp.Symbol, value: int) -> bool:
-    return not log_mass.subs(x, value).has(*_INFINITE) and not _has_a_power_of_zero(log_mass, x, value)
+    return not log_mass.subs(x, value).has(*_INFINITE) and not _powers_of_zero(log_mass, x, value)

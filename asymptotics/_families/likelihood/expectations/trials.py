@@ -10,7 +10,7 @@ from numeric.errors import InputError
 
 # For a half-line, the distance from its end; for a finite interval, the share of it; for the real line, the value.
 _MIDDLE, _LARGE, _SMALL, _NEGATIVE = (2.3, 0.37, 1.3), (11.3, 0.58, 2.1), (0.43, 0.11, 0.23), (7.1, 0.83, -0.7)
-_EXTREME = (0.043, 0.021, 0.043), (47, 0.87, 4.1), (0.043, 0.021, -3.1)
+_EXTREME = (0.043, 0.021, 0.043), (47, 0.87, 4.1), (0.0043, 0.021, -3.1)
 _TOLERANCE = 1e-7
 
 
