@@ -20,6 +20,7 @@ Point = Mapping[sp.Symbol, sp.Rational]
 _STATIONS = (1, 2, 3, 4, 6, 8, 12, 16, 32, 64, 128)
 _FURTHER = (256, 512, 1024)
 _STEEP = 700
+_SLIGHT = -30
 _TIE = 0.3
 """Less than the rise of a logarithm."""
 _SLOW = 5
@@ -61,7 +62,7 @@ class Tails:
 
     def _follow(self, end: Any, other: Any, way: int) -> None:
         """Walk towards ``end`` until the density falls steeply, or to the last station."""
-        discrete, seen = self._density.discrete, []
+        discrete, seen = self._density.discrete, list[tuple[Any, Any]]()
         for t in self._stations:
             if mp.isinf(end):
                 x = (0 if mp.isinf(other) else other) + way * mp.floor(mp.exp(t))
@@ -69,6 +70,8 @@ class Tails:
                 x = end - way * (not discrete) * min(abs(end - other), 1) * mp.exp(-t)
             value = self._value(self._log_density, x, mp.dps)
             if not isinstance(value, mp.mpf) or mp.isnan(value):
+                if discrete and len(seen) > 1 and seen[-1][1] < _SLIGHT:  # Rounding, in a difference of probabilities.
+                    break
                 raise ValueError
             if discrete and not mp.isinf(end):
                 return
