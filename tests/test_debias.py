@@ -96,7 +96,7 @@ def test_ubar_against_brute_force(keywords):
 
 def test_what_does_not_apply_is_refused():
     with pytest.raises(asy.UnsupportedError, match="use simulate"):
-        asy.bias("ubar")
+        asy.bias("ubar", model="quadratic")
     with pytest.raises(asy.UnsupportedError, match="lower order"):
         asy.bias("mclachlan", model="logistic")
 

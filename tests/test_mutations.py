@@ -53,6 +53,7 @@ CASES = {
     "holdout": (lambda: asy.mean("holdout", order=1), {}),
     "mse": (lambda: asy.mse("plugin", target="limit"), {}),
     "covariance": (lambda: asy.covariance("plugin", "D"), {}),
+    "left out": (lambda: asy.variance("leave_one_out"), {}),
     "variance of actual": (lambda: asy.variance("actual"), {"p": 1}),
     # A wrong correction is another estimator, whose bias is derived rightly. What must fail is that it has none.
     "debiased": (
@@ -93,6 +94,7 @@ SLIPS = [
     ("_engines.cumulants:Cumulants._expanded", "constant(-used)", "constant(1 - used)", "logistic"),
     ("_engines.products:_partitions", "sum(least) <= order", "sum(least) < max(order, 2)", "likelihood"),
     ("_engines.equations:Jets.shift", "drift is not None", "drift is None", "logistic distance"),
+    ("_engines.refits:refit_covariance", ", *through]", "]", "left out"),
     # The models
     (RULES + "normal:NormalFit._slope", "ring(p) - 2", "ring(p) - 1", "actual"),
     (RULES + "normal:NormalFit._residual_chi_square", "+ lost", "- lost", "plugin"),

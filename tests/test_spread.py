@@ -99,7 +99,7 @@ def test_the_proportional_regime_passes_its_check(estimator, keywords):
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda: asy.variance("leave_one_out", order=2), "limit of 1"),
+        (lambda: asy.variance("kfold", order=2), "limit of 1"),
         (lambda: asy.variance("actual", regime="proportional"), "only means and biases"),
         (lambda: asy.mean("actual", regime="proportional", model="logistic"), "use the normal model"),
         (lambda: asy.mean("holdout", test=1), "between 0 and 1"),

@@ -68,6 +68,7 @@ class Jets:
         self._jet: Any = functools.cache(lambda *key: equations.at_truth(self._derivative(*key)))
         self._mean: Any = functools.cache(self._raw_mean)
         self._centred: Any = functools.cache(self._raw_centred)
+        self.raw: Any = functools.cache(self._raw)
         scalars = range(len(equations.unknowns))
         names = [unknown.name for unknown in equations.unknowns]
         matrix = [[-self._mean(r, (s,)) for s in scalars] for r in scalars]
@@ -125,6 +126,14 @@ class Jets:
     def noise(self, row: int, lower: tuple[int, ...]) -> PointFunction:
         """One point's deviation from that mean."""
         return self.space.combined([(c, self._centred(s, lower)) for s, c in self.weights(row).items()])
+
+    def whole(self, row: int, lower: tuple[int, ...]) -> PointFunction:
+        """The derivative at one point, with its mean."""
+        return self.space.combined([(c, self.raw(s, lower)) for s, c in self.weights(row).items()])
+
+    def _raw(self, row: int, lower: tuple[int, ...]) -> PointFunction:
+        """The same of an equation or a statistic as it was given."""
+        return self.space.function(*self._located(row, lower))
 
     def _unknown(self, index: int) -> Unknown:
         unknown = self._equations.transverse if index < 0 else self._equations.unknowns[index]

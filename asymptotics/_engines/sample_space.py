@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import itertools
 import math
 import operator
 from abc import ABC, abstractmethod
@@ -117,6 +118,24 @@ class SampleSpace:
         """The population mean of the function times transverse coordinates."""
         return function.field.sum(s.mean(s.split(function), across) * s.share for s in self.strata)
 
+    def function(self, function: Ratio, across: Monomial) -> PointFunction:
+        """The function times transverse coordinates."""
+        return PointFunction(
+            [{s.times(m, across): self.graph.leaf(c) for m, c in s.split(function).items()} for s in self.strata]
+        )
+
+    def product(self, a: PointFunction, b: PointFunction) -> PointFunction:
+        parts = []
+        for stratum, left, right in zip(self.strata, a.parts, b.parts, strict=True):
+            pairs = itertools.product(left.items(), right.items())
+            parts.append(self._gathered((stratum.times(m, k), c * d) for (m, c), (k, d) in pairs))
+        return PointFunction(parts)
+
+    def total(self, function: PointFunction) -> Value:
+        """The population mean."""
+        terms = (c * self.moment(place, m) for place, part in enumerate(function.parts) for m, c in part.items())
+        return self.graph.sum(terms).sealed()
+
     def centred(self, function: Ratio, across: Monomial) -> PointFunction:
         """The function times transverse coordinates, less its mean in each stratum."""
         parts = []
@@ -129,15 +148,19 @@ class SampleSpace:
 
     def combined(self, terms: Sequence[tuple[Value, PointFunction]]) -> PointFunction:
         """A sum of multiples of functions."""
-        parts = []
-        for place in range(len(self.strata)):
-            columns: dict[Monomial, list[Value]] = {}
-            for weight, function in terms:
-                for monomial, c in function.parts[place].items():
-                    columns.setdefault(monomial, []).append(c * weight)
-            totals = {monomial: self.graph.sum(column) for monomial, column in columns.items()}
-            parts.append({monomial: total.sealed() for monomial, total in totals.items() if total})
-        return PointFunction(parts)
+        return PointFunction(
+            [
+                self._gathered((m, c * weight) for weight, function in terms for m, c in function.parts[place].items())
+                for place in range(len(self.strata))
+            ]
+        )
+
+    def _gathered(self, terms: Iterable[tuple[Monomial, Value]]) -> dict[Monomial, Value]:
+        columns: dict[Monomial, list[Value]] = {}
+        for monomial, c in terms:
+            columns.setdefault(monomial, []).append(c)
+        totals = {monomial: self.graph.sum(column) for monomial, column in columns.items()}
+        return {monomial: total.sealed() for monomial, total in totals.items() if total}
 
     def _moment(self, place: int, monomial: Monomial, *functions: PointFunction) -> Value:
         """A stratum's share times the mean of a monomial times centred functions, which are taken apart in turn."""

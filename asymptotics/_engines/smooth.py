@@ -7,12 +7,14 @@ product is taken apart by `of_product`. The size enters as one more statistic, 1
 import functools
 import itertools
 import math
+import operator
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import sympy as sp
 
-from asymptotics._algebra.field import Field, Ratio, product
+from asymptotics._algebra.field import Field, Ratio
+from asymptotics._algebra.graph import Graph, Value
 from asymptotics._algebra.stirling import by_stirling
 from asymptotics._algebra.symbols import n
 from asymptotics._engines.products import of_product
@@ -20,43 +22,54 @@ from asymptotics._engines.products import of_product
 _STEP = sp.Dummy("1/n", positive=True)
 
 
-def smooth_cumulant(
-    functions: Sequence[sp.Expr],
-    statistics: Sequence[sp.Symbol],
-    known: Callable[[tuple[sp.Symbol, ...], int], sp.Expr],
-    order: int,
-) -> list[Ratio]:
-    """The series of the joint cumulant of functions of ``statistics`` and n. Raises ZeroDivisionError at a singularity.
+def _in_steps(field: Field, function: sp.Expr) -> Ratio:
+    return field.reduced(field(by_stirling(function.xreplace({n: 1 / _STEP}), _STEP)))
 
-    ``known(statistics, k)`` is the coefficient of n^-k in a joint cumulant of the statistics.
+
+def _at(function: Ratio, limits: Mapping[sp.Symbol, sp.Expr]) -> Ratio:
+    return function.field.reduced(function.subs({_STEP: 0, **limits}))
+
+
+def smooth_limit(function: sp.Expr, limits: Mapping[sp.Symbol, sp.Expr]) -> sp.Expr:
+    """What a function of n and of statistics with these ``limits`` tends to."""
+    return _at(_in_steps(Field(), function), limits).expr
+
+
+def smooth_cumulant(
+    field: Field,
+    graph: Graph,
+    functions: Sequence[sp.Expr],
+    limits: Mapping[sp.Symbol, sp.Expr],
+    known: Callable[[tuple[sp.Symbol, ...], int], Value],
+    order: int,
+) -> list[Value]:
+    """The series of the joint cumulant of functions of n and of the statistics that have ``limits``.
+
+    ``known(statistics, k)`` is the coefficient of n^-k in a joint cumulant of the statistics. Raises ZeroDivisionError
+    at a singularity.
     """
-    field, arguments = Field(), [_STEP, *statistics]
-    limits = {_STEP: field(0)} | {x: field(known((x,), 0)) for x in statistics}
+    arguments = [_STEP, *limits]
     count = len(arguments)  # An item is the place of an argument, or ``count`` plus that of a function.
 
     @functools.cache
     def slope(place: int, lower: tuple[int, ...]) -> Ratio:
-        return (
-            slope(place, lower[:-1]).diff(arguments[lower[-1]])
-            if lower
-            else field.reduced(field(by_stirling(functions[place].xreplace({n: 1 / _STEP}), _STEP)))
-        )
+        return slope(place, lower[:-1]).diff(arguments[lower[-1]]) if lower else _in_steps(field, functions[place])
 
     @functools.cache
-    def taylor(place: int, lower: tuple[int, ...]) -> Ratio:
-        return field.reduced(slope(place, lower).subs(limits)) / math.prod(map(math.factorial, Counter(lower).values()))
+    def taylor(place: int, lower: tuple[int, ...]) -> Value:
+        return graph.leaf(_at(slope(place, lower), limits) / math.prod(map(math.factorial, Counter(lower).values())))
 
     @functools.cache
-    def cumulant(items: tuple[int, ...], k: int) -> Ratio:
+    def cumulant(items: tuple[int, ...], k: int) -> Value:
         *others, last = items = tuple(sorted(items))
         if not items[0]:
-            return field(int((len(items), k) == (1, 1)))
+            return graph.constant(int((len(items), k) == (1, 1)))
         if last < count:
-            return field(known(tuple(arguments[i] for i in items), k))
+            return known(tuple(arguments[i] for i in items), k)
         sizes = range(1, 2 * k - len(others) + 1)
         lowers = (lower for size in sizes for lower in itertools.combinations_with_replacement(range(count), size))
-        return field.sum(
-            product(field, [taylor(last - count, lower), *numbers])
+        return graph.sum(
+            functools.reduce(operator.mul, numbers, taylor(last - count, lower))
             for lower in lowers
             if taylor(last - count, lower)
             for numbers in of_product(lower, others, k, cumulant)

@@ -70,6 +70,8 @@ class Classes(Population):
         setting = replace(setting, delta=setting.delta * (1 + 1e-15 * grade))  # so that each grade rounds afresh
         self.averages, self.functions, self.setting, self.most, self._grade = averages, functions, setting, most, grade
         self.rule = _RULES.get(setting.model, linear.from_equations)(setting, most, grade)
+        self.squares = {a: replace(a, formula=a.formula.times(a.formula)) for a in averages if a.normal_tail}
+        averages = [*averages, *self.squares.values()]
         self.scored = [a for a in averages if a.on != "new" and (a.on != "training" or "w" in a.formula.uses)]
         self.formulas, self.shares = len(self.scored), {1: float(setting.fraction), -1: float(1 - setting.fraction)}
         self.margins = {
@@ -212,7 +214,13 @@ class _Contaminated:
         weight = setting.class_weight if average.on == "new" else setting.weight(share)
         weights = {1: weight, -1: 1 - weight}
         signs = [SIGNS[setting.population - 1]] if setting.population else SIGNS
-        return sum((self._within(average, sign) * weights[sign] for sign in signs), Taylor(self.ring, {}))
+        within = self._normal_tail if average.normal_tail else self._within
+        return sum((within(average, sign) * weights[sign] for sign in signs), Taylor(self.ring, {}))
+
+    def _normal_tail(self, average: Average, sign: int) -> Any:
+        mean, square = (self._within(own, sign) for own in (average, self.classes.squares[average]))
+        size = self.n * self._mass(sign, lambda _: True)
+        return special.ndtr(-mean / np.sqrt((square - mean * mean) * (size / (size - 1))))
 
     def _within(self, average: Average, sign: int) -> Taylor:
         """The average within one class: over what is left of its law, and over the added points."""
@@ -238,17 +246,34 @@ class _Contaminated:
         point = self.points[place]
         own = [average for average, power in zip(self.classes.scored, powers, strict=True) for _ in range(power)]
         without = point if STEP + unit(1 + place) in self.ring else None
-        first, *others = {
+        rules = [
             self._scoring(
                 part=point.cell.part if is_split(a) else None, without=without if a.on == "left_out" else None
             )
             for a in own
-        }
-        if others and self.classes.most > 2:
+        ]
+        formulas = tuple(average.formula for average in own)
+        if len(set(rules)) == 1 or self.classes.most <= 2:
+            return rules[0].at(point, formulas)
+        if self.classes.most > 4 or any(map(is_split, own)):
             raise UnsupportedError(
-                "Quadrature cannot score one point by two rules beyond order 1; use method='simulation'."
+                "Quadrature cannot score one point by two rules to this order; use method='simulation'."
             )
-        return first.at(point, tuple(average.formula for average in own))
+        if len(own) > 2:  # Such a term is of the last order already, and the rules differ by 1/n.
+            return rules[0].at(point, formulas)
+        return self._by_two_rules(point, rules, formulas)
+
+    def _by_two_rules(self, point: Point, rules: Sequence["_Scoring"], formulas: tuple[Formula, ...]) -> Taylor:
+        """Both formulas are scored by one's rule, and the other is then moved to its own, which is 1/n away."""
+        margins = self.classes.margins[point.cell.sign]
+        for moving, still in ((0, 1), (1, 0)):
+            if not margins.jumps(formulas[moving]):
+                slopes = margins.slopes(formulas[moving], formulas[still]).map(point.nodes.cardinals.dot)
+                gap = rules[moving].through(point, slopes) - rules[still].through(point, slopes)
+                return rules[still].at(point, formulas) + gap
+        raise UnsupportedError(
+            "Beyond order 1 quadrature cannot score two steps at one point by two rules; use method='simulation'."
+        )
 
 
 class _Scoring:
@@ -269,8 +294,11 @@ class _Scoring:
 
     def at(self, point: Point, formulas: tuple[Formula, ...]) -> Taylor:
         """The weights of a point's nodes, with the product of the formulas in them."""
+        return self.through(point, self.classes.at_nodes(point.cell.sign, formulas, point.nodes))
+
+    def through(self, point: Point, weights: Taylor) -> Taylor:
+        """Weights that are expanded in the variables of `Margins`, at this rule."""
         nodes, sign = point.nodes, point.cell.sign
-        weights = self.classes.at_nodes(sign, formulas, nodes)
         move = (self.rule.score(nodes.x[:, point.index]).rest + self.odds) * sign
         return self._at(sign, move)(weights.map(lambda c: c[nodes.along[point.index]] * nodes.across[point.index]))
 

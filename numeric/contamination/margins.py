@@ -15,7 +15,7 @@ import numpy as np
 from numpy.polynomial import legendre, polynomial
 
 from numeric.arrays import Array
-from numeric.contamination.taylor import Ring, Taylor, full_ring
+from numeric.contamination.taylor import Ring, Taylor, full_ring, up_to
 from numeric.errors import ConvergenceError, UnsupportedError
 from numeric.estimators import Formula
 from numeric.fitters.limit import stated_limit
@@ -30,6 +30,7 @@ _FARTHEST = 38.0
 _NEGLIGIBLE = 1e-26
 _LEAST_FALL = 30
 _BISECTIONS = 40
+_BESIDE, _ROUNDING = (1e-10, 1e-7), 1e-12
 _MOST_PANELS = 2000
 _STENCIL = np.arange(-7, 9)
 _LAGRANGE = np.array(
@@ -105,7 +106,8 @@ class Margins:
         self.limits, self._most, self._grade = limits, most, grade
         self._ring, self._still = full_ring(SPREAD, most), full_ring(0, most)
         self._panels, self.over_class = functools.cache(self._new_panels), functools.cache(self._over_class)
-        self._gridded = functools.cache(self._on_grid)
+        self._gridded = functools.cache(lambda formulas: self._on_grid(*self._panels(formulas), self._most))
+        self.slopes, self.jumps = functools.cache(self._slopes), functools.cache(self._jumps)
         step = min(0.07, 0.12 / limits.delta) * (1 + grade / 5)
         z = np.arange(-_FARTHEST, _FARTHEST, step)
         of_marks, emphasis = np.log(marks(z)), density(z)
@@ -145,10 +147,8 @@ class Margins:
                 )
         return [*edges, Taylor.of(ring, self.grid[-1])]
 
-    def _new_panels(self, formulas: tuple[Formula, ...]) -> tuple[Taylor, Taylor]:
-        """Nodes in z, and their weights times the product of the formulas."""
-        edges = self._edges(formulas)
-        places = np.array([edge.constant for edge in edges])
+    def _rule(self, formulas: tuple[Formula, ...], places: Array) -> tuple[Array, Array]:
+        """Nodes in z and their weights, on panels between the ``places`` that resolve the product of the formulas."""
         width = 7 * (self.grid[1] - self.grid[0])
         cuts = np.union1d(places, np.arange(places[0], places[-1], width))
         for _ in range(_BISECTIONS):
@@ -160,7 +160,13 @@ class Margins:
             if not rough.any() or len(cuts) > _MOST_PANELS:
                 break
             cuts = np.union1d(cuts, (cuts[:-1] + halves[:, 0])[rough])
-        nodes, plain = z.ravel(), (halves * _GAUSS_WEIGHTS).ravel()
+        return z.ravel(), (halves * _GAUSS_WEIGHTS).ravel()
+
+    def _new_panels(self, formulas: tuple[Formula, ...]) -> tuple[Taylor, Taylor]:
+        """Nodes in z, and their weights times the product of the formulas."""
+        edges = self._edges(formulas)
+        places = np.array([edge.constant for edge in edges])
+        nodes, plain = self._rule(formulas, places)
         moved, stretch = Taylor.of(self._ring, nodes), Taylor.of(self._ring, 1.0)
         for edge, hat in zip(edges, np.eye(len(edges)), strict=True):
             moved += edge.rest * np.interp(nodes, places, hat)
@@ -177,12 +183,13 @@ class Margins:
         law: Taylor = density((z - shift) / (1 + spread)) / (1 + spread)
         return (weighted * law).map(np.sum)
 
-    def _on_grid(self, formulas: tuple[Formula, ...]) -> Taylor:
-        """Weights for the grid, with the product of the formulas in them, for any function that is smooth on it.
+    def _on_grid(self, z: Taylor, weighted: Taylor, moves: int) -> Taylor:
+        """Weights for the grid in place of those at the nodes z, for any function that is smooth on it.
 
-        That function, which includes the density, is interpolated at the panels' nodes and moved by Taylor's formula.
+        That function, which includes the density, is interpolated at the panels' nodes and moved by Taylor's formula,
+        to the degree ``moves``.
         """
-        (z, weighted), count, step = self._panels(formulas), len(self.grid), self.grid[1] - self.grid[0]
+        count, step = len(self.grid), self.grid[1] - self.grid[0]
         below, beyond = np.divmod((z.constant - self.grid[0]) / step, 1)
         near = np.clip(below.astype(int)[:, None] + _STENCIL, 0, count - 1).ravel()
         shift, total = (z.rest - Taylor.variable(self._ring, MARGIN) / self.limits.scale) / step, Taylor(self._ring, {})
@@ -190,11 +197,25 @@ class Margins:
         def gathered(slopes: Array, c: Array) -> Array:
             return np.asarray(np.bincount(near, (c[:, None] * slopes).ravel(), count) * density(self.grid))
 
-        for k in range(self._most + 1):
+        for k in range(moves + 1):
             slopes = np.vander(beyond, len(_STENCIL) - k, increasing=True) @ polynomial.polyder(_LAGRANGE, k)
             total += weighted.map(functools.partial(gathered, slopes))
             weighted = weighted * shift / (k + 1)
         return total
+
+    def _jumps(self, formula: Formula) -> bool:
+        """Whether the formula's gap across some kink fails to shrink with the distance from it."""
+        places = np.array([edge.constant for edge in self._edges([formula])[1:-1]])
+        near, far = (np.abs(self._rows([formula], places + h) - self._rows([formula], places - h)) for h in _BESIDE)
+        return bool((near > far / 2 + _ROUNDING * np.abs(self._rows([formula], places + _BESIDE[0]))).any())
+
+    def _slopes(self, moving: Formula, still: Formula) -> Taylor:
+        """Weights for the grid, with one formula in them and the first derivatives of another, which must not jump."""
+        both = (moving, still)
+        nodes, plain = self._rule(both, np.array([edge.constant for edge in self._edges(both)]))
+        w, ring = self.limits.centre + self.limits.scale * nodes, up_to(self._ring, 1)
+        slopes = self._product([moving], Taylor.variable(ring, MARGIN) + w, ring).rest
+        return self._on_grid(Taylor.of(ring, nodes), slopes * (self._rows([still], nodes)[0] * plain), 0)
 
     def at_nodes(self, formulas: tuple[Formula, ...], cardinals: Array) -> Taylor:
         """Weights for the nodes that have these cardinal functions, with the product of the formulas in them."""

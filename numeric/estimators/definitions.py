@@ -50,13 +50,23 @@ class Formula:
     taylor: Callable[..., Any] = no_taylor_form
     taylor_kinks: Callable[..., Sequence[Any]] = _no_kinks
 
+    def times(self, other: "Formula") -> "Formula":
+        """The product, in doubles and in Taylor numbers."""
+        return Formula(
+            function=lambda *given: self.function(*given) * other.function(*given),
+            kinks=lambda *given: [*self.kinks(*given), *other.kinks(*given)],
+            taylor=lambda *given: self.taylor(*given) * other.taylor(*given),
+            taylor_kinks=lambda *given: [*self.taylor_kinks(*given), *other.taylor_kinks(*given)],
+            uses=self.uses | other.uses,
+        )
+
 
 @dataclass(frozen=True)
 class Average:
     """A formula averaged within each class over the points of the scheme ``on``, then over the classes.
 
     A ``clipped`` one is then held to [0, 1]. With ``normal_tail`` each class gives Φ(-mean/sd) of the formula's values,
-    with the divisor m - 1 for m points. Only simulation supports either.
+    with the divisor m - 1 for m points. Quadrature at a finite n supports neither.
 
     "holdout" points are a share ``test`` of each class, and "kfold" points are each of ``folds`` parts of each class in
     turn; the rule is fitted on the rest. "new" points are ``additional`` in number, or by default unlimited.

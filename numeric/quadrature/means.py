@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import cache
 
 import numpy as np
+from scipy.special import ndtr
 
 from numeric.errors import ConvergenceError, InputError, UnsupportedError
 from numeric.estimators import Average, Limit, Terms
@@ -61,12 +62,29 @@ def limit(estimator: Average, setting: Setting) -> Estimate:
 
     The quadratic rule and general populations have other laws, which `population_limit` takes.
     """
+    if estimator.normal_tail:
+        return _limit_of_tail(estimator, setting)
     if setting.model == "quadratic" or setting.general:
         from numeric.simulation.quadratic.limits import population_limit
 
         return population_limit(estimator, setting)
     value, error, _ = _limit(estimator, setting)
     return as_estimate(float(value), error, setting, INFINITE_SIZE)
+
+
+def _limit_of_tail(estimator: Average, setting: Setting) -> Estimate:
+    """Each class gives Φ(-mean/sd), from the limits of its formula's mean and mean square."""
+    formulas, value, error = (estimator.formula, estimator.formula.times(estimator.formula)), 0.0, ROUNDING
+    for first, weight in ((True, setting.class_weight), (False, 1 - setting.class_weight)):
+        if weight:
+            own = replace(setting, population=1 if first else 2)
+            mean, square = (limit(replace(estimator, formula=f, normal_tail=False), own) for f in formulas)
+            if not (variance := square.value - mean.value**2) > 1e-30:
+                raise InputError(f"{estimator.name} has no limit where its margins do not vary; use a positive delta.")
+            sd = math.sqrt(variance)
+            value += weight * float(ndtr(-mean.value / sd))
+            error += weight * (mean.error / sd + (square.error + 2 * abs(mean.value) * mean.error) / variance)
+    return as_estimate(value, error, setting, INFINITE_SIZE)
 
 
 def sum_at(terms: Terms, setting: Setting, n: int, n1: float, tolerance: float) -> Estimate:

@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import functools
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 import sympy as sp
 
+from asymptotics._algebra.special import Phi
 from asymptotics._algebra.symbols import L, n, n1, n2, w
 from asymptotics._algebra.tagged import Tagged
 from asymptotics._expansion.notation import Notation
 from asymptotics._expansion.text import text
-from asymptotics._families.classification.conventions import Conventions
+from asymptotics._families.classification.conventions import Conventions, Population, own
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,8 @@ class Average:
 
     ``is_rate`` says that it estimates a probability, and ``clipped`` that it is then held to [0, 1]. With
     ``normal_tail`` each class gives Φ(-mean/sd) of the formula's values in place of their mean. ``detail`` is the
-    value of the scheme's keyword. ``plain`` is the average that a corrected one was made from.
+    value of the scheme's keyword. ``plain`` is the average that a corrected one was made from. With a
+    class as its ``part``, it is the sum over that class's points, divided by n.
 
     Examples
     --------
@@ -64,6 +67,7 @@ class Average:
     normal_tail: bool = False
     detail: sp.Expr | None = None
     plain: Average | None = None
+    part: Population | None = None
 
     @property
     def scheme(self) -> Scheme:
@@ -86,7 +90,7 @@ class Average:
 
     @property
     def is_simulated_only(self) -> bool:
-        return self.normal_tail or self.scheme.fit == "resample"
+        return self.scheme.fit == "resample"
 
     @property
     def is_actual(self) -> bool:
@@ -107,6 +111,25 @@ class Average:
         """The number of new points, if it is finite."""
         return None if self.scheme.own_points else self.detail
 
+    def classes(self, conventions: Conventions) -> tuple[Population, ...]:
+        return (self.part,) if self.part else conventions.classes
+
+    def in_parts(self, conventions: Conventions) -> sp.Expr:
+        """One with a normal tail as a smooth function of plain averages: each class's share, mean and mean square."""
+
+        def part(population: Population, power: int) -> sp.Expr:
+            on = self.on if power else "training"
+            return Average(self.name, self.formula**power, on, part=population).symbol
+
+        first, total = part(1, 0) if conventions.mixed else conventions.fraction, sp.S.Zero
+        for i in conventions.classes:
+            share = own(i, first)
+            mean = part(i, 1) / share
+            variance = (part(i, 2) / share - mean**2) / (1 - 1 / (n * share))
+            weight = 1 if conventions.population else share if conventions.mixed else own(i, conventions.prior)
+            total += weight * Phi(-mean / sp.sqrt(variance))
+        return total
+
     def split(self) -> tuple[sp.Expr, sp.Expr]:
         """The terms that vary from point to point, and those that do not."""
         if self.scheme.fit != "whole":
@@ -118,8 +141,7 @@ class Average:
         """The weighted sum over the classes of a formula without w, with L, n1 and n2 as class 1 sees them."""
         weight = n1 / n if conventions.mixed and self.scheme.own_points else conventions.prior
         weight = {None: weight, 1: 1, 2: 0}[conventions.population]
-        own = [term for term in sp.Add.make_args(formula) if term.has(L, n1, n2)]
-        first = sp.Add(*own)
+        first = sp.Add(*(term for term in sp.Add.make_args(formula) if term.has(L, n1, n2)))
         return formula - first + weight * first + (1 - weight) * first.xreplace({L: -L, n1: n2, n2: n1})
 
 
@@ -147,6 +169,22 @@ def alone(average: Average) -> Sum:
     return (Term(sp.S.One, average),)
 
 
+def on_whole_fit(terms: Sum, but: str | None = None) -> Sum:
+    """To the leading order of a cumulant, points that are left out or tested vary as training points do.
+
+    The scheme ``but`` is kept. The averages lose their names, so that equal ones merge.
+    """
+    weights: dict[Average, sp.Expr] = defaultdict(lambda: sp.S.Zero)
+    for weight, average in terms:
+        on = average.on if average.on == but else "training" if average.scheme.own_points else "new"
+        weights[Average("", average.formula, on, part=average.part)] += weight
+    return tuple(Term(weight, average) for average, weight in weights.items() if weight != 0)
+
+
+def by_class(terms: Sum, conventions: Conventions) -> list[tuple[sp.Expr, Average, Population]]:
+    return [(weight, average, i) for weight, average in terms for i in average.classes(conventions)]
+
+
 @functools.lru_cache(maxsize=256)
 def _symbol(average: Average) -> Averaged:
     return Averaged(average.name, average, real=True)
@@ -154,6 +192,13 @@ def _symbol(average: Average) -> Averaged:
 
 def averages_in(functions: Iterable[sp.Expr]) -> list[Average]:
     return [symbol.tag for symbol in Averaged.within(functions)]
+
+
+def in_plain_averages(functions: Iterable[sp.Expr], conventions: Conventions) -> tuple[sp.Expr, ...]:
+    """The functions as they are derived, with each normal tail written out."""
+    return tuple(
+        f.xreplace({a.symbol: a.in_parts(conventions) for a in averages_in([f]) if a.normal_tail}) for f in functions
+    )
 
 
 @functools.lru_cache(maxsize=256)

@@ -11,13 +11,14 @@ from asymptotics._algebra.growth import Growth, Level
 from asymptotics._algebra.piecewise import kinks
 from asymptotics._algebra.special import Phi
 from asymptotics._algebra.symbols import D, w
-from asymptotics._families.classification.averages import Average, Sum
+from asymptotics._families.classification.averages import Average, Sum, on_whole_fit
 from asymptotics._families.classification.conventions import Conventions, Sampling
 from asymptotics._families.classification.limit import log_odds_unit
 from asymptotics._families.classification.model import Model
 from asymptotics._families.classification.normal_cumulants import normal_cumulant
 from asymptotics._families.classification.rule import (
     LABEL,
+    LABEL_SHARE,
     LOGISTIC,
     NEAREST_MEAN,
     RuleEquations,
@@ -27,13 +28,8 @@ from asymptotics._families.classification.rule import (
 )
 
 
-def _by_equations(
-    rule: RuleEquations, sums: Sequence[Sum], conventions: Conventions, order: int
-) -> tuple[sp.Expr, ...]:
-    """The second engine is loaded on first use, since most work on the normal rule does without it."""
-    from asymptotics._families.classification.linear import LinearProblem
-
-    return LinearProblem(rule, conventions).cumulant(sums, order)
+def _averages(sums: Sequence[Sum]) -> list[Average]:
+    return [average for terms in sums for _, average in terms]
 
 
 @dataclass(frozen=True)
@@ -42,14 +38,26 @@ class NormalModel(Model):
     samplings = ("separate", "mixed")
     keywords = ("divisor", "regime")
     max_correction = 5
+    without_equations = 2
     usual_replicates = 20_000
     any_populations = True
 
     def cumulant(self, sums: Sequence[Sum], conventions: Conventions, order: int) -> tuple[sp.Expr, ...]:
-        """The scalars give means and covariances to high orders. The divisor does not reach another's leading term."""
-        if len(sums) > 2:
-            return _by_equations(discriminant(LABEL), sums, conventions, order)
-        return normal_cumulant(sums, conventions, order)
+        """The scalars give means and covariances to high orders, and the equations what left-out points add to one."""
+        if len(sums) == 1:
+            return normal_cumulant(sums, conventions, order)
+        averages, whole = _averages(sums), [on_whole_fit(terms) for terms in sums]
+        if len(sums) > self.without_equations:
+            return self.posed(conventions, averages).cumulant(sums, order)
+        series = normal_cumulant(whole, conventions, order)
+        if order < 2 or all(average.on != "left_out" for average in averages):
+            return series
+        problem = self.posed(conventions, averages)
+        return (*series[:2], problem.written(problem.given(series[2]) + problem.left_out_term(sums)))
+
+    def rule(self, conventions: Conventions) -> RuleEquations:
+        """These have the divisor n. They serve only for leading terms, which the divisor does not reach."""
+        return discriminant(LABEL, LABEL_SHARE.symbol)
 
     def max_variance_order(self, averages: Sequence[Average], conventions: Conventions) -> int:
         return 2 + conventions.symmetric
@@ -89,8 +97,10 @@ class LinearModel(Model):
     any_populations: bool = False
 
     def cumulant(self, sums: Sequence[Sum], conventions: Conventions, order: int) -> tuple[sp.Expr, ...]:
-        rule = self.equations(conventions.labelled) if callable(self.equations) else self.equations
-        return _by_equations(rule, sums, conventions, order)
+        return self.posed(conventions, _averages(sums)).cumulant(sums, order)
+
+    def rule(self, conventions: Conventions) -> RuleEquations:
+        return self.equations(conventions.labelled) if callable(self.equations) else self.equations
 
     def max_order(self, estimator: Average, conventions: Conventions) -> int:
         return 2
@@ -152,7 +162,8 @@ class QuadraticModel(Model):
 
         if len(sums) == 1:
             return quadratic_mean(sums[0], conventions, order)
-        return quadratic_covariance(sums, conventions, order)
+        whole = tuple(map(on_whole_fit, sums))
+        return quadratic_covariance(whole, conventions, order) if all(whole) else (sp.S.Zero,) * (order + 1)
 
     def max_variance_order(self, averages: Sequence[Average], conventions: Conventions) -> int:
         """The leading order, which is the second for the overall actual error."""

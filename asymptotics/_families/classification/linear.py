@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import sympy as sp
 
 from asymptotics._algebra.field import Field, Ratio
-from asymptotics._algebra.graph import Graph
+from asymptotics._algebra.graph import Graph, Value
 from asymptotics._algebra.named import Named
 from asymptotics._algebra.shortest import shortest_polynomial
 from asymptotics._algebra.special import logit
@@ -16,61 +16,116 @@ from asymptotics._algebra.symbols import D, L, delta, p, w
 from asymptotics._codegen import compiled
 from asymptotics._engines.cumulants import Cumulants
 from asymptotics._engines.equations import Equations, Statistic, Unknown
+from asymptotics._engines.refits import refit_covariance
 from asymptotics._engines.sample_space import SampleSpace, Stratum
-from asymptotics._families.classification.averages import Average, Sum
+from asymptotics._families.classification.averages import Average, Sum, by_class
 from asymptotics._families.classification.conventions import Conventions, own
 from asymptotics._families.classification.limit import score_limit
-from asymptotics._families.classification.local import INVERSE_SIZE, OTHER_SHARE, SHARE, LocalFormula
+from asymptotics._families.classification.local import INVERSE_SIZE, OTHER_SHARE, SHARE
 from asymptotics._families.classification.points import Partial, Points, Populations, X
-from asymptotics._families.classification.rule import INTERCEPT, LABEL, LABEL_SHARE, SCALE, TRUE_SHARE, RuleEquations
+from asymptotics._families.classification.rule import (
+    INTERCEPT,
+    LABEL,
+    LABEL_SHARE,
+    SCALE,
+    TRUE_SHARE,
+    RuleEquations,
+    Scalar,
+)
 from numeric.errors import NoExpansionError
 
 _ANY_CLASS = 0
+_WHOLE = sp.Dummy("n1/n of the whole sample", real=True)
+_WHOLE_SHARE = Scalar(_WHOLE, LABEL - _WHOLE, TRUE_SHARE)
 
 
 @dataclass
 class LinearProblem:
-    """A rule and the way that its sample is drawn."""
+    """A rule, the way that its sample is drawn, and the averages whose joint cumulants may be asked for."""
 
     rule: RuleEquations
     conventions: Conventions
+    averages: Sequence[Average] = ()
 
     def __post_init__(self) -> None:
         self.field, self.graph = Field(), Graph()
         self.limit = score_limit(self.rule.loss, self.conventions.fraction)
         self.populations = Populations(self.field, self.conventions, self.rule, self.limit)
-        self.scalars = {scalar.symbol: scalar for scalar in (LABEL_SHARE, *self.rule.scalars)}
+        self.scalars = {scalar.symbol: scalar for scalar in (LABEL_SHARE, *self.rule.scalars, _WHOLE_SHARE)}
         known = {TRUE_SHARE: self.conventions.fraction, INTERCEPT: self.limit.intercept, SCALE: self.limit.scale}
         self.truth = {symbol: scalar.truth.xreplace(known) for symbol, scalar in self.scalars.items()}
         self.truth |= {INVERSE_SIZE: sp.S.Zero, SCALE: self.limit.scale}
+        # Where all the formulas at one point move together, their derivatives add up to that of their product.
+        self.populations.shares_slopes = len({average.on for average in self.averages if average.by_points}) < 2
+        self._engines = functools.cache(self._new_engines)
 
     def cumulant(self, sums: Sequence[Sum], order: int) -> tuple[sp.Expr, ...]:
-        """The series of the joint cumulant of weighted sums. A mean over left-out points takes a fit of its own."""
-        distinct = list(dict.fromkeys(sums))
-        groups, places = [self.statistics(terms) for terms in distinct], [distinct.index(terms) for terms in sums]
-        totals = [self.graph.constant(0)] * (order + 1)
-        for left_out in groups[0]:
-            statistics = [group[left_out] for group in groups]
-            engine = Cumulants(self.graph, self.equations(left_out, statistics), statistics)
-            totals = [total + engine.coefficient(places, k) for k, total in enumerate(totals)]
+        """The series of the joint cumulant of weighted sums."""
+        return tuple(map(self.written, [self.coefficient(sums, k) for k in range(order + 1)]))
+
+    def coefficient(self, sums: Sequence[Sum], order: int) -> Value:
+        """That of n^-order. With left-out points, a covariance is right to 1/n² and a higher cumulant at its start."""
+        distinct = tuple(dict.fromkeys(sums))
+        places = [distinct.index(terms) for terms in sums]
+        terms = [engine.coefficient(places, order) for engine in self._engines(distinct, len(sums) == 1)]
+        return self.graph.sum([*terms, self.left_out_term(sums)] if len(sums) == order == 2 else terms)
+
+    def given(self, expression: sp.Expr) -> Value:
+        return self.graph.leaf(self.field(expression))
+
+    def written(self, value: Value) -> sp.Expr:
         quickly = isinstance(self.limit.scale, Named)  # Moments about a root are long, and little of them cancels.
-        return tuple(shortest_polynomial(self.field, total, self.field(p - 1), quickly=quickly) for total in totals)
+        return shortest_polynomial(self.field, value, self.field(p - 1), quickly=quickly)
+
+    def _new_engines(self, sums: tuple[Sum, ...], is_mean: bool) -> list[Cumulants]:
+        """A mean over left-out points takes a fit of its own."""
+        if is_mean:
+            fits = {left_out: [statistic] for left_out, statistic in self.statistics(sums[0]).items()}
+        else:
+            fits = {None: [self.on_whole_fit(terms, LABEL_SHARE.symbol) for terms in sums]}
+        return [Cumulants(self.graph, self.equations(left_out, own), own) for left_out, own in fits.items()]
+
+    def left_out_term(self, sums: Sequence[Sum]) -> Value:
+        """What the 1/n² term of a covariance has beyond that on the whole fit. A refit keeps the class sizes."""
+        (one, two), terms = sums, []
+        for first, second in dict.fromkeys([(one, two), (two, one)]):
+            if own := tuple(term for term in first if term.average.on == "left_out"):
+                scored, other = (
+                    self.on_whole_fit(own, _WHOLE_SHARE.symbol),
+                    self.on_whole_fit(second, LABEL_SHARE.symbol),
+                )
+                equations = self.equations(None, [scored, other])
+                held = [c for c, unknown in enumerate(equations.unknowns) if unknown.name == _WHOLE_SHARE.symbol.name]
+                terms.append(refit_covariance(self.graph, equations, scored, other, held))
+        return self.graph.sum(terms) * (1 + (one == two))
 
     def statistics(self, terms: Sum) -> dict[int | None, Statistic]:
         """The sum as statistics, by the class whose point their fit lacks."""
         groups: dict[int | None, list[Ratio]] = {}
-        for (weight, average), population in itertools.product(terms, self.conventions.classes):
+        for weight, average, population in by_class(terms, self.conventions):
             left_out = None
             if average.scheme.fit == "but one":
                 left_out = _ANY_CLASS if self.conventions.mixed else population
             parts = groups.setdefault(left_out, [self.field(0), self.field(0)])
-            parts[left_out is not None or not average.by_points] += self._class_term(average, population) * weight
+            term = self._class_term(average, population, int(left_out is not None), LABEL_SHARE.symbol)
+            parts[left_out is not None or not average.by_points] += term * weight
         return {left_out: Statistic(*parts) for left_out, parts in groups.items()}
 
-    def _class_term(self, estimator: Average, population: int) -> Ratio:
-        """A function of a point whose mean is the class's weighted part of the estimator."""
+    def on_whole_fit(self, terms: Sum, label_share: sp.Symbol) -> Statistic:
+        """The sum with no point left out, and with the class sizes taken from the unknown ``label_share``."""
+        parts = [self.field(0), self.field(0)]
+        for weight, average, population in by_class(terms, self.conventions):
+            is_sampled = average.by_points or average.on == "left_out"
+            parts[not is_sampled] += self._class_term(average, population, 0, label_share) * weight
+        return Statistic(*parts)
+
+    def _class_term(self, estimator: Average, population: int, dropped: int, label_share: sp.Symbol) -> Ratio:
+        """A function of a point whose mean is the class's weighted part of the estimator.
+
+        The fit lacks ``dropped`` points, and class 1 has the share ``label_share`` of those that it has.
+        """
         conventions, rule, step = self.conventions, self.rule, INVERSE_SIZE
-        sign, dropped = 1 if population == 1 else -1, int(estimator.on == "left_out")
+        sign = 1 if population == 1 else -1
         odds = logit(rule.share) if conventions.mixed else conventions.log_odds
 
         def full(share: sp.Expr) -> sp.Expr:
@@ -79,7 +134,7 @@ class LinearProblem:
                 return own(population, conventions.fraction)
             return own(population, share) * (1 - dropped * step) + dropped * step
 
-        labels = full(LABEL_SHARE.symbol)
+        labels = full(label_share)
         size = labels if rule.share == LABEL_SHARE.symbol else own(population, rule.share)
         arguments = {
             D: rule.square * (1 - dropped * step) / (1 - (dropped + rule.lost) * step),
@@ -94,8 +149,9 @@ class LinearProblem:
 
         by_share = conventions.mixed and estimator.on != "new"
         weight = 1 if conventions.population else labels if by_share else own(population, conventions.prior)
+        weight = labels if estimator.part else weight
         if not estimator.formula.has(w) and estimator.on == "training":
-            weight = size if by_share and not conventions.population else weight
+            weight = size if by_share and not (conventions.population or estimator.part) else weight
         else:
             weight *= own(population, LABEL) / (labels if by_share else own(population, conventions.fraction))
         return value * self.field(weight)
@@ -108,10 +164,10 @@ class LinearProblem:
         arguments: dict[sp.Symbol, sp.Expr],
         margin: sp.Expr,
     ) -> Ratio:
-        local = LocalFormula(self.field, estimator.formula, limits)
-        self.populations.formulas.append((local, population))
+        place = self.populations.place(estimator.formula, population, limits)
+        local = self.populations.formulas[place][0]
         used = [margin if estimator.formula.has(w) else 0, *(arguments[symbol] for symbol in local.arguments)]
-        return self.field(Partial(len(self.populations.formulas) - 1, *[0] * len(used), *used))
+        return self.field(Partial(place, *[0] * len(used), *used))
 
     def _at_truth(self, function: Ratio) -> Ratio:
         function = function.subs(self.truth)

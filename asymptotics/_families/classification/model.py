@@ -1,8 +1,8 @@
 """What a model is: the questions that every way of fitting the rule answers."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING, Any
 
 import sympy as sp
 
@@ -10,6 +10,10 @@ from asymptotics._algebra.growth import Growth, Level
 from asymptotics._algebra.symbols import D, L, delta, n1, n2, p, ratio, w
 from asymptotics._families.classification.averages import Average, Sum
 from asymptotics._families.classification.conventions import Conventions, Sampling
+from asymptotics._families.classification.rule import RuleEquations
+
+if TYPE_CHECKING:
+    from asymptotics._families.classification.linear import LinearProblem
 
 
 class Model(ABC):
@@ -27,6 +31,8 @@ class Model(ABC):
     """How many samples a ranking draws."""
     fitter: Callable[..., Any] | None = None
     """A fitter that the numeric layer does not know by the model's name."""
+    without_equations: int = 0
+    """Up to this many sums, `cumulant` does not use the estimating equations alone."""
     any_populations: bool = False
     """Whether it can be simulated on populations whose covariances differ."""
     pools: bool = True
@@ -52,10 +58,17 @@ class Model(ABC):
 
     @abstractmethod
     def cumulant(self, sums: Sequence[Sum], conventions: Conventions, order: int) -> tuple[sp.Expr, ...]:
-        """The series of the joint cumulant of weighted sums of averages on training and new points.
+        """The series of the joint cumulant of weighted sums of averages on training, new and left-out points."""
 
-        That of one sum is its mean, which may be over left-out points too.
-        """
+    def posed(self, conventions: Conventions, averages: Iterable[Average]) -> "LinearProblem":
+        """The rule as the second engine takes it, for the joint cumulants of these averages."""
+        from asymptotics._families.classification.linear import LinearProblem  # Most work does without that engine.
+
+        return LinearProblem(self.rule(conventions), conventions, tuple(averages))
+
+    def rule(self, conventions: Conventions) -> RuleEquations:
+        """The estimating equations of a linear rule."""
+        raise NotImplementedError
 
     def max_variance_order(self, averages: Sequence[Average], conventions: Conventions) -> int:
         """The highest order of a covariance."""

@@ -148,12 +148,12 @@ class NormalFit:
             return self._slope[1] * self.step * (1 if first[0] == second[0] else -1)
         return -self._scatter * self.one_point(first[0]) if first == second else self.method.ring(0)
 
-    def weight(self, population: int, on: str) -> tuple[Series, sp.Expr]:
+    def weight(self, population: int, on: str, part: int | None = None) -> tuple[Series, sp.Expr]:
         """A class's weight in an estimator, as a series times a constant."""
         conventions, one = self.conventions, self.method.ring(1)
-        if conventions.population:
+        if conventions.population and not part:
             return one, sp.S.One
-        if conventions.mixed and on != "new":
+        if part or (conventions.mixed and on != "new"):
             return self.shares[population], sp.S.One
         return one, own(population, conventions.prior)
 

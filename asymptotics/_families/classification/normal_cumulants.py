@@ -31,12 +31,13 @@ def normal_cumulant(sums: Sequence[Sum], conventions: Conventions, order: int) -
     if conventions.regime == "proportional":
         field.positive.append(field(1 - ratio))
     moment = functools.cache(functools.partial(_moment, field, conventions, order))
-    mirrored, same = conventions.symmetric and not conventions.population, len(set(sums)) < len(sums)
-    classes = [(1,) if mirrored else conventions.classes, conventions.classes][: len(sums)]
+    one_class = conventions.population or any(average.part for terms in sums for _, average in terms)
+    mirrored, same = conventions.symmetric and not one_class, len(set(sums)) < len(sums)
     totals = [field(0)] * (order + 1)
     for terms in itertools.combinations_with_replacement(sums[0], 2) if same else itertools.product(*sums):
         weight = math.prod(term.weight for term in terms) * (1 + (same and terms[0] is not terms[1])) * (1 + mirrored)
-        for populations in itertools.product(*classes):
+        first, *second = (term.average.classes(conventions) for term in terms)
+        for populations in itertools.product((1,) if mirrored else first, *second):
             parts = [(term.average, i) for term, i in zip(terms, populations, strict=True)]
             for k, value in enumerate(moment(*parts)):
                 if len(parts) == 2:
@@ -53,15 +54,16 @@ def _moment(field: Field, conventions: Conventions, order: int, *parts: _Part, o
     (g, i), (h, j) = parts[0], parts[-1]
     fit = NormalFit(DeltaMethod(field, order, 16 + 8 * len(parts)), conventions, i if g.on == "left_out" else None)
     first, *others = (fit.average(*part) for part in parts)
-    exponent, (weight, constant), tied = first.exponent, fit.weight(i, g.on), False
+    exponent, (weight, constant), tied = first.exponent, fit.weight(i, g.on, g.part), False
     for other in others:
         exponent += other.exponent
         if g.formula.has(w) and h.formula.has(w):
             exponent += fit.covariance((i, g.on), (j, h.on)) * first.slope * other.slope
             tied = i == j and g.on == h.on == "training"
     if others or one_point:
-        weight *= fit.weight(j, h.on)[0] * (fit.one_point(i) if one_point else 1 - fit.one_point(i) * int(tied))
-        constant *= fit.weight(j, h.on)[1]
+        series, factor = fit.weight(j, h.on, h.part)
+        weight *= series * (fit.one_point(i) if one_point else 1 - fit.one_point(i) * int(tied))
+        constant *= factor
 
     def derivative(counts: Sequence[int]) -> Ratio:
         own, rest = counts[: first.operators], counts[first.operators :]

@@ -14,6 +14,7 @@ import sympy as sp
 
 from asymptotics._algebra.field import Field, Ratio, product
 from asymptotics._algebra.named import Named, calls
+from asymptotics._algebra.piecewise import with_steps
 from asymptotics._algebra.polynomials import to_sympy
 from asymptotics._algebra.symbols import delta, w
 from asymptotics._engines.sample_space import Stratum
@@ -35,6 +36,10 @@ class Partial(sp.Function):
     The first argument is the margin, and the others are those of its `LocalFormula`.
     """
 
+    @property
+    def counts(self) -> list[int]:
+        return [int(count) for count in self.args[1 : len(self.args) // 2 + 1]]
+
     def fdiff(self, argindex: int = 1) -> sp.Expr:
         args = list(self.args)
         args[argindex - 1 - len(args) // 2] += 1
@@ -53,6 +58,9 @@ class Populations:
     def __post_init__(self) -> None:
         self._loss = [self.field(self.rule.loss or 0)]
         self.formulas: list[tuple[LocalFormula, int]] = []
+        self._places: dict[tuple[sp.Expr, int], int] = {}
+        self.shares_slopes = True
+        """Whether `_product` may share a first derivative between two formulas."""
         self.mean: ClassMean = functools.cache(self._mean)
         self._known: dict[tuple[tuple[str, str], sp.Expr], Ratio] = {}
         self._classes = {i: Points(self.field, self.conventions, i, self.mean) for i in (1, 2)}
@@ -72,6 +80,13 @@ class Populations:
                     self._at_root = {old: new.replace(value) for old, new in self._at_root.items()} | value
                     break
 
+    def place(self, formula: sp.Expr, population: int, limits: Mapping[sp.Symbol, sp.Expr]) -> int:
+        """That of a formula in ``formulas``. The limits of its arguments depend on the class alone."""
+        if (formula, population) not in self._places:
+            self.formulas.append((LocalFormula(self.field, formula, limits), population))
+            self._places[formula, population] = len(self.formulas) - 1
+        return self._places[formula, population]
+
     def _mean(self, population: int, powers: Powers) -> Ratio:
         """Integrate over the class's own score or, where there is a formula, over its margin, by parts."""
         field, sign = self.field, 1 if population == 1 else -1
@@ -79,7 +94,8 @@ class Populations:
         partials = [f for f, k in powers if isinstance(f, Partial) for _ in range(k)]
         if any(self.formulas[f.args[0]][1] != population for f in partials):
             return field(0)
-        if raised := sum(f.args[1] for f in partials):
+        apart = not self.shares_slopes and len(partials) == 2 and sum(sum(f.counts) for f in partials) == 1
+        if not apart and (raised := sum(f.args[1] for f in partials)):
             # This is `Normal.raised`, in X and the score. It leaves means that all the derivatives share.
             rest = product(field, (field(f) ** k for f, k in powers if f not in partials))
             for _ in range(raised):
@@ -93,7 +109,7 @@ class Populations:
         offset = sign * w - odds
         values = {X: offset / scale, w: score + offset}
         rest = product(field, (self._spelled(f, sign, values) ** k for f, k in powers if f not in partials))
-        if not (whole := rest * self._product(partials) if partials else rest):
+        if not (whole := rest * (self._apart if apart else self._product)(partials) if partials else rest):
             return whole
         size, monic, key = whole.monic()  # At even odds the classes' integrands often differ only in sign.
         if (key, sign * odds) not in self._known:
@@ -128,10 +144,23 @@ class Populations:
         shares = math.prod(sharing[argument] ** count for argument, count in counts.items())
         return whole.derivative([counts[argument] for argument in whole.arguments]) / shares
 
+    def _apart(self, partials: list[Partial]) -> Ratio:
+        """One formula times a first derivative of another, where they do not jump at the same place."""
+        plain, sloped = sorted(partials, key=lambda partial: partial.counts)
+        other, slope = self.derivative(plain), self.derivative(sloped)
+        slope = slope.diff(w) if sloped.counts[0] else slope
+        masses, total = [atom for atom in slope.atoms if isinstance(atom, sp.DiracDelta)], self.field(0)
+        for powers, part in slope.collect(masses).items():
+            mass, factor = sp.S.One, other.expr
+            if any(powers):
+                mass = masses[powers.index(1)]
+                factor = factor.subs(w, -mass.args[0].subs(w, 0) / mass.args[0].diff(w))
+            total += self.field(with_steps(part.expr * factor, lambda x: x)) * mass
+        return total
+
     def derivative(self, partial: Partial) -> Ratio:
         """What ``partial`` stands for at the truth, but for its derivatives in the margin."""
-        which, _, *counts = map(int, partial.args[: len(partial.args) // 2 + 1])
-        return self.formulas[which][0].derivative(counts)
+        return self.formulas[int(partial.args[0])][0].derivative(partial.counts[1:])
 
 
 class Points(Stratum):

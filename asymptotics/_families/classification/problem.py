@@ -14,14 +14,22 @@ from asymptotics._algebra.named import Integral, calls
 from asymptotics._algebra.special import logit
 from asymptotics._algebra.symbols import D, L, delta, n, n1, n2, p, ratio
 from asymptotics._algebra.tagged import Constant, inside
-from asymptotics._algebra.tidy import tidied, tidy
+from asymptotics._algebra.tidy import tidied
 from asymptotics._codegen import compiled
-from asymptotics._engines.smooth import smooth_cumulant
+from asymptotics._engines.smooth import smooth_limit
 from asymptotics._expansion.subject import Point
 from asymptotics._expansion.text import settings_text, text
 from asymptotics._expansion.truncation import Unseen
 from asymptotics._families.classification import domain, sums, support, unseen
-from asymptotics._families.classification.averages import ACTUAL, BAYES, Average, Averaged, alone, as_sum, averages_in
+from asymptotics._families.classification.averages import (
+    ACTUAL,
+    BAYES,
+    Average,
+    Averaged,
+    as_sum,
+    averages_in,
+    in_plain_averages,
+)
 from asymptotics._families.classification.builtin import NORMAL
 from asymptotics._families.classification.conventions import Conventions, at, half_up, own
 from asymptotics._families.classification.model import Model
@@ -95,6 +103,7 @@ class Classification(Problem):
     def cumulant(self, functions: Functions, order: int) -> Coefficients:
         """A weighted sum goes to the model whole, so that its terms cancel early. Any other function is expanded."""
         self.require_verb("derive", functions)
+        functions = in_plain_averages(functions, self.conventions)
         linear = [found for found in map(as_sum, functions) if found]
         if len(linear) < len(functions):
             return self._of_smooth(functions, order)
@@ -103,18 +112,16 @@ class Classification(Problem):
         return (tidied(first + linear[0][1]) if len(linear) == 1 and linear[0][1] != 0 else first, *rest)
 
     def _of_smooth(self, functions: Functions, order: int) -> Coefficients:
-        def known(symbols: tuple[sp.Symbol, ...], k: int) -> sp.Expr:
-            found = sums.cumulant(self.model, self.conventions, tuple(alone(symbol.tag) for symbol in symbols), k)
-            self._require_finite(symbols, found)
-            return found[k]
-
+        limits = {symbol: self.cumulant((symbol,), 0)[0] for symbol in Averaged.within(functions)}
         try:
-            return tuple(map(tidy, smooth_cumulant(functions, Averaged.within(functions), known, order)))
+            found = sums.of_functions(self.model, self.conventions, functions, limits, order)
         except ZeroDivisionError:
             raise NoExpansionError(
                 f"{text(functions[0])} is not smooth and finite where its estimators tend, so it has no power series; "
                 "use simulate."
             ) from None
+        self._require_finite(functions, found)
+        return found
 
     def _require_finite(self, functions: Functions, coefficients: Sequence[sp.Expr]) -> None:
         """Try a user's integrals at one ordinary point, so that a formula with no mean is refused and not printed."""
@@ -135,7 +142,7 @@ class Classification(Problem):
         fixed = replace(self, conventions=replace(self.conventions, regime="fixed"))
         homes = {BAYES.symbol: replace(fixed, model=NORMAL)}
         limits = {x: homes.get(x, fixed).cumulant((x,), 0)[0] for x in Averaged.within([function])}
-        return limits.get(function) or smooth_cumulant([function], list(limits), lambda x, _: limits[x[0]], 0)[0].expr
+        return limits.get(function) or smooth_limit(function, limits)
 
     def max_order(self, functions: Functions) -> int:
         return support.max_order(self.model, self.conventions, functions)

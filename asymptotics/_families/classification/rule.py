@@ -56,6 +56,7 @@ class Scalar:
 
 
 _SHARE, _SQUARE, _FIRST, _SECOND = (sp.Dummy(name, real=True) for name in ("n1/n", "D²", "mean 1", "mean 2"))
+_FITTED_SHARE = sp.Symbol("fitted share", positive=True)
 LABEL_SHARE = Scalar(_SHARE, LABEL - _SHARE, TRUE_SHARE)
 _POOLED_SCORE = (
     Scalar(_FIRST, LABEL * (w - _FIRST), INTERCEPT + SCALE * delta / 2),
@@ -98,13 +99,13 @@ NEAREST_MEAN = RuleEquations(
 )
 
 
-def discriminant(weight: sp.Expr) -> RuleEquations:
+def discriminant(weight: sp.Expr, share: sp.Symbol = _FITTED_SHARE) -> RuleEquations:
     """Maximum likelihood for two normal classes, where each point counts as class 1 with ``weight``.
 
     With π = E[weight], the class means of w are logit(π) ± D²/2. And Σβ = μ1 - μ2 is the same as
     Cov(x, w) = Cov(x, weight) (D² + 1/(π(1 - π))), because the total covariance is Σ + π(1 - π)(μ1 - μ2)(μ1 - μ2)'.
     """
-    share, square = sp.Symbol("fitted share", positive=True), sp.Symbol("fitted D²", positive=True)
+    square = sp.Symbol("fitted D²", positive=True)
     centred = w - logit(share)
     return RuleEquations(
         residual=centred - (weight - sp.S.Half) * square - (weight - share) / (share * (1 - share)),

@@ -1,19 +1,21 @@
-"""Joint cumulants of weighted sums of averages of any scheme, from those that a model derives."""
+"""Joint cumulants of weighted sums and smooth functions of averages of any scheme, from those that a model derives."""
 
 import functools
 import itertools
-from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import replace
 
 import sympy as sp
 
 from asymptotics._algebra.coefficients import product, scaled, total
+from asymptotics._algebra.graph import Value
 from asymptotics._algebra.tidy import tidied
-from asymptotics._families.classification.averages import Average, Sum, Term, alone
+from asymptotics._engines.smooth import smooth_cumulant
+from asymptotics._families.classification.averages import Sum, alone, averages_in, on_whole_fit
 from asymptotics._families.classification.conventions import Conventions
 from asymptotics._families.classification.model import Model
 from asymptotics._families.classification.splits import Splits
-from asymptotics._problem.problem import Coefficients
+from asymptotics._problem.problem import Coefficients, Functions
 
 
 @functools.lru_cache(maxsize=256)
@@ -35,24 +37,40 @@ def cumulant(model: Model, conventions: Conventions, sums: tuple[Sum, ...], orde
     elif len(set(sums)) == len(sums[0]) == 1 and sums[0][0].average.scheme.keyword == "test":
         extra, direct = [scaled(splits.holdout_variance(sums[0][0].average, order), sums[0][0].weight ** 2)], ()
     else:
-        extra, direct = [], derived(*map(_on_whole_fit, sums))
+        extra, direct = [], derived(*(on_whole_fit(terms, but="left_out") for terms in sums))
         for (u, a), (v, b) in itertools.product(*sums) if len(sums) == 2 else ():
             if a == b and a.scheme.keyword == "test":
                 # A holdout covaries with the whole sample's rule as the apparent error does, but has its own variance.
-                apparent = _on_whole_fit(alone(a))
+                apparent = on_whole_fit(alone(a))
                 extra += [scaled(splits.holdout_variance(a, order), u * v), scaled(derived(apparent, apparent), -u * v)]
             elif a.additional and b.additional:
                 # A finite number of new points adds the mean covariance at one of them, given the rule.
-                first, second = _on_whole_fit(alone(a)), _on_whole_fit(alone(b))
+                first, second = on_whole_fit(alone(a)), on_whole_fit(alone(b))
                 about = total(order, product(derived(first), derived(second)), derived(first, second))
                 both = derived(alone(replace(first[0].average, formula=a.formula * b.formula)))
                 extra += [scaled(both, u * v / a.additional), scaled(about, -u * v / a.additional)]
     return tuple(map(tidied, total(order, direct, *extra))) if extra else direct
 
 
-def _on_whole_fit(terms: Sum) -> Sum:
-    """To the leading order of a cumulant, points that are left out or tested vary as training points do."""
-    weights: dict[Average, sp.Expr] = defaultdict(lambda: sp.S.Zero)
-    for weight, average in terms:
-        weights[Average("", average.formula, "training" if average.scheme.own_points else "new")] += weight
-    return tuple(Term(weight, average) for average, weight in weights.items() if weight != 0)
+def of_functions(
+    model: Model, conventions: Conventions, functions: Functions, limits: Mapping[sp.Symbol, sp.Expr], order: int
+) -> Coefficients:
+    """The series of the joint cumulant of smooth functions of the averages whose symbols have ``limits``.
+
+    The averages' own cumulants are many. They are worked out in one computation, which shares their integrals, and only
+    the result is written as a formula.
+    """
+    problem = model.posed(conventions, averages_in(functions))
+
+    def known(symbols: tuple[sp.Symbol, ...], k: int) -> Value:
+        sums = tuple(alone(symbol.tag) for symbol in symbols)
+        if any(symbol.tag.is_split for symbol in symbols):
+            return problem.given(cumulant(model, conventions, sums, k)[k])
+        if len(sums) > model.without_equations:
+            return problem.coefficient(sums, k)
+        direct = problem.given(
+            cumulant(model, conventions, sums if len(sums) == 1 else tuple(map(on_whole_fit, sums)), k)[k]
+        )
+        return direct + problem.left_out_term(sums) if len(sums) == k == 2 else direct
+
+    return tuple(map(problem.written, smooth_cumulant(problem.field, problem.graph, functions, limits, known, order)))

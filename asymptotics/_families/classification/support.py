@@ -4,9 +4,11 @@ import itertools
 from collections.abc import Sequence
 from dataclasses import replace
 
-from asymptotics._algebra.piecewise import kinks
+import sympy as sp
+
+from asymptotics._algebra.piecewise import ROUGH, kinks
 from asymptotics._algebra.symbols import D, w
-from asymptotics._families.classification.averages import ACTUAL, Average, as_sum, averages_in
+from asymptotics._families.classification.averages import ACTUAL, Average, as_sum, averages_in, in_plain_averages
 from asymptotics._families.classification.builtin import MODELS
 from asymptotics._families.classification.conventions import Conventions
 from asymptotics._families.classification.model import Model
@@ -16,7 +18,8 @@ from asymptotics._problem.problem import Functions
 def verbs(model: Model, average: Average) -> tuple[str, ...]:
     """Those of "derive", "exact" and "simulate" that apply to the mean of an average."""
     found = model.verbs(average) if not model.objection(average) else ()
-    return tuple(verb for verb in found if verb == "simulate" or not average.is_simulated_only)
+    barred = ("derive", "exact") if average.is_simulated_only else ("exact",) * average.normal_tail
+    return tuple(verb for verb in found if verb not in barred)
 
 
 def refusal(verb: str, model: Model, conventions: Conventions, functions: Functions) -> str | None:
@@ -41,7 +44,7 @@ def refusal(verb: str, model: Model, conventions: Conventions, functions: Functi
         )
     if verb == "exact":
         return _not_exact(averages, len(functions), is_sum=is_sum)
-    return _underived(model, conventions, averages, functions)
+    return _underived(model, conventions, averages, in_plain_averages(functions, conventions))
 
 
 def _not_exact(averages: Sequence[Average], count: int, *, is_sum: bool) -> str | None:
@@ -86,7 +89,7 @@ def max_order(model: Model, conventions: Conventions, functions: Functions) -> i
     averages, count = averages_in(functions), len(functions)
     limits = [model.max_order(average, conventions) for average in averages]
     limits += [1 for average in averages if average.is_split and conventions.mixed]
-    is_sum = all(map(as_sum, functions))
+    is_sum = all(map(as_sum, in_plain_averages(functions, conventions)))
     # At the best rule the overall actual error has no term that is linear in the sample, so its cumulants start later.
     is_flat = not conventions.population and model.tends_to_best(conventions)
     if count > 2:
@@ -96,17 +99,35 @@ def max_order(model: Model, conventions: Conventions, functions: Functions) -> i
         held_out = [average for average in averages if average.scheme.keyword == "test"]
         parts = [replace(a, on="new", detail=None) if [a] == held_out == averages else a for a in averages]
         limits += [model.max_variance_order(parts, conventions), 3 if is_sum else 2]
-        limits += [1 for average in averages if average.scheme.fit != "whole" and average not in held_out]
+        limits += [1 for average in averages if average.is_split and average not in held_out]
+        limits += [_left_out_order(average, averages) for average in averages if average.on == "left_out"]
         if held_out and len(averages) > 1:
             limits.append(1 + (is_flat and all(a.is_actual or a in held_out for a in averages)))
     return min(limits, default=model.max_order(ACTUAL, conventions))
 
 
+def _left_out_order(left_out: Average, averages: Sequence[Average]) -> int:
+    """A covariance scores one point by the fits with and without it, whose margins differ by a term in 1/n.
+
+    Where both formulas jump, the term in 1/n² depends on the sign of that difference, and is no polynomial in p.
+    """
+    trained = (average.formula for average in averages if average.on == "training")
+    return 1 if _may_jump(left_out.formula) and any(map(_may_jump, trained)) else 2
+
+
+def _may_jump(formula: sp.Expr) -> bool:
+    """Whether it has a step in w, or a kink that a division could turn into one, as in abs(w)/w."""
+    rough = [node for node in formula.atoms(*ROUGH) if node.has(w)]
+    divisors = [x.base for x in formula.atoms(sp.Pow) if x.base.has(w) and not x.exp.is_positive]
+    divides = any(divisor.is_zero is not False for divisor in divisors)
+    return any(divides or isinstance(node, sp.Heaviside | sp.sign) for node in rough)
+
+
 def correction_refusal(model: Model, conventions: Conventions, averages: Sequence[Average], order: int) -> str | None:
     """Why no correction of this order is derived."""
-    splits = [average.name for average in averages if average.is_split]
-    if splits or conventions.regime != "fixed":
-        return f"No correction is derived for {(*splits, 'the proportional regime')[0]}; use another estimator."
+    others = [average.name for average in averages if average.is_split or average.normal_tail]
+    if others or conventions.regime != "fixed":
+        return f"No correction is derived for {(*others, 'the proportional regime')[0]}; use another estimator."
     if not model.estimates_log_odds:
         return f"A correction puts D for delta, which the {model.name} rule's D does not estimate; use leave_one_out."
     if order > model.max_correction:

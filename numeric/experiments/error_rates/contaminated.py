@@ -10,7 +10,7 @@ import numpy as np
 from numeric.contamination import by_contamination
 from numeric.contamination.classes import Classes
 from numeric.errors import NoExpansionError, UnsupportedError
-from numeric.estimators import Average, Formula
+from numeric.estimators import Average
 from numeric.estimators.schemes import is_resampled, is_split, split_of, tested_share
 from numeric.experiments.error_rates.smooth import Smooth
 from numeric.quantity import Quantity, Sum
@@ -51,7 +51,7 @@ def contaminated(
             )
         averages, functions[_REMAINDER] = _given_the_rule(averages, quantity)
         remainder = ((1.0, _REMAINDER),)
-    factors = quantity.degree * (order + 1 if smooth else 1)
+    factors = quantity.degree * (order + 1 if smooth or any(average.normal_tail for average in averages) else 1)
 
     def source(most: int, grade: int) -> Classes:
         return Classes(averages, functions, setting, factors=min(factors, 4), most=most, grade=grade)
@@ -65,7 +65,7 @@ def _admit(averages: Sequence[Average], setting: Setting, splits: int, order: in
     if not setting.delta:
         raise NoExpansionError("At delta=0 there is no series in 1/n to check; use a positive delta.")
     for average in averages:
-        if average.normal_tail or (is_resampled(average) and not is_split(average)):
+        if is_resampled(average) and not is_split(average):
             raise UnsupportedError(f"Quadrature does not apply to {average.name}; use method='simulation'.")
     if splits > 1:
         raise UnsupportedError("Quadrature takes the joint law of one split at a time; use method='simulation'.")
@@ -85,22 +85,13 @@ def _given_the_rule(averages: Sequence[Average], quantity: Quantity) -> tuple[li
     for a, b in itertools.product(averages, repeat=2):
         weight = quantity.weights[0].get(a.name, 0) * quantity.weights[-1].get(b.name, 0)
         if weight and a.additional and a.additional == b.additional:
-            products.append(Average(f"{a.name} times {b.name}", _product(a.formula, b.formula), on="new"))
+            products.append(Average(f"{a.name} times {b.name}", a.formula.times(b.formula), on="new"))
             terms.append((weight / a.additional, products[-1].name, a.name, b.name))
 
     def covariance(n: Any, values: Mapping[str, Any]) -> Any:
         return sum(weight * (values[both] - values[a] * values[b]) for weight, both, a, b in terms)
 
     return [*averages, *products], covariance
-
-
-def _product(a: Formula, b: Formula) -> Formula:
-    return Formula(
-        function=lambda *given: a.function(*given) * b.function(*given),
-        taylor=lambda *given: a.taylor(*given) * b.taylor(*given),
-        taylor_kinks=lambda *given: [*a.taylor_kinks(*given), *b.taylor_kinks(*given)],
-        uses=a.uses | b.uses,
-    )
 
 
 def _added(parts: Sequence[Recovery]) -> Recovery:

@@ -167,7 +167,8 @@ class ErrorRates(Experiment):
         if quantity.degree > 2:
             raise UnsupportedError("Quadrature at a finite n stops at second moments; use simulate.")
         used = {*quantity.names, *(name for _, name in quantity.limits)}
-        if smooth := [function.name for function in self.functions if function.name in used]:
+        curved = [f.name for f in self.functions] + [average.name for average in self.averages if average.normal_tail]
+        if smooth := [name for name in curved if name in used]:
             raise UnsupportedError(f"Quadrature takes sums of averages, which {smooth[0]} is not; use simulate.")
         limits = [(weight, Limit(self._average(name))) for weight, name in quantity.limits]
         sums: list[Terms] = [[*((u, self._average(name)) for u, name in terms), *limits] for terms in quantity.sums]

@@ -45,7 +45,7 @@ class Task:
     @property
     def is_mean(self) -> bool:
         """Whether this is the mean of a sum of averages, which needs no joint law."""
-        return self.quantity.degree == 1 and not self.functions
+        return self.quantity.degree == 1 and not (self.functions or any(e.normal_tail for e in self.estimators))
 
     @property
     def is_square(self) -> bool:
