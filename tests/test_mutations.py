@@ -53,7 +53,7 @@ CASES = {
     "holdout": (lambda: asy.mean("holdout", order=1), {}),
     "mse": (lambda: asy.mse("plugin", target="limit"), {}),
     "covariance": (lambda: asy.covariance("plugin", "D"), {}),
-    "left out": (lambda: asy.variance("leave_one_out"), {}),
+    "left out": (lambda: asy.variance("leave_one_out", model="logistic"), {}),
     "variance of actual": (lambda: asy.variance("actual"), {"p": 1}),
     # A wrong correction is another estimator, whose bias is derived rightly. What must fail is that it has none.
     "debiased": (
