@@ -158,7 +158,7 @@ def test_the_shipped_plan_gives_each_model_its_settings():
         (plan({"delta": math.nan}), "grid.delta"),
         (plan({"prior": 1}), "grid.prior"),
         (plan({"prior": "q"}), "grid.prior"),
-        (plan({"models": "probit"}), "grid.models"),
+        (plan({"models": "tobit"}), "grid.models"),
         (plan({"estimators": "open('x')"}), "grid.estimators"),
         (plan({"points": [POINT]}), "grid.points"),
         (plan({"p": 2.5}), "grid.p must"),

@@ -10,7 +10,8 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-_TOKEN = re.compile(r"\\text\{[^{}]*\}|\\[a-zA-Z]+|\\.|.")
+_INDICATOR = r"\mathbf{1}\{"
+_TOKEN = re.compile(re.escape(_INDICATOR) + r"|\\text\{[^{}]*\}|\\[a-zA-Z]+|\\.|.")
 _SIGNS = {"+", "-", "=", "<", ">", r"\sim", r"\le", r"\ge", r"\ne", r"\cdot", r"\quad"}
 _STOPS = {",", ";"}
 _GAPS = {" ", r"\,", "\\ "}
@@ -83,9 +84,9 @@ def _atom(head: str, tokens: Iterator[str]) -> _Atom:
     if head == "{":
         inner = _until(tokens, "}")
         return _Atom(head, f"{{{_source(inner)}}}", _width(inner), (inner,))
-    if head == r"\{":
+    if head == _INDICATOR:
         inner = _until(tokens, r"\}")
-        return _Atom(head, rf"\{{{_source(inner)}\}}", _width(inner) + 1.0, (inner,))
+        return _Atom(head, rf"{head}{_source(inner)}\}}", _width(inner) + 1.6, (inner,))
     if head == r"\left":
         left, inner, right = next(tokens), _until(tokens, r"\right"), next(tokens)
         ends = 1.7 if r"\frac" in _source(inner) else 1.1
@@ -183,8 +184,8 @@ def _breakable(atom: _Atom, room: float) -> list[_Chunk]:
         ]
     if atom.head == "{":
         return list(_chunks(atom.parts[0], room))
-    if atom.head == r"\{":
-        return _between(r"\{", list(_chunks(atom.parts[0], inside)), r"\}")
+    if atom.head == _INDICATOR:
+        return _between(_INDICATOR, list(_chunks(atom.parts[0], inside)), r"\}")
     if atom.head == r"\left":
         left, _, right = map(_source, atom.parts)
         size = r"\Big" if r"\frac" in atom.source else r"\big"

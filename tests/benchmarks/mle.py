@@ -22,7 +22,7 @@ DENSITIES = {
     "Weibull": ("log(a) - a*log(b) + (a-1)*log(x) - (x/b)^a", "oo", 100),
     "Lomax": ("log(a/b) - (a+1)*log(1 + x/b)", "oo", 100),
     "Gompertz (integrals)": ("log(a*b) + a + b*x - a*exp(b*x)", "oo", 5),
-    "Kumaraswamy (integrals)": ("log(a*b) + (a-1)*log(x) + (b-1)*log(1 - x^a)", 1, 5),
+    "Kumaraswamy": ("log(a*b) + (a-1)*log(x) + (b-1)*log(1 - x^a)", 1, 5),
 }
 
 
