@@ -17,6 +17,7 @@ from asymptotics._algebra.field import Ratio, product
 from asymptotics._algebra.held import substituted
 from asymptotics._algebra.named import Definition, definitions
 from asymptotics._algebra.tidy import tidy
+from asymptotics._algebra.untidy import Untidy
 from asymptotics._families.likelihood.expectations.differences import changed, differences
 from asymptotics._families.likelihood.expectations.logs import LogField, with_powers
 
@@ -79,16 +80,10 @@ def continued(field: LogField, value: Ratio) -> Ratio | None:
     constant, factors = value.factors()
     outside = product(field, [constant, *(base**k for base, k in factors if base.expr.is_Symbol and base not in poles)])
     value /= outside
-    body = with_powers((_written if len(value) > _SHORT else tidy)(value.numerator) / tidy(value.denominator))
+    body = with_powers((Untidy(field) if len(value) > _SHORT else tidy)(value.numerator) / tidy(value.denominator))
     parameters = tuple(sorted(body.free_symbols, key=str))
     removable = tuple(sp.ordered(pole.expr for pole in poles))
     return outside * field(Continued(stem="K", parameters=parameters, body=body, removable=removable)(*parameters))
-
-
-def _written(polynomial: Ratio) -> sp.Expr:
-    """By its special functions, each with a polynomial in the symbols. `tidy` would take longer than all else."""
-    special = [atom for atom in polynomial.atoms if not atom.is_Symbol]
-    return sp.Add(*(sp.Mul(c.expr, *map(sp.Pow, special, powers)) for powers, c in polynomial.collect(special).items()))
 
 
 def _root(pole: Ratio) -> dict[sp.Symbol, Ratio]:
