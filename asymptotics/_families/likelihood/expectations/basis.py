@@ -70,6 +70,7 @@ class Basis:
         self._stands_for: dict[sp.Symbol, tuple[sp.Expr, int]] = {}
         self._symbol: Any = functools.cache(self._new_symbol)
         self._whole: dict[sp.Symbol, sp.Expr] = {}
+        self._name: Any = functools.cache(self._new_name)
         self._divisor: Any = functools.cache(self._leading)
         self._divided: Any = functools.cache(self._in_lowest_terms)
         self._mean: Any = functools.cache(self._of_monomial)
@@ -89,14 +90,16 @@ class Basis:
         self._stands_for[symbol := sp.Dummy()] = base, sign
         return self._field(symbol)
 
+    def _new_name(self, feature: sp.Expr) -> sp.Symbol:
+        self._whole[symbol := sp.Dummy()] = feature
+        return symbol
+
     def polynomial(self, function: Ratio, *, split: bool) -> Ratio:
         """A function in the form that `mean` takes, with a symbol for each generator. Without ``split`` it is one."""
         constant, varying = separated(function, self._x)
         terms = self._lowest(monomials(varying, self._x)) if split or varying == 1 else {}
         if not terms or not self._may_split(varying, terms):
-            self._whole[symbol := sp.Dummy()] = termwise(varying, self._x)
-            same = next(other for other, written in self._whole.items() if written == self._whole[symbol])
-            terms = {frozenset([(same, 1)]): self._field(1)}
+            terms = {frozenset([(self._name(termwise(varying, self._x)), 1)]): self._field(1)}
         return constant * self._field.sum(
             product(self._field, [c, *(self._symbol(base, k // abs(k)) ** abs(k) for base, k in monomial)])
             for monomial, c in terms.items()
