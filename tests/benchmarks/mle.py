@@ -6,6 +6,7 @@ import numpy as np
 from sympy.core.cache import clear_cache
 
 import asymptotics as asy
+from asymptotics._algebra import named
 from asymptotics._codegen import compiled
 from asymptotics._families.likelihood import series
 from asymptotics._families.likelihood.expectations.means import _means
@@ -28,7 +29,8 @@ DENSITIES = {
 
 def derived(logpdf, upper, order):
     clear_cache()
-    for cached in (_means, series.coefficient, quantity._coefficients, compiled._code):
+    shared = (named.abbreviation, named._parts, named._of_expression, compiled._code)
+    for cached in (_means, series.coefficient, quantity._coefficients, *shared):
         cached.cache_clear()
     return asy.bias(asy.MLE(logpdf, support=(0, upper), positive="a b").of("a"), order=order)
 
