@@ -21,6 +21,7 @@ class Root(Integral):
 
     Examples
     --------
+    >>> import asymptotics._codegen.guarded  # It gives named quantities their numbers.
     >>> t, z, mu = sp.symbols("t z mu", positive=True)
     >>> (root,) = roots(sp.exp(t) - t * z**2, (t,), Measure.gaussian(z, mu, sp.S.One))
     >>> root.subs(mu, 1).evalf(10), root.diff(mu).subs(mu, 1).evalf(10)
