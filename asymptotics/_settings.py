@@ -85,6 +85,13 @@ class Settings(TypedDict, total=False):
     variances: Annotated[
         Any, Setting("numbers", "Those of class 2: one for all coordinates, or one each.", from_data=True)
     ]
+    mislabelled: Annotated[
+        Any,
+        Setting("numbers", "The chance that a training label is flipped: one, or one for each class.", from_data=True),
+    ]
+    contamination: Annotated[
+        Any, Setting("numbers", "e,v: a share e of each class has v times its covariance.", from_data=True)
+    ]
     means: Annotated[Any, Setting("array", "Two mean vectors, in place of shift.", from_data=True)]
     covariances: Annotated[Any, Setting("array", "Two covariance matrices, in place of variances.", from_data=True)]
 

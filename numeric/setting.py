@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -23,6 +23,17 @@ Divisor = Literal["unbiased", "mle"]
 def covariance_divisor(n: Any, divisor: Divisor) -> Any:
     """What the pooled scatter of n points is divided by."""
     return n - 2 if divisor == "unbiased" else n
+
+
+class Component(NamedTuple):
+    """A ``weight`` of one class's points. They are normal, with this ``variance`` on every axis.
+
+    Their ``mean`` lies on the first axis, on which the two true classes are centred at Δ/2 and -Δ/2.
+    """
+
+    weight: float
+    mean: float
+    variance: float
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,7 +79,7 @@ class RuleEquations:
 class Setting:
     """Two p-variate normal classes, a Mahalanobis distance ``delta`` apart.
 
-    ``fraction`` is n1/n under separate sampling, and equals ``prior`` under mixed sampling. ``population`` restricts
+    ``fraction`` is the limit of n1/n: under mixed sampling, the chance of the label 1. ``population`` restricts
     every estimator to one class; None weights both. ``labelled`` is the chance that the mixture model sees a point's
     label. ``fitter`` is that of a user's linear rule: ``fitter(x, y)`` gives (intercept, slope) for one sample, with y
     true in class 1, or None where there is no fit. A rule with no fitter, of the user's or built in, is fitted by
@@ -76,6 +87,9 @@ class Setting:
 
     In `populations`, class 1 is N(0, I), and class 2 has the diagonal covariance ``variances`` and the mean ``shift``,
     by default ``delta`` along the first axis. Every model but the mixture takes them.
+
+    ``mislabelled`` is the chance that a training point of each class is given the other label. With ``contamination``
+    (e, v), a share e of each class has v times its covariance. Both need `spherical` populations.
     """
 
     p: int
@@ -89,6 +103,8 @@ class Setting:
     labelled: float = 0.0
     shift: tuple[float, ...] | None = None
     variances: tuple[float, ...] | float = 1.0
+    mislabelled: tuple[float, float] = (0.0, 0.0)
+    contamination: tuple[float, float] = (0.0, 1.0)
     fitter: Callable[..., Any] | None = None
     equations: RuleEquations | None = None
 
@@ -102,6 +118,8 @@ class Setting:
                 raise InputError(f"{name} needs one number for each of the p={self.p} axes, not {len(given)}.")
         if not all(1 / MAX_VARIANCE <= variance <= MAX_VARIANCE for variance in self._variances):
             raise InputError(f"variances must lie between {1 / MAX_VARIANCE:g} and {MAX_VARIANCE:g}.")
+        if not 1 / MAX_VARIANCE <= self.contamination[1] <= MAX_VARIANCE:
+            raise InputError(f"The factor of contamination must lie between {1 / MAX_VARIANCE:g} and {MAX_VARIANCE:g}.")
         if not all(abs(part) <= MAX_SHIFT for part in self.shift or ()):
             raise InputError(f"Each number in shift must lie between -{MAX_SHIFT:g} and {MAX_SHIFT:g}.")
         if self.model == "mixture" and self.general:
@@ -114,7 +132,32 @@ class Setting:
     @property
     def general(self) -> bool:
         """Whether ``delta`` alone does not describe the populations."""
+        return self.unequal or any(self.mislabelled) or bool(self.contamination[0])
+
+    @property
+    def unequal(self) -> bool:
+        """Whether the classes are given by a shift, or differ in their covariances."""
         return self.shift is not None or any(variance != 1 for variance in self._variances)
+
+    @property
+    def spherical(self) -> bool:
+        """Whether each class is a mixture of `components`."""
+        return self.shift is None and not isinstance(self.variances, tuple)
+
+    def components(self, sign: int, *, new: bool = False) -> list[Component]:
+        """The training points whose label has this sign (1 for class 1), or the ``new`` points of that class."""
+        assert not isinstance(self.variances, tuple)
+        (share, factor), flips = self.contamination, (0.0, 0.0) if new else self.mislabelled
+        masses = {
+            true: prior * (1 - flip if true == sign else flip)
+            for true, prior, flip in zip((1, -1), (self.prior, 1 - self.prior), flips, strict=True)
+        }
+        return [
+            Component(weight, true * self.delta / 2, inflation * (1.0 if true == 1 else self.variances))
+            for true, mass in masses.items()
+            for part, inflation in ((1 - share, 1.0), (share, factor))
+            if (weight := part * mass / sum(masses.values()))
+        ]
 
     def populations(self) -> tuple[Array, Array]:
         """The means and the standard deviations, with a row for each class and a column for each axis."""
@@ -130,12 +173,13 @@ class Setting:
 
     def with_equal_covariances(self, delta: float) -> "Setting":
         """The same training, on populations that ``delta`` describes."""
-        return replace(self, delta=delta, shift=None, variances=1.0)
+        return replace(self, delta=delta, shift=None, variances=1.0, mislabelled=(0.0, 0.0), contamination=(0.0, 1.0))
 
     @property
     def log_odds(self) -> float:
-        """The true log prior odds of class 1."""
-        return math.log(self.prior / (1 - self.prior))
+        """What the rule's log prior odds of class 1 tend to. They are the true ones, unless labels are wrong."""
+        share = float(self.fraction) if any(self.mislabelled) else self.prior
+        return math.log(share / (1 - share))
 
     @property
     def known_odds(self) -> float | None:

@@ -15,7 +15,7 @@ from asymptotics._bridge.posed import Posed, Row, for_taylor, only, values_of
 from asymptotics._bridge.rules import compiled_equations
 from asymptotics._codegen import compiled
 from asymptotics._expansion.subject import Point
-from asymptotics._families.classification import clip
+from asymptotics._families.classification import clip, domain
 from asymptotics._families.classification.averages import BAYES, Average, Averaged, as_sum, averages_in
 from asymptotics._families.classification.conventions import Conventions, at
 from asymptotics._families.classification.problem import Classification
@@ -84,12 +84,18 @@ def _populations(conventions: Conventions, point: Point) -> dict[str, Any]:
         if name in point and not math.isclose(point[name], value, rel_tol=1e-9):
             raise InputError(f"The populations have {name}={float(value):g}, not {float(point[name]):g}; drop {name}.")
     dimension, distance = values_of(sp.symbols("p delta"), {**point, **conventions.geometry}).values()
-    found = {"p": whole_number("p", dimension, 1), "delta": float(distance)}
+    found: dict[str, Any] = {"p": whole_number("p", dimension, 1), "delta": float(distance)}
     if isinstance(conventions.variances, tuple):
         shift, variances = (tuple(map(float, numbers)) for numbers in (conventions.shift or (), conventions.variances))
         return found | {"shift": shift, "variances": variances}
     if not (common := at(conventions.variances, point)).is_Rational:
         raise InputError("A symbol for variances is for derivations only; give a number.")
+    domain.require_faults(conventions, point)
+    for name in ("mislabelled", "contamination"):
+        if pair := [at(x, point) for x in getattr(conventions, name) or ()]:
+            if not all(x.is_Rational for x in pair):
+                raise InputError(f"A symbol in {name} is for derivations only; give a number.")
+            found[name] = tuple(map(float, pair))
     return found | {"variances": float(common)}
 
 

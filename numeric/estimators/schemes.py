@@ -60,6 +60,7 @@ SCHEMES: dict[str, Scheme] = {
     "left_out": LeftOut(),
     "holdout": Holdout(),
     "kfold": KFold(),
+    "out_of_bag": Bootstrap(lambda errors: errors.left_out),
     "bootstrap": Bootstrap(lambda errors: errors.apparent + errors.optimism, leaves_out=False),
     "b632": Bootstrap(lambda errors: b632(errors.apparent, errors.left_out)),
     "b632plus": Bootstrap(lambda errors: b632plus(errors.apparent, errors.left_out, errors.no_information())),

@@ -38,6 +38,7 @@ SCHEMES = {
     "left_out": Scheme("but one"),
     "holdout": Scheme("part", "test"),
     "kfold": Scheme("part", "folds"),
+    "out_of_bag": Scheme("resample", "resamples"),
     "bootstrap": Scheme("resample", "resamples", words="apparent, plus its optimism over bootstrap resamples"),
     "b632": Scheme("resample", "resamples", words="0.368 apparent + 0.632 leave-one-out bootstrap error"),
     "b632plus": Scheme("resample", "resamples", words="b632, with more weight on the second as the rule overfits"),

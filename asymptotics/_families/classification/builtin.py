@@ -210,7 +210,7 @@ MODELS: dict[str, Model] = {
         QUADRATIC,
         by_loss("probit", -sp.log(Phi(w))),
         by_loss("least_squares", (1 - w) ** 2),
-        LinearModel("nearest_mean", NEAREST_MEAN, samplings=("separate", "mixed")),
+        LinearModel("nearest_mean", NEAREST_MEAN, samplings=("separate", "mixed"), any_populations=True),
     )
 }
 SPELLINGS = {"lda": NORMAL.name, "qda": QUADRATIC.name}

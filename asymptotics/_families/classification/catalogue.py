@@ -80,12 +80,13 @@ _ENTRIES: tuple[Estimator, ...] = (
     _debiased("mclachlan", _PLAIN, 2),
     _debiased("posterior_corrected", _POSTERIOR, 1),
     _rate("ubar", w, "left_out", normal_tail=True),
+    _rate("out_of_bag", _COUNT, "out_of_bag"),
     _rate("bootstrap", _COUNT, "bootstrap"),
     _rate("b632", _COUNT, "b632"),
     _rate("b632plus", _COUNT, "b632plus"),
 )
 CATALOGUE = {entry.name: entry for entry in _ENTRIES}
-TYPED_SCHEMES = [name for name, scheme in SCHEMES.items() if scheme.fit in ("whole", "but one")]
+TYPED_SCHEMES = [name for name, scheme in SCHEMES.items() if scheme.fit != "part" and not scheme.words]
 _NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]{2,}(-[A-Za-z]{2,})*")
 
 

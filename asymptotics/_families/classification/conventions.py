@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import sympy as sp
@@ -20,9 +20,12 @@ _USUAL = {name: sp.Rational(SETTINGS[name].default) for name in ("labelled", "te
 class Conventions:
     """How the training sample is drawn and which class's error is meant.
 
-    ``prior`` and ``fraction`` are rationals or symbols. Under mixed sampling the fraction is the prior. In the
-    proportional ``regime`` p grows with n. Class 1 is N(0, I), and class 2 has the diagonal covariance ``variances``:
-    one number for every coordinate, with p and delta left free, or a tuple, with the mean ``shift``.
+    ``prior`` and ``fraction`` are rationals or symbols. Under mixed sampling the fraction is the chance of the label 1.
+    In the proportional ``regime`` p grows with n. Class 1 is N(0, I), and class 2 has the diagonal covariance
+    ``variances``: one number for every coordinate, with p and delta left free, or a tuple, with the mean ``shift``.
+
+    ``mislabelled`` is the chance that a training point of each class is given the other label. With ``contamination``
+    (e, v), a share e of each class has v times its covariance.
     """
 
     prior: sp.Expr
@@ -38,6 +41,8 @@ class Conventions:
     additional: sp.Expr | None = None
     variances: sp.Expr | tuple[sp.Expr, ...] = sp.S.One
     shift: tuple[sp.Expr, ...] | None = None
+    mislabelled: tuple[sp.Expr, sp.Expr] | None = None
+    contamination: tuple[sp.Expr, sp.Expr] | None = None
 
     @property
     def mixed(self) -> bool:
@@ -46,7 +51,13 @@ class Conventions:
     @property
     def is_standard(self) -> bool:
         """Whether the populations are known by p and delta alone."""
-        return bool(self.shift is None and self.variances == 1)
+        return bool(self.shift is None and self.variances == 1 and not self.mislabelled and not self.contamination)
+
+    @property
+    def assumed(self) -> "Conventions":
+        """The same, on the populations that the normal model assumes."""
+        fraction = self.prior if self.mixed else self.fraction
+        return replace(self, fraction=fraction, variances=sp.S.One, shift=None, mislabelled=None, contamination=None)
 
     @property
     def geometry(self) -> dict[str, sp.Expr]:

@@ -1,7 +1,7 @@
 """Where an error-rate series holds, and how fast its terms grow there."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import sympy as sp
 
@@ -24,12 +24,36 @@ def symbolic(conventions: Conventions, averages: Sequence[Average]) -> tuple[lis
     return [x for x in shares if isinstance(x, sp.Symbol)], [x for x in counts if isinstance(x, sp.Symbol)]
 
 
+def require_flips(flips: Iterable[sp.Expr]) -> None:
+    for flip in flips:
+        if flip.is_number and not 0 <= flip < sp.S.Half:
+            raise InputError(
+                f"mislabelled must be at least 0 and under 1/2, not {float(flip):g}; "
+                "from 1/2 on a label is no more often right than wrong."
+            )
+
+
+def require_contamination(share: sp.Expr, factor: sp.Expr) -> None:
+    if share.is_number and not 0 <= share < 1:
+        raise InputError(f"The share of contamination must be at least 0 and under 1, not {float(share):g}.")
+    if factor.is_number and factor <= 0:
+        raise InputError(f"The factor of contamination must be positive, not {float(factor):g}.")
+
+
+def require_faults(conventions: Conventions, point: Point) -> None:
+    """Refuse the values that a point gives to symbols in ``mislabelled`` and ``contamination``."""
+    require_flips(at(flip, point) for flip in conventions.mislabelled or ())
+    if conventions.contamination:
+        require_contamination(*(at(x, point) for x in conventions.contamination))
+
+
 def require(model: Model, conventions: Conventions, averages: Sequence[Average], point: Point) -> None:
     """Refuse values of the parameters, and of n, at which there is no series. Any may be absent."""
     (shares, counts), grows = symbolic(conventions, averages), conventions.regime == "proportional"
     dimension = point.get("p", conventions.geometry.get("p", sp.S.One))
     if not dimension.is_Integer or dimension < 1:
         raise InputError(f"p must be a whole number of at least 1, not {float(dimension):g}.")
+    require_faults(conventions, point)
     variances = _variances(conventions, point)
     if isinstance(conventions.variances, sp.Symbol) and (variances == 1 or variances.is_nonpositive):
         raise InputError(f"{conventions.variances} must be positive and not 1; for 1, drop variances.")

@@ -78,7 +78,9 @@ class Model(ABC):
         """The symbols that describe the two populations."""
         if isinstance(conventions.variances, tuple):
             return ()
-        return (p if conventions.regime == "fixed" else ratio), delta, *conventions.variances.free_symbols
+        faults = (*(conventions.mislabelled or ()), *(conventions.contamination or ()))
+        symbols = sp.Tuple(conventions.variances, *faults).free_symbols
+        return (p if conventions.regime == "fixed" else ratio), delta, *sorted(symbols, key=str)
 
     @abstractmethod
     def max_order(self, estimator: Average, conventions: Conventions) -> int:

@@ -41,6 +41,13 @@ def populations(settings: Mapping[str, Any]) -> tuple[sp.Expr | Numbers, Numbers
     return spread, centre
 
 
+def entries(value: Any) -> list[Any]:
+    """Those of a list, or of text with commas. Anything else is a single entry."""
+    if isinstance(value, str):
+        return [entry.strip() for entry in value.strip("[]() ").split(",")]
+    return list(value) if _is_list(value) else [value]
+
+
 def _is_list(value: Any) -> bool:
     if isinstance(value, str):
         return "," in value or "[" in value
@@ -48,8 +55,7 @@ def _is_list(value: Any) -> bool:
 
 
 def _numbers(name: str, value: Any) -> Numbers:
-    entries = value.strip("[] ").split(",") if isinstance(value, str) else value
-    items = list(entries) if _is_list(entries) else [entries]
+    items = entries(value)
     if not 1 <= len(items) <= MAX_COORDINATES:
         raise InputError(f"{name} must have from 1 to {MAX_COORDINATES} entries, not {len(items)}.")
     return tuple(exact_number(item, f"Each entry of {name}" if len(items) > 1 else name) for item in items)

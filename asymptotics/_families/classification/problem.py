@@ -162,8 +162,12 @@ class Classification(Problem):
         stated |= {keyword: str(getattr(conventions, keyword)) for keyword in model.keywords}
         if isinstance(conventions.variances, tuple):
             stated |= {"shift": _listed(conventions.shift or ()), "variances": _listed(conventions.variances)}
-        elif not (model.pools and conventions.is_standard):
+        elif not model.pools or conventions.variances != 1:
             stated["variances"] = text(conventions.variances)
+        if flips := conventions.mislabelled:
+            stated["mislabelled"] = text(flips[0]) if flips[0] == flips[1] else _pair(flips)
+        if conventions.contamination:
+            stated["contamination"] = _pair(conventions.contamination)
         if conventions.regime == "fixed":
             stated.pop("regime", None)
         stated |= {str(a.scheme.keyword): text(a.detail) for a in averages_in(functions) if a.detail is not None}
@@ -235,17 +239,17 @@ class Classification(Problem):
         return f"{ways}, or, as p/n is not small, regime='proportional'" if crowded else ways
 
     def for_correction(self, function: sp.Expr, order: int) -> Classification:
-        """Under mixed sampling the prior is estimated too.
+        """A correction is that of the populations that the model assumes. Under mixed sampling it estimates the prior.
 
         The bias is then derived for a point's own class and a symbolic prior, which makes the correction a formula like
         any other.
         """
-        conventions = self.conventions
+        conventions = self.conventions.assumed
         if reason := support.correction_refusal(self.model, conventions, averages_in([function]), order):
             raise UnsupportedError(reason)
         population: Any = conventions.population and 1
         general = replace(conventions, prior=_OWN_PRIOR, fraction=_OWN_PRIOR, population=population)
-        return replace(self, conventions=general) if conventions.mixed else self
+        return replace(self, conventions=general if conventions.mixed else conventions)
 
     def estimated(self, term: sp.Expr, distance: sp.Expr = D) -> sp.Expr:
         """A term of `for_correction`'s series, as a formula in D, L and the sizes."""
@@ -309,6 +313,10 @@ def _on_new_points(average: Average) -> Average:
 
 def _listed(numbers: Iterable[sp.Expr]) -> str:
     return f"[{', '.join(f'{float(number):.12g}' for number in numbers)}]"
+
+
+def _pair(values: Iterable[sp.Expr]) -> str:
+    return f"[{', '.join(map(text, values))}]"
 
 
 DEFAULT = Classification(*resolve_settings({}))

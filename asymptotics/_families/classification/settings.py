@@ -11,9 +11,10 @@ from asymptotics._algebra.parser import RESERVED, exact_number, suggestion
 from asymptotics._algebra.symbols import FORMULA_SYMBOLS, renamed
 from asymptotics._families.classification.builtin import MODELS, SPELLINGS
 from asymptotics._families.classification.conventions import Conventions
+from asymptotics._families.classification.domain import require_contamination, require_flips
 from asymptotics._families.classification.model import Model
 from asymptotics._families.classification.own_rule import linear_rule
-from asymptotics._families.classification.populations import KEYWORDS, populations
+from asymptotics._families.classification.populations import KEYWORDS, entries, populations
 from asymptotics._problem.arguments import choice, require_free, whole_number
 from asymptotics._settings import SETTINGS
 from numeric.errors import InputError, UnsupportedError
@@ -77,6 +78,44 @@ def _populations(model: Model, settings: Mapping[str, Any]) -> dict[str, Any]:
     return dict(zip(("variances", "shift"), populations(settings), strict=True))
 
 
+def _pair(name: str, given: Any, form: str) -> list[sp.Expr]:
+    """One or two numbers or names."""
+    if not 1 <= len(items := entries(given)) <= 2:
+        raise InputError(f"{name} takes {form}, not {len(items)} entries.")
+    return [_symbol(name, item) or exact_number(item, name) for item in items]
+
+
+def _flips(given: Any) -> tuple[sp.Expr, sp.Expr] | None:
+    flips = _pair("mislabelled", given, "one chance, or one for each class")
+    require_flips(flips)
+    return (flips[0], flips[-1]) if any(flips) else None
+
+
+def _contamination(given: Any) -> tuple[sp.Expr, sp.Expr] | None:
+    form = "a share and the factor of its covariance, as in (0.1, 9)"
+    share, *rest = _pair("contamination", given, form)
+    if not rest and share != 0:
+        raise InputError(f"contamination takes {form}, not one number.")
+    require_contamination(share, factor := rest[0] if rest else sp.S.One)
+    return None if share == 0 or factor == 1 else (share, factor)
+
+
+def _faults(model: Model, values: dict[str, Any]) -> dict[str, Any]:
+    """Wrong labels and contamination, as `Conventions` holds them, and the share of the labels that follows."""
+    readers = {"mislabelled": _flips, "contamination": _contamination}
+    found = {name: read(values[name]) for name, read in readers.items() if values[name] is not None}
+    for name in found:
+        if not (model.any_populations and model.pools):
+            raise UnsupportedError(f"The {model.name} model has no {name}; drop it, or use the normal model.")
+        if values.get("shift") is not None or isinstance(values.get("variances"), tuple):
+            raise UnsupportedError(f"{name} needs populations given by p, delta and at most one number for variances.")
+    if "mislabelled" in found and values["sampling"] != "mixed":
+        raise InputError("Wrong labels make the class sizes random; with mislabelled, use sampling='mixed'.")
+    if flips := found.get("mislabelled"):
+        return found | {"fraction": sp.expand(values["prior"] * (1 - flips[0]) + (1 - values["prior"]) * flips[1])}
+    return dict(found)
+
+
 def resolve_settings(settings: Mapping[str, Any]) -> tuple[Model, Conventions]:
     """Fill in the defaults, and refuse what does not go together."""
     if unknown := [name for name in settings if name not in SETTINGS]:
@@ -84,7 +123,7 @@ def resolve_settings(settings: Mapping[str, Any]) -> tuple[Model, Conventions]:
         raise InputError(f"Unknown keyword {unknown[0]!r}{hint}; the conventions are {', '.join(SETTINGS)}.")
     values = _defaults() | {name: read_setting(name, given) for name, given in settings.items() if name not in KEYWORDS}
     model = values.pop("model")
-    values["sampling"] = values["sampling"] or model.samplings[0]
+    values["sampling"] = values["sampling"] or (model.samplings[0] if values["mislabelled"] is None else "mixed")
     values["fraction"] = values["fraction"] or values["prior"]
     if values["sampling"] not in model.samplings:
         raise UnsupportedError(f"The {model.name} model supports only sampling={model.samplings[0]!r}.")
@@ -98,4 +137,5 @@ def resolve_settings(settings: Mapping[str, Any]) -> tuple[Model, Conventions]:
         if given and keyword not in model.keywords:
             having = " and ".join(name for name, other in MODELS.items() if keyword in other.keywords)
             raise UnsupportedError(f"The {model.name} model has no {keyword}; drop it, or use the {having} model.")
-    return model, Conventions(**values, **_populations(model, settings))
+    values |= _populations(model, settings)
+    return model, Conventions(**values | _faults(model, values))
