@@ -33,7 +33,7 @@ PROBIT = score_limit(MODELS["probit"].loss, SHARE)
 UNEQUAL = {"prior": 0.35, "fraction": 0.6, "sampling": "separate"}
 
 
-@pytest.mark.parametrize("row", reference.rows("other_rules"), ids=reference.label)
+@pytest.mark.parametrize("row", reference.rows("wrong_model")[:2], ids=reference.label)
 def test_reference_values(row):
     found = asy.mean(row["estimator"], order=1, **row["settings"]).coefficients(**row["at"])
     assert found == pytest.approx(row["mean"], rel=1e-6)

@@ -5,7 +5,8 @@ from them. Both work on a ``population``. The points' weights are ``taylor`` num
 and through the equations of a ``fit``, and ``nodes`` keeps the rules small.
 
 There are two kinds of population. ``sample`` serves likelihoods, estimating equations and functions of means.
-``classes`` serves error rates, with ``margins`` for their formulas and the ``rules`` in ``linear`` and ``quadratic``.
+``classes`` serves error rates. Its points fall in ``cells``, with ``margins`` for their formulas. The ``rules`` in
+``linear`` and ``quadratic`` meet the formulas in ``scoring``, and ``resamples`` has the bootstrap family.
 """
 
 from numeric.contamination.functions import SPECIAL, under_the_integral

@@ -11,13 +11,13 @@ from numeric.arrays import Array
 from numeric.contamination.fit import inverse_jacobian, root
 from numeric.contamination.margins import density
 from numeric.contamination.nodes import Marks
-from numeric.contamination.rules import SIGNS, Fitted, Rule, Weighted
+from numeric.contamination.rules import SIGNS, Fitted, Law, Rule, Weighted, laws
 from numeric.contamination.taylor import Ring, Substitution, Taylor, beside, degree, full_ring
 from numeric.errors import ConvergenceError, UnsupportedError
-from numeric.fitters.limit import is_shifted, score_limit
+from numeric.fitters.limit import class_moments, distance_limit, is_shifted, scalar_limits, score_limit
 from numeric.setting import Setting, covariance_divisor
 
-_REACH = 12.0
+_REACH, _FARTHEST = 12.0, 38.0
 
 
 class LinearRule(Rule):
@@ -31,32 +31,37 @@ class LinearRule(Rule):
         self, setting: Setting, rows: Callable[..., Sequence[Any]], limits: Sequence[float], most: int, grade: int
     ) -> None:
         self._setting, self._rows, self._limits, self._most = setting, rows, limits, max(most, 1)
-        self._share, self._delta = float(setting.fraction), setting.delta
+        self._share, self._grade = float(setting.fraction), grade
         self._intercept, self._scale = score_limit(setting)
         self._holds_odds = setting.sampling == "mixed" or is_shifted(setting)
-        reach, step = _REACH + self._delta - grade, min(0.2, 0.2 / self._delta) * (1 + grade / 4)
-        z = np.arange(-reach, reach, step)
-        self._means = [self._class_means(sign, z, density(z) * step) for sign in SIGNS]
+        # Laws with one mean move together, so they are summed here: by their mean, and then by their label's sign.
+        self._means: dict[float, dict[int, list[Taylor]]] = {}
+        for law, chance in (laws(setting, 1) | laws(setting, -1)).items():
+            own, by_sign = self._law_means(law, chance), self._means.setdefault(law.mean, {})
+            by_sign[law.sign] = [a + b for a, b in zip(own, by_sign.get(law.sign, [0.0] * len(own)), strict=True)]
         self._inverse = functools.cache(self._new_inverse)
 
     def _at(self, w: Any, sign: int, seen: bool, moves: Sequence[Taylor]) -> list[Taylor]:
         scalars = (move + limit for move, limit in zip(moves, self._limits, strict=True))
         return [Taylor.of(w.ring, row) for row in self._rows(w, (1 + sign) // 2, seen, *scalars)]
 
-    def _class_means(self, sign: int, z: Array, weights: Array) -> list[Taylor]:
-        """The means of the rows and then of z times the residual over |β|, in w's mean and |β| and the scalars."""
+    def _law_means(self, law: Law, chance: float) -> list[Taylor]:
+        """A law's part in the means of the rows and of sd·z·residual/|β|, in w's mean and |β| and the scalars."""
+        steepness, sign = law.steepness(self._setting), law.sign
+        reach, step = min(_REACH + steepness, _FARTHEST) - self._grade, 0.2 / max(steepness, 1) * (1 + self._grade / 4)
+        z = np.arange(-reach, reach, step)
+        z, weights = law.sd * z, density(z) * step * chance
         ring = full_ring(2 + len(self._limits), self._most)
         centre, spread, *moves = (Taylor.variable(ring, place + 1) for place in range(2 + len(self._limits)))
-        w = centre + self._intercept + sign * self._scale * self._delta / 2 + (spread + self._scale) * z
+        w = centre + self._intercept + self._scale * law.mean + (spread + self._scale) * z
         chances = {True: self._setting.labelled, False: 1 - self._setting.labelled}
         each = [[row * (c * weights) for row in self._at(w, sign, seen, moves)] for seen, c in chances.items() if c]
         rows = [sum(own[1:], own[0]) for own in zip(*each, strict=True)]
         return [row.map(np.sum) for row in (*rows, rows[0] * z / (spread + self._scale))]
 
-    def marks(self, sign: int, seen: bool, x: Array) -> Marks:
+    def marks(self, sign: int, seen: bool, x: Array, weights: Array) -> Marks:
         ring = full_ring(1 + len(self._limits), self._most)
         w, *moves = (Taylor.variable(ring, place + 1) for place in range(1 + len(self._limits)))
-        weights = density(x - sign * self._delta / 2)
         graded: list[list[Array]] = [[np.ones_like(x)], *([] for _ in range(self._most))]
         for row in self._at(w + self._intercept + self._scale * x, sign, seen, moves):
             size = (
@@ -75,16 +80,16 @@ class LinearRule(Rule):
         return moves[0] + self._intercept, [moves[1] + self._scale, *moves[2:first_scalar]], moves[first_scalar:]
 
     def _system(self, sample: Weighted, ring: Ring, moves: Sequence[Taylor]) -> list[Taylor]:
-        """Under a class's law, E[x·residual] is the class's mean times E[residual], plus β/|β| times E[z·residual]."""
+        """Under a normal law, E[x·residual] is its mean times E[residual], plus β/|β| times E[sd·z·residual]."""
         intercept, slope, scalars = self._parts(moves)
-        spread, half = np.sqrt(sum(b * b for b in slope)).rest, self._delta / 2
-        one, two = (
-            [at(row, mass) for row in means]
-            for sign, mass, means in zip(SIGNS, sample.masses, self._means, strict=True)
-            for at in [Substitution(ring, [moves[0] + moves[1] * (sign * half), spread, *scalars])]
-        )
-        residual, *others, along = (a + b for a, b in zip(one, two, strict=True))
-        rows = [residual, slope[0] * along + (one[0] - two[0]) * half, *(b * along for b in slope[1:]), *others]
+        spread, parts = np.sqrt(sum(b * b for b in slope)).rest, []
+        for mean, by_sign in self._means.items():
+            at = Substitution(ring, [moves[0] + moves[1] * mean, spread, *scalars])
+            for sign, means in by_sign.items():
+                own = [at(row, sample.masses[SIGNS.index(sign)]) for row in means]
+                parts.append([*own, own[0] * mean])
+        residual, *others, along, first = (sum(column[1:], column[0]) for column in zip(*parts, strict=True))
+        rows = [residual, slope[0] * along + first, *(b * along for b in slope[1:]), *others]
         for atom in sample.atoms:
             room = beside(ring, atom.weight)
             w = sum((b.within(room) * x for b, x in zip(slope, atom.x, strict=False)), intercept)
@@ -118,9 +123,12 @@ class LinearRule(Rule):
         return rule
 
     def _spread(self, rule: Fitted, sample: Weighted) -> Any:
-        square, scatter = sum(b * b for b in rule.slope), Taylor(sample.ring, {})
+        along, across = rule.slope[0] ** 2, sum(b * b for b in rule.slope[1:])
+        scatter = Taylor(sample.ring, {})
         for sign in SIGNS:
-            centre = rule.score([sign * self._delta / 2])
+            mean, variance = class_moments(self._setting, sign)
+            square = along * variance + across * sum(c * law.sd**2 for law, c in laws(self._setting, sign).items())
+            centre = rule.score([mean])
             gaps = {atom: rule.score(atom.x) - centre for atom in sample.atoms if atom.sign == sign}
             scatter += sample.total(sign, square, {atom: gap**2 for atom, gap in gaps.items()}.get)
             scatter -= sample.total(sign, 0.0, gaps.get) ** 2 / sample.total(sign)
@@ -136,7 +144,8 @@ class Discriminant(LinearRule):
 
     def __init__(self, setting: Setting, most: int, grade: int) -> None:
         self._labels = setting.model != "mixture"
-        super().__init__(setting, self._equations, (float(setting.fraction), setting.delta**2 / 2), most, grade)
+        limits = float(setting.fraction), distance_limit(setting) ** 2 / 2
+        super().__init__(setting, self._equations, limits, most, grade)
 
     def _equations(self, w: Taylor, y: int, seen: bool, share: Taylor, q: Taylor) -> list[Any]:
         t, centred = y if seen or self._labels else expit(w), w - logit(share)
@@ -158,13 +167,13 @@ class NearestMean(Rule):
     """The slope is the difference of the class means, and the score less L is zero midway between them."""
 
     def __init__(self, setting: Setting, most: int, grade: int) -> None:
-        self._delta, self._most = setting.delta, max(most, 1)
+        self._means, self._most = {sign: class_moments(setting, sign)[0] for sign in SIGNS}, max(most, 1)
 
-    def marks(self, sign: int, seen: bool, x: Array) -> Marks:
+    def marks(self, sign: int, seen: bool, x: Array, weights: Array) -> Marks:
         return [np.array([np.ones_like(x), x]), *[np.array([0 * x])] * self._most]
 
     def _mean(self, sample: Weighted, sign: int, axis: int) -> Taylor:
-        centre = 0.0 if axis else sign * self._delta / 2
+        centre = 0.0 if axis else self._means[sign]
         return sample.total(sign, centre, lambda atom: atom.x[axis] if axis < len(atom.x) else 0.0) / sample.total(sign)
 
     def fit(self, sample: Weighted) -> Fitted:
@@ -181,5 +190,4 @@ def logistic(setting: Setting, most: int, grade: int) -> LinearRule:
 def from_equations(setting: Setting, most: int, grade: int) -> LinearRule:
     if not (equations := setting.equations) or not (rows := equations.taylor):
         raise UnsupportedError("Quadrature needs the rule's estimating equations; use method='simulation'.")
-    limits = [float(limit) for limit in equations.limits(setting.delta, float(setting.fraction))]
-    return LinearRule(setting, lambda w, y, seen, *scalars: rows(w, y, *scalars), limits, most, grade)
+    return LinearRule(setting, lambda w, y, seen, *scalars: rows(w, y, *scalars), scalar_limits(setting), most, grade)

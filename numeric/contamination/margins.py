@@ -1,4 +1,4 @@
-"""A formula in the margin, integrated over one class as the fitted rule moves.
+"""A formula in the margin, integrated over one normal law as the fitted rule moves.
 
 In the limit the margin is centre + scale·z, for a standard normal z. A fitted rule moves it by some η. A step in the
 formula cannot be expanded in η, but the smooth weight that it is integrated against can: the formula stays where it is,
@@ -15,14 +15,15 @@ import numpy as np
 from numpy.polynomial import legendre, polynomial
 
 from numeric.arrays import Array
+from numeric.contamination.rules import Law
 from numeric.contamination.taylor import Ring, Taylor, full_ring, up_to
 from numeric.errors import ConvergenceError, UnsupportedError
 from numeric.estimators import Formula
-from numeric.fitters.limit import stated_limit
+from numeric.fitters.limit import distance_limit, stated_limit
 from numeric.setting import Setting
 
 MARGIN, SPREAD = 4, 5
-"""The variables of an expansion are 1/n, D, L, the class's share, the margin, and its standard deviation."""
+"""The variables of an expansion are 1/n, D, L, the class's share, the margin, and the length of the slope."""
 
 _GAUSS, _GAUSS_WEIGHTS = legendre.leggauss(16)
 _LAST_TERMS = (legendre.legvander(_GAUSS, 15) * _GAUSS_WEIGHTS[:, None])[:, -2:]
@@ -57,9 +58,11 @@ def _raised(logs: Array, step: float) -> Array:
 
 @dataclass(frozen=True, kw_only=True)
 class Limits:
-    """What a class's formulas see in the limit."""
+    """What formulas see in the limit, at the points of one law. The margin's sd is ``scale``."""
 
-    delta: float
+    steepness: float
+    distance: float
+    slope: float
     log_odds: float
     share: float
     p: int
@@ -67,18 +70,26 @@ class Limits:
     scale: float
 
     @classmethod
-    def of(cls, setting: Setting, sign: int, share: float) -> "Limits":
-        """Those of the class with this sign and share."""
-        (intercept, scale), delta = stated_limit(setting), setting.delta
-        centre, odds = sign * intercept + scale * delta / 2, sign * setting.log_odds
-        return cls(delta=delta, log_odds=odds, share=share, p=setting.p, centre=centre, scale=scale)
+    def of(cls, setting: Setting, law: Law, share: float) -> "Limits":
+        """Those of a law whose label has this share."""
+        intercept, slope = stated_limit(setting)
+        return cls(
+            steepness=law.steepness(setting),
+            distance=distance_limit(setting),
+            slope=slope,
+            log_odds=law.sign * setting.log_odds,
+            share=share,
+            p=setting.p,
+            centre=law.sign * (intercept + slope * law.mean),
+            scale=slope * law.sd,
+        )
 
     def arguments(self, ring: Ring) -> tuple[Any, ...]:
         """D, L, n1, n2 and p."""
         distance, odds, share = (Taylor.variable(ring, place) for place in (1, 2, 3))
         n = Taylor(ring, {0: 1.0}, power=1)
         return (
-            distance + self.scale,
+            distance + self.distance,
             odds + self.log_odds,
             n * (self.share + share),
             n * (1 - self.share - share),
@@ -87,7 +98,7 @@ class Limits:
 
 
 class Margins:
-    """The formulas of one class, on a ``grid`` in z that reaches as far as any term of the series matters.
+    """The formulas under one law, on a ``grid`` in z that reaches as far as any term of the series matters.
 
     Each formula comes with whether it is scored at the added points. A term holds up to ``factors`` of those at one
     point, and some marks, whose size at z is ``marks(z)``. ``emphasis`` is the density, raised where they are large.
@@ -105,10 +116,10 @@ class Margins:
     ) -> None:
         self.limits, self._most, self._grade = limits, most, grade
         self._ring, self._still = full_ring(SPREAD, most), full_ring(0, most)
-        self._panels, self.over_class = functools.cache(self._new_panels), functools.cache(self._over_class)
+        self._panels = functools.cache(self._new_panels)
         self._gridded = functools.cache(lambda formulas: self._on_grid(*self._panels(formulas), self._most))
         self.slopes, self.jumps = functools.cache(self._slopes), functools.cache(self._jumps)
-        step = min(0.07, 0.12 / limits.delta) * (1 + grade / 5)
+        step = min(0.07, 0.12 / limits.steepness) * (1 + grade / 5)
         z = np.arange(-_FARTHEST, _FARTHEST, step)
         of_marks, emphasis = np.log(marks(z)), density(z)
         logs = [count * of_marks for count in range(2, most // 2 + 2)]
@@ -174,12 +185,13 @@ class Margins:
         w = self.limits.centre + self.limits.scale * (moved if moved.rest.terms else nodes)
         return moved, self._product(formulas, w, self._ring) * stretch * plain
 
-    def _over_class(self, formula: Formula) -> Taylor:
+    def over_law(self, formula: Formula) -> Taylor:
         """The mean of a formula where the margin is normal."""
         if "w" not in formula.uses:
             return self._product([formula], None, self._ring)
         z, weighted = self._panels((formula,))
-        shift, spread = (Taylor.variable(self._ring, place) / self.limits.scale for place in (MARGIN, SPREAD))
+        shift = Taylor.variable(self._ring, MARGIN) / self.limits.scale
+        spread = Taylor.variable(self._ring, SPREAD) / self.limits.slope
         law: Taylor = density((z - shift) / (1 + spread)) / (1 + spread)
         return (weighted * law).map(np.sum)
 

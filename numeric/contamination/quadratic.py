@@ -21,7 +21,7 @@ class QuadraticRule(Rule):
     def __init__(self, setting: Setting, most: int, grade: int) -> None:
         self._setting = setting
 
-    def marks(self, sign: int, seen: bool, x: Array) -> Marks:
+    def marks(self, sign: int, seen: bool, x: Array, weights: Array) -> Marks:
         return [x ** np.arange(3)[:, None]]
 
     def _log_density(self, sample: Weighted, sign: int) -> list[Any]:

@@ -1,20 +1,58 @@
 """What a classification rule has to offer, and the weighted samples that it is fitted on.
 
-The classes have unit covariance, and their means lie at ±Δ/2 on the first axis. Each added point opens one more axis
-across that one, so k points need k + 1 coordinates whatever p is.
+Each class is a mixture of spherical normal laws, whose means lie at ±Δ/2 on the first axis. Each added point opens one
+more axis across that one, so k points need k + 1 coordinates whatever p is.
 """
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from numeric.arrays import Array
 from numeric.contamination.nodes import Marks
 from numeric.contamination.taylor import Ring, Taylor
+from numeric.errors import UnsupportedError
+from numeric.fitters.limit import score_limit
+from numeric.setting import Setting
 
 SIGNS = (1, -1)
 """Of class 1 and of class 2. A pair of anything is in this order."""
+
+_STEEPEST = 200.0
+
+
+class Law(NamedTuple):
+    """Points whose label has this ``sign``. They have the ``mean`` on the first axis, and the ``sd`` on every axis."""
+
+    sign: int
+    mean: float
+    sd: float
+
+    def x(self, z: Array) -> Array:
+        """The first coordinate, from a standard normal z that grows with the margin."""
+        return self.mean + self.sign * self.sd * z
+
+    def steepness(self, setting: Setting) -> float:
+        """How many units of log-odds the limiting rule moves in one sd, whatever the scale of its own score."""
+        standard = score_limit(setting.with_equal_covariances(setting.delta))[1]
+        found = setting.delta * self.sd * (score_limit(setting)[1] / standard)
+        if found > _STEEPEST:
+            raise UnsupportedError(
+                "Quadrature's grids cannot span a component so much wider than the rule's boundary; use "
+                "method='simulation', or variances that are nearer to each other."
+            )
+        return found
+
+
+def laws(setting: Setting, sign: int, *, new: bool = False) -> dict[Law, float]:
+    """The chances of the laws among training points whose label has this sign, or among ``new`` points of the class."""
+    chances: dict[Law, float] = {}
+    for weight, mean, variance in setting.components(sign, new=new):
+        law = Law(sign, mean, math.sqrt(variance))
+        chances[law] = chances.get(law, 0.0) + weight
+    return chances
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,8 +130,8 @@ class Rule(ABC):
     """That of the log-odds in x."""
 
     @abstractmethod
-    def marks(self, sign: int, seen: bool, x: Array) -> Marks:
-        """The functions of the first coordinate through which a point enters the fit."""
+    def marks(self, sign: int, seen: bool, x: Array, weights: Array) -> Marks:
+        """The functions of the first coordinate through which a point enters the fit. Its law has these weights."""
 
     @abstractmethod
     def fit(self, sample: Weighted) -> Fitted:

@@ -4,7 +4,8 @@
 ``exact``: Gauss quadrature, good to each row's tolerance.
 ``spread``: two million raw samples, as [value, standard error].
 ``quadratic``: the coefficient of 1/n by a boundary integral, with its standard error.
-``other_rules``: means to 1/n under other losses, by the sandwich and the bias on a grid of atoms, good to 1e-6.
+``wrong_model``: means to 1/n of other rules and populations, by the sandwich and the bias on atoms, good to 1e-6.
+``resampling``: means of the bootstrap family, by a numerical two-point expansion, good to 1e-5 of the largest term.
 ``densities``: the bias of maximum likelihood estimates, by a numerical two-point expansion, good to 1e-6.
 """
 

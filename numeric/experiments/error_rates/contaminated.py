@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from numeric.contamination import by_contamination
-from numeric.contamination.classes import Classes
+from numeric.contamination.classes import Classes, is_bootstrap
 from numeric.errors import NoExpansionError, UnsupportedError
 from numeric.estimators import Average
-from numeric.estimators.schemes import is_resampled, is_split, split_of, tested_share
+from numeric.estimators.schemes import is_split, split_of, tested_share
 from numeric.experiments.error_rates.smooth import Smooth
 from numeric.quantity import Quantity, Sum
 from numeric.results import Progress, Recovery
@@ -52,27 +52,50 @@ def contaminated(
         averages, functions[_REMAINDER] = _given_the_rule(averages, quantity)
         remainder = ((1.0, _REMAINDER),)
     factors = quantity.degree * (order + 1 if smooth or any(average.normal_tail for average in averages) else 1)
+    curved = names if quantity.degree > 1 else {name for function in smooth for name in function.arguments}
+    resamples = {average.resamples for average in averages if is_bootstrap(average) and average.name in curved}
 
     def source(most: int, grade: int) -> Classes:
-        return Classes(averages, functions, setting, factors=min(factors, 4), most=most, grade=grade)
+        _admit_resamples(averages, resamples, most // 2)
+        count = max(resamples, default=None)
+        return Classes(averages, functions, setting, factors=min(factors, 4), most=most, grade=grade, resamples=count)
 
     return by_contamination(source, quantity, offset, order, remainder=remainder, progress=progress)
 
 
 def _admit(averages: Sequence[Average], setting: Setting, splits: int, order: int) -> None:
-    if setting.general:
-        raise UnsupportedError("Quadrature needs equal covariances, given by p and delta; use method='simulation'.")
+    if setting.general and setting.model == "quadratic":
+        raise UnsupportedError("Under the quadratic model quadrature needs equal covariances; use method='simulation'.")
+    if setting.general and not setting.spherical:
+        raise UnsupportedError(
+            "Quadrature needs populations given by p, delta and one number for variances; use method='simulation'."
+        )
     if not setting.delta:
         raise NoExpansionError("At delta=0 there is no series in 1/n to check; use a positive delta.")
-    for average in averages:
-        if is_resampled(average) and not is_split(average):
-            raise UnsupportedError(f"Quadrature does not apply to {average.name}; use method='simulation'.")
     if splits > 1:
         raise UnsupportedError("Quadrature takes the joint law of one split at a time; use method='simulation'.")
     if splits and order > 1 and setting.sampling == "mixed":
         raise UnsupportedError(
             "Under mixed sampling a split has no term in 1/n², as its sizes are rounded; use order 1."
         )
+
+
+def _admit_resamples(averages: Sequence[Average], resamples: set[int], order: int) -> None:
+    """``resamples`` has the numbers of resamples of those averages that the quantity is not linear in."""
+    if len(resamples) > 1:
+        raise UnsupportedError("Quadrature takes the joint law of one set of resamples at a time; use simulation.")
+    if resamples and order > 1:
+        raise UnsupportedError(
+            "Past 1/n, the second moments and the functions of a resampled average may hold half powers of n; "
+            "use order 1."
+        )
+    for average in filter(is_bootstrap, averages):
+        if average.normal_tail:
+            raise UnsupportedError(f"{average.name} cannot take a normal tail over resamples; use left-out points.")
+        if average.on == "b632plus" and order > 1:
+            raise UnsupportedError(f"Past 1/n, the mean of {average.name} holds half powers of n; use order 1.")
+        if order > 2:
+            raise UnsupportedError(f"Quadrature follows the counts of {average.name}'s resamples to 1/n²; use order 2.")
 
 
 def _of_names(function: Smooth) -> Callable[..., Any]:
