@@ -32,7 +32,8 @@ class Recovery:
     ``resolutions[k]`` is the smallest error in coefficient k that the method would have seen, truncation included. A
     coefficient that was not recovered has the value NaN and an infinite resolution, and ``reason`` then says why, with
     the way on. ``ladder`` holds the quantity's value at each sample size, if the method uses any, and
-    ``replicates`` counts the samples that were drawn for it.
+    ``replicates`` counts the samples that were drawn for it. ``hindrance`` says what keeps the resolutions coarse, if
+    anything in particular does.
     """
 
     method: Method
@@ -41,6 +42,7 @@ class Recovery:
     ladder: tuple[tuple[int, Estimate], ...] = ()
     reason: str | None = None
     replicates: int = 0
+    hindrance: str = ""
 
 
 def unrecovered(method: Method, count: int, reason: str, ladder: Iterable[tuple[int, Estimate]] = ()) -> Recovery:

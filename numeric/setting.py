@@ -122,6 +122,8 @@ class Setting:
             raise InputError(f"The factor of contamination must lie between {1 / MAX_VARIANCE:g} and {MAX_VARIANCE:g}.")
         if not all(abs(part) <= MAX_SHIFT for part in self.shift or ()):
             raise InputError(f"Each number in shift must lie between -{MAX_SHIFT:g} and {MAX_SHIFT:g}.")
+        if self.has_faults and not (self.spherical and self.model not in ("mixture", "quadratic")):
+            raise UnsupportedError("mislabelled and contamination need a linear rule with labels, and no shift.")
         if self.model == "mixture" and self.general:
             raise UnsupportedError("The mixture model has equal covariances; give delta, without shift or variances.")
 
@@ -132,7 +134,12 @@ class Setting:
     @property
     def general(self) -> bool:
         """Whether ``delta`` alone does not describe the populations."""
-        return self.unequal or any(self.mislabelled) or bool(self.contamination[0])
+        return self.unequal or self.has_faults
+
+    @property
+    def has_faults(self) -> bool:
+        """Whether some labels are wrong, or the classes are contaminated."""
+        return any(self.mislabelled) or bool(self.contamination[0])
 
     @property
     def unequal(self) -> bool:
@@ -172,14 +179,19 @@ class Setting:
         return np.where(first[..., None], normals, means[1] + deviations[1] * normals)
 
     def with_equal_covariances(self, delta: float) -> "Setting":
-        """The same training, on populations that ``delta`` describes."""
-        return replace(self, delta=delta, shift=None, variances=1.0, mislabelled=(0.0, 0.0), contamination=(0.0, 1.0))
+        """The same training, on populations that ``delta`` describes. The labels keep their shares."""
+        right = replace(self, prior=self.label_prior, mislabelled=(0.0, 0.0), contamination=(0.0, 1.0))
+        return replace(right, delta=delta, shift=None, variances=1.0)
+
+    @property
+    def label_prior(self) -> float:
+        """The prior of class 1 as the rule comes to know it. It is the true one, unless labels are wrong."""
+        return float(self.fraction) if any(self.mislabelled) else self.prior
 
     @property
     def log_odds(self) -> float:
-        """What the rule's log prior odds of class 1 tend to. They are the true ones, unless labels are wrong."""
-        share = float(self.fraction) if any(self.mislabelled) else self.prior
-        return math.log(share / (1 - share))
+        """What the rule's log prior odds of class 1 tend to."""
+        return math.log(self.label_prior / (1 - self.label_prior))
 
     @property
     def known_odds(self) -> float | None:

@@ -102,6 +102,7 @@ def _populations(conventions: Conventions, point: Point) -> dict[str, Any]:
 def setting(problem: Classification, point: Point) -> Setting:
     """``point`` has values for p, delta, and any setting that is a symbol."""
     model, conventions = problem.model, problem.conventions
+    populations = _populations(conventions, point)
     prior, fraction, labelled = (at(x, point) for x in (conventions.prior, conventions.fraction, conventions.labelled))
     if not (prior.is_Rational and fraction.is_Rational and labelled.is_Rational):
         raise InputError(
@@ -111,7 +112,7 @@ def setting(problem: Classification, point: Point) -> Setting:
         raise InputError("A prior, fraction or labelled share must lie between 0 and 1; choose another value.")
     return Setting(
         model=model.name,
-        **_populations(conventions, point),
+        **populations,
         prior=float(prior),
         fraction=Fraction(fraction.p, fraction.q),
         sampling=conventions.sampling,

@@ -64,6 +64,8 @@ def simulate(estimators: tuple[str, ...], as_json: bool, **rest: Any) -> None:
     \b
     Examples:
       asymptotics simulate actual posterior plugin --n 40 --p 4 --delta 2 --seed 0
+      asymptotics simulate posterior out_of_bag --n 60 --p 3 --delta 2 --mislabelled 0.1,0.2 --replicates 1000
+      asymptotics simulate "expit(-w)" --on out_of_bag --n 60 --p 3 --delta 2 --contamination 0.1,9 --replicates 1000
       asymptotics simulate "Phi(-w/D)" --n 60 --p 3 --delta 1.5 --raw --replicates 1e4
       asymptotics simulate r "debias(r)" --logpdf "log(r) - r*x" --support 0 oo --positive r --n 20 --at r=2
       asymptotics simulate leave_one_out actual --quantity covariance --n 40 --p 4 --delta 2

@@ -82,7 +82,7 @@ def setting(name: str, described: str | None = None) -> Callable[[Command], Comm
 
 
 on = click.option(
-    "--on", metavar="POINTS", help="What a formula is averaged over: training (default), new or left_out."
+    "--on", metavar="POINTS", help="What a formula is averaged over: training (default), new, left_out or out_of_bag."
 )
 conventions = group(on, *map(setting, SETTINGS))
 randomness = group(

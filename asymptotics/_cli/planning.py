@@ -24,6 +24,7 @@ def plan(as_json: bool, **rest: Any) -> None:
     Examples:
       asymptotics plan --p 10 --delta 2 --excess 0.01
       asymptotics plan --p 4 --delta 2 --n 100
+      asymptotics plan --p 4 --delta 2 --excess 0.02 --mislabelled 0.1
       asymptotics plan --p 4 --delta 2 --variances 2
     """
     output.show(asy.plan(progress=True, **options.given(rest)), as_json=as_json)
@@ -48,6 +49,7 @@ def rank(estimators: tuple[str, ...], as_json: bool, **rest: Any) -> None:
     \b
     Examples:
       asymptotics rank --n 60 --p 4 --delta 2
+      asymptotics rank posterior leave_one_out --n 100 --p 3 --delta 2 --contamination 0.1,9
       asymptotics rank posterior apparent "Phi(-w/D)" --n 200 --p 3 --delta 2 --model logistic
       asymptotics rank r "debias(r)" "r*(n - 2)/n" --logpdf "log(r) - r*x" --support 0 oo --positive r --n 20 --at r=2
     """

@@ -7,7 +7,7 @@ from asymptotics._families.classification.averages import Average
 from numeric.observed import Assessment
 
 # The counts that can lead, in order of preference. Where it is trusted, b632plus goes before them all.
-_ORDER = ("left_out", "kfold", "b632plus", "b632", "bootstrap")
+_ORDER = ("left_out", "kfold", "b632plus", "b632", "bootstrap", "out_of_bag")
 _WITHOUT_LABELS = ("posterior_corrected", "posterior")
 # A resample holds 63% of the rows, so it is separable or singular far sooner than the sample is. Past this share of
 # such resamples, the bootstrap is testing another kind of rule than the one that is fitted.

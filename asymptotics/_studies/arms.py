@@ -21,7 +21,7 @@ class Arm:
     Attributes
     ----------
     axes
-        The settings that the grid varies, which are an error rate's model and prior.
+        The settings that the grid varies, which are an error rate's model and prior, and any of `populations`.
     stated
         The other settings as the plan gives them, which name its cells.
     settings

@@ -5,7 +5,6 @@ import json
 import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from fractions import Fraction
 from typing import Any, Literal
 
 from asymptotics._expansion.expansion import Expansion
@@ -13,6 +12,7 @@ from asymptotics._expansion.text import settings_text
 from asymptotics._problem.quantity import Quantity
 from asymptotics._studies.arms import Arm
 from asymptotics._studies.plan import StudyPlan
+from asymptotics._studies.populations import columns
 from asymptotics._studies.table import Row, column, grouped
 from asymptotics._verbs.derive import QUANTITIES, expand
 from asymptotics._verbs.exact import exact
@@ -128,7 +128,7 @@ def _blank(cell: Cell, kind: str) -> list[Row]:
     shared = {"estimator": arm.estimator.name, "quantity": kind, "method": cell.method, "seed": cell.seed}
     shared |= {"note": note, "conventions": settings_text(stated)}
     words = {name: value for name, value in arm.axes.items() if name == "model"}
-    numbers = {name: float(Fraction(value)) for name, value in arm.axes.items() if name not in words}
+    numbers = {k: x for name, value in arm.axes.items() if name not in words for k, x in columns(name, value).items()}
     located = [{name if name == "n" else column(name): x for name, x in point.items()} for point in cell.points]
     return [Row.of(shared | words | point | numbers) for point in located]
 

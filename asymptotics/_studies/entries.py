@@ -48,6 +48,10 @@ def _is_list(value: Any) -> bool:
     return isinstance(value, list | tuple | range) or (isinstance(value, np.ndarray) and value.ndim > 0)
 
 
+def _is_name(value: Any) -> bool:
+    return isinstance(value, str) and value.isidentifier()
+
+
 def listed(key: str, value: Any) -> list[Any]:
     """A value or a list of them, as a list."""
     values = value if _is_list(value) else [value]
@@ -100,7 +104,7 @@ def share(key: str, value: Any) -> str:
 def plain(key: str, value: Any, *, lists: bool) -> Any:
     """A setting as JSON holds it, with one spelling for each number. The verbs judge the rest."""
     if lists and _is_list(value):
-        return [plain(key, item, lists=True) if _is_list(item) else float(number(key, item)) for item in value]
+        return [plain(key, x, lists=True) if _is_list(x) or _is_name(x) else float(number(key, x)) for x in value]
     try:
         found = number(key, value)
     except InputError:

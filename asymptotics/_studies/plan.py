@@ -16,7 +16,7 @@ from asymptotics._algebra.named import fingerprint
 from asymptotics._algebra.symbols import by_name
 from asymptotics._problem.estimator import Estimator, Several, inherited, require_distinct_names
 from asymptotics._settings import SETTINGS
-from asymptotics._studies import entries
+from asymptotics._studies import entries, populations
 from asymptotics._studies.arms import Arm, arm
 from asymptotics._studies.entries import MAX_POINTS, each, naming, table, whole
 from asymptotics._verbs.derive import QUANTITIES
@@ -34,7 +34,7 @@ _AXES = {"model": "models", "prior": "prior"}
 """The settings that the grid varies, each with its key there."""
 _SETTINGS = ("target", "on", *(name for name in SETTINGS if name not in _AXES))
 _TAKEN = {"points", *KEYWORDS, *signature(exact).parameters} - {"values"}
-_UNSAID = {"parameters": ["p", "delta"], "define": {}, "identities": {}}
+_UNSAID = {"parameters": ["p", "delta"], "define": {}, "identities": {}, "populations": {}}
 """What a stored plan means by leaving these out. Version 0.1.0 had none of them."""
 
 
@@ -77,21 +77,26 @@ def read_plan(source: str | os.PathLike[str] | Mapping[str, Any]) -> StudyPlan:
         for model in models * has_axes:
             estimators[0].home.posed({"model": model})
     priors = each("grid.prior", grid.get("prior", own.get("prior", 0.5)), entries.share) if has_axes else ("",)
-    _require_size(heading["quantities"], estimators, models, priors, sizes)
+    varied = populations.axes(grid) if has_axes else {}
+    if twice := [name for name in varied if any(name in stated for stated in settings.values())]:
+        raise InputError(f"{twice[0]} is in the grid and in the settings; keep one.")
+    _require_size(heading["quantities"], estimators, models, priors, sizes, *varied.values())
     arms = []
-    for index, model, prior in product(range(len(estimators)), models, priors):
-        with naming(f"settings or settings.{model}" if has_axes else "settings"):
-            axes = {"model": model, "prior": prior} if has_axes else {}
+    for index, model, prior, values in product(range(len(estimators)), models, priors, product(*varied.values())):
+        where = [f"grid.{name}, " for name in varied]
+        with naming(f"{''.join(where)}settings or settings.{model}" if has_axes else "settings"):
+            axes = {"model": model, "prior": prior, **dict(zip(varied, values, strict=True))} if has_axes else {}
             arms.append(arm(read[model][0][index], read[model][1], axes, _named(settings[model])))
 
     parameters = _parameters(arms)
-    points = _points(grid, parameters, ["estimators", "n", "points", *[*_AXES.values()] * has_axes])
+    points = _points(grid, parameters, ["estimators", "n", "points", *[*_AXES.values(), *populations.KEYS] * has_axes])
     _require_size(heading["quantities"], arms, sizes, points)
     objects = _objects([*given, *(stated.get("target") for stated in settings.values())])
     stamp = heading | {
         "estimators": [estimator.name for estimator in estimators],
         "models": {model if has_axes else "": _named(stated) for model, stated in settings.items()},
         "priors": priors * has_axes,
+        "populations": varied,
         "points": [list(point.values()) for point in points],
         "sizes": sizes,
         "parameters": list(parameters),

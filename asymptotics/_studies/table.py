@@ -20,8 +20,9 @@ _Key = TypeVar("_Key")
 class Row:
     """One method's value of one quantity at one point of the grid.
 
-    Each coordinate of the grid is a field too: ``model``, ``p``, ``delta`` and ``prior`` for an error rate, and
-    otherwise the parameters. So `of` makes a row, in the subclass that has those fields.
+    Each coordinate of the grid is a field too: ``model``, ``p``, ``delta`` and ``prior`` for an error rate, with any
+    wrong labels, contamination or variances, and otherwise the parameters. So `of` makes a row,
+    in the subclass that has those fields.
 
     Attributes
     ----------

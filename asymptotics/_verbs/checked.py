@@ -67,6 +67,11 @@ class Check:
         shares = {row: self.tolerance * row.resolution / row.needed for row in rows if math.isfinite(row.resolution)}
         if not shares:
             return lines
+        lines += [
+            found.hindrance
+            for found in self.recoveries
+            if found.hindrance and any(r.method == found.method for r in shares)
+        ]
         names, worst_share = self._names, max(shares.values())
         reached = " and ".join(
             f"{names[row.order]} to {_percent(share)}" if share < 1 else f"nothing of {names[row.order]}"

@@ -24,6 +24,7 @@ from asymptotics._verbs.derive import expand
 from asymptotics._verbs.simulate import simulate
 from numeric.errors import InputError, UnsupportedError
 from numeric.experiments import ErrorRates
+from numeric.experiments.error_rates.experiment import BEST
 from numeric.quadrature import exact_mean
 from numeric.results import Estimate
 from numeric.search import first_crossing
@@ -90,8 +91,10 @@ class Planner:
         self.problem.require_verb("simulate", (ACTUAL.symbol,))
         self.where = self._setting(self.problem.model)
         self.stated = self.point | self.problem.describe(())
-        # The quadratic rule always tends to the Bayes rule. Where the linear one does, its limit is the quicker found.
-        self.bayes = self._limit(QUADRATIC if self.where.general else NORMAL)
+
+    @functools.cached_property
+    def bayes(self) -> float:
+        return ErrorRates((), self.where).limit(BEST).value
 
     def _setting(self, model: Model) -> Setting:
         return setting(replace(self.problem, model=model), {x: exact_number(v, x) for x, v in self.point.items()})
@@ -110,6 +113,9 @@ class Planner:
         model = self.problem.model
         general, is_best = self.where.general, model.tends_to_best(self.problem.conventions)
         gap = self._limit(model) - self.bayes if (model.pools and general) or not is_best else 0.0
+        if gap >= excess and self.where.has_faults:
+            reason = f"on these populations the rule stays {gap:.3g} above the Bayes error at any n"
+            return self._out_of_reach("size", "quadrature", f"{reason}; allow a larger excess, or try another model")
         if gap >= excess:
             reason = f"{'with these covariances ' * general}the rule stays {gap:.3g} above the Bayes error at any n"
             better = QUADRATIC if general else NORMAL
@@ -122,6 +128,11 @@ class Planner:
         return replace(found, value=value, summary=summary, conventions={"excess": excess, **self.stated})
 
     def crossover(self) -> Plan:
+        if self.where.has_faults:
+            raise UnsupportedError(
+                "The crossover needs the quadratic model, which has no mislabelled or contamination; "
+                "drop those, or give excess for a sample size or n for a split."
+            )
         if "variances" not in self.given and "covariances" not in self.given:
             raise InputError("Give excess for a sample size, n for a split, or variances for the crossover.")
         if self.problem.model not in (NORMAL, QUADRATIC):

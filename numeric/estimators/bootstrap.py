@@ -1,4 +1,4 @@
-"""The bias-corrected apparent error, .632 and .632+, from one set of resamples."""
+"""Out-of-bag averages, the bias-corrected apparent error, .632 and .632+, from one set of resamples."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
@@ -9,7 +9,7 @@ import numpy as np
 
 from numeric.arrays import Array, Mask
 from numeric.errors import require_count
-from numeric.estimators.averages import average, blend, class_means, formula_values, own_values
+from numeric.estimators.averages import average, blend, class_means, finished, formula_values, own_values
 from numeric.estimators.definitions import Average, Formula
 from numeric.estimators.scheme import Found, Group, Scheme
 from numeric.fitters import Fitter
@@ -19,6 +19,7 @@ MAX_RESAMPLES = 10**6
 SMALL_CLASS = "a class has too few points"
 NEVER_LEFT_OUT = "no usable resample lacks a point of one of the classes"
 _NUMBERS_AT_ONCE = 2**18
+_ENOUGH_FOR_A_MEAN = 16
 
 
 def b632(apparent: Any, left_out: Any) -> Any:
@@ -70,10 +71,15 @@ class Errors:
 
 @dataclass(frozen=True)
 class Bootstrap(Scheme):
-    """An estimate that is a function of the `Errors`, held to [0, 1]. ``leaves_out`` says if it reads ``left_out``."""
+    """An estimate that is a function of the `Errors`.
+
+    It reads ``left_out`` if it ``leaves_out``, and otherwise ``optimism``. A formula sees the D and L of the resample's
+    rule, and the class sizes of the whole sample.
+    """
 
     estimate: Callable[[Errors], Array]
     leaves_out: bool = True
+    is_linear: bool = True
     is_random = True
 
     def key(self, estimator: Average) -> tuple[int, ...]:
@@ -85,6 +91,12 @@ class Bootstrap(Scheme):
     def refits(self, estimator: Average, n: int) -> int:
         return estimator.resamples
 
+    def for_mean(self, estimator: Average) -> Average:
+        """The resamples that lack a point are alike, so their number reaches a mean only where there are none."""
+        return (
+            replace(estimator, resamples=min(estimator.resamples, _ENOUGH_FOR_A_MEAN)) if self.is_linear else estimator
+        )
+
     def estimates(self, group: Group, fitter: Fitter[Any], generator: np.random.Generator) -> Found:
         return _estimates(group, fitter, generator)
 
@@ -94,6 +106,7 @@ def _estimates(group: Mapping[Average, Bootstrap], fitter: Fitter[Any], generato
     require_count("resamples", resamples, 1, MAX_RESAMPLES)
     optimism = {estimator.formula: np.zeros(batch) for estimator in group}
     outside = {formula: np.zeros((batch, 1, n)) for formula in optimism}
+    optimistic = {estimator.formula for estimator, scheme in group.items() if not scheme.leaves_out}
     absences, limits = np.zeros((batch, 1, n)), 0
     unused: dict[str, Any] = {}
     step = max(1, _NUMBERS_AT_ONCE // (batch * n * (setting.p + 2)))
@@ -110,9 +123,11 @@ def _estimates(group: Mapping[Average, Bootstrap], fitter: Fitter[Any], generato
         for formula in optimism:
             errors = own_values(formula, rules, fitter)
             errors[~usable] = 0
-            on_resample = average(errors, fitter, counts, share=sizes[..., 0] / n)
-            optimism[formula] += (average(errors, fitter) - on_resample).sum(1)
-            outside[formula][:, 0] += np.einsum("ibj,ibj->ij", absent, errors)
+            if formula in optimistic:
+                on_resample = average(errors, fitter, counts, share=sizes[..., 0] / n)
+                optimism[formula] += (average(errors, fitter) - on_resample).sum(1)
+            with np.errstate(invalid="ignore"):  # The caller tests the result.
+                outside[formula][:, 0] += np.einsum("ibj,ibj->ij", absent, errors)
 
     whole, tested, lost = fitter.training(), (absences > 0).astype(float), np.array(list(unused.values()))
     used = resamples - lost.sum(0)
@@ -131,8 +146,9 @@ def _estimates(group: Mapping[Average, Bootstrap], fitter: Fitter[Any], generato
         {f"{c} on most resamples": (2 * used < resamples) & (lost.argmax(0) == k) for k, c in enumerate(unused)},
         {NEVER_LEFT_OUT: untested & any(scheme.leaves_out for scheme in group.values())},
     ]
-    values = {e.name: np.clip(scheme.estimate(found[e.formula]), 0, 1) for e, scheme in group.items()}
-    return Found(values, first_causes(failures), {c: count for c, count in unused.items() if count.any()}, limits)
+    values = {e.name: finished(e, scheme.estimate(found[e.formula])) for e, scheme in group.items()}
+    points = {e.name: outside[e.formula] / np.where(tested, absences, np.nan) for e in group}
+    return Found(values, first_causes(failures), {c: k for c, k in unused.items() if k.any()}, limits, points)
 
 
 def _no_information(formula: Formula, whole: Scored, fitter: Fitter[Any]) -> Array:

@@ -70,8 +70,8 @@ class Average:
 
     "holdout" points are a share ``test`` of each class, and "kfold" points are each of ``folds`` parts of each class in
     turn; the rule is fitted on the rest. "new" points are ``additional`` in number, or by default unlimited.
-    "bootstrap", "b632" and "b632plus" combine the training points with the rules of ``resamples`` resamples, and are
-    always held to [0, 1].
+    An "out_of_bag" point is averaged over the rules of those among ``resamples`` resamples that lack it. "bootstrap",
+    "b632" and "b632plus" combine counts under those rules with the training points'.
     """
 
     name: str

@@ -1,7 +1,7 @@
 """What a scheme has to say: which rules score a sample's rows, and what they cost."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import Any
 
@@ -20,13 +20,15 @@ class Found:
     """Each sample's estimates by name, and the samples that have none, by cause.
 
     ``unused`` counts, by cause and for each sample, the resamples that were left out for want of a fit. ``limits`` is
-    the number of refits that took their limit instead.
+    the number of refits that took their limit instead. ``points`` has each row's mean over the resamples that lack it,
+    of shape (batch, 1, n), and NaN where there are none.
     """
 
     values: dict[str, Array]
     failures: dict[str, Mask] = field(default_factory=dict)
     unused: dict[str, Array] = field(default_factory=dict)
     limits: int = 0
+    points: dict[str, Array] = field(default_factory=dict)
 
 
 class Scheme:
@@ -34,6 +36,8 @@ class Scheme:
 
     is_random = False
     """Whether the rows are split or resampled at random."""
+    is_linear = True
+    """Whether the estimate is a weighted sum of the formula's values."""
 
     def estimates(self, group: Group, fitter: Fitter[Any], generator: np.random.Generator) -> Found:
         """The values of estimators that have the same `key`."""
@@ -54,6 +58,10 @@ class Scheme:
     def refits(self, estimator: Average, n: int) -> int:
         """How many rules a sample of n points needs, beside its own."""
         return 0
+
+    def for_mean(self, estimator: Average) -> Average:
+        """An estimator with the same mean that is cheaper to simulate, or else this one."""
+        return replace(estimator, additional=None)
 
     def tested_share(self, estimator: Average) -> Fraction:
         """The share of each class that is held out of one rule, where that does not vanish with n."""

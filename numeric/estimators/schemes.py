@@ -61,9 +61,9 @@ SCHEMES: dict[str, Scheme] = {
     "holdout": Holdout(),
     "kfold": KFold(),
     "out_of_bag": Bootstrap(lambda errors: errors.left_out),
-    "bootstrap": Bootstrap(lambda errors: errors.apparent + errors.optimism, leaves_out=False),
+    "bootstrap": Bootstrap(lambda errors: np.clip(errors.apparent + errors.optimism, 0, 1), leaves_out=False),
     "b632": Bootstrap(lambda errors: b632(errors.apparent, errors.left_out)),
-    "b632plus": Bootstrap(lambda errors: b632plus(errors.apparent, errors.left_out, errors.no_information())),
+    "b632plus": Bootstrap(lambda e: b632plus(e.apparent, e.left_out, e.no_information()), is_linear=False),
 }
 
 
@@ -102,6 +102,11 @@ def is_resampled(estimator: Average) -> bool:
 def is_split(estimator: Average) -> bool:
     """Whether the rule is fitted on a share of the sample and tested on the rest."""
     return isinstance(SCHEMES[estimator.on], Split)
+
+
+def is_bootstrap(estimator: Average) -> bool:
+    """Whether the rule is refitted on resamples."""
+    return isinstance(SCHEMES[estimator.on], Bootstrap)
 
 
 def split_of(estimator: Average) -> Split:

@@ -72,6 +72,8 @@ class Fitter(Generic[R]):
     whole: R | None = None
 
     has_distance: ClassVar[bool] = True
+    # Whether `updates` serve for nearly every row of a simulated sample.
+    has_updates: ClassVar[bool] = False
     # Whether `updates` can do more when only signs are wanted.
     has_quick_signs: ClassVar[bool] = False
     # The seconds of one fit on data: a fixed part, and a part for each of the n(p + 1)(p + 30) units of its work.
@@ -103,6 +105,11 @@ class Fitter(Generic[R]):
     def cost(setting: Setting, n: int) -> float:
         """Rough seconds for fitting one of many simulated samples, by default those of a short NumPy routine."""
         return 2e-4 + 1e-7 * n * setting.p
+
+    @classmethod
+    def resample_cost(cls, setting: Setting, n: int) -> float:
+        """The same for drawing one resample, fitting it and counting its errors."""
+        return cls.cost(setting, n) + n * (5e-8 + 1e-8 * setting.p)
 
     @staticmethod
     def stated_size(n: int, n1: Any, log_odds: Array) -> Any:

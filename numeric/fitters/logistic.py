@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from numeric.arrays import Array, Indices, Mask
 from numeric.errors import InputError
 from numeric.fitters.fitter import Fitter, Which
+from numeric.fitters.limit import score_limit
 from numeric.fitters.linear import SEPARABLE, as_columns, at_priors, linear_rules
 from numeric.fitters.logistic_newton import BLOCK, FITTED, SEPARATED, UNDECIDED, newton, newton_on_blocks
 from numeric.fitters.newton import NOT_CONVERGED
@@ -33,7 +34,10 @@ class LogisticFitter(Fitter[LinearRules]):
         setting = self.setting
         if which is None:
             odds = np.log(float(setting.fraction / (1 - setting.fraction)))
-            start = odds, (0.0 if setting.general else setting.delta) * np.eye(1, setting.p)[0]
+            start = odds, setting.delta * np.eye(1, setting.p)[0]
+            if setting.general:
+                intercept, scale = score_limit(setting) if setting.spherical else (odds, 0.0)
+                start = intercept, scale * np.eye(1, setting.p)[0]
         else:
             start = self.rules.intercept[which], self.rules.slope[which]
         return at_priors(fit_logistic(x, first, start=start), setting)

@@ -35,7 +35,7 @@ class LossFitter(NewtonFitter):
         theta = np.zeros((len(columns), setting.p + 1))
         if which is not None:
             theta[:, 0], theta[:, 1:] = self.rules.intercept[which], self.rules.slope[which]
-        elif setting.delta and not setting.general:
+        elif setting.delta and setting.spherical:
             with contextlib.suppress(ConvergenceError):
                 theta[:, :2] = score_limit(setting)
         failures = {}

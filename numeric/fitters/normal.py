@@ -13,7 +13,7 @@ from numeric.fitters.fitter import Fitter, Updates, Which
 from numeric.fitters.ridge import normal_limit
 from numeric.fitters.row_blocks import row_blocks, triangular_factor
 from numeric.fitters.rules import LinearRules, Rule, Scored
-from numeric.setting import Divisor, covariance_divisor
+from numeric.setting import Divisor, Setting, covariance_divisor
 
 SINGULAR = "the pooled covariance is singular"
 # A column, or a point, counts as dependent when less than this share of it is its own.
@@ -93,11 +93,21 @@ def fit_normal(
 class NormalFitter(Fitter[NormalRules]):
     """The rule with a pooled covariance."""
 
+    has_updates = True
     data_cost = (1e-4, 3e-10)
 
     def fit(self, x: Array, first: Mask, seen: Mask | None, which: Which) -> NormalRules:
         setting = self.setting
         return fit_normal(x, first, divisor=setting.divisor, log_odds=setting.known_odds, overwrite=x is not self.x)
+
+    @staticmethod
+    def cost(setting: Setting, n: int) -> float:
+        return 4e-6 + n * (2e-8 + 1.5e-8 * setting.p + 5e-10 * setting.p * setting.p)
+
+    @classmethod
+    def resample_cost(cls, setting: Setting, n: int) -> float:
+        p = setting.p
+        return 2e-6 + 5e-8 * p * p + 1e-10 * p**3 + n * (4e-8 + 2e-9 * p + 1e-10 * p * p)
 
     def limit(self, rows: Indices) -> Rule:
         return normal_limit(*self.taken(rows), divisor=self.setting.divisor, log_odds=self.setting.known_odds)

@@ -10,7 +10,7 @@ from numeric.estimators.schemes import SCHEMES, groups, is_split, split_of
 from numeric.estimators.splits import TOO_FEW
 from numeric.fitters.rules import failure
 from numeric.observed.fit import Fit
-from numeric.observed.values import NEEDS_CLASSES, NO_DISTANCE, binomial_variance, estimate
+from numeric.observed.values import NEEDS_CLASSES, NO_DISTANCE, binomial_variance, estimate, is_count, over_rows
 from numeric.results import Estimate
 
 
@@ -43,7 +43,11 @@ def resampled(
         notes += [f"The bootstrap leaves out {k} of {refits} resamples: {c}." for c, k in unused.items()]
         for e in group:
             value, at_limit[e.name] = float(found.values[e.name][0]), found.limits
-            error = math.sqrt(binomial_variance(value, _tested(e, fit))) if 0 <= value <= 1 else math.nan
+            if is_count(e) or e.name not in found.points:
+                error = math.sqrt(binomial_variance(value, _tested(e, fit))) if 0 <= value <= 1 else math.nan
+            else:  # The rows show the spread of a formula in w, but not that of the fit.
+                rows = np.nan_to_num(found.points[e.name], nan=value)
+                error = over_rows(e, rows, fit)[1] if "w" in e.formula.uses else math.nan
             values[e.name] = estimate(e, value, error, "resampling", sum(unused.values()) / refits)
     return values, at_limit, tuple(notes)
 

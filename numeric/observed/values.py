@@ -31,8 +31,12 @@ def binomial_variance(rate: float, m: float) -> float:
 
 def over_labelled(estimator: Average, scored: Scored, fit: Fit) -> tuple[float, float]:
     """The value and its standard error given the fit, over the fitted rows, whose classes are known."""
-    fitter, setting, tail = fit.fitter, fit.fitter.setting, estimator.normal_tail
-    values, first = own_values(estimator.formula, scored, fitter), fitter.first[0]
+    return over_rows(estimator, own_values(estimator.formula, scored, fit.fitter), fit)
+
+
+def over_rows(estimator: Average, values: Array, fit: Fit) -> tuple[float, float]:
+    """`over_labelled` from the rows' values, of shape (1, 1, n)."""
+    fitter, setting, tail, first = fit.fitter, fit.fitter.setting, estimator.normal_tail, fit.fitter.first[0]
     value, rows = average(values, fitter, tail=tail).item(), values[0, 0]
     by_shares = setting.sampling == "mixed" and not setting.population
     if by_shares and not tail:

@@ -10,7 +10,7 @@ from scipy.special import ndtr
 
 from numeric.errors import ConvergenceError, InputError, UnsupportedError
 from numeric.estimators import Average, Limit, Terms
-from numeric.fitters.limit import stated_limit
+from numeric.fitters.limit import distance_limit, stated_limit
 from numeric.quadrature import laws
 from numeric.quadrature.class_sizes import class_sizes
 from numeric.quadrature.fits import INFINITE_SIZE, Fit, weighted_fits
@@ -19,7 +19,7 @@ from numeric.quadrature.refinement import COUNTS, MARGIN_COUNTS, refine
 from numeric.quadrature.routes import NewPoint, over_distance
 from numeric.quadrature.rules import ROUNDING, Integral, rounding
 from numeric.results import Estimate
-from numeric.setting import Setting
+from numeric.setting import Component, Setting
 
 TOLERANCE = 2e-10
 """The relative error aimed at."""
@@ -58,13 +58,15 @@ def exact_sum(terms: Terms, setting: Setting, n: int, *, digits: int | None = No
 
 
 def limit(estimator: Average, setting: Setting) -> Estimate:
-    """The estimator's value as n grows without bound, where the margin is normal and D is its standard deviation.
+    """The estimator's value as n grows without bound, where the margin is normal in each component of a class.
 
-    The quadratic rule and general populations have other laws, which `population_limit` takes.
+    The quadratic rule and populations with a shift have other laws, which `population_limit` takes.
     """
     if estimator.normal_tail:
         return _limit_of_tail(estimator, setting)
-    if setting.model == "quadratic" or setting.general:
+    if setting.has_faults and not setting.delta:
+        raise UnsupportedError("The linear rule has no limit where the means are equal; use a positive delta.")
+    if setting.model == "quadratic" or not setting.spherical or (setting.unequal and not setting.delta):
         from numeric.simulation.quadratic.limits import population_limit
 
         return population_limit(estimator, setting)
@@ -75,7 +77,8 @@ def limit(estimator: Average, setting: Setting) -> Estimate:
 def _limit_of_tail(estimator: Average, setting: Setting) -> Estimate:
     """Each class gives Φ(-mean/sd), from the limits of its formula's mean and mean square."""
     formulas, value, error = (estimator.formula, estimator.formula.times(estimator.formula)), 0.0, ROUNDING
-    for first, weight in ((True, setting.class_weight), (False, 1 - setting.class_weight)):
+    chance = _class_weight(estimator, setting)
+    for first, weight in ((True, chance), (False, 1 - chance)):
         if weight:
             own = replace(setting, population=1 if first else 2)
             mean, square = (limit(replace(estimator, formula=f, normal_tail=False), own) for f in formulas)
@@ -85,6 +88,11 @@ def _limit_of_tail(estimator: Average, setting: Setting) -> Estimate:
             value += weight * float(ndtr(-mean.value / sd))
             error += weight * (mean.error / sd + (square.error + 2 * abs(mean.value) * mean.error) / variance)
     return as_estimate(value, error, setting, INFINITE_SIZE)
+
+
+def _class_weight(estimator: Average, setting: Setting) -> float:
+    """The weight of class 1 in the limit: new points go by their true class, and all others by their label."""
+    return setting.class_weight if estimator.on == "new" else float(setting.weight(setting.label_prior))
 
 
 def sum_at(terms: Terms, setting: Setting, n: int, n1: float, tolerance: float) -> Estimate:
@@ -98,11 +106,13 @@ def admit(setting: Setting) -> None:
     if setting.model != "normal":
         raise UnsupportedError(f"Quadrature covers the normal model, not the {setting.model} model; use simulate.")
     if setting.general:
-        raise UnsupportedError("Quadrature takes delta alone, not shift or variances; use simulate.")
+        raise UnsupportedError(
+            "Quadrature takes delta alone, not shift, variances, mislabelled or contamination; use simulate."
+        )
 
 
 def as_estimate(value: float, error: float, setting: Setting, n: int) -> Estimate:
-    left_out = laws.share_left_out(n, setting.prior) if setting.sampling == "mixed" else 0.0
+    left_out = laws.share_left_out(n, setting.label_prior) if setting.sampling == "mixed" else 0.0
     return Estimate(value=value, error=float(error), error_kind="estimate", method="quadrature", left_out=left_out)
 
 
@@ -140,28 +150,33 @@ def fits_of(estimator: Average, setting: Setting, n: int, n1: float, like: int |
 
 
 def _limit(estimator: Average, setting: Setting) -> Integral:
-    share = setting.prior if setting.sampling == "mixed" else float(setting.fraction)
+    assumed, chance = setting.with_equal_covariances(setting.delta), _class_weight(estimator, setting)
+    share = assumed.prior if setting.sampling == "mixed" else float(setting.fraction)
     (intercept, slope), depth = stated_limit(setting), usual_depth(setting)
-    stretch, chance = slope / setting.delta if setting.delta else 1.0, setting.class_weight
+    stretch, spread = (slope / setting.delta, distance_limit(setting) / slope) if setting.delta else (1.0, 1.0)
     fits = [
-        (fit, weight * part, sign * intercept)
+        (fit, weight * part * component.weight, sign, component)
         for own, sign, weight in (
-            (replace(setting, population=1), 1, chance),
-            (replace(setting, population=2), -1, 1 - chance),
+            (replace(assumed, population=1), 1, chance),
+            (replace(assumed, population=2), -1, 1 - chance),
         )
         for fit, part in fits_of(estimator, own, INFINITE_SIZE, share * INFINITE_SIZE).items()
+        for component in setting.components(sign, new=estimator.on == "new")
         if weight
     ]
     _tail_share(estimator, (fit for fit, *_ in fits))
 
-    def at(distance: float) -> Integral:
-        def one_class(fit: Fit, cut: float, count: int) -> Integral:
-            scale = np.array([distance * stretch])
-            means = Integrand(estimator, fit, depth).over_margin(scale * distance / 2 + cut, scale, scale, count)
+    def at(delta: float) -> Integral:
+        def one_component(fit: Fit, sign: int, component: Component, count: int) -> Integral:
+            scale, deviation = np.array([delta * stretch]), math.sqrt(component.variance)
+            centre = sign * (intercept + scale * (component.mean or sign * delta / 2))
+            # The fit's delta says how far the margins spread, and so how far into their tails a formula reaches.
+            wide = replace(fit, delta=slope * deviation) if setting.general else fit
+            means = Integrand(estimator, wide, depth).over_margin(centre, scale * deviation, scale * spread, count)
             return Integral(means[0, 0], 0.0, means[1, 0])
 
         return refine(
-            lambda count: _total((weight, one_class(fit, cut, count)) for fit, weight, cut in fits),
+            lambda count: _total((u, one_component(fit, sign, part, count)) for fit, u, sign, part in fits),
             [MARGIN_COUNTS[2:]],
             tolerance=ROUNDING,
         )

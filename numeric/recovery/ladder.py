@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -110,6 +111,10 @@ class Plan:
         The least distance at which a failed sample's value is supposed to lie from the others.
     remainder
         The row, if any, whose mean is a part of a second moment that is computed and not drawn.
+    half_powers
+        Whether the terms beyond the claimed ones go in steps of n^(-1/2).
+    hindrance
+        What keeps the resolution coarse, if anything in particular does.
     """
 
     rungs: Sequence[Rung] = ()
@@ -118,6 +123,8 @@ class Plan:
     deviations: float = 4.0
     failed_shift: float = 0.0
     remainder: str | None = None
+    half_powers: bool = False
+    hindrance: str = ""
     reason: str = ""
 
 
@@ -210,15 +217,16 @@ def _climb_once(
     late = quantity.degree > 2 or len(set(quantity.sums)) > 1
     lead = next((k for k, claim in enumerate(claimed) if k and claim), len(claimed)) if late else 1
     fewest, harder = min(rung.replicates for rung in plan.rungs), max(quantity.degree / 2, 1)
-    how = {
+    how: dict[str, Any] = {
         "growth": plan.growth * harder * budget.height,
         # The mean of few replicates is skewed, which a normal law does not describe.
         "deviations": plan.deviations * (1 + _SKEWNESS[quantity.degree] / math.sqrt(fewest)) ** harder,
         "shared_error": offset[1] if quantity.degree == 1 else 0.0,
+        "half_powers": plan.half_powers,
     }
-    if budget.is_lean:
-        return replace(regress_each(ladder[-regular:], budget.known, **how), replicates=total)
-    return replace(regress(ladder[-regular:], claimed, lead=lead, **how), replicates=total)
+    kept = ladder[-regular:]
+    found = regress_each(kept, budget.known, **how) if budget.is_lean else regress(kept, claimed, lead=lead, **how)
+    return replace(found, replicates=total, hindrance=plan.hindrance)
 
 
 def _within(run: Run, quantity: Quantity) -> list[Weights]:

@@ -34,6 +34,7 @@ def regress(
     deviations: float,
     shared_error: float = 0.0,
     lead: int = 1,
+    half_powers: bool = False,
 ) -> Recovery:
     """Recover as many coefficients as are claimed, by generalised least squares.
 
@@ -45,11 +46,12 @@ def regress(
     Each coefficient that the data do not reject is fixed at its claimed value for the recovery of the higher ones.
     ``shared_error`` is an error common to all the values, such as that of a constant term. ``lead`` is
     the first power of 1/n that is expected: the size is then judged from that one on, but the lower ones stay free.
+    With ``half_powers`` the nuisance terms go in steps of n^(-1/2) from the last claimed one.
     """
     if not all(estimate.error or estimate.value for _, estimate in ladder):
         return unrecovered("simulation", len(claimed), _ALL_ZERO, ladder)
     count, lowest = len(claimed), min(n for n, _ in ladder)
-    problem, units = _posed(ladder, claimed, shared_error)
+    problem, units = _posed(ladder, claimed, shared_error, half_powers)
     lead = problem.first_power(lead)
     for widening in _WIDENINGS:
         spreads = problem.nuisance_spreads(widening * growth / lowest, lead)
@@ -69,7 +71,13 @@ def regress(
 
 
 def regress_each(
-    ladder: Ladder, known: Sequence[float], *, growth: float, deviations: float, shared_error: float = 0.0
+    ladder: Ladder,
+    known: Sequence[float],
+    *,
+    growth: float,
+    deviations: float,
+    shared_error: float = 0.0,
+    half_powers: bool = False,
 ) -> Recovery:
     """Recover each coefficient with all the others held at the values ``known`` from quadrature.
 
@@ -78,10 +86,10 @@ def regress_each(
     """
     if not all(estimate.error or estimate.value for _, estimate in ladder):
         return unrecovered("simulation", len(known), _ALL_ZERO, ladder)
-    problem, units = _posed(ladder, known, shared_error)
+    problem, units = _posed(ladder, known, shared_error, half_powers)
     scaled, ratio = np.divide(known, units), growth / units[1]
     sizes = np.abs(scaled) / ratio ** np.arange(len(known))
-    spreads = sizes[1:].max() * ratio ** np.arange(len(known), len(known) + _NUISANCE_TERMS)
+    spreads = sizes[1:].max() * ratio**problem.beyond
     fits = [problem.fit({j: c for j, c in enumerate(scaled) if j != k}, spreads) for k in range(len(known))]
     return Recovery(
         method="simulation",
@@ -91,23 +99,31 @@ def regress_each(
     )
 
 
-def _posed(ladder: Ladder, claimed: Sequence[float], shared_error: float) -> "tuple[_Problem, Array]":
+def _posed(
+    ladder: Ladder, claimed: Sequence[float], shared_error: float, half_powers: bool
+) -> "tuple[_Problem, Array]":
     """The problem in powers of min(n)/n, and its units: there coefficient j is cⱼ/units[j]."""
     sizes = np.array([n for n, _ in ladder], dtype=float)
     values = np.array([estimate.value for _, estimate in ladder])
     errors = np.hypot([estimate.error for _, estimate in ladder], _ROUNDING * values)
     shared = math.hypot(shared_error, _ROUNDING * claimed[0])
-    return _Problem(sizes.min() / sizes, values, errors, len(claimed), shared), sizes.min() ** np.arange(len(claimed))
+    count, step = len(claimed), 0.5 if half_powers else 1.0
+    beyond = count - 1 + np.arange(step, _NUISANCE_TERMS + step, step)
+    return _Problem(sizes.min() / sizes, values, errors, count, beyond, shared), sizes.min() ** np.arange(count)
 
 
 @dataclass(frozen=True)
 class _Problem:
-    """Values with independent errors and one shared error, to be fitted by a series in x."""
+    """Values with independent errors and one shared error, to be fitted by a series in x.
+
+    It has ``count`` whole powers, and then the nuisance terms' powers, ``beyond``.
+    """
 
     x: Array
     values: Array
     errors: Array
     count: int
+    beyond: Array
     shared_error: float
 
     def first_power(self, expected: int) -> int:
@@ -134,12 +150,12 @@ class _Problem:
             ratio = max(ratio, min(2 * own * (1 + 5 * own), _LARGEST_RATIO))
         seen[1] = abs(coefficients[1]) + errors[1]
         size = (seen / ratio**powers)[1:].max()
-        return np.asarray(size * ratio ** np.arange(self.count, self.count + _NUISANCE_TERMS))
+        return np.asarray(size * ratio**self.beyond)
 
     def fit(self, fixed: Mapping[int, float], spreads: Array) -> tuple[dict[int, float], dict[int, float], float]:
         """The free coefficients, their standard errors and the chi-square of the fit."""
         free = [k for k in range(self.count) if k not in fixed]
-        powers = self.x[:, None] ** np.arange(self.count + _NUISANCE_TERMS)
+        powers = self.x[:, None] ** np.r_[np.arange(self.count), self.beyond]
         effects = np.column_stack([powers[:, self.count :] * spreads, np.full(len(self.x), self.shared_error)])
         # Values with almost no noise would show the terms beyond the last effect, so a little of those counts as noise.
         noise = np.hypot(self.errors, np.minimum(effects[:, -2] * self.x, _MOST_BEYOND * np.ptp(self.values)))

@@ -14,7 +14,7 @@ from numeric.estimators.averages import finished
 from numeric.fitters.rules import LinearRules
 from numeric.setting import Setting
 from numeric.simulation.blocks import require_finite
-from numeric.simulation.margins import GaussRule, MarginLaw, linear_law
+from numeric.simulation.margins import GaussRule, MarginLaw, MixedLaw, linear_law
 
 _NODE_COUNTS = (24, 32, 40, 48, 64, 96, 128, 192, 256, 384)
 _WORST_RULE_ERROR = 1e-5
@@ -50,15 +50,19 @@ Views = tuple[ClassView, ClassView]
 def linear_views(rules: Sequence[LinearRules], setting: Setting, n: int, sizes: Sequence[Any]) -> Views:
     """Each class's new points, under the first of the rules in class 1 and the last in class 2.
 
-    ``sizes`` has what a formula takes for n1 under each. The points stand for training points too, in a formula without
-    w, and for left-out ones under rules that lack a point.
+    ``sizes`` has what a formula takes for n1 under each. Further points of the training population stand for training
+    points in a formula without w, and for left-out ones under rules that lack a point.
     """
 
     def view(rule: LinearRules, size: Any, sign: int) -> ClassView:
-        law = linear_law(rule.intercept, rule.slope, setting, sign)
-        points = PointSet(margins=law, distance=rule.distance, log_odds=sign * rule.log_odds)
+        def points(*, new: bool) -> PointSet:
+            law = linear_law(rule.intercept, rule.slope, setting, sign, new=new)
+            return PointSet(margins=law, distance=rule.distance, log_odds=sign * rule.log_odds)
+
+        new = points(new=True)
+        labelled = points(new=False) if any(setting.mislabelled) else new
         own, other = (size, n - size)[::sign]
-        return ClassView(size=own, other=other, points=dict.fromkeys(("new", "training", "left_out"), points))
+        return ClassView(size=own, other=other, points={"new": new, "training": labelled, "left_out": labelled})
 
     return view(rules[0], sizes[0], 1), view(rules[-1], sizes[-1], -1)
 
@@ -137,7 +141,8 @@ def rule_cost(estimators: Sequence[Average], rules: Sequence[GaussRule | None], 
             with np.errstate(all="ignore"):
                 kinks = len(estimator.formula.kinks(points.distance, points.log_odds, view.size, view.other, p))
             tail = 5e-7 if points.margins.sphere else 5e-8
-            cost += 3e-8 * rule.nodes * (kinks + 1) if rule else tail * kinks
+            laws = len(points.margins.weights) if isinstance(points.margins, MixedLaw) else 1
+            cost += laws * (3e-8 * rule.nodes * (kinks + 1) if rule else tail * kinks)
         cost += 5e-8
     return cost
 

@@ -94,12 +94,12 @@ def separate_classes(x: Array, n1: Array, delta: float) -> Mask:
 
 @jit(nogil=True, fastmath={"reassoc", "contract"})
 def table_sums(
-    x: Array, first: Mask, seen: Mask, lows: Array, width: float, scalars: Array, vectors: Array, cubic: bool
+    x: Array, groups: NDArray[np.uint8], lows: Array, width: float, scalars: Array, vectors: Array, cubic: bool
 ) -> tuple[Array, Array, Array]:
     """The Σ a(t), the Bₖ'Bₗ and, if ``cubic``, the Bₖ'CₗB₀ of `sample_controls`, where a point is (t, u).
 
-    ``x`` has shape (batch, p, n). A table has an axis of groups, 2·seen + first, one of cells, and one of functions.
-    ``lows`` holds the lower edge of each class's first cell. The end cells reach to infinity.
+    ``x`` has shape (batch, p, n). A table has an axis of groups, one of cells, and one of functions.
+    ``lows`` holds the lower edge of each group's first cell. The end cells reach to infinity.
     """
     batch, p, n = x.shape
     _, cells, count = scalars.shape
@@ -108,11 +108,11 @@ def table_sums(
     sums, products = np.empty((batch, count)), np.zeros((batch, m, m))
     rows, weights, along = np.empty(n, dtype=np.uint64), np.empty((m, n)), np.empty((p, m))
     triples, projected = np.zeros((batch, m * cubic, m)), np.empty(n)
-    low1, low2, density = lows[1], lows[0], 1 / width
+    density = 1 / width
     for r in range(batch):
         for i in range(n):
-            cell = int((x[r, 0, i] - (low1 if first[r, i] else low2)) * density)
-            rows[i] = (2 * seen[r, i] + first[r, i]) * cells + min(max(cell, 0), cells - 1)
+            cell = int((x[r, 0, i] - lows[groups[r, i]]) * density)
+            rows[i] = np.int64(groups[r, i]) * cells + min(max(cell, 0), cells - 1)
         for k in range(0, count, 4):
             s0 = s1 = s2 = s3 = 0.0
             for i in range(n):

@@ -86,15 +86,41 @@ class MarginLaw:
         return stdtr(self.sphere - 1, -x * np.sqrt((self.sphere - 1) / np.maximum(self.sphere - x * x, 0)))
 
 
-def linear_law(intercept: Array, slope: Array, setting: Setting, sign: int) -> MarginLaw:
-    """A new point's margin under linear rules, in class 1 if ``sign`` is 1 and in class 2 if it is -1.
+@dataclass(frozen=True, kw_only=True)
+class MixedLaw(MarginLaw):
+    """A mixture of normal laws. ``centre`` and ``scale`` have a row for each, and ``weights`` are their chances."""
 
-    The classes are the setting's `populations` if it is general, and otherwise N(±Δe₁/2, I).
+    weights: Array
+
+    def sample(self, generator: np.random.Generator, count: int) -> Array:
+        columns = np.arange(self.centre.shape[1])
+        chosen = generator.choice(len(self.weights), (count, len(columns)), p=self.weights), columns
+        return np.asarray(self.centre[chosen] + self.scale[chosen] * generator.standard_normal((count, len(columns))))
+
+    def of_steps(self, function: Callable[[Array], Any], kinks: Sequence[Any]) -> Array:
+        return np.asarray(self.weights @ [law.of_steps(function, kinks) for law in self._laws])
+
+    def by_rule(self, function: Callable[[Array], Any], kinks: Sequence[Any], rule: GaussRule) -> Array:
+        return np.asarray(self.weights @ [law.by_rule(function, kinks, rule) for law in self._laws])
+
+    @property
+    def _laws(self) -> list[MarginLaw]:
+        return list(map(MarginLaw, self.centre, self.scale))
+
+
+def linear_law(intercept: Array, slope: Array, setting: Setting, sign: int, *, new: bool) -> MarginLaw:
+    """A further point's margin under linear rules, in class 1 if ``sign`` is 1 and in class 2 if it is -1.
+
+    That is the true class of a ``new`` point, and otherwise the recorded one. The classes are the setting's
+    `components` if it has them, and otherwise its `populations`.
     """
-    if not setting.general:
-        return MarginLaw(sign * intercept + slope[:, 0] * setting.delta / 2, np.linalg.norm(slope, axis=1))
-    mean, deviations = (part[(1 - sign) // 2] for part in setting.populations())
-    return MarginLaw(sign * (intercept + slope @ mean), np.linalg.norm(slope * deviations, axis=1))
+    if not setting.spherical:
+        mean, deviations = (part[(1 - sign) // 2] for part in setting.populations())
+        return MarginLaw(sign * (intercept + slope @ mean), np.linalg.norm(slope * deviations, axis=1))
+    weights, means, variances = np.array(setting.components(sign, new=new)).T
+    centres = sign * (intercept + np.outer(means, slope[:, 0]))
+    scales = np.outer(np.sqrt(variances), np.linalg.norm(slope, axis=1))
+    return MixedLaw(centres, scales, weights=weights) if len(weights) > 1 else MarginLaw(centres[0], scales[0])
 
 
 def pieces(kinks: Sequence[Any]) -> tuple[list[Array], list[Array]]:

@@ -14,6 +14,7 @@ from numeric.fitters.rules import LinearRules, first_causes
 from numeric.setting import Setting
 from numeric.simulation.additional import additional_means, additional_points
 from numeric.simulation.averages import Views, choose_rules, evaluate, linear_views, rule_cost
+from numeric.simulation.kinds import KindOf, place
 from numeric.simulation.margins import GaussRule
 from numeric.simulation.sampler import Draws, Sampler, joined_failures
 from numeric.simulation.training import SMALL_CLASS, draw_class_size
@@ -21,18 +22,17 @@ from numeric.simulation.training import SMALL_CLASS, draw_class_size
 if TYPE_CHECKING:  # It needs Numba, which the discriminant does without.
     from numeric.simulation.linear.controls import SampleControls
 
-Draw = Callable[[np.random.Generator, Setting, int, Array], tuple[Array, Mask, Mask]]
+Draw = Callable[[np.random.Generator, Setting, int, Array], tuple[Array, Mask, KindOf]]
 """``draw(generator, setting, n, n1)`` gives points of shape (batch, n, p) from the classes of `linear_law`, which of
-them are of class 1 (the first n1), and whose labels are seen."""
+them are of class 1 (the first n1), and their `numeric.simulation.kinds`."""
 
 
-def draw_plainly(generator: np.random.Generator, setting: Setting, n: int, n1: Array) -> tuple[Array, Mask, Mask]:
+def draw_plainly(generator: np.random.Generator, setting: Setting, n: int, n1: Array) -> tuple[Array, Mask, KindOf]:
     """A `Draw` by NumPy alone, in which no label is seen."""
     first, x = np.arange(n) < n1[:, None], generator.standard_normal((len(n1), n, setting.p))
     if setting.general:
-        x = setting.placed(x, first)
-    else:
-        x[..., 0] += np.where(first, setting.delta / 2, -setting.delta / 2)
+        return x, first, place(generator, setting, x, first)
+    x[..., 0] += np.where(first, setting.delta / 2, -setting.delta / 2)
     return x, first, np.zeros_like(first)
 
 
@@ -94,13 +94,13 @@ class RawData:
     def batch(self, generator: np.random.Generator, count: int) -> _Batch:
         setting, n = self.setting, self.n
         drawn = draw_class_size(generator, count, setting, n)
-        x, first, seen = self.points(generator, setting, n, drawn)
-        factors = self.controls.factors(x.mT, first, seen) if self.controls else np.empty((0, 0))
+        x, first, kinds = self.points(generator, setting, n, drawn)
+        factors = self.controls.factors(x.mT, first, kinds) if self.controls else np.empty((0, 0))
         # The controls have seen the sample as drawn. One with too small a class now gets labels that can be fitted.
         n1 = np.clip(drawn, 2, n - 2)
         small = n1 != drawn
         first[small] = np.arange(n) < n1[small, None]
-        fitter = fitter_of(setting)(setting, x, first, seen if setting.labelled else None)
+        fitter = fitter_of(setting)(setting, x, first, kinds > 0 if setting.labelled else None)
         fewer = self.means_only and any(estimator.on == "left_out" for estimator in self.estimators)
         reduced = [fitter.without(point) for point in (0, n - 1)] if fewer else []
         lost = [{cause + LEFT_OUT: failed for cause, failed in rule.failures.items()} for rule in reduced]

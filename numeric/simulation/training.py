@@ -21,16 +21,16 @@ def can_hold_data(n: int, p: int) -> bool:
 def draw_class_size(generator: np.random.Generator, count: int, setting: Setting, n: int) -> Array:
     """n1 for each sample, which may leave a class too small to fit."""
     if setting.sampling == "mixed":
-        return generator.binomial(n, setting.prior, count).astype(float)
+        return generator.binomial(n, setting.label_prior, count).astype(float)
     return np.full(count, float(setting.class_sizes(n)[0]))
 
 
 def class_size_spread(setting: Setting, n: int) -> float:
     """The standard deviation of n1 under mixed sampling."""
-    return math.sqrt(n * setting.prior * (1 - setting.prior))
+    return math.sqrt(n * setting.label_prior * (1 - setting.label_prior))
 
 
 def standardised_class_size(n1: Array, setting: Setting, n: int) -> Standardised:
     """n1 in the units of its binomial law."""
     spread = class_size_spread(setting, n)
-    return Standardised((n1 - n * setting.prior) / spread, (1 - 2 * setting.prior) / spread)
+    return Standardised((n1 - n * setting.label_prior) / spread, (1 - 2 * setting.label_prior) / spread)

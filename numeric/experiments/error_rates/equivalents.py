@@ -6,7 +6,7 @@ from fractions import Fraction
 from typing import Any
 
 from numeric.estimators import Average
-from numeric.estimators.schemes import is_split, tested_share
+from numeric.estimators.schemes import SCHEMES, is_split, tested_share
 from numeric.experiments.error_rates.ladders import Task
 from numeric.simulation.normal.spread import Spread
 
@@ -14,8 +14,8 @@ from numeric.simulation.normal.spread import Spread
 def by_design_share(task: Task) -> dict[Fraction, list[Average]]:
     """What to simulate, by the share of n to simulate it at.
 
-    In a mean, additional points may as well be unlimited. Under separate sampling, test points may as well be the new
-    points of a sample that is no larger than the design set.
+    In a mean, additional points may as well be unlimited, and resamples few. Under separate sampling, test points may
+    as well be the new points of a sample that is no larger than the design set.
     """
     shares: dict[Fraction, list[Average]] = defaultdict(list)
     for estimator in task.estimators:
@@ -24,7 +24,7 @@ def by_design_share(task: Task) -> dict[Fraction, list[Average]]:
         elif is_split(estimator) and task.setting.sampling == "separate":
             shares[1 - tested_share(estimator)].append(_on_new_points(estimator))
         else:
-            shares[Fraction(1)].append(replace(estimator, additional=None))
+            shares[Fraction(1)].append(SCHEMES[estimator.on].for_mean(estimator))
     return shares
 
 

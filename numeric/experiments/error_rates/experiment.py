@@ -13,6 +13,7 @@ from numeric.experiments.error_rates.exact_sizes import fixed_dimension_sizes, p
 from numeric.experiments.error_rates.families import family_of, separation
 from numeric.experiments.error_rates.ladders import Task, plan_of
 from numeric.experiments.error_rates.smooth import Smooth, with_functions
+from numeric.quadrature.best_rule import best_error
 from numeric.quadrature.means import admit, exact_sum, limit, sum_at
 from numeric.quadrature.second_moments import require_determined, second_moment
 from numeric.recovery import TOO_LATE, Budget, Plan, by_extrapolation
@@ -63,10 +64,7 @@ class ErrorRates(Experiment):
 
     def limit(self, name: str) -> Estimate:
         if name == BEST:
-            from numeric.simulation.quadratic.limits import ACTUAL
-
-            model = "quadratic" if self.setting.general else "normal"
-            return limit(ACTUAL, replace(self.setting, model=model, fitter=None, equations=None))
+            return _bayes_error(self.setting)
         for function in self.functions:
             if function.name == name:
                 return function.limit([self.limit(argument) for argument in function.arguments])
@@ -76,8 +74,7 @@ class ErrorRates(Experiment):
         """Only the averages that the quantity needs are simulated."""
         if self.ratio is not None:
             raise UnsupportedError("The proportional regime is checked by quadrature only; drop method='simulation'.")
-        family = family_of(self.setting)
-        like = self.setting.with_equal_covariances(separation(self.setting, family))
+        like = self.setting.with_equal_covariances(separation(self.setting))
         if not like.delta:
             raise NoExpansionError("There is no series in 1/n at delta=0; use a positive delta.")
         functions = {function.name: function for function in self.functions if function.name in quantity.names}
@@ -89,7 +86,7 @@ class ErrorRates(Experiment):
             return Plan(reason="The quantity is a constant, so there is nothing to simulate; check one that varies.")
         averages = [self._average(name) for name in dict.fromkeys(names)]
         task = Task(averages, tuple(functions.values()), quantity, self.setting, like, self.limit)
-        *shortcuts, plain = family.offers(task)
+        *shortcuts, plain = family_of(self.setting, on_data=task.resamples).offers(task)
         for offer in shortcuts:
             with suppress(ConvergenceError):  # a formula with a pole has no conditional mean, and its points are drawn
                 return plan_of(offer, task, budget)
@@ -175,6 +172,17 @@ class ErrorRates(Experiment):
         if quantity.degree == 2:
             require_determined(sums)
         return sums
+
+
+def _bayes_error(setting: Setting) -> Estimate:
+    """That of the new points' true populations, of which wrong labels are no part."""
+    from numeric.simulation.quadratic.limits import ACTUAL
+
+    fraction = Fraction(setting.prior) if any(setting.mislabelled) else setting.fraction
+    true = replace(setting, model="normal", fitter=None, equations=None, mislabelled=(0.0, 0.0), fraction=fraction)
+    if true.has_faults:
+        return best_error(true)
+    return limit(ACTUAL, replace(true, model="quadratic") if true.general else true)
 
 
 def _plus(estimate: Estimate, constant: float) -> Estimate:

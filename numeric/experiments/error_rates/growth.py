@@ -5,7 +5,8 @@ import math
 import numpy as np
 from scipy.special import ndtr
 
-from numeric.fitters.limit import score_limit
+from numeric.arrays import Array
+from numeric.fitters.limit import scalar_limits, score_limit
 from numeric.setting import MAX_SIZE, Setting
 
 
@@ -53,18 +54,36 @@ def logistic_range(setting: Setting) -> tuple[float, float]:
     return growth, max(5 * growth, (2.5 * setting.p + 8) / wrong, enough_events(setting, 50))
 
 
+def normal_range(setting: Setting) -> tuple[float, float]:
+    """The same for the normal rule, where it is fitted on data."""
+    return (growth := normal_growth(setting)), max(4 * growth, enough_events(setting, 50))
+
+
+def heavy_tails(setting: Setting) -> float:
+    """What mixed components add to the growth: by the excess kurtosis of the points, or of a rule's residual."""
+    mass, _, t, variances = _grid(setting)
+    squares = (t - (mass * t).sum()) ** 2
+    along, across = ((mass * x**2).sum() / (mass * x).sum() ** 2 for x in (squares, variances))
+    return float((setting.p + 3) / 2 * (max(along, 3 * across, _kurtosis(setting)) - 3))
+
+
+def _grid(setting: Setting) -> tuple[Array, Array, Array, Array]:
+    """The training population on the first axis: the masses, and their labels, places and components' variances."""
+    shares, z = (1 - float(setting.fraction), float(setting.fraction)), np.arange(-37, 37, 0.25)
+    parts = [(shares[y] * weight, y, *rest) for y in (0, 1) for weight, *rest in setting.components(2 * y - 1)]
+    weights, labels, means, variances = np.array(parts).T[..., None]
+    mass = weights * np.exp(-z * z / 2)
+    return mass / mass.sum(), labels, means + np.sqrt(variances) * z, variances
+
+
 def _kurtosis(setting: Setting) -> float:
     """That of the residual in a rule's equations, at its limit. The series of a heavy-tailed one sets in late."""
     if setting.equations is None:
         return 0.0
-    share, delta, y, z = float(setting.fraction), setting.delta, np.array([[0.0], [1]]), np.arange(-37, 37, 0.25)
-    mass = np.array([[1 - share], [share]]) * np.exp(-z * z / 2)
-    scalars = setting.equations.limits(np.float64(delta), np.float64(share))
-    intercept, scale = score_limit(setting)
+    (mass, labels, t, _), (intercept, scale) = _grid(setting), score_limit(setting)
     with np.errstate(all="ignore"):
-        score = scale * (z + (y - 0.5) * delta) + intercept
-        squares = setting.equations.rows(score, y, *scalars)[0] ** 2
-        kurtosis = np.nansum(mass * squares**2) * mass.sum() / np.nansum(mass * squares) ** 2
+        squares = setting.equations.rows(scale * t + intercept, labels, *np.array(scalar_limits(setting)))[0] ** 2
+        kurtosis = np.nansum(mass * squares**2) / np.nansum(mass * squares) ** 2
     return float(np.nan_to_num(kurtosis, nan=MAX_SIZE, posinf=MAX_SIZE))
 
 

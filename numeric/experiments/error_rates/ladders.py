@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from scipy.special import ndtr
 
 from numeric.estimators import Average
-from numeric.estimators.schemes import least_design_share, whole_step
+from numeric.estimators.schemes import SCHEMES, is_bootstrap, least_design_share, whole_step
 from numeric.experiments.error_rates.profiles import formula_onset, function_onset
 from numeric.experiments.error_rates.smooth import Smooth, with_functions
 from numeric.quantity import Quantity
@@ -24,6 +24,8 @@ _FEWEST_CROSSINGS = 200
 _FEW_ERRORS = (
     "Too few simulated points are misclassified to show a spread; give more replicates, or use a smaller delta."
 )
+_HALF_POWERS = "Resamples bring terms in half powers of 1/n, which the simulation has to allow for and cannot remove."
+_NOISY_RESAMPLES = "Each sample costs many refits, and no control removes the noise of its resamples."
 _FAILED_SHIFT = 0.2
 _BRIEF_REPLICATES = 8000
 _LEAN_RUNGS, _LEAN_SPAN = 4, 2.5
@@ -46,6 +48,19 @@ class Task:
     def is_mean(self) -> bool:
         """Whether this is the mean of a sum of averages, which needs no joint law."""
         return self.quantity.degree == 1 and not (self.functions or any(e.normal_tail for e in self.estimators))
+
+    @property
+    def resamples(self) -> bool:
+        """Whether any of the averages is of the bootstrap family."""
+        return any(map(is_bootstrap, self.estimators))
+
+    @property
+    def has_half_powers(self) -> bool:
+        """Whether the quantity holds products of counts under different resamples' rules.
+
+        Those rules disagree on the points near the boundary, whose share is of order n^(-1/2).
+        """
+        return self.resamples and not (self.is_mean and all(SCHEMES[e.on].is_linear for e in self.estimators))
 
     @property
     def is_square(self) -> bool:
@@ -116,6 +131,8 @@ class Family:
 
 def plan_of(offer: Offer, task: Task, budget: Budget) -> Plan:
     """The plan, which has no rungs if the offer is beyond the limits or the default budget."""
+    if task.resamples:  # A resample's rule varies twice as much as the sample's, and has 63% of its rows.
+        offer = replace(offer, growth=2 * offer.growth, lowest=offer.lowest / 0.632, scatter=2 * offer.scatter)
     offer = _for_the_formulas(offer, task)
     lowest, length = min(offer.lowest * budget.height, MAX_SIZE), budget.coefficients + offer.spare
     span, fall = offer.span, int(offer.falling)
@@ -158,6 +175,8 @@ def plan_of(offer: Offer, task: Task, budget: Budget) -> Plan:
         regularity=None if task.is_mean else Regularity(),
         failed_shift=_FAILED_SHIFT,
         remainder=offer.remainder,
+        half_powers=task.has_half_powers,
+        hindrance=_HALF_POWERS if task.has_half_powers else _NOISY_RESAMPLES * task.resamples,
     )
 
 

@@ -1,4 +1,4 @@
-"""The route under a linear rule that is fitted on data: logistic, mixture or a user's own."""
+"""The route under a linear rule that is fitted on data: logistic, mixture, a user's own, and at times normal."""
 
 import math
 from collections.abc import Sequence
@@ -6,7 +6,13 @@ from fractions import Fraction
 
 from numeric.estimators import Average
 from numeric.experiments.error_rates.equivalents import by_design_share
-from numeric.experiments.error_rates.growth import logistic_range, mixture_range, normal_growth
+from numeric.experiments.error_rates.growth import (
+    heavy_tails,
+    logistic_range,
+    mixture_range,
+    normal_growth,
+    normal_range,
+)
 from numeric.experiments.error_rates.ladders import GENERAL_SECONDS, Family, Offer, Part, Task
 from numeric.setting import Setting
 from numeric.simulation.linear.sampler import LONGEST_REPLICATE, linear_sampler, replicate_cost
@@ -16,7 +22,7 @@ from numeric.simulation.training import can_hold_data
 # The default budget, in seconds of one core by the cost models.
 _SECONDS = 45.0
 # A rule that is not here gets the logistic rule's ladder.
-_RANGES = {"mixture": mixture_range}
+_RANGES = {"mixture": mixture_range, "normal": normal_range}
 
 
 def _sampler(
@@ -26,22 +32,25 @@ def _sampler(
 
 
 def _offers(task: Task) -> list[Offer]:
-    """The cost grows with n, so the ladder is as low as the series allows. General populations have no controls."""
+    """The cost grows with n, so the ladder is as low as the series allows. Populations with a shift get no controls."""
     setting = task.setting
     growth, lowest = _RANGES.get(setting.model, logistic_range)(task.like)
-    if task.quantity.degree == 2 and not setting.general:
+    if setting.general and setting.spherical:
+        more = heavy_tails(setting)
+        growth, lowest = growth + more, lowest + 5 * more
+    if task.quantity.degree == 2 and setting.spherical:
         lowest *= 4  # the relative noise of its leading term does not grow with n
-    groups = {Fraction(1): task.estimators} if setting.general else by_design_share(task)
+    groups = by_design_share(task) if setting.spherical else {Fraction(1): task.estimators}
     offer = Offer(
         parts=[_part(group, task, share) for share, group in groups.items()],
         growth=growth,
         lowest=lowest,
         span=6,
         spare=3,
-        seconds=GENERAL_SECONDS if setting.general else _SECONDS,
+        seconds=_SECONDS if setting.spherical else GENERAL_SECONDS,
         pointwise=any(estimator.on != "new" and "w" in estimator.formula.uses for estimator in task.estimators),
         scatter=2 * growth / normal_growth(task.like),
-        falling=not setting.general,
+        falling=setting.spherical,
     )
     return [offer]
 

@@ -39,7 +39,7 @@ def _sampler(
 
 def _offers(task: Task) -> list[Offer]:
     if task.setting.general:
-        return [_on_any_populations(task)]
+        return [_with_a_shift(task)]
     plain = _offer(task, _groups(task))
     if conditional := without_points(task):
         share, means, spread = conditional
@@ -91,7 +91,7 @@ def _offer(task: Task, groups: Groups, spread: Spread | None = None) -> Offer:
     )
 
 
-def _on_any_populations(task: Task) -> Offer:
+def _with_a_shift(task: Task) -> Offer:
     """Raw data, on the logistic rule's ladder, which is high enough for this rule too."""
     growth, lowest = logistic_range(task.like)
     return Offer(

@@ -1,11 +1,12 @@
 """Control variates for rules fitted on data: polynomials in sample averages at the true parameter.
 
 Write a point as (t, u), with t along the mean difference. The rest, u, is standard normal in m = p - 1 dimensions
-whatever t and the class are. An estimator that rotations of u leave alone depends, to second order, on
+whatever t and the class are, once the point is divided by its own component's standard deviation. An estimator that
+rotations of u leave alone depends, to second order, on
 
     Aᵢ = Σ aᵢ(t)/√n      and      Qₖₗ = Bₖ'Bₗ/m,  where  Bₖ = Σ bₖ(t)u/√n,
 
-for a few functions of t and the class, so the number of controls does not grow with p. With the a centred and
+for a few functions of t and the group, so the number of controls does not grow with p. With the a centred and
 orthonormal, and the b orthonormal, independence of the points gives
 
     E AᵢAⱼ = δᵢⱼ,    E Qₖₗ = δₖₗ,    E AᵢAⱼAₖ = E[aᵢaⱼaₖ]/√n,    E AᵢQₖₗ = E[aᵢbₖbₗ]/√n.
@@ -28,9 +29,10 @@ from numeric.arrays import Array, Mask
 from numeric.estimators import Average
 from numeric.fitters import fitter_of
 from numeric.fitters.equations import NewtonFitter
-from numeric.fitters.limit import score_limit, stated_limit
+from numeric.fitters.limit import class_moments, distance_limit, scalar_limits, score_limit, stated_limit
 from numeric.setting import Setting
 from numeric.simulation.compiled import table_sums
+from numeric.simulation.kinds import KindOf, Kinds, groups_of
 
 _CELLS = 1024
 _REACH = 4.5
@@ -46,9 +48,11 @@ _FEWEST_POINTS = 0.5
 class SampleControls:
     """The tables of the a and b, over √n, and each control as the indices of its factors, with its mean.
 
-    The factors are the A, then the Q in the order of a lower triangle, then if ``cubic`` the R.
+    The factors are the A, then the Q in the order of a lower triangle, then if ``cubic`` the R. ``deviations`` are
+    those of the groups, unless all are 1.
     """
 
+    deviations: Array | None
     lows: Array
     width: float
     scalars: Array
@@ -57,11 +61,12 @@ class SampleControls:
     cubic: bool
     terms: Sequence[tuple[tuple[int, ...], float]]
 
-    def factors(self, x: Array, first: Mask, seen: Mask) -> Array:
+    def factors(self, x: Array, first: Mask, kinds: KindOf) -> Array:
         """The factors of samples of shape (batch, p, n), one sample a column."""
-        sums, products, triples = table_sums(
-            x, first, seen, self.lows, self.width, self.scalars, self.vectors, self.cubic
-        )
+        groups = groups_of(first, kinds)
+        if self.deviations is not None:
+            x = x * (1 / self.deviations).take(groups)[:, None]
+        sums, products, triples = table_sums(x, groups, self.lows, self.width, self.scalars, self.vectors, self.cubic)
         rows, columns = np.tril_indices(products.shape[1])
         factors = np.vstack([sums.T, products[:, rows, columns].T, triples.reshape(len(x), -1).T])
         factors[sums.shape[1] :] /= max(self.transverse, 1)
@@ -75,18 +80,19 @@ class SampleControls:
 
 def sample_controls(estimators: Sequence[Average], setting: Setting, n: int, degree: int, most: int) -> SampleControls:
     """Controls through the given degree, or through the highest one at which there are no more than ``most``."""
-    share = setting.prior if setting.sampling == "mixed" else setting.class_sizes(n)[0] / n
-    centres, width = np.array([-0.5, 0.5]) * setting.delta, 2 * _REACH / _CELLS
+    share = setting.label_prior if setting.sampling == "mixed" else setting.class_sizes(n)[0] / n
+    chances, means, deviations = (table.ravel() for table in Kinds.of(setting))
+    centres, width = means / deviations, 2 * _REACH / _CELLS
     # An edge falls on the limiting boundary, where formulas jump or bend.
     intercept, scale = stated_limit(setting)
-    boundary = float(np.clip(-intercept / max(scale, 1e-9), -100, 100))
+    boundary = float(np.clip(-intercept / max(scale, 1e-9), -100, 100)) / deviations
     lows = boundary + width * np.round((centres - _REACH - boundary) / width)
     edges = lows[:, None] + width * np.arange(_CELLS + 1)
-    t = np.tile(edges[:, 1:] - width / 2, (2, 1))
+    t = (edges[:, 1:] - width / 2) * deviations[:, None]
     edges[:, 0], edges[:, -1] = -np.inf, np.inf
-    within = np.tile(np.diff(ndtr(edges - centres[:, None])), (2, 1))
-    mass = within * np.outer([1 - setting.labelled, setting.labelled], [1 - share, share]).reshape(4, 1)
-    a, b = _functions(estimators, setting, n, share, t, degree)
+    mass = np.diff(ndtr(edges - centres[:, None])) * (chances * np.resize([1 - share, share], len(t)))[:, None]
+    a, b = _functions(estimators, setting, n, share, t, deviations[:, None] ** 2, degree)
+    b = [function * deviations[:, None] for function in b]
     # The functions are made orthogonal to whatever has a fixed sum.
     fixed = [np.ones_like(t)] if setting.sampling == "mixed" else [np.ones_like(t), np.indices(t.shape)[0] % 2.0]
     scalars = _orthonormal(fixed, a, mass, n)
@@ -102,7 +108,7 @@ def sample_controls(estimators: Sequence[Average], setting: Setting, n: int, deg
     second: list[tuple[tuple[int, ...], float]] = [((k,), mean) for k, (_, mean) in quadratic.items()]
     second += [((i, j), float(i == j)) for i, j in combinations_with_replacement(core, 2)]
     # Each term of an estimator's expansion has a factor from the estimating equations, which come first.
-    equations = 4 if setting.model == "mixture" else 2
+    equations = 4 if setting.model in ("mixture", "normal") else 2
     triples = [(i, j, k) for i, j, k in combinations_with_replacement(core, 3) if j < equations or i < 2 == equations]
     count = len(terms) + len(second) + len(triples) + len(core) * len(quadratic) + len(vectors) ** 2
     cubic = degree >= 3 and count <= most
@@ -118,6 +124,7 @@ def sample_controls(estimators: Sequence[Average], setting: Setting, n: int, deg
         pairs = enumerate(product(vectors, repeat=2), padded.shape[-1] + len(quadratic))
         terms += [((index,), setting.p * third(f * g, vectors[0])) for index, (f, g) in pairs]
     return SampleControls(
+        deviations=deviations if (deviations != 1).any() else None,
         lows=lows,
         width=width,
         scalars=padded / math.sqrt(n),
@@ -129,11 +136,13 @@ def sample_controls(estimators: Sequence[Average], setting: Setting, n: int, deg
 
 
 def _functions(
-    estimators: Sequence[Average], setting: Setting, n: int, share: float, t: Array, degree: int
+    estimators: Sequence[Average], setting: Setting, n: int, share: float, t: Array, variances: Array, degree: int
 ) -> tuple[list[Array], list[Array]]:
     """The a and the b: the terms of the estimating equations and of the formulas, and their derivatives in the rule."""
-    y, seen, one = np.array([[0.0], [1], [0], [1]]), np.array([[0.0], [0], [1], [1]]), np.ones_like(t)
-    tau = expit(setting.delta * t + math.log(share / (1 - share)))
+    (seen, y), one = np.divmod(np.arange(len(t))[:, None], 2.0), np.ones_like(t)
+    is_log_odds = not (setting.general or (setting.equations and setting.equations.loss))
+    intercept, scale = (math.log(share / (1 - share)), setting.delta) if is_log_odds else score_limit(setting)
+    tau = expit(scale * t + intercept)
     rule = setting.equations if issubclass(fitter_of(setting), NewtonFitter) else None
     if setting.model == "mixture":
         label, v = seen * y + (1 - seen) * tau, (1 - seen) * tau * (1 - tau)
@@ -143,21 +152,26 @@ def _functions(
         a, b = [label, label * t, t, t * t], [label - line, one, t]
     elif setting.model == "nearest_mean":
         a, b, v = [t, y * t, y * one], [(y - share) * one, one], 0 * t
+    elif setting.model == "normal":
+        # The slope in u responds to the label's residual from its least-squares line in t.
+        (mean1, _), (mean2, _) = class_moments(setting, 1), class_moments(setting, -1)
+        spread, centre = share * (1 - share) * scale, share * mean1 + (1 - share) * mean2
+        line = share + spread / (1 + spread * (mean1 - mean2)) * (t - centre)
+        a, b, v = [y * one, t, y * t, t * t], [y - line, one, t], one
     else:
         residual, v = y - tau, tau * (1 - tau)
         if rule:
-            scalars = rule.limits(np.float64(setting.delta), np.float64(share))
-            intercept, scale = score_limit(setting) if rule.loss else (math.log(share / (1 - share)), setting.delta)
+            scalars = np.array(scalar_limits(setting))
             with np.errstate(all="ignore"):
                 rows = rule.rows(scale * t + intercept, y, *scalars)
             residual, v = one * rows[0], one * rows[1 + len(scalars)]
         a, b = [residual, residual * t], [residual]
-    a, b = [*a, v, v * t, v * t * t], [*b, v, v * t]
+    a, b = [*a, v, v * t, v * t * t, v * variances], [*b, v, v * t]
     sign, own = 2 * y - 1, np.where(y, share, 1 - share)
-    weight = np.where(y, setting.prior, 1 - setting.prior) / own
+    weight = np.where(y, setting.label_prior, 1 - setting.label_prior) / own
     if setting.population:
         weight = (y == 2 - setting.population) / own
-    intercept, scale = stated_limit(setting)
+    (intercept, scale), distance = stated_limit(setting), np.float64(distance_limit(setting))
     margin, fit = sign * (scale * t + intercept), (sign * setting.log_odds, n * own, n * (1 - own))
     # A difference over the range in which margins move serves better than a derivative at a jump or a kink.
     step = min(1.0, 3 * math.sqrt((setting.p + setting.delta**2) / n)) * (scale / setting.delta if setting.delta else 1)
@@ -165,7 +179,7 @@ def _functions(
         if estimator.on != "new" and "w" in estimator.formula.uses:
             with np.errstate(all="ignore"):
                 below, level, above = (
-                    weight * estimator.formula.function(margin + shift, np.float64(scale), *fit, setting.p)
+                    weight * estimator.formula.function(margin + shift, distance, *fit, setting.p)
                     for shift in (-step, 0.0, step)
                 )
                 slope = sign * (above - below)

@@ -1,4 +1,4 @@
-"""What the logistic, mixture and users' rules bring to `RawData`: compiled draws, controls and costs."""
+"""What the rules that are always fitted on data bring to `RawData`: compiled draws, controls and costs."""
 
 from collections.abc import Sequence
 
@@ -13,6 +13,7 @@ from numeric.setting import Setting
 from numeric.simulation.additional import additional_cost
 from numeric.simulation.blocks import distinct
 from numeric.simulation.compiled import separate_classes, standard_normals
+from numeric.simulation.kinds import KindOf, place
 from numeric.simulation.linear.controls import sample_controls
 from numeric.simulation.raw import RawData
 from numeric.simulation.run import REPLICATES_PER_CONTROL
@@ -29,12 +30,12 @@ LONGEST_REPLICATE = 60.0
 
 def replicate_cost(estimators: Sequence[Average], setting: Setting, n: int, *, means_only: bool) -> float:
     """Rough seconds for drawing and fitting one replicate."""
-    p, one_fit = setting.p, fitter_of(setting).cost(setting, n)
-    refits = (2 if means_only else n) * any(estimator.on == "left_out" for estimator in estimators)
-    splits = sum(refit_counts(estimators, n)) * (one_fit + n * (5e-8 + 1e-8 * p))
-    return (
-        splits + additional_cost(estimators) + (1 + refits) * one_fit + n * (8e-9 + 3e-9 * p + 3e-9 * len(estimators))
-    )
+    p, fitter = setting.p, fitter_of(setting)
+    one_fit, (splits, resamples) = fitter.cost(setting, n), refit_counts(estimators, n)
+    refits = (2 if means_only or fitter.has_updates else n) * any(e.on == "left_out" for e in estimators)
+    drawing = n * (8e-9 + 3e-9 * p + 3e-9 * len(estimators) + setting.general * (1e-8 + 2e-9 * p))
+    resampling = splits * (one_fit + n * (5e-8 + 1e-8 * p)) + resamples * fitter.resample_cost(setting, n)
+    return resampling + additional_cost(estimators) + (1 + refits) * one_fit + drawing
 
 
 def linear_sampler(
@@ -56,16 +57,16 @@ def linear_sampler(
         )
     # Less than the allowance, so that the controls stay in use when some samples fail.
     most = int(0.8 * replicates / REPLICATES_PER_CONTROL)
-    controls = sample_controls(estimators, setting, n, degree, most) if degree and not setting.general else None
+    controls = sample_controls(estimators, setting, n, degree, most) if degree and setting.spherical else None
     terms = len(controls.terms) if controls else 0
     source = RawData(estimators, setting, n, draw_samples, _NUMBERS_AT_ONCE, means_only, controls)
     return source.sampler(cost + terms * (4e-9 + 2e-11 * terms))
 
 
-def draw_samples(generator: np.random.Generator, setting: Setting, n: int, n1: Array) -> tuple[Array, Mask, Mask]:
+def draw_samples(generator: np.random.Generator, setting: Setting, n: int, n1: Array) -> tuple[Array, Mask, KindOf]:
     """`numeric.simulation.raw.Draw` by compiled loops, with each column contiguous as the compiled fitters want it."""
     x = standard_normals(generator, (len(n1), setting.p, n))
     first = separate_classes(x, n1, 0.0 if setting.general else float(setting.delta))
     if setting.general:
-        x = np.ascontiguousarray(setting.placed(x.mT, first).mT)
+        return x.mT, first, place(generator, setting, x.mT, first)
     return x.mT, first, generator.random(first.shape) < setting.labelled if setting.labelled else np.zeros_like(first)

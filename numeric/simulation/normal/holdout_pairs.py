@@ -44,7 +44,7 @@ def pair_sampler(
     share = setting.class_weight
 
     def batch(generator: np.random.Generator, count: int) -> Draws:
-        whole = NormalFitter(setting, *draw_plainly(generator, setting, n, np.full(count, sizes[0])))
+        whole = NormalFitter(setting, *draw_plainly(generator, setting, n, np.full(count, sizes[0]))[:2])
         x, fitted = whole.x, NormalFitter(setting, whole.x, whole.first[:, design], among=design)
         part, scores = linear_views([fitted.rules], setting, m1 + m2, [m1]), fitted.rules.scores(x)
         estimate = sum(

@@ -10,6 +10,7 @@ from numeric.arrays import Array, Mask
 from numeric.errors import InputError
 from numeric.estimators import Average
 from numeric.estimators.schemes import is_resampled, needs_rows, refit_counts
+from numeric.fitters.normal import NormalFitter
 from numeric.setting import Setting
 from numeric.simulation.additional import additional_cost, additional_means, additional_points
 from numeric.simulation.averages import Views, choose_rules, evaluate, rule_cost
@@ -52,11 +53,6 @@ def drawing_cost(route: Route, n: int, p: int) -> float:
     return 4e-7 + (2.5e-8 * n if route == "points" else 0)
 
 
-def resample_cost(n: int, p: int) -> float:
-    """Rough seconds for drawing one resample, fitting the normal rule on it and counting its errors."""
-    return 2e-6 + 5e-8 * p * p + 1e-10 * p**3 + n * (4e-8 + 2e-9 * p + 1e-10 * p * p)
-
-
 def normal_sampler(
     estimators: Sequence[Average], setting: Setting, n: int, *, route: Route, degree: int, spread: Spread | None = None
 ) -> Sampler:
@@ -76,7 +72,7 @@ def normal_sampler(
     if route == "raw":
         splits, resamples = refit_counts(estimators, n)
         cost = drawing_cost(route, n, setting.p) * (1 + 0.6 * splits) + additional_cost(estimators)
-        cost += resamples * resample_cost(n, setting.p)
+        cost += resamples * NormalFitter.resample_cost(setting, n)
         cost += 5e-8 * sum(needs_rows(e) and not is_resampled(e) for e in estimators)
         return RawData(estimators, setting, n, draw_plainly, _NUMBERS_AT_ONCE).sampler(cost)
     size = max(1, _NUMBERS_AT_ONCE // (n if route == "points" else 1))

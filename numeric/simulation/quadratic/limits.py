@@ -32,7 +32,7 @@ def population_limit(estimator: Average, setting: Setting) -> Estimate:
     """The estimator's value under the rule that an infinite sample gives."""
     if setting.model not in ("normal", "quadratic") or setting.fitter:
         raise UnsupportedError(
-            "With shift or variances, only the normal and quadratic rules have a known limit; "
+            "With a shift, a list of variances or equal means, only the normal and quadratic rules have a known limit; "
             "compare with the actual error instead."
         )
     share = setting.prior if setting.sampling == "mixed" else float(setting.fraction)
