@@ -69,7 +69,9 @@ def test_simulate_agrees_with_plain_draws(model):
 
 
 @pytest.mark.parametrize("model", ["normal", "logistic", "nearest_mean", "probit"])
-@pytest.mark.parametrize("wrong", [WRONG, {"fraction": 0.25, "prior": 0.4, "contamination": (0.1, 9)}])
+@pytest.mark.parametrize(
+    "wrong", [WRONG, {"sampling": "separate", "fraction": 0.25, "prior": 0.4, "contamination": (0.1, 9)}]
+)
 def test_large_samples_approach_the_limits(model, wrong):
     estimators = [
         "actual",

@@ -8,10 +8,11 @@ the wrong intervals is a sum of normal probabilities, which is then integrated o
 import functools
 import math
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from scipy.integrate import quad
-from scipy.optimize import brentq
+from scipy.optimize import brentq, minimize_scalar
 from scipy.special import chdtri, ndtr
 
 from numeric.arrays import Array
@@ -20,7 +21,9 @@ from numeric.setting import Setting
 
 _STEPS = np.linspace(-12, 12, 193)
 _REACH = 7.5
-_TOLERANCE = 1e-10
+_TOLERANCE = 1e-8
+_NEAR = 0.25
+"""The nodes are an eighth of a standard deviation apart, so between two the log-odds turns by far less than this."""
 
 
 @functools.lru_cache(maxsize=64)
@@ -31,25 +34,21 @@ def best_error(setting: Setting) -> Estimate:
     first, deviations = signs > 0, np.sqrt(variances)
     heights = np.log(np.where(first, setting.prior, 1 - setting.prior) * weights) - setting.p * np.log(deviations)
     counted = weights * np.where(first, setting.class_weight, 1 - setting.class_weight)
-    grid = np.unique(means[:, None] + deviations[:, None] * _STEPS)
+    count = np.count_nonzero(first)
+    grid = np.unique((means[:, None] + deviations[:, None] * _STEPS).round(9))
 
     def wrong(square: float, own: Array) -> float:
         """The components' chances of error where |u|² is ``square``, added with the weights ``own``."""
 
-        def odds(t: Array) -> Array:
-            """The log-odds of class 1, and its derivative."""
-            gaps = np.subtract.outer(t, means)
-            logs, found = heights - (gaps**2 + square) / (2 * variances), []
-            for members in (first, ~first):
-                total = np.logaddexp.reduce(logs[..., members], axis=-1)
-                shares = np.exp(logs[..., members] - total[..., None])
-                found.append([total, -(shares * (gaps / variances)[..., members]).sum(-1)])
-            return np.asarray(np.subtract(found[0], found[1]))
+        def odds(t: Any) -> Any:
+            logs = heights - (np.subtract.outer(t, means) ** 2 + square) / (2 * variances)
+            return np.logaddexp.reduce(logs[..., :count], -1) - np.logaddexp.reduce(logs[..., count:], -1)
 
-        # With the turning points among the nodes, two roots that lie close together are told apart.
-        nodes = np.union1d(grid, _roots(lambda t: odds(t)[1], grid))
-        cuts = np.array([-np.inf, *_roots(lambda t: odds(t)[0], nodes), np.inf])
-        chosen = (-1) ** np.arange(len(cuts) - 1) * (1 if odds(nodes[:1])[0, 0] > 0 else -1)
+        nodes = _with_turns(odds, grid)
+        ahead = odds(nodes) > 0
+        roots = [brentq(odds, nodes[i], nodes[i + 1], xtol=1e-11) for i in np.flatnonzero(np.diff(ahead))]
+        cuts = np.array([-np.inf, *roots, np.inf])
+        chosen = (-1) ** np.arange(len(cuts) - 1) * (1 if ahead[0] else -1)
         # Each class's errors are mostly in its own far tail, where the differences keep their digits.
         masses = np.abs(np.diff(ndtr(signs * np.subtract.outer(cuts, means) / deviations), axis=0))
         return float((masses * (chosen[:, None] != signs)).sum(0) @ own)
@@ -66,7 +65,12 @@ def best_error(setting: Setting) -> Estimate:
     return Estimate(value=value, error=error + 1e-13, error_kind="estimate", method="quadrature")
 
 
-def _roots(function: Callable[[Array], Array], nodes: Array) -> list[float]:
-    """One root wherever the function changes from positive or to it between two nodes."""
-    changes = np.flatnonzero(np.diff(function(nodes) > 0))
-    return [brentq(lambda t: function(np.array([t]))[0], nodes[i], nodes[i + 1], xtol=1e-13) for i in changes]
+def _with_turns(function: Callable[[Any], Any], nodes: Array) -> Array:
+    """The nodes, and each turning point that comes near enough to zero to have two roots between the same nodes."""
+    values = function(nodes)
+    rises = np.diff(values) > 0
+    turns = [
+        minimize_scalar(lambda t, sign: sign * function(t), bounds=nodes[[i, i + 2]], args=(-1 if rises[i] else 1,)).x
+        for i in np.flatnonzero(np.diff(rises) & (np.abs(values[1:-1]) < _NEAR))
+    ]
+    return np.union1d(nodes, turns)

@@ -74,7 +74,11 @@ class Classification(Problem):
             raise UnsupportedError(
                 "In the proportional regime use target='actual' or 'bayes', or read c0 off the mean."
             )
-        if word == "bayes" and not self.model.estimates_log_odds:
+        if (
+            word == "bayes"
+            and self.model.pools
+            and not (self.model.estimates_log_odds and self.conventions.is_standard)
+        ):
             return Target(centre=BAYES.symbol)
         if word == "new":
             return Target(function.xreplace({a.symbol: _on_new_points(a).symbol for a in averages_in([function])}))
