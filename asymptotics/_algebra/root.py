@@ -17,7 +17,7 @@ class Root(Integral):
     is not so there, the value is NaN. As a kind of `Integral`, it is opaque to all algebra.
 
     Where symmetry has put a second unknown at zero, the mean of ``across`` is the curvature in that one, which must be
-    positive too.
+    positive too. Where only the function's ``slopes`` are known, ``body`` is zero, and Newton's steps are not damped.
 
     Examples
     --------
@@ -30,6 +30,7 @@ class Root(Integral):
 
     unknowns: tuple[sp.Symbol, ...]
     across: sp.Expr = sp.S.One
+    slopes: tuple[sp.Expr, ...] = ()
 
     is_implicit = True
 
@@ -40,7 +41,11 @@ class Root(Integral):
     @property
     def equations(self) -> list[sp.Expr]:
         """The functions whose means are zero at the root, one for each unknown."""
-        return [self.body.diff(unknown) for unknown in self.unknowns]
+        return list(self.slopes) or [self.body.diff(unknown) for unknown in self.unknowns]
+
+    def curvature(self, i: int, j: int) -> sp.Expr:
+        """The second derivative in the unknowns at these places."""
+        return self.equations[min(i, j)].diff(self.unknowns[max(i, j)])
 
     def together(self, *args: sp.Expr) -> dict[sp.Symbol, sp.Expr]:
         """Each unknown as a named quantity at these arguments."""
@@ -54,7 +59,8 @@ class Root(Integral):
             body = function.xreplace(at_root)
             return body and Integral(stem="H", parameters=self.parameters, body=body, law=self.law)(*self.parameters)
 
-        hessian = sp.Matrix([[mean(self.body.diff(*sp.ordered([u, v]))) for v in at_root] for u in at_root])
+        places = range(len(self.unknowns))
+        hessian = sp.Matrix([[mean(self.curvature(i, j)) for j in places] for i in places])
         moved = hessian.copy()
         moved[:, [unknown.name for unknown in at_root].index(self.stem)] = [
             -mean(equation.diff(parameter) + equation * score) for equation in self.equations
@@ -62,9 +68,23 @@ class Root(Integral):
         return moved.det(method="laplace") / hessian.det(method="laplace")
 
 
-def roots(body: sp.Expr, unknowns: tuple[sp.Symbol, ...], law: Measure, across: sp.Expr = sp.S.One) -> list[sp.Expr]:
-    """The unknowns that minimise the mean of ``body``, as functions of its other symbols. The last must be positive."""
-    symbols = within([body, law.density], sp.Symbol) - {law.variable, *unknowns}
+def roots(
+    function: sp.Expr | tuple[sp.Expr, ...], unknowns: tuple[sp.Symbol, ...], law: Measure, across: sp.Expr = sp.S.One
+) -> list[sp.Expr]:
+    """The unknowns that minimise the mean of a function, in terms of its other symbols. The last must be positive.
+
+    A tuple holds the function's slopes in the unknowns.
+    """
+    body, slopes = (sp.S.Zero, function) if isinstance(function, tuple) else (function, ())
+    symbols = within([body, *slopes, law.density], sp.Symbol) - {law.variable, *unknowns}
     parameters = tuple(sorted(symbols, key=lambda symbol: symbol.name))
-    root = Root(stem=unknowns[0].name, parameters=parameters, body=body, law=law, unknowns=unknowns, across=across)
+    root = Root(
+        stem=unknowns[0].name,
+        parameters=parameters,
+        body=body,
+        law=law,
+        unknowns=unknowns,
+        across=across,
+        slopes=slopes,
+    )
     return list(root.together(*parameters).values())

@@ -177,8 +177,11 @@ def _solver(root: Root, values: dict[sp.Symbol, sp.Expr], targets: list[sp.Symbo
     """A single unknown is given a companion that stays at zero, so that one routine serves."""
     unknowns = a, b = sp.Dummy("first", real=True), sp.Dummy("second", real=True)
     named = values | dict(zip(root.unknowns[::-1], (b, a), strict=False))
-    f, across = root.body.xreplace(named), root.across.xreplace(named)
-    kernels = [sp.S.One, f.diff(a), f.diff(b), f.diff(a, 2) if f.has(a) else across, f.diff(a, b), f.diff(b, 2), f]
+    if len(root.unknowns) == 1:
+        derivatives = [sp.S.Zero, *root.equations, root.across, sp.S.Zero, root.curvature(0, 0)]
+    else:
+        derivatives = [*root.equations, root.curvature(0, 0), root.curvature(0, 1), root.curvature(1, 1)]
+    kernels = [kernel.xreplace(named) for kernel in (sp.S.One, *derivatives, root.body)]
     names = [sp.Dummy() for _ in kernels]
     names[3 - len(targets) : 3] = targets
     step = _quadrature(root.law.at(values), list(zip(names, kernels, strict=True)))

@@ -19,20 +19,29 @@ from asymptotics._algebra.graph import Graph, Value
 
 Monomial = tuple[int, ...]
 """Sorted features, with repeats. A negative one is a transverse coordinate: an independent standard normal."""
+_DRAWS = 0
+
+
+DRAWS = sp.Dummy("draws", real=True)
+"""A point's weight in a resample that has the stratum's full size. Its mean over the stratum's points is exactly one.
+
+In the limit it is a Poisson variable. `SampleSpace` carries it as far as means to 1/n² and covariances to 1/n need.
+"""
 
 
 class Stratum(ABC):
     """A fixed ``share`` of the sample, drawn from one law. ``missing`` is how many points it is short of that share.
 
-    ``variables`` are the symbols that describe a point, and ``indicators`` those of them that are 0 or 1.
+    ``variables`` are the symbols that describe a point, and ``indicators`` those of them that are 0 or 1. Where the
+    stratum is resampled, a function may be linear in `DRAWS`.
     """
 
     def __init__(
         self, share: Ratio, variables: Iterable[sp.Symbol], *, indicators: Iterable[sp.Symbol] = (), missing: int = 0
     ) -> None:
         self.share, self.missing = share, missing
-        self._variables, self._indicators = set(variables), set(indicators)
-        self._features: list[sp.Expr] = []
+        self._variables, self._indicators = {*variables, DRAWS}, set(indicators)
+        self._features: list[sp.Expr] = [DRAWS]
         self._moments: dict[Monomial, Ratio] = {}
 
     @abstractmethod
@@ -84,7 +93,8 @@ class Stratum(ABC):
         if monomial not in self._moments:
             counts = Counter(monomial)
             across = math.prod(math.prod(range(k - 1, 0, -2)) * (1 - k % 2) for f, k in counts.items() if f < 0)
-            own = tuple(f for f in monomial if f >= 0)
+            across *= int(sp.bell(counts[_DRAWS]))
+            own = tuple(f for f in monomial if f > _DRAWS)
             if not across or not own:
                 self._moments[monomial] = self.share.field(across)
             elif own != monomial:
@@ -106,12 +116,17 @@ class PointFunction:
         return any(self.parts)
 
 
+def _with_draws(function: PointFunction) -> PointFunction:
+    return PointFunction([{m: c for m, c in part.items() if _DRAWS in m} for part in function.parts])
+
+
 class SampleSpace:
     """The strata of a sample, with expectations recorded in a graph."""
 
     def __init__(self, graph: Graph, strata: list[Stratum]) -> None:
         self.graph, self.strata = graph, strata
         self.moment: Any = functools.cache(self._moment)
+        self._drawn: Any = functools.cache(_with_draws)
         self._joint: Any = functools.cache(self._of_one_point)
 
     def mean(self, function: Ratio, across: Monomial) -> Ratio:
@@ -142,7 +157,9 @@ class SampleSpace:
         for stratum in self.strata:
             split = stratum.split(function)
             exact = {stratum.times(m, across): c for m, c in split.items()}
-            exact[()] = -stratum.mean(split, across) + exact.get((), 0)
+            for level in ((), (_DRAWS,)):  # The mean of DRAWS is one in every resample, so it can carry a constant.
+                own = {m: c for m, c in split.items() if (_DRAWS in m) == bool(level)}
+                exact[level] = -stratum.mean(own, across) + exact.get(level, 0)
             parts.append({m: self.graph.leaf(c) for m, c in exact.items() if c})
         return PointFunction(parts)
 
@@ -183,6 +200,10 @@ class SampleSpace:
             if len(functions) > 1 and (stratum.missing or not beyond):
                 short = (stratum.missing / stratum.share) ** beyond * math.comb(order - 1, beyond)
                 terms.append(self._joint(place, *functions) * self.graph.leaf(short))
+            if len(functions) == order == 2 and all(map(self._drawn, functions)):
+                # In a resample of m draws, the mean square of DRAWS is 2 - (1 + missing)/m.
+                drawn = self._joint(place, *map(self._drawn, functions))
+                terms.append(drawn * self.graph.leaf((1 + stratum.missing) / stratum.share / -2))
         return self.graph.sum(terms).sealed()
 
     def _of_one_point(self, place: int, *functions: PointFunction) -> Value:

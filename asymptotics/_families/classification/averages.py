@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 import sympy as sp
@@ -24,13 +24,18 @@ class Scheme:
 
     The rule is fitted on the "whole" sample, on all "but one" point, on a "part" that excludes the tested points, or on
     a "resample". ``keyword`` is the setting that sizes the scheme, and ``words`` stand in for its formula in a list.
+    A scheme with ``parts`` is derived as that weighted sum of others, whose mean it shares through ``order``.
     """
 
     fit: Literal["whole", "but one", "part", "resample"]
     keyword: str | None = None
     own_points: bool = True
     words: str | None = None
+    parts: tuple[tuple[sp.Expr | int, str], ...] = ()
+    order: int = 2
 
+
+_B632 = (sp.Rational("0.368"), "training"), (sp.Rational("0.632"), "out_of_bag")
 
 SCHEMES = {
     "training": Scheme("whole"),
@@ -39,9 +44,19 @@ SCHEMES = {
     "holdout": Scheme("part", "test"),
     "kfold": Scheme("part", "folds"),
     "out_of_bag": Scheme("resample", "resamples"),
-    "bootstrap": Scheme("resample", "resamples", words="apparent, plus its optimism over bootstrap resamples"),
-    "b632": Scheme("resample", "resamples", words="0.368 apparent + 0.632 leave-one-out bootstrap error"),
-    "b632plus": Scheme("resample", "resamples", words="b632, with more weight on the second as the rule overfits"),
+    "resampled": Scheme("resample", "resamples", words="the sample's points, under the rule of a resample"),
+    "in_bag": Scheme("resample", "resamples", words="a resample's points, under its own rule"),
+    "bootstrap": Scheme(
+        "resample",
+        "resamples",
+        words="apparent, plus its optimism over bootstrap resamples",
+        parts=((1, "training"), (1, "resampled"), (-1, "in_bag")),
+    ),
+    "b632": Scheme("resample", "resamples", words="0.368 apparent + 0.632 out_of_bag", parts=_B632),
+    # It adds the square of out_of_bag less apparent, whose mean is of the order n^(-3/2).
+    "b632plus": Scheme(
+        "resample", "resamples", words="b632, with more weight on the second as the rule overfits", parts=_B632, order=1
+    ),
 }
 
 
@@ -90,7 +105,7 @@ class Average:
         return bool(self.formula == ACTUAL.formula)
 
     @property
-    def is_simulated_only(self) -> bool:
+    def is_resampled(self) -> bool:
         return self.scheme.fit == "resample"
 
     @property
@@ -116,8 +131,16 @@ class Average:
         return (self.part,) if self.part else conventions.classes
 
     def in_parts(self, conventions: Conventions) -> sp.Expr:
-        """One with a normal tail as a smooth function of plain averages: each class's share, mean and mean square."""
+        """As a function of plain averages. A normal tail is one of each class's share, mean and mean square."""
+        if self.normal_tail:
+            return self._tail(conventions)
+        parts = (
+            weight * replace(self, on=on, detail=self.detail if SCHEMES[on].keyword else None).symbol
+            for weight, on in self.scheme.parts
+        )
+        return sp.Add(*parts) or self.symbol
 
+    def _tail(self, conventions: Conventions) -> sp.Expr:
         def part(population: Population, power: int) -> sp.Expr:
             on = self.on if power else "training"
             return Average(self.name, self.formula**power, on, part=population).symbol
@@ -171,7 +194,7 @@ def alone(average: Average) -> Sum:
 
 
 def on_whole_fit(terms: Sum, but: str | None = None) -> Sum:
-    """To the leading order of a cumulant, points that are left out or tested vary as training points do.
+    """To the leading order of a cumulant, points that are left out, tested or resampled vary as training points do.
 
     The scheme ``but`` is kept. The averages lose their names, so that equal ones merge.
     """
@@ -196,10 +219,8 @@ def averages_in(functions: Iterable[sp.Expr]) -> list[Average]:
 
 
 def in_plain_averages(functions: Iterable[sp.Expr], conventions: Conventions) -> tuple[sp.Expr, ...]:
-    """The functions as they are derived, with each normal tail written out."""
-    return tuple(
-        f.xreplace({a.symbol: a.in_parts(conventions) for a in averages_in([f]) if a.normal_tail}) for f in functions
-    )
+    """The functions as they are derived, with each average in its parts."""
+    return tuple(f.xreplace({a.symbol: a.in_parts(conventions) for a in averages_in([f])}) for f in functions)
 
 
 @functools.lru_cache(maxsize=256)

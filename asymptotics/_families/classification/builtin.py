@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import sympy as sp
@@ -19,12 +19,12 @@ from asymptotics._families.classification.normal_cumulants import normal_cumulan
 from asymptotics._families.classification.rule import (
     LABEL,
     LABEL_SHARE,
-    LOGISTIC,
     NEAREST_MEAN,
     RuleEquations,
     discriminant,
+    logistic,
+    minimising,
     mixture,
-    pull,
 )
 
 
@@ -38,17 +38,19 @@ class NormalModel(Model):
     samplings = ("separate", "mixed")
     keywords = ("divisor", "regime")
     max_correction = 5
-    without_equations = 2
     usual_replicates = 20_000
     any_populations = True
 
+    def without_equations(self, conventions: Conventions) -> int:
+        return 2 * conventions.is_standard
+
     def cumulant(self, sums: Sequence[Sum], conventions: Conventions, order: int) -> tuple[sp.Expr, ...]:
         """The scalars give means and covariances to high orders, and the equations what left-out points add to one."""
+        averages, whole = _averages(sums), [on_whole_fit(terms) for terms in sums]
+        if len(sums) > self.without_equations(conventions) or any(average.is_resampled for average in averages):
+            return self.posed(conventions, averages).cumulant(sums, order)
         if len(sums) == 1:
             return normal_cumulant(sums, conventions, order)
-        averages, whole = _averages(sums), [on_whole_fit(terms) for terms in sums]
-        if len(sums) > self.without_equations:
-            return self.posed(conventions, averages).cumulant(sums, order)
         series = normal_cumulant(whole, conventions, order)
         if order < 2 or all(average.on != "left_out" for average in averages):
             return series
@@ -56,15 +58,14 @@ class NormalModel(Model):
         return (*series[:2], problem.written(problem.given(series[2]) + problem.left_out_term(sums)))
 
     def rule(self, conventions: Conventions) -> RuleEquations:
-        """These have the divisor n. They serve only for leading terms, which the divisor does not reach."""
-        return discriminant(LABEL, LABEL_SHARE.symbol)
+        return replace(discriminant(LABEL, LABEL_SHARE.symbol), shrunk=2 * (conventions.divisor == "unbiased"))
 
     def max_variance_order(self, averages: Sequence[Average], conventions: Conventions) -> int:
-        return 2 + conventions.symmetric
+        return 2 + (conventions.symmetric and conventions.is_standard)
 
     def max_order(self, estimator: Average, conventions: Conventions) -> int:
         """Each order costs three to four times the last, so the limit falls with what has to be carried along."""
-        if conventions.regime == "proportional":
+        if conventions.regime == "proportional" or estimator.is_resampled or not conventions.is_standard:
             return 2
         formula = estimator.formula
         extras: int = (not conventions.symmetric) + conventions.mixed + (not conventions.fraction.is_Rational)
@@ -86,10 +87,10 @@ class NormalModel(Model):
 
 @dataclass(frozen=True)
 class LinearModel(Model):
-    """A linear rule that is known by its estimating equations, which may depend on the share that is labelled."""
+    """A linear rule that is known by its estimating equations, which may depend on the conventions."""
 
     name: str
-    equations: RuleEquations | Callable[[sp.Expr], RuleEquations]
+    equations: RuleEquations | Callable[[Conventions], RuleEquations]
     samplings: tuple[Sampling, ...] = ("mixed", "separate")
     keywords: tuple[str, ...] = ()
     usual_point: tuple[int, int] = (3, 2)
@@ -100,7 +101,7 @@ class LinearModel(Model):
         return self.posed(conventions, _averages(sums)).cumulant(sums, order)
 
     def rule(self, conventions: Conventions) -> RuleEquations:
-        return self.equations(conventions.labelled) if callable(self.equations) else self.equations
+        return self.equations(conventions) if callable(self.equations) else self.equations
 
     def max_order(self, estimator: Average, conventions: Conventions) -> int:
         return 2
@@ -115,8 +116,7 @@ class LinearModel(Model):
         return (p + 1) / max(math.sqrt(share * (1 - share)) * math.erfc(delta / math.sqrt(8)), 1e-300)
 
     def verbs(self, estimator: Average) -> tuple[str, ...]:
-        derivable = not estimator.is_split or "separate" in self.samplings
-        return ("derive",) * derivable + ("simulate",)
+        return "derive", "simulate"
 
 
 @dataclass(frozen=True)
@@ -135,7 +135,7 @@ class LossModel(LinearModel):
 
     def tends_to_best(self, conventions: Conventions) -> bool:
         in_proportion = conventions.prior == conventions.fraction and log_odds_unit(self.loss) is not None
-        return conventions.symmetric or in_proportion or self.estimates_log_odds
+        return conventions.is_mirrored or (conventions.is_standard and (in_proportion or self.estimates_log_odds))
 
     def __reduce__(self) -> tuple[Any, ...]:
         """The symbols of the equations belong to one process."""
@@ -143,7 +143,7 @@ class LossModel(LinearModel):
 
 
 def by_loss(name: str, loss: sp.Expr, fitter: Callable[..., Any] | None = None) -> LossModel:
-    return LossModel(name, RuleEquations(residual=pull(0, w), loss=loss), fitter=fitter, any_populations=True)
+    return LossModel(name, minimising(loss), fitter=fitter, any_populations=True)
 
 
 @dataclass(frozen=True)
@@ -192,7 +192,7 @@ class QuadraticModel(Model):
     def verbs(self, estimator: Average) -> tuple[str, ...]:
         if not estimator.scheme.own_points and not kinks(estimator.formula)[1]:
             return ()
-        return ("derive", "simulate") if estimator.is_count else ("simulate",)
+        return ("derive", "simulate") if estimator.is_count and not estimator.is_resampled else ("simulate",)
 
     def objection(self, average: Average) -> str | None:
         if average.formula.has(D):
@@ -205,7 +205,7 @@ MODELS: dict[str, Model] = {
     model.name: model
     for model in (
         NORMAL,
-        LinearModel("logistic", LOGISTIC, any_populations=True),
+        LinearModel("logistic", logistic, any_populations=True),
         LinearModel("mixture", mixture, samplings=("mixed",), keywords=("labelled",), usual_point=(2, 3)),
         QUADRATIC,
         by_loss("probit", -sp.log(Phi(w))),

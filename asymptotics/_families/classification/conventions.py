@@ -25,7 +25,7 @@ class Conventions:
     ``variances``: one number for every coordinate, with p and delta left free, or a tuple, with the mean ``shift``.
 
     ``mislabelled`` is the chance that a training point of each class is given the other label. With ``contamination``
-    (e, v), a share e of each class has v times its covariance.
+    (e, v), a share e of each class has v times its covariance. ``strays`` is set by `as_labelled` alone.
     """
 
     prior: sp.Expr
@@ -43,6 +43,7 @@ class Conventions:
     shift: tuple[sp.Expr, ...] | None = None
     mislabelled: tuple[sp.Expr, sp.Expr] | None = None
     contamination: tuple[sp.Expr, sp.Expr] | None = None
+    strays: tuple[sp.Expr, sp.Expr] | None = None
 
     @property
     def mixed(self) -> bool:
@@ -51,7 +52,29 @@ class Conventions:
     @property
     def is_standard(self) -> bool:
         """Whether the populations are known by p and delta alone."""
-        return bool(self.shift is None and self.variances == 1 and not self.mislabelled and not self.contamination)
+        return bool(self.shift is None and self.variances == 1 and not self.faults)
+
+    @property
+    def faults(self) -> tuple[sp.Expr, ...]:
+        """The numbers that describe wrong labels and contamination."""
+        return *(self.mislabelled or ()), *(self.strays or ()), *(self.contamination or ())
+
+    @property
+    def is_mirrored(self) -> bool:
+        """Whether a reflection swaps the two classes, in training and after it."""
+        flips = self.mislabelled or self.strays or (0, 0)
+        return bool(self.symmetric and self.variances == 1 and flips[0] == flips[1])
+
+    @property
+    def as_labelled(self) -> "Conventions":
+        """The same training, with classes that are defined by the labels, for new points too.
+
+        ``strays`` is then the share of each class that follows the law of the other.
+        """
+        if not (flips := self.mislabelled):
+            return self
+        strays = (1 - self.prior) * flips[1] / self.fraction, self.prior * flips[0] / (1 - self.fraction)
+        return replace(self, prior=self.fraction, mislabelled=None, strays=strays)
 
     @property
     def assumed(self) -> "Conventions":
@@ -68,7 +91,8 @@ class Conventions:
 
     @property
     def log_odds(self) -> sp.Expr:
-        return logit(self.prior)
+        """What the rule's L tends to."""
+        return logit(self.fraction if self.mixed else self.prior)
 
     @property
     def symmetric(self) -> bool:

@@ -15,6 +15,8 @@ from asymptotics._families.classification.quadratic.fit import far_branch
 from asymptotics._families.classification.splits import design_share
 from numeric.errors import InputError
 
+_LEAST_RESAMPLES = 40
+
 
 def symbolic(conventions: Conventions, averages: Sequence[Average]) -> tuple[list[sp.Symbol], list[sp.Symbol]]:
     """The settings that are symbols: the shares, and the counts."""
@@ -22,6 +24,16 @@ def symbolic(conventions: Conventions, averages: Sequence[Average]) -> tuple[lis
     shares = [conventions.prior, conventions.fraction, conventions.labelled, *tests]
     counts = [average.detail for average in averages if average.scheme.keyword != "test"]
     return [x for x in shares if isinstance(x, sp.Symbol)], [x for x in counts if isinstance(x, sp.Symbol)]
+
+
+def few_resamples(count: sp.Expr | None) -> str | None:
+    """Why a series for points out of bag does not hold with this many resamples, if so."""
+    if count is None or not count.is_number or count >= _LEAST_RESAMPLES:
+        return None
+    return (
+        f"With {count} resamples a share 0.632^{count} of the points is never out of bag, which the series neglects; "
+        f"use at least {_LEAST_RESAMPLES}, or simulate."
+    )
 
 
 def require_flips(flips: Iterable[sp.Expr]) -> None:
@@ -55,11 +67,14 @@ def require(model: Model, conventions: Conventions, averages: Sequence[Average],
         raise InputError(f"p must be a whole number of at least 1, not {float(dimension):g}.")
     require_faults(conventions, point)
     variances = _variances(conventions, point)
-    if isinstance(conventions.variances, sp.Symbol) and (variances == 1 or variances.is_nonpositive):
+    if isinstance(conventions.variances, sp.Symbol) and variances.is_nonpositive:
+        raise InputError(f"{conventions.variances} must be positive, not {float(variances):g}.")
+    if isinstance(conventions.variances, sp.Symbol) and variances == 1 and not model.pools:
         raise InputError(f"{conventions.variances} must be positive and not 1; for 1, drop variances.")
-    if point.get("delta", 1) < 0 and variances != 1:
+    needs_distance = model.pools or variances == 1
+    if point.get("delta", 1) < 0 and not needs_distance:
         raise InputError(f"delta must be at least 0, not {float(point['delta']):g}.")
-    if point.get("delta", 1) <= 0 and variances == 1:
+    if point.get("delta", 1) <= 0 and needs_distance:
         raise InputError("An expansion needs delta > 0; at delta = 0 use exact or simulate.")
     for symbol in (*shares, *[ratio] * grows):
         if not 0 < point.get(symbol.name, sp.S.Half) < 1:
@@ -67,12 +82,17 @@ def require(model: Model, conventions: Conventions, averages: Sequence[Average],
     for symbol in counts:
         if point.get(symbol.name, 2) < 2:
             raise InputError(f"{symbol.name} must be at least 2, not {float(point[symbol.name]):g}.")
+    for average in averages:
+        if average.is_resampled and average.on != "bootstrap" and (cause := few_resamples(at(average.detail, point))):
+            raise InputError(cause)
     if grows and {"n", "ratio"} <= point.keys():
         dimension = point["n"] * point["ratio"]
     if "n" in point and point["n"] < dimension + 4:
         raise InputError(f"n={point['n']} is too small for p={dimension}; use n of at least {dimension + 4}.")
+    if model.pools:
+        return
     require_boundary(conventions, point)
-    if "n" in point and not model.pools and _smaller_class(conventions, averages, point) < dimension + 2:
+    if "n" in point and _smaller_class(conventions, averages, point) < dimension + 2:
         raise InputError(
             f"n={point['n']} is too small for each class's covariance at p={dimension}; "
             f"raise it until each class is fitted on {dimension + 2} points."

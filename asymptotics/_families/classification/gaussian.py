@@ -231,7 +231,7 @@ def _reduce_logistic(
     field, (b, c) = g.field, factor.powers(atom).values()
     sigma, rate, pole = b / factor, field(atom.args[0].diff(w)), {atom: -b / c}
     logs = [x for x in g.atoms_with(w) if is_softplus(x) and field(x.args[0]).atoms_with(w) == [atom]]
-    by_parts = all(x in (w, atom, *logs) or is_normal(x) for x in g.atoms_with(w))
+    by_parts = law.origin is None and all(x in (w, atom, *logs) or is_normal(x) for x in g.atoms_with(w))
     g, q, ends = g * factor**highest, field(0), field(0)
     for k in range(highest, 0, -1):
         residue = g.replace(pole)
@@ -261,7 +261,8 @@ def _name_all(pending: list[tuple[Ratio, Ratio, Normal]], whole: Normal) -> Rati
     total = field(0)
     for q, kernel, law in pending:
         ends = (law.lower, law.upper)
-        if all(end.is_infinite or end == 0 for end in ends) and (parts := by_parity(kernel / _LOGISTIC)):
+        is_odds = law.origin is None
+        if is_odds and all(end.is_infinite or end == 0 for end in ends) and (parts := by_parity(kernel / _LOGISTIC)):
             even = sp.S.Half if 0 in ends else sp.S.One
             odd = sp.S.Half * (int(law.lower == 0) - int(law.upper == 0))
             line = replace(law, lower=-sp.oo, upper=sp.oo)
@@ -269,7 +270,7 @@ def _name_all(pending: list[tuple[Ratio, Ratio, Normal]], whole: Normal) -> Rati
                 first, second = ("I", "J") if body == 1 else ("K", "K")
                 total += _name(q * c * even, first, body * _LOGISTIC, line, parity)
                 total += _name(q * c * odd, second, sp.sign(w) * body * _LOGISTIC, line, -parity)
-        elif all(end.is_infinite for end in ends) and (odds := _moved_odds(kernel, law)) is not None:
+        elif is_odds and all(end.is_infinite for end in ends) and (odds := _moved_odds(kernel, law)) is not None:
             moved = replace(law, mean=law.variance / 2 + odds)
             total += _name(q.replace({w: law.mean - moved.mean + w}), "I", _LOGISTIC, moved, 1)
         else:

@@ -1,10 +1,11 @@
-"""What a linear rule's score tends to, for a rule that minimises the mean of a loss in the margin.
+"""What a linear rule's score tends to.
 
 The training population is a sum of spherical normal components on one line. By symmetry the slope tends to that line,
 so the limit is an intercept and a scale along it.
 """
 
 import functools
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import sympy as sp
@@ -13,22 +14,13 @@ from asymptotics._algebra.field import Field
 from asymptotics._algebra.named import Measure
 from asymptotics._algebra.root import roots
 from asymptotics._algebra.special import logit, phi
-from asymptotics._algebra.symbols import delta, w
+from asymptotics._algebra.symbols import w
+from asymptotics._families.classification.components import Component, class_moments
 
 _INTERCEPT, _SCALE = sp.Symbol("alpha", real=True), sp.Symbol("beta", positive=True)
 _Z = sp.Symbol("z", real=True)
-_SHARE = sp.Symbol("share", positive=True)
 _STANDARD = Measure(variable=_Z, density=phi(_Z), normal=(sp.S.Zero, sp.S.One))
 _PROBES = (sp.Rational(1, 3), sp.Rational(7, 5), sp.Integer(3))
-
-
-class Component(NamedTuple):
-    """A ``weight`` of the training points, whose label has this ``sign``, with their law along the line."""
-
-    weight: sp.Expr
-    sign: int
-    mean: sp.Expr
-    sd: sp.Expr = sp.S.One
 
 
 class Limit(NamedTuple):
@@ -38,23 +30,30 @@ class Limit(NamedTuple):
     scale: sp.Expr
 
 
-def components(share: sp.Expr) -> list[Component]:
-    """The training population, in which class 1 has this share."""
-    return [Component(share, 1, delta / 2), Component(1 - share, -1, -delta / 2)]
+def _log_odds(parts: Sequence[Component]) -> sp.Expr:
+    return logit(sp.expand(sum(c.weight for c in parts if c.sign == 1)))
 
 
-def score_limit(loss: sp.Expr | None, share: sp.Expr) -> Limit:
-    """Explicit where the loss allows, and otherwise a named root. A rule with no loss tends to the true log-odds."""
-    if loss is None:
-        return Limit(logit(share), delta)
-    if (unit := log_odds_unit(loss)) is not None:
-        return Limit(logit(share) / unit, delta / unit)
+def of_discriminant(parts: Sequence[Component]) -> Limit:
+    """The log-odds of two normal classes that have the labels' means and their pooled variance."""
+    first, second, pooled = class_moments(parts)
+    scale = sp.factor((first - second) / pooled)
+    return Limit(_log_odds(parts) - sp.factor(scale * (first + second) / 2), scale)
+
+
+def of_nearest_mean(parts: Sequence[Component]) -> Limit:
+    """The same, with the variance taken to be one."""
+    first, second, _ = class_moments(parts)
+    return Limit(_log_odds(parts) - sp.factor((first**2 - second**2) / 2), sp.factor(first - second))
+
+
+def of_loss(loss: sp.Expr, parts: Sequence[Component], *, is_standard: bool) -> Limit:
+    """Explicit where the loss allows, and otherwise a named root. Standard populations are the normal model's."""
+    if is_standard and (unit := log_odds_unit(loss)) is not None:
+        return Limit(*(part / unit for part in of_discriminant(parts)))
     if loss.is_polynomial(w) and sp.degree(loss, w) == 2:
-        return _least_squares(loss, components(share))
-    if share.is_number:
-        return least_risk(loss, components(share))
-    # A user's symbol is only an argument, since it may have the name of an unknown.
-    return Limit(*(part.xreplace({_SHARE: share}) for part in least_risk(loss, components(_SHARE))))
+        return _least_squares(loss, parts)
+    return least_risk(loss, parts)
 
 
 @functools.lru_cache(maxsize=64)
@@ -70,23 +69,45 @@ def log_odds_unit(loss: sp.Expr) -> sp.Expr | None:
     return unit if unit.is_positive and all(gap.is_real and abs(gap) < 1e-25 for gap in gaps) else None
 
 
-def least_risk(loss: sp.Expr, parts: list[Component]) -> Limit:
+def least_risk(loss: sp.Expr, parts: Sequence[Component]) -> Limit:
     """The limit as a root. Where the labels mirror one another the intercept is zero, and one label's parts serve."""
+    parts, restored = _apart(parts)
     if {part._replace(sign=-part.sign, mean=-part.mean) for part in parts} == set(parts):
         own = [part._replace(weight=2 * part.weight) for part in parts if part.sign == 1]
         risk, curvature = (_risk(function, own, sp.S.Zero) for function in (loss, loss.diff(w, 2)))
-        return Limit(sp.S.Zero, *roots(risk, (_SCALE,), _STANDARD, curvature))
-    return Limit(*roots(_risk(loss, parts, _INTERCEPT), (_INTERCEPT, _SCALE), _STANDARD))
+        found = [sp.S.Zero, *roots(risk, (_SCALE,), _STANDARD, curvature)]
+    else:
+        found = roots(_risk(loss, parts, _INTERCEPT), (_INTERCEPT, _SCALE), _STANDARD)
+    return Limit(*(x.xreplace(restored) for x in found))
 
 
-def _risk(loss: sp.Expr, parts: list[Component], intercept: sp.Expr) -> sp.Expr:
+def of_residual(residuals: Mapping[int, sp.Expr], parts: Sequence[Component]) -> Limit:
+    """The root of the rule's equations, given the residual for each sign of the label, which falls as w rises."""
+    parts, restored = _apart(parts)
+    places = [c.mean + c.sd * _Z for c in parts]
+    terms = [
+        -c.weight * residuals[c.sign].xreplace({w: _INTERCEPT + _SCALE * x}) for c, x in zip(parts, places, strict=True)
+    ]
+    slopes = sp.Add(*terms), sp.Add(*(term * x for term, x in zip(terms, places, strict=True)))
+    return Limit(*(x.xreplace(restored) for x in roots(slopes, (_INTERCEPT, _SCALE), _STANDARD)))
+
+
+def _apart(parts: Sequence[Component]) -> tuple[list[Component], dict[sp.Symbol, sp.Symbol]]:
+    """A user's symbol may have the name of an unknown or of the variable, and then has another inside the root."""
+    own, symbols = {x.name for x in (_INTERCEPT, _SCALE, _Z)}, sp.Tuple(*(sp.Tuple(*c) for c in parts)).free_symbols
+    moved = {x: sp.Symbol(f"{x.name}'", **x.assumptions0) for x in symbols if x.name in own}
+    parts = [Component(c.weight.xreplace(moved), c.sign, c.mean, c.sd.xreplace(moved)) for c in parts]
+    return parts, {new: old for old, new in moved.items()}
+
+
+def _risk(loss: sp.Expr, parts: Sequence[Component], intercept: sp.Expr) -> sp.Expr:
     """A function of a standard normal variable whose mean is the population's mean loss."""
     return sp.Add(
         *(c.weight * loss.xreplace({w: c.sign * intercept + _SCALE * (c.sign * (c.mean + c.sd * _Z))}) for c in parts)
     )
 
 
-def _least_squares(loss: sp.Expr, parts: list[Component]) -> Limit:
+def _least_squares(loss: sp.Expr, parts: Sequence[Component]) -> Limit:
     """The score is the regression of the labels' signs on x, times the margin at which the loss is least."""
     field, best = Field(), -loss.diff(w).subs(w, 0) / loss.diff(w, 2).expand()
     sign, x, product, square = (

@@ -3,7 +3,8 @@
 import functools
 import itertools
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import sympy as sp
 
@@ -17,16 +18,17 @@ from asymptotics._codegen import compiled
 from asymptotics._engines.cumulants import Cumulants
 from asymptotics._engines.equations import Equations, Statistic, Unknown
 from asymptotics._engines.refits import refit_covariance
-from asymptotics._engines.sample_space import SampleSpace, Stratum
-from asymptotics._families.classification.averages import Average, Sum, by_class
+from asymptotics._engines.sample_space import DRAWS, SampleSpace, Stratum
+from asymptotics._families.classification.averages import Average, Sum, Term, by_class
+from asymptotics._families.classification.components import class_moments, of_training
 from asymptotics._families.classification.conventions import Conventions, own
-from asymptotics._families.classification.limit import score_limit
 from asymptotics._families.classification.local import INVERSE_SIZE, OTHER_SHARE, SHARE
-from asymptotics._families.classification.points import Partial, Points, Populations, X
+from asymptotics._families.classification.points import SPREAD, Partial, Points, Populations, X
 from asymptotics._families.classification.rule import (
     INTERCEPT,
     LABEL,
     LABEL_SHARE,
+    MOMENTS,
     SCALE,
     TRUE_SHARE,
     RuleEquations,
@@ -39,6 +41,21 @@ _WHOLE = sp.Dummy("n1/n of the whole sample", real=True)
 _WHOLE_SHARE = Scalar(_WHOLE, LABEL - _WHOLE, TRUE_SHARE)
 
 
+class Fit(NamedTuple):
+    """The sample of a fit. It ``lacks`` a point of this class, or of `_ANY_CLASS`, and may then be ``resampled``."""
+
+    lacks: int | None = None
+    resampled: bool = False
+
+    @property
+    def dropped(self) -> int:
+        """How far its size falls short of n."""
+        return int(self.lacks is not None and not self.resampled)
+
+
+_WHOLE_FIT, _RESAMPLE = Fit(), Fit(resampled=True)
+
+
 @dataclass
 class LinearProblem:
     """A rule, the way that its sample is drawn, and the averages whose joint cumulants may be asked for."""
@@ -49,10 +66,12 @@ class LinearProblem:
 
     def __post_init__(self) -> None:
         self.field, self.graph = Field(), Graph()
-        self.limit = score_limit(self.rule.loss, self.conventions.fraction)
+        self.limit = self.rule.limit(self.conventions)
         self.populations = Populations(self.field, self.conventions, self.rule, self.limit)
         self.scalars = {scalar.symbol: scalar for scalar in (LABEL_SHARE, *self.rule.scalars, _WHOLE_SHARE)}
         known = {TRUE_SHARE: self.conventions.fraction, INTERCEPT: self.limit.intercept, SCALE: self.limit.scale}
+        known |= dict(zip(MOMENTS, class_moments(of_training(self.conventions)), strict=True))
+        self.distance = self.rule.distance.xreplace(known)
         self.truth = {symbol: scalar.truth.xreplace(known) for symbol, scalar in self.scalars.items()}
         self.truth |= {INVERSE_SIZE: sp.S.Zero, SCALE: self.limit.scale}
         # Where all the formulas at one point move together, their derivatives add up to that of their product.
@@ -78,12 +97,12 @@ class LinearProblem:
         return shortest_polynomial(self.field, value, self.field(p - 1), quickly=quickly)
 
     def _new_engines(self, sums: tuple[Sum, ...], is_mean: bool) -> list[Cumulants]:
-        """A mean over left-out points takes a fit of its own."""
+        """A mean over left-out or resampled points takes a fit of its own."""
         if is_mean:
-            fits = {left_out: [statistic] for left_out, statistic in self.statistics(sums[0]).items()}
+            fits = {fit: [statistic] for fit, statistic in self.statistics(sums[0]).items()}
         else:
-            fits = {None: [self.on_whole_fit(terms, LABEL_SHARE.symbol) for terms in sums]}
-        return [Cumulants(self.graph, self.equations(left_out, own), own) for left_out, own in fits.items()]
+            fits = {_WHOLE_FIT: [self.on_whole_fit(terms, LABEL_SHARE.symbol) for terms in sums]}
+        return [Cumulants(self.graph, self.equations(fit, own), own) for fit, own in fits.items()]
 
     def left_out_term(self, sums: Sequence[Sum]) -> Value:
         """What the 1/n² term of a covariance has beyond that on the whole fit. A refit keeps the class sizes."""
@@ -94,58 +113,77 @@ class LinearProblem:
                     self.on_whole_fit(own, _WHOLE_SHARE.symbol),
                     self.on_whole_fit(second, LABEL_SHARE.symbol),
                 )
-                equations = self.equations(None, [scored, other])
+                equations = self.equations(_WHOLE_FIT, [scored, other])
                 held = [c for c, unknown in enumerate(equations.unknowns) if unknown.name == _WHOLE_SHARE.symbol.name]
                 terms.append(refit_covariance(self.graph, equations, scored, other, held))
         return self.graph.sum(terms) * (1 + (one == two))
 
-    def statistics(self, terms: Sum) -> dict[int | None, Statistic]:
-        """The sum as statistics, by the class whose point their fit lacks."""
-        groups: dict[int | None, list[Ratio]] = {}
+    def given_the_sample(self, sums: Sequence[Sum]) -> Value:
+        """n times the covariance of two sums on one resample, less that of their means over all resamples.
+
+        To this order, the mean over all resamples of a point's value out of bag is that of its value in any of them.
+        """
+        own = [
+            tuple(Term(u, a if a.on == "in_bag" else replace(a, on="resampled")) for u, a in terms) for terms in sums
+        ]
+        statistics = [self.statistics(terms)[_RESAMPLE] for terms in own]
+        means = [Statistic(*(part.replace({DRAWS: 1}) for part in statistic)) for statistic in statistics]
+        total, of_means = (
+            Cumulants(self.graph, self.equations(fit, pair), pair).coefficient([0, 1], 1)
+            for fit, pair in ((_RESAMPLE, statistics), (_WHOLE_FIT, means))
+        )
+        return total + of_means * -1
+
+    def statistics(self, terms: Sum) -> dict[Fit, Statistic]:
+        """The sum as statistics, by the fit that scores their points."""
+        groups: dict[Fit, list[Ratio]] = {}
         for weight, average, population in by_class(terms, self.conventions):
-            left_out = None
-            if average.scheme.fit == "but one":
-                left_out = _ANY_CLASS if self.conventions.mixed else population
-            parts = groups.setdefault(left_out, [self.field(0), self.field(0)])
-            term = self._class_term(average, population, int(left_out is not None), LABEL_SHARE.symbol)
-            parts[left_out is not None or not average.by_points] += term * weight
-        return {left_out: Statistic(*parts) for left_out, parts in groups.items()}
+            lacks = _ANY_CLASS if self.conventions.mixed else population
+            fit = Fit(lacks if average.on in ("left_out", "out_of_bag") else None, average.is_resampled)
+            # The class sizes are those of the points that are averaged over.
+            share = _WHOLE_SHARE if fit.resampled and average.on != "in_bag" else LABEL_SHARE
+            term = self._class_term(average, population, fit, share.symbol) * weight
+            parts = groups.setdefault(fit, [self.field(0), self.field(0)])
+            parts[fit.lacks is not None or not average.by_points] += term * DRAWS if average.on == "in_bag" else term
+        return {fit: Statistic(*parts) for fit, parts in groups.items()}
 
     def on_whole_fit(self, terms: Sum, label_share: sp.Symbol) -> Statistic:
         """The sum with no point left out, and with the class sizes taken from the unknown ``label_share``."""
         parts = [self.field(0), self.field(0)]
         for weight, average, population in by_class(terms, self.conventions):
             is_sampled = average.by_points or average.on == "left_out"
-            parts[not is_sampled] += self._class_term(average, population, 0, label_share) * weight
+            parts[not is_sampled] += self._class_term(average, population, _WHOLE_FIT, label_share) * weight
         return Statistic(*parts)
 
-    def _class_term(self, estimator: Average, population: int, dropped: int, label_share: sp.Symbol) -> Ratio:
+    def _class_term(self, estimator: Average, population: int, fit: Fit, label_share: sp.Symbol) -> Ratio:
         """A function of a point whose mean is the class's weighted part of the estimator.
 
-        The fit lacks ``dropped`` points, and class 1 has the share ``label_share`` of those that it has.
+        Class 1 has the share ``label_share`` of the points that the fit does not lack.
         """
         conventions, rule, step = self.conventions, self.rule, INVERSE_SIZE
         sign = 1 if population == 1 else -1
-        odds = logit(rule.share) if conventions.mixed else conventions.log_odds
+        finds_share, lacking = rule.share != LABEL_SHARE.symbol, int(fit.lacks is not None)
+        odds = logit(rule.share) if conventions.mixed or finds_share else conventions.log_odds
+        shrink = 1 - rule.shrunk * step / (1 - fit.dropped * step)
 
         def full(share: sp.Expr) -> sp.Expr:
             """The class's share of the whole sample, from class 1's share of the points that were fitted."""
             if not conventions.mixed:
                 return own(population, conventions.fraction)
-            return own(population, share) * (1 - dropped * step) + dropped * step
+            return own(population, share) * (1 - lacking * step) + lacking * step
 
         labels = full(label_share)
-        size = labels if rule.share == LABEL_SHARE.symbol else own(population, rule.share)
+        size = own(population, rule.share) if finds_share and not fit.resampled else labels
         arguments = {
-            D: rule.square * (1 - dropped * step) / (1 - (dropped + rule.lost) * step),
+            D: rule.square * shrink * (1 - fit.dropped * step) / (1 - (fit.dropped + rule.lost) * step),
             L: sign * odds,
             SHARE: size,
             OTHER_SHARE: 1 - size,
             INVERSE_SIZE: step,
         }
-        limits = {symbol: value.xreplace(self.truth) for symbol, value in arguments.items()} | {D: self.limit.scale}
-        shift = odds - logit(rule.share) if rule.is_log_odds else 0
-        value = self._partial(estimator, population, limits, arguments, sign * (w + shift))
+        limits = {symbol: value.xreplace(self.truth) for symbol, value in arguments.items()} | {D: self.distance}
+        score = (w - logit(rule.share)) * shrink + odds if rule.is_log_odds else w
+        value = self._partial(estimator, population, limits, arguments, sign * score)
 
         by_share = conventions.mixed and estimator.on != "new"
         weight = 1 if conventions.population else labels if by_share else own(population, conventions.prior)
@@ -164,7 +202,7 @@ class LinearProblem:
         arguments: dict[sp.Symbol, sp.Expr],
         margin: sp.Expr,
     ) -> Ratio:
-        place = self.populations.place(estimator.formula, population, limits)
+        place = self.populations.place(estimator.formula, population, limits, new=estimator.on == "new")
         local = self.populations.formulas[place][0]
         used = [margin if estimator.formula.has(w) else 0, *(arguments[symbol] for symbol in local.arguments)]
         return self.field(Partial(place, *[0] * len(used), *used))
@@ -175,10 +213,10 @@ class LinearProblem:
         values = {atom: self.populations.derivative(atom) for atom in plain}
         return function.replace(values | {w: self.limit.intercept + self.limit.scale * X})
 
-    def equations(self, left_out: int | None, statistics: Sequence[Statistic]) -> Equations:
+    def equations(self, fit: Fit, statistics: Sequence[Statistic]) -> Equations:
         """The rule's equations, with only those scalars that it or the statistic needs."""
         field, conventions = self.field, self.conventions
-        weight = field(1)
+        weight, left_out = field(DRAWS if fit.resampled else 1), fit.dropped and fit.lacks
         if left_out:  # The sample is one point short of its share in this class.
             weight -= field(INVERSE_SIZE * own(left_out, LABEL) / own(left_out, conventions.fraction))
         residual = weight * self.rule.residual
@@ -190,6 +228,7 @@ class LinearProblem:
             Unknown("the slope", residual * X - self.rule.ridge * SCALE, lambda f: f.diff(w) * X + f.diff(SCALE)),
         ]
         pending = {symbol: weight * scalar.equation for symbol, scalar in self.scalars.items()}
+        pending[_WHOLE] = field(_WHOLE_SHARE.equation)
         pending[INVERSE_SIZE] = field(-INVERSE_SIZE)
         users, drift = [*itertools.chain(*statistics), residual], None
         while needed := [symbol for symbol in pending if any(user.atoms_with(symbol) for user in users)]:
@@ -198,20 +237,21 @@ class LinearProblem:
             users.append(pending.pop(symbol))
             unknowns.append(Unknown(symbol.name, users[-1], functools.partial(Ratio.diff, symbol=symbol)))
         strata: list[Stratum] = [
-            Points(field, conventions, i, self.populations.mean, missing=int(left_out == (i or _ANY_CLASS)))
+            Points(field, conventions, i, self.populations.mean, missing=int(fit.lacks == (i or _ANY_CLASS)))
             for i in ([None] if conventions.mixed else [1, 2])
         ]
+        spread = SPREAD if conventions.contamination or conventions.variances != 1 else 1
         equations = Equations(
             field=field,
             unknowns=unknowns,
             at_truth=self._at_truth,
             strata=strata,
-            transverse=Unknown("the slope", residual, slope),
+            transverse=Unknown("the slope", residual * spread, lambda f: f.diff(w) * spread),
             dimension=field(p - 1),
             drift=drift,
             ridge=self.rule.ridge,
         )
-        if self.rule.loss is None:
+        if self.rule.loss is None and conventions.is_standard:
             self._require_consistent(equations)
         return equations
 

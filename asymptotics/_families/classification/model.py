@@ -31,12 +31,10 @@ class Model(ABC):
     """How many samples a ranking draws."""
     fitter: Callable[..., Any] | None = None
     """A fitter that the numeric layer does not know by the model's name."""
-    without_equations: int = 0
-    """Up to this many sums, `cumulant` does not use the estimating equations alone."""
     any_populations: bool = False
-    """Whether it can be simulated on populations whose covariances differ."""
+    """Whether it serves populations other than two normal ones with one covariance."""
     pools: bool = True
-    """Whether the rule takes the covariances to be equal. Its derivations then do so too."""
+    """Whether the rule takes the covariances to be equal, and so is linear."""
 
     @property
     def fits_unlabelled(self) -> bool:
@@ -49,8 +47,8 @@ class Model(ABC):
         return True
 
     def tends_to_best(self, conventions: Conventions) -> bool:
-        """Whether the rule tends to the Bayes rule of the populations that it is derived for."""
-        return True
+        """Whether the rule is known to tend to the Bayes rule."""
+        return conventions.is_standard or conventions.is_mirrored or not self.pools
 
     def least_class_size(self, p: int) -> int:
         """The fewest points of a class on which the rule can be fitted, with one to spare."""
@@ -59,6 +57,10 @@ class Model(ABC):
     @abstractmethod
     def cumulant(self, sums: Sequence[Sum], conventions: Conventions, order: int) -> tuple[sp.Expr, ...]:
         """The series of the joint cumulant of weighted sums of averages on training, new and left-out points."""
+
+    def without_equations(self, conventions: Conventions) -> int:
+        """Up to this many sums, `cumulant` does not use the estimating equations alone."""
+        return 0
 
     def posed(self, conventions: Conventions, averages: Iterable[Average]) -> "LinearProblem":
         """The rule as the second engine takes it, for the joint cumulants of these averages."""
@@ -78,8 +80,7 @@ class Model(ABC):
         """The symbols that describe the two populations."""
         if isinstance(conventions.variances, tuple):
             return ()
-        faults = (*(conventions.mislabelled or ()), *(conventions.contamination or ()))
-        symbols = sp.Tuple(conventions.variances, *faults).free_symbols
+        symbols = sp.Tuple(conventions.variances, *conventions.faults).free_symbols
         return (p if conventions.regime == "fixed" else ratio), delta, *sorted(symbols, key=str)
 
     @abstractmethod

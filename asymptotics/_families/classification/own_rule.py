@@ -15,7 +15,9 @@ from asymptotics._algebra.symbols import by_name, delta, w
 from asymptotics._codegen import compiled
 from asymptotics._expansion.text import text
 from asymptotics._families.classification.builtin import MODELS, SPELLINGS, LinearModel, by_loss
-from asymptotics._families.classification.limit import components, least_risk
+from asymptotics._families.classification.components import of_training
+from asymptotics._families.classification.conventions import Conventions
+from asymptotics._families.classification.limit import least_risk
 from asymptotics._families.classification.model import Model
 from asymptotics._families.classification.rule import LABEL, TRUE_SHARE, RuleEquations, Scalar
 from numeric.errors import InputError, NoExpansionError, UnsupportedError
@@ -80,7 +82,7 @@ def linear_rule(
     limits = {"delta": delta, "share": TRUE_SHARE, "L": logit(TRUE_SHARE)}
     added = [Scalar(own[key], smooth(equation), parse(limit, limits)) for key, (equation, limit) in scalars.items()]
     rule = RuleEquations(residual=smooth(residual))
-    return LinearModel(name, replace(rule, scalars=(*rule.scalars, *added)), fitter=fitter)
+    return LinearModel(name, replace(rule, scalars=(*rule.scalars, *added)), fitter=fitter, any_populations=True)
 
 
 @functools.lru_cache(maxsize=64)
@@ -97,7 +99,8 @@ def _checked_loss(loss: sp.Expr) -> sp.Expr:
             f"The loss {text(loss)} must be finite and falling at w = 0, so that a right answer costs less than a "
             "wrong one; w is the margin, which is positive where the rule is right."
         )
-    limit = least_risk(loss, components(sp.Rational(2, 5)))
+    share = sp.Rational(2, 5)
+    limit = least_risk(loss, of_training(Conventions(prior=share, fraction=share, sampling="mixed")))
     if not all(map(math.isfinite, compiled.for_numpy([delta], limit)(1.7))):
         raise NoExpansionError(
             f"The rule has no finite limit: the mean of the loss {text(loss)} has no minimum at finite coefficients. "

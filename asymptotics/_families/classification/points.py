@@ -1,7 +1,8 @@
 """One training point of a linear rule, and the means of functions of it.
 
-Take Σ = I and class means ±Δ/2 on the first axis. A function depends on the point through its first coordinate X, the
-limiting score w = intercept + scale·X, its label, and whether the label is seen.
+Each class is a mixture of spherical components on the first axis. A function depends on the point through its first
+coordinate X, the limiting score w = intercept + scale·X, its component's standard deviation, its label, and whether the
+label is seen.
 """
 
 import functools
@@ -16,8 +17,10 @@ from asymptotics._algebra.field import Field, Ratio, product
 from asymptotics._algebra.named import Named, calls
 from asymptotics._algebra.piecewise import with_steps
 from asymptotics._algebra.polynomials import to_sympy
-from asymptotics._algebra.symbols import delta, w
+from asymptotics._algebra.special import logit
+from asymptotics._algebra.symbols import w
 from asymptotics._engines.sample_space import Stratum
+from asymptotics._families.classification.components import Component, of_class
 from asymptotics._families.classification.conventions import Conventions, own
 from asymptotics._families.classification.gaussian import Normal, expect
 from asymptotics._families.classification.limit import Limit
@@ -25,6 +28,8 @@ from asymptotics._families.classification.local import LocalFormula
 from asymptotics._families.classification.rule import LABEL, SEEN, RuleEquations, pull, tau
 
 X = sp.Dummy("x", real=True)
+SPREAD = sp.Dummy("sd", positive=True)
+"""That of the point's component. Across the first axis its coordinates are this times standard normal ones."""
 Powers = tuple[tuple[sp.Expr, int], ...]
 ClassMean = Callable[[int, Powers], Ratio]
 """The mean of a product of powers of features, in one class."""
@@ -48,7 +53,10 @@ class Partial(sp.Function):
 
 @dataclass
 class Populations:
-    """Means within each class. ``formulas`` are those that `Partial` refers to, each with the class that it is for."""
+    """Means within each class. ``formulas`` are those that `Partial` refers to, each with the class that it is for.
+
+    The mean of one that is in ``of_new_points`` is over the true class, and not over the points that have its label.
+    """
 
     field: Field
     conventions: Conventions
@@ -58,12 +66,15 @@ class Populations:
     def __post_init__(self) -> None:
         self._loss = [self.field(self.rule.loss or 0)]
         self.formulas: list[tuple[LocalFormula, int]] = []
-        self._places: dict[tuple[sp.Expr, int], int] = {}
+        self.of_new_points: set[int] = set()
+        self._places: dict[tuple[sp.Expr, int, bool], int] = {}
         self.shares_slopes = True
         """Whether `_product` may share a first derivative between two formulas."""
         self.mean: ClassMean = functools.cache(self._mean)
-        self._known: dict[tuple[tuple[str, str], sp.Expr], Ratio] = {}
-        self._classes = {i: Points(self.field, self.conventions, i, self.mean) for i in (1, 2)}
+        self._of_component = functools.cache(self._in_component)
+        self._components = functools.cache(functools.partial(of_class, self.conventions))
+        self._known: dict[tuple[tuple[str, str], sp.Expr, sp.Expr, sp.Expr], Ratio] = {}
+        self._points = functools.cache(self._points_of)
         self._at_root: dict[sp.Expr, Ratio] = {}
         if self.rule.loss is not None:
             self._use_equations()
@@ -80,41 +91,55 @@ class Populations:
                     self._at_root = {old: new.replace(value) for old, new in self._at_root.items()} | value
                     break
 
-    def place(self, formula: sp.Expr, population: int, limits: Mapping[sp.Symbol, sp.Expr]) -> int:
+    def place(self, formula: sp.Expr, population: int, limits: Mapping[sp.Symbol, sp.Expr], *, new: bool) -> int:
         """That of a formula in ``formulas``. The limits of its arguments depend on the class alone."""
-        if (formula, population) not in self._places:
+        key = formula, population, new and self.conventions.mislabelled is not None
+        if key not in self._places:
             self.formulas.append((LocalFormula(self.field, formula, limits), population))
-            self._places[formula, population] = len(self.formulas) - 1
-        return self._places[formula, population]
+            self._places[key] = len(self.formulas) - 1
+            self.of_new_points.update([self._places[key]] * key[2])
+        return self._places[key]
 
     def _mean(self, population: int, powers: Powers) -> Ratio:
-        """Integrate over the class's own score or, where there is a formula, over its margin, by parts."""
-        field, sign = self.field, 1 if population == 1 else -1
+        places = [int(f.args[0]) for f, _ in powers if isinstance(f, Partial)]
+        if any(self.formulas[place][1] != population for place in places):
+            return self.field(0)
+        spread, rest = dict(powers).get(SPREAD, 0), tuple(pair for pair in powers if pair[0] != SPREAD)
+        return self.field.sum(
+            self._of_component(part._replace(weight=sp.S.One), rest) * (part.weight * part.sd**spread)
+            for part in self._components(population, new=not self.of_new_points.isdisjoint(places))
+        )
+
+    def _points_of(self, part: Component) -> "Points":
+        return Points(self.field, self.conventions, (3 - part.sign) // 2, lambda _, x: self._of_component(part, x))
+
+    def _in_component(self, part: Component, powers: Powers) -> Ratio:
+        """Integrate over the component's own score or, where there is a formula, over its margin, by parts."""
+        field, sign, conventions = self.field, part.sign, self.conventions
         score, scale = self.limit
         partials = [f for f, k in powers if isinstance(f, Partial) for _ in range(k)]
-        if any(self.formulas[f.args[0]][1] != population for f in partials):
-            return field(0)
         apart = not self.shares_slopes and len(partials) == 2 and sum(sum(f.counts) for f in partials) == 1
         if not apart and (raised := sum(f.args[1] for f in partials)):
             # This is `Normal.raised`, in X and the score. It leaves means that all the derivatives share.
             rest = product(field, (field(f) ** k for f, k in powers if f not in partials))
             for _ in range(raised):
-                along = (rest * X - rest.diff(X)) * sign - rest * delta / 2
+                along = (rest * (X - part.mean) / part.sd**2 - rest.diff(X)) * sign
                 rest = (along / scale - rest.diff(w) * sign) / len(partials)
             rest *= product(field, (Partial(f.args[0], 0, *f.args[2:]) for f in partials))
-            return self._classes[population].mean(self._classes[population].split(rest))
-        odds = self.conventions.log_odds if partials and self.rule.is_log_odds else score
-        origin = None if self.rule.is_log_odds else field(sign * odds)
-        law = Normal(field(sign * odds + scale * delta / 2), field(scale), origin=origin)
+            return self._points(part).mean(self._points(part).split(rest))
+        is_shifted = partials and self.rule.is_log_odds
+        odds = score + conventions.log_odds - logit(conventions.fraction) if is_shifted else score
+        origin = None if self.rule.is_log_odds and conventions.is_standard else field(sign * odds)
+        law = Normal(field(sign * (odds + scale * part.mean)), field(scale * part.sd), origin=origin)
         offset = sign * w - odds
         values = {X: offset / scale, w: score + offset}
         rest = product(field, (self._spelled(f, sign, values) ** k for f, k in powers if f not in partials))
         if not (whole := rest * (self._apart if apart else self._product)(partials) if partials else rest):
             return whole
         size, monic, key = whole.monic()  # At even odds the classes' integrands often differ only in sign.
-        if (key, sign * odds) not in self._known:
-            self._known[key, sign * odds] = expect(monic, law)
-        return self._known[key, sign * odds].replace(self._at_root) * field(to_sympy(size))
+        if (known := (key, sign * odds, sign * part.mean, part.sd)) not in self._known:
+            self._known[known] = expect(monic, law)
+        return self._known[known].replace(self._at_root) * field(to_sympy(size))
 
     def _spelled(self, feature: sp.Expr, sign: int, values: dict[sp.Symbol, sp.Expr]) -> Ratio:
         """A feature as a function of the margin, which ``values`` gives X and the score in."""
@@ -172,7 +197,7 @@ class Points(Stratum):
         conventions: Conventions,
         population: int | None,
         mean: ClassMean,
-        variables: Iterable[sp.Symbol] = (X, w),
+        variables: Iterable[sp.Symbol] = (X, w, SPREAD),
         indicators: Iterable[sp.Symbol] = (),
         missing: int = 0,
     ) -> None:
@@ -189,5 +214,5 @@ class Points(Stratum):
             total = self._in_class(self._population, rest)
         else:
             classes = (1,) if LABEL in powers else (1, 2)
-            total = self.share.field.sum(self._in_class(i, rest) * own(i, self._conventions.prior) for i in classes)
+            total = self.share.field.sum(self._in_class(i, rest) * own(i, self._conventions.fraction) for i in classes)
         return total * self._conventions.labelled if SEEN in powers else total

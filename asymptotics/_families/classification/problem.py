@@ -30,7 +30,7 @@ from asymptotics._families.classification.averages import (
     averages_in,
     in_plain_averages,
 )
-from asymptotics._families.classification.builtin import NORMAL
+from asymptotics._families.classification.builtin import NORMAL, QUADRATIC
 from asymptotics._families.classification.conventions import Conventions, at, half_up, own
 from asymptotics._families.classification.model import Model
 from asymptotics._families.classification.settings import resolve_settings
@@ -144,9 +144,19 @@ class Classification(Problem):
     def limit(self, function: sp.Expr) -> sp.Expr:
         """That at a fixed p, in either regime. It is the same whichever points are averaged over."""
         fixed = replace(self, conventions=replace(self.conventions, regime="fixed"))
-        homes = {BAYES.symbol: replace(fixed, model=NORMAL)}
-        limits = {x: homes.get(x, fixed).cumulant((x,), 0)[0] for x in Averaged.within([function])}
+        homes = {x: fixed._best() if x == BAYES.symbol else fixed for x in Averaged.within([function])}
+        limits = {x: home.cumulant((x,), 0)[0] for x, home in homes.items()}
         return limits.get(function) or smooth_limit(function, limits)
+
+    def _best(self) -> Classification:
+        """One with the same new points, whose rule tends to the Bayes rule."""
+        known = replace(self.conventions, mislabelled=None, fraction=self.conventions.prior, sampling="separate")
+        if known.contamination and not known.is_mirrored:
+            raise UnsupportedError(
+                "With contamination the Bayes error has a formula only for equal priors and covariances; "
+                "use target='actual' or 'limit', or simulate."
+            )
+        return Classification(NORMAL if NORMAL.tends_to_best(known) else QUADRATIC, known)
 
     def max_order(self, functions: Functions) -> int:
         return support.max_order(self.model, self.conventions, functions)

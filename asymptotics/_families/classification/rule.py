@@ -4,13 +4,24 @@ A rule's score for class 1 is w = β0 + β'x. Its coefficients solve E[(1, x) re
 any further scalar that the residual uses has an equation of its own.
 """
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import sympy as sp
 
 from asymptotics._algebra.special import logit
-from asymptotics._algebra.symbols import delta, w
-from asymptotics._families.classification.limit import log_odds_unit
+from asymptotics._algebra.symbols import w
+from asymptotics._families.classification.components import Component, of_training
+from asymptotics._families.classification.conventions import Conventions
+from asymptotics._families.classification.limit import (
+    Limit,
+    log_odds_unit,
+    of_discriminant,
+    of_loss,
+    of_nearest_mean,
+    of_residual,
+)
+from numeric.errors import UnsupportedError
 
 LABEL = sp.Symbol("y'", real=True)  # a name that no user can type
 """1 for a point of class 1, and 0 for one of class 2."""
@@ -20,6 +31,10 @@ TRUE_SHARE = sp.Dummy("share", positive=True)
 """The share of class 1 in a large training sample."""
 INTERCEPT, SCALE = sp.Symbol("intercept'", real=True), sp.Symbol("scale'", positive=True)
 """Those of the score that a rule tends to; see `Limit`."""
+_CENTRE_1, _CENTRE_2 = sp.symbols("first' second'", real=True)
+_POOLED = sp.Symbol("pooled'", positive=True)
+MOMENTS = _CENTRE_1, _CENTRE_2, _POOLED
+"""The `class_moments` of the training population."""
 
 
 class tau(sp.Function):
@@ -59,9 +74,9 @@ _SHARE, _SQUARE, _FIRST, _SECOND = (sp.Dummy(name, real=True) for name in ("n1/n
 _FITTED_SHARE = sp.Symbol("fitted share", positive=True)
 LABEL_SHARE = Scalar(_SHARE, LABEL - _SHARE, TRUE_SHARE)
 _POOLED_SCORE = (
-    Scalar(_FIRST, LABEL * (w - _FIRST), INTERCEPT + SCALE * delta / 2),
-    Scalar(_SECOND, (1 - LABEL) * (w - _SECOND), INTERCEPT - SCALE * delta / 2),
-    Scalar(_SQUARE, LABEL * (w - _FIRST) ** 2 + (1 - LABEL) * (w - _SECOND) ** 2 - _SQUARE, SCALE**2),
+    Scalar(_FIRST, LABEL * (w - _FIRST), INTERCEPT + SCALE * _CENTRE_1),
+    Scalar(_SECOND, (1 - LABEL) * (w - _SECOND), INTERCEPT + SCALE * _CENTRE_2),
+    Scalar(_SQUARE, LABEL * (w - _FIRST) ** 2 + (1 - LABEL) * (w - _SECOND) ** 2 - _SQUARE, SCALE**2 * _POOLED),
 )
 
 
@@ -69,31 +84,65 @@ _POOLED_SCORE = (
 class RuleEquations:
     """``share`` is the fit's own proportion of class 1. Its D² is ``square`` times n/(n - ``lost``).
 
-    By default they are the share of the labels, and the pooled within-class variance of the fitted score.
-    A rule with a ``loss`` has the residual `pull`, and finds its own limit. Any other tends to the true log-odds.
-    With a ``ridge``, the mean of x times the residual is that multiple of the slope, and not zero.
+    By default they are the share of the labels, and the pooled within-class variance of the fitted score. D tends to
+    ``distance``. The score less its log prior odds, and D², are then multiplied by (n - ``shrunk``)/n.
+
+    A rule with a ``loss`` has the residual `pull`, and finds its own limit. Any other tends to the true log-odds under
+    the normal model, and may have an ``explicit`` limit on other populations. With a ``ridge``, the mean of x times
+    the residual is that multiple of the slope, and not zero.
     """
 
     residual: sp.Expr
     scalars: tuple[Scalar, ...] = _POOLED_SCORE
     share: sp.Symbol = _SHARE
     square: sp.Symbol = _SQUARE
+    distance: sp.Expr = SCALE * sp.sqrt(_POOLED)
     lost: int = 2
+    shrunk: int = 0
     loss: sp.Expr | None = None
+    explicit: Callable[[Sequence[Component]], Limit] | None = None
     ridge: int = 0
 
     @property
     def is_log_odds(self) -> bool:
-        """Whether the score tends to the true log-odds. Only then does separate sampling shift it to the priors."""
+        """Whether the score is meant as a log-odds. Only then does separate sampling shift it to the priors."""
         return self.loss is None or log_odds_unit(self.loss) == 1
 
+    def limit(self, conventions: Conventions) -> Limit:
+        parts = of_training(conventions)
+        if self.loss is not None:
+            return of_loss(self.loss, parts, is_standard=conventions.is_standard)
+        if self.explicit or conventions.is_standard:
+            return (self.explicit or of_discriminant)(parts)
+        residual = self.residual.xreplace({_SHARE: conventions.fraction})
+        if residual.free_symbols - {w, LABEL}:
+            raise UnsupportedError(
+                "The limits of the rule's scalars are known only for two normal classes with one covariance; "
+                "give the rule without scalars, or use simulate."
+            )
+        slope = sp.Add(*(residual.diff(w).subs({w: 0, LABEL: y}) for y in (0, 1)))
+        falling = -residual if slope.is_positive else residual
+        return of_residual({2 * y - 1: falling.xreplace({LABEL: sp.Integer(y)}) for y in (0, 1)}, parts)
 
-LOGISTIC = RuleEquations(residual=LABEL - tau(w, 0))
+
+def minimising(loss: sp.Expr) -> RuleEquations:
+    return RuleEquations(residual=pull(0, w), loss=loss)
+
+
+_LOG_LOSS = minimising(sp.log(1 + sp.exp(-w)))
+
+
+def logistic(conventions: Conventions) -> RuleEquations:
+    """On other populations than the normal model's, the loss leads to the limit."""
+    return RuleEquations(residual=LABEL - tau(w, 0)) if conventions.is_standard else _LOG_LOSS
+
 
 # The residual has mean zero where the classes' mean scores lie either side of L. Its mean times x is then x̄1 - x̄2.
 NEAREST_MEAN = RuleEquations(
     residual=LABEL / _SHARE - (1 - LABEL) / (1 - _SHARE) + 2 * logit(_SHARE) - _FIRST - _SECOND,
-    scalars=(*_POOLED_SCORE[:2], Scalar(_SQUARE, _FIRST - _SECOND - _SQUARE, delta**2)),
+    scalars=(*_POOLED_SCORE[:2], Scalar(_SQUARE, _FIRST - _SECOND - _SQUARE, SCALE**2)),
+    distance=SCALE,
+    explicit=of_nearest_mean,
     lost=0,
     ridge=1,
 )
@@ -111,15 +160,16 @@ def discriminant(weight: sp.Expr, share: sp.Symbol = _FITTED_SHARE) -> RuleEquat
         residual=centred - (weight - sp.S.Half) * square - (weight - share) / (share * (1 - share)),
         scalars=(
             Scalar(share, weight - share, TRUE_SHARE),
-            Scalar(square, (2 * weight - 1) * centred - square / 2, delta**2),
+            Scalar(square, (2 * weight - 1) * centred - square / 2, SCALE**2 * _POOLED),
         ),
         share=share,
         square=square,
         lost=0,
+        explicit=of_discriminant,
     )
 
 
-def mixture(labelled: sp.Expr) -> RuleEquations:
+def mixture(conventions: Conventions) -> RuleEquations:
     """A point whose label is not seen counts with its fitted posterior probability."""
-    seen = labelled if labelled in (0, 1) else SEEN
+    seen = conventions.labelled if conventions.labelled in (0, 1) else SEEN
     return discriminant(seen * LABEL + (1 - seen) * (tau(w, sp.S.Half) + sp.S.Half))

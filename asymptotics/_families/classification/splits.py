@@ -24,7 +24,7 @@ def design_share(estimator: Average) -> sp.Expr:
 
 @dataclass(frozen=True)
 class Splits:
-    """Under mixed sampling the split is stratified, so the class shares vary as those of the whole sample do.
+    """Under mixed sampling the split is stratified by the labels, whose shares vary as in the whole sample.
 
     Rounding the random class sizes then disturbs the term in 1/n², and only the first order is given.
     """
@@ -34,7 +34,7 @@ class Splits:
 
     @property
     def _separate(self) -> Conventions:
-        return replace(self.conventions, sampling="separate")
+        return replace(self.conventions.as_labelled, sampling="separate")
 
     def _by_share(self, times: int) -> sp.Expr:
         """A derivative of the limiting error in the share of class 1, which sets both the cut-off and the weights."""
@@ -42,12 +42,12 @@ class Splits:
         slope = Field()(self.model.cumulant([_ACTUAL], replace(self._separate, prior=share, fraction=share), 0)[0])
         for _ in range(times):
             slope = slope.diff(share)
-        return slope.subs({share: self.conventions.prior}).expr
+        return slope.subs({share: self._separate.prior}).expr
 
     def mean(self, estimator: Average, order: int) -> list[sp.Expr]:
         series = scaled(self.model.cumulant([_ACTUAL], self._separate, order), 1, design_share(estimator))
         if self.conventions.mixed and order:
-            prior = self.conventions.prior
+            prior = self._separate.prior
             series[1] += prior * (1 - prior) * self._by_share(2) / 2
         return series
 
@@ -56,7 +56,7 @@ class Splits:
         one = replace(self._separate, population=1 if population == 1 else 2)
         mean = self.model.cumulant([_ACTUAL], one, order)
         variance = self.model.cumulant([_ACTUAL] * 2, one, order) if order else []
-        weight = 1 if self.conventions.population else own(population, self.conventions.prior)
+        weight = 1 if self.conventions.population else own(population, self._separate.prior)
         return scaled(total(order, mean, scaled(product(mean, mean), -1), scaled(variance, -1)), weight**2)
 
     def design_set(self, order: int) -> list[sp.Expr]:
@@ -64,7 +64,7 @@ class Splits:
         return list(self.model.cumulant([_ACTUAL] * 2, self._separate, order))
 
     def holdout_variance(self, estimator: Average, order: int) -> list[sp.Expr]:
-        kept, conventions = design_share(estimator), self.conventions
+        kept, conventions = design_share(estimator), self.conventions.as_labelled
         parts = [scaled(self.design_set(order), 1, kept)]
         for i in conventions.classes if order else ():
             parts.append(

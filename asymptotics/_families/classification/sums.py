@@ -38,6 +38,8 @@ def cumulant(model: Model, conventions: Conventions, sums: tuple[Sum, ...], orde
         extra, direct = [scaled(splits.holdout_variance(sums[0][0].average, order), sums[0][0].weight ** 2)], ()
     else:
         extra, direct = [], derived(*(on_whole_fit(terms, but="left_out") for terms in sums))
+        if resampled := [average for terms in sums for _, average in terms if average.is_resampled]:
+            extra.append([0, _of_one_resample(model, conventions, sums) / resampled[0].detail][: order + 1])
         for (u, a), (v, b) in itertools.product(*sums) if len(sums) == 2 else ():
             if a == b and a.scheme.keyword == "test":
                 # A holdout covaries with the whole sample's rule as the apparent error does, but has its own variance.
@@ -52,6 +54,15 @@ def cumulant(model: Model, conventions: Conventions, sums: tuple[Sum, ...], orde
     return tuple(map(tidied, total(order, direct, *extra))) if extra else direct
 
 
+def _of_one_resample(model: Model, conventions: Conventions, sums: tuple[Sum, ...]) -> sp.Expr:
+    """n times the covariance, given the sample, of what one resample contributes to two sums."""
+    parts = [tuple(term for term in terms if term.average.is_resampled) for terms in sums]
+    if not all(parts):
+        return sp.S.Zero
+    problem = model.posed(conventions, (term.average for terms in parts for term in terms))
+    return problem.written(problem.given_the_sample(parts))
+
+
 def of_functions(
     model: Model, conventions: Conventions, functions: Functions, limits: Mapping[sp.Symbol, sp.Expr], order: int
 ) -> Coefficients:
@@ -64,9 +75,9 @@ def of_functions(
 
     def known(symbols: tuple[sp.Symbol, ...], k: int) -> Value:
         sums = tuple(alone(symbol.tag) for symbol in symbols)
-        if any(symbol.tag.is_split for symbol in symbols):
+        if any(symbol.tag.is_split or symbol.tag.is_resampled for symbol in symbols):
             return problem.given(cumulant(model, conventions, sums, k)[k])
-        if len(sums) > model.without_equations:
+        if len(sums) > model.without_equations(conventions):
             return problem.coefficient(sums, k)
         direct = problem.given(
             cumulant(model, conventions, sums if len(sums) == 1 else tuple(map(on_whole_fit, sums)), k)[k]

@@ -11,6 +11,7 @@ from asymptotics._algebra.symbols import D, w
 from asymptotics._families.classification.averages import ACTUAL, Average, as_sum, averages_in, in_plain_averages
 from asymptotics._families.classification.builtin import MODELS
 from asymptotics._families.classification.conventions import Conventions
+from asymptotics._families.classification.domain import few_resamples
 from asymptotics._families.classification.model import Model
 from asymptotics._problem.problem import Functions
 
@@ -18,8 +19,7 @@ from asymptotics._problem.problem import Functions
 def verbs(model: Model, average: Average) -> tuple[str, ...]:
     """Those of "derive", "exact" and "simulate" that apply to the mean of an average."""
     found = model.verbs(average) if not model.objection(average) else ()
-    barred = ("derive", "exact") if average.is_simulated_only else ("exact",) * average.normal_tail
-    return tuple(verb for verb in found if verb not in barred)
+    return tuple(verb for verb in found if verb != "exact" or not (average.is_resampled or average.normal_tail))
 
 
 def refusal(verb: str, model: Model, conventions: Conventions, functions: Functions) -> str | None:
@@ -37,11 +37,13 @@ def refusal(verb: str, model: Model, conventions: Conventions, functions: Functi
             )
     if verb == "simulate":
         return None
-    if model.pools and not conventions.is_standard:
+    if model.pools and conventions.shift is not None:
         return (
-            f"Under the {model.name} model {verb} needs equal covariances, given by p and delta; "
+            f"Under the {model.name} model {verb} needs populations given by p and delta, and not by shift or means; "
             "use simulate, or the quadratic model."
         )
+    if model.pools and not conventions.is_standard and verb == "exact":
+        return "exact needs two normal classes with one covariance and true labels; use the series, or simulate."
     if verb == "exact":
         return _not_exact(averages, len(functions), is_sum=is_sum)
     return _underived(model, conventions, averages, in_plain_averages(functions, conventions))
@@ -68,8 +70,16 @@ def _underived(model: Model, conventions: Conventions, averages: Sequence[Averag
     splits = [average for average in averages if average.is_split]
     if splits and conventions.regime == "proportional":
         return "A split changes p/n; expand actual in the proportional regime at the design size."
-    if splits and conventions.mixed and not conventions.is_standard:
+    resampled = [average for average in averages if average.is_resampled]
+    if conventions.regime == "proportional" and (resampled or not conventions.is_standard):
+        return "The proportional regime is derived without resamples, and for the normal model's own populations."
+    if splits and conventions.mixed and not (model.pools or conventions.is_standard):
         return "With shift or variances a split needs fixed class sizes; use sampling='separate'."
+    for average in resampled:
+        if count > 2:
+            return f"Of {average.name} only means and second moments are derived; use simulate."
+        if average.on != "bootstrap" and (cause := few_resamples(average.detail)):
+            return cause
     if count == 1 and is_sum:
         return None
     if conventions.regime == "proportional":
@@ -89,6 +99,7 @@ def max_order(model: Model, conventions: Conventions, functions: Functions) -> i
     averages, count = averages_in(functions), len(functions)
     limits = [model.max_order(average, conventions) for average in averages]
     limits += [1 for average in averages if average.is_split and conventions.mixed]
+    limits += [average.scheme.order for average in averages if average.is_resampled]
     is_sum = all(map(as_sum, in_plain_averages(functions, conventions)))
     # At the best rule the overall actual error has no term that is linear in the sample, so its cumulants start later.
     is_flat = not conventions.population and model.tends_to_best(conventions)
@@ -99,7 +110,8 @@ def max_order(model: Model, conventions: Conventions, functions: Functions) -> i
         held_out = [average for average in averages if average.scheme.keyword == "test"]
         parts = [replace(a, on="new", detail=None) if [a] == held_out == averages else a for a in averages]
         limits += [model.max_variance_order(parts, conventions), 3 if is_sum else 2]
-        limits += [1 for average in averages if average.is_split and average not in held_out]
+        # Two fits score differently only the points near the boundary, which gives a term in n^(-3/2).
+        limits += [1 for a in averages if (a.is_split or a.is_resampled) and a not in held_out]
         limits += [_left_out_order(average, averages) for average in averages if average.on == "left_out"]
         if held_out and len(averages) > 1:
             limits.append(1 + (is_flat and all(a.is_actual or a in held_out for a in averages)))
@@ -125,7 +137,7 @@ def _may_jump(formula: sp.Expr) -> bool:
 
 def correction_refusal(model: Model, conventions: Conventions, averages: Sequence[Average], order: int) -> str | None:
     """Why no correction of this order is derived."""
-    others = [average.name for average in averages if average.is_split or average.normal_tail]
+    others = [average.name for average in averages if average.is_split or average.is_resampled or average.normal_tail]
     if others or conventions.regime != "fixed":
         return f"No correction is derived for {(*others, 'the proportional regime')[0]}; use another estimator."
     if not model.estimates_log_odds:
