@@ -115,6 +115,18 @@ class Definition:
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
+class Positive(Definition):
+    """An abbreviation whose sign is known."""
+
+    @property
+    def is_positive(self) -> bool:
+        return True
+
+    def derivative(self, parameter: sp.Symbol) -> sp.Expr:
+        return Definition(stem=self.stem, parameters=self.parameters, body=self.body).derivative(parameter)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Integral(Definition):
     """Member ``index`` of the family E[body · factor^k] under ``law``. The factor is linear in the law's variable.
 
@@ -291,10 +303,10 @@ def _derivative(definition: Definition, parameter: sp.Symbol) -> sp.Expr:
 
 
 @functools.lru_cache(maxsize=2048)
-def abbreviation(stem: str, body: sp.Expr) -> sp.Expr:
-    """A named quantity that equals ``body``."""
+def abbreviation(stem: str, body: sp.Expr, *, positive: bool = False) -> sp.Expr:
+    """A named quantity that equals ``body``, which the caller may know to be ``positive``."""
     parameters = tuple(sorted(within([body], sp.Symbol), key=lambda symbol: symbol.name))
-    return Definition(stem=stem, parameters=parameters, body=body)(*parameters)
+    return (Positive if positive else Definition)(stem=stem, parameters=parameters, body=body)(*parameters)
 
 
 def fingerprint(value: Any) -> str:

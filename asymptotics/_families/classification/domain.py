@@ -8,6 +8,7 @@ import sympy as sp
 from asymptotics._algebra.symbols import ratio
 from asymptotics._expansion.subject import Point
 from asymptotics._families.classification.averages import Average
+from asymptotics._families.classification.components import class_moments, of_training
 from asymptotics._families.classification.conventions import Conventions, at
 from asymptotics._families.classification.model import Model
 from asymptotics._families.classification.quadratic.closed import require_boundary
@@ -105,7 +106,18 @@ def growth(model: Model, conventions: Conventions, averages: Sequence[Average], 
         return float(4 / (1 - point["ratio"]))
     dimension, share = int((conventions.geometry | dict(point))["p"]), float(at(conventions.fraction, point))
     spare = _design_share(averages, point) - float(dimension / point["n"])  # the degrees of freedom left, over n
-    return model.growth(dimension, _apart(conventions, point), share) / max(spare, 1e-9)
+    distance, tails = as_normal(conventions, point) if model.pools else (_apart(conventions, point), 1.0)
+    return model.growth(dimension, distance, share) * tails / max(spare, 1e-9)
+
+
+def as_normal(conventions: Conventions, point: Point) -> tuple[float, float]:
+    """The distance between the labels' means in their pooled metric, and the kurtosis across the line over 3."""
+    if conventions.is_standard:
+        return float(point["delta"]), 1.0
+    parts = of_training(conventions)
+    first, second, pooled = (float(at(x, point)) for x in class_moments(parts))
+    square, fourth = (float(at(sp.Add(*(c.weight * c.sd**k for c in parts)), point)) for k in (2, 4))
+    return (first - second) / math.sqrt(pooled), fourth / square**2
 
 
 def wrong_way(model: Model, conventions: Conventions, averages: Sequence[Average], point: Point) -> float:
@@ -114,7 +126,9 @@ def wrong_way(model: Model, conventions: Conventions, averages: Sequence[Average
     size = float(point["n"] * share * (1 - share)) * _design_share(averages, point)
     if not model.pools:
         return far_branch(_apart(conventions, point), size)
-    return math.erfc(point["delta"] * math.sqrt(size / 2)) / 2 if conventions.regime == "fixed" else 0.0
+    return (
+        math.erfc(as_normal(conventions, point)[0] * math.sqrt(size / 2)) / 2 if conventions.regime == "fixed" else 0.0
+    )
 
 
 def _variances(conventions: Conventions, point: Point) -> sp.Expr:

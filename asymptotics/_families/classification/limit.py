@@ -11,7 +11,7 @@ from typing import NamedTuple
 import sympy as sp
 
 from asymptotics._algebra.field import Field
-from asymptotics._algebra.named import Measure
+from asymptotics._algebra.named import Measure, Named, abbreviation
 from asymptotics._algebra.root import roots
 from asymptotics._algebra.special import logit, phi
 from asymptotics._algebra.symbols import w
@@ -28,6 +28,19 @@ class Limit(NamedTuple):
 
     intercept: sp.Expr
     scale: sp.Expr
+
+    @property
+    def named(self) -> "Limit":
+        """With a name for each part that is more than a product."""
+        intercept, scale = (
+            abbreviation(symbol.name, part, positive=symbol is _SCALE) if _is_long(part) else part
+            for symbol, part in zip((_INTERCEPT, _SCALE), self, strict=True)
+        )
+        return Limit(intercept, scale)
+
+
+def _is_long(part: sp.Expr) -> bool:
+    return not isinstance(part, Named | logit) and part.has(sp.Add)
 
 
 def _log_odds(parts: Sequence[Component]) -> sp.Expr:

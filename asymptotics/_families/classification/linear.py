@@ -67,6 +67,8 @@ class LinearProblem:
     def __post_init__(self) -> None:
         self.field, self.graph = Field(), Graph()
         self.limit = self.rule.limit(self.conventions)
+        if self.conventions.mislabelled and self.conventions.fraction.free_symbols:
+            self.limit = self.limit.named  # Multiplied out, it would make every step a long polynomial.
         self.populations = Populations(self.field, self.conventions, self.rule, self.limit)
         self.scalars = {scalar.symbol: scalar for scalar in (LABEL_SHARE, *self.rule.scalars, _WHOLE_SHARE)}
         known = {TRUE_SHARE: self.conventions.fraction, INTERCEPT: self.limit.intercept, SCALE: self.limit.scale}

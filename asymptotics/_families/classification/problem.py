@@ -238,6 +238,10 @@ class Classification(Problem):
         for average, slope in slopes.items():
             for source in (unseen.rounded_split, unseen.kinks_in_reach):
                 yield from source(average, slope, model, conventions, point, len(functions), sum(map(abs, terms)))
+            if average.is_resampled:
+                bends = (functions[0].diff(average.symbol, other.symbol).xreplace(limits) for other in averages)
+                weight = slope**2 if len(functions) > 1 else sum(abs(unseen.value(x, point)) for x in bends)
+                yield from unseen.half_power(average, weight, model, conventions, point, len(functions))
 
     def rounded(self, point: Point) -> tuple[Problem, float] | None:
         fraction = at(self.conventions.fraction, point)

@@ -124,10 +124,10 @@ def _left_out_order(left_out: Average, averages: Sequence[Average]) -> int:
     Where both formulas jump, the term in 1/n² depends on the sign of that difference, and is no polynomial in p.
     """
     trained = (average.formula for average in averages if average.on == "training")
-    return 1 if _may_jump(left_out.formula) and any(map(_may_jump, trained)) else 2
+    return 1 if may_jump(left_out.formula) and any(map(may_jump, trained)) else 2
 
 
-def _may_jump(formula: sp.Expr) -> bool:
+def may_jump(formula: sp.Expr) -> bool:
     """Whether it has a step in w, or a kink that a division could turn into one, as in abs(w)/w."""
     rough = [node for node in formula.atoms(*ROUGH) if node.has(w)]
     divisors = [x.base for x in formula.atoms(sp.Pow) if x.base.has(w) and not x.exp.is_positive]

@@ -1,4 +1,4 @@
-"""Errors of an error-rate series at a finite n that none of its terms shows: rounded sizes, and kinks within reach."""
+"""Errors of an error-rate series at a finite n that none of its terms shows: rounded sizes, half powers and kinks."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -7,21 +7,26 @@ from typing import Any
 
 import numpy as np
 import sympy as sp
+from scipy.special import ndtri
 
 from asymptotics._algebra.field import Field
 from asymptotics._algebra.piecewise import ROUGH
-from asymptotics._algebra.symbols import D, L, delta, n, n1, p, ratio, w
+from asymptotics._algebra.symbols import D, L, delta, n, n1, n2, p, ratio, w
+from asymptotics._codegen import compiled
 from asymptotics._expansion.reach import Spread, branches, missed
 from asymptotics._expansion.subject import Point, numbers
 from asymptotics._expansion.truncation import Unseen
 from asymptotics._families.classification.averages import ACTUAL, Average, alone
 from asymptotics._families.classification.conventions import Conventions, at, half_up, own
+from asymptotics._families.classification.domain import as_normal
 from asymptotics._families.classification.local import INVERSE_SIZE, OTHER_SHARE, SHARE, in_shares
 from asymptotics._families.classification.model import Model
 from asymptotics._families.classification.splits import design_share
+from asymptotics._families.classification.support import may_jump
 from asymptotics._problem.quantity import ROUNDED
 
 _SAFETY = 1.25
+_HALF_POWER = "the next term, in n^(-3/2), is too large"
 
 
 def value(expression: sp.Expr, point: Point) -> float:
@@ -71,6 +76,44 @@ def rounded_split(
         )
         moved = _SAFETY * size * relative + degree * moved * size ** (1 - 1 / degree)
     yield Unseen(moved, ROUNDED)
+
+
+def half_power(
+    average: Average, weight: float, model: Model, conventions: Conventions, point: Point, degree: int
+) -> Iterator[Unseen]:
+    """The term in n^(-3/2) of a quantity in which the square of a resampled average has this ``weight``.
+
+    The rules of a sample's resamples disagree on the points within s of the boundary, where s² is of the order 1/n. At
+    the best rule the actual error's first term is δ/4 times s² times the density there, which gives s.
+    """
+    if not (average.is_resampled and may_jump(average.formula)):
+        return
+    labelled, size, share = conventions.as_labelled, float(point["n"]), float(at(conventions.fraction, point))
+    classes = [model.cumulant([alone(ACTUAL)], replace(labelled, population=i), 1) for i in (1, 2)]
+    (first, one), (second, two) = (_values(series, point) for series in classes)
+    own_share = {None: 1.0, 1: share, 2: 1 - share}[conventions.population]
+    error = {None: max(first, second), 1: first, 2: second}[conventions.population]
+    (distance, tails), density = (
+        as_normal(conventions, point),
+        math.exp(-(ndtri(min(error, 0.5)) ** 2) / 2) / math.sqrt(2 * math.pi),
+    )
+    least = (float(point["p"]) + 1) * (1 + tails / (share * (1 - share) * distance**2))
+    square = max(4 * abs(share * one + (1 - share) * two) / (density * distance or 1), least) / size
+    gap = density * math.sqrt(square) / (size * own_share) * _jump(average.formula, conventions, point) ** 2
+    if average.scheme.order < 2:  # It holds the square of such a gap, over the room left below the rate of guessing.
+        room = share * (1 - share) * max(1 - first - second, 1e-9)
+        overfit = (gap / 4 + (density * distance * square) ** 2) / (4 * room)
+        yield Unseen(overfit * (1 if degree == 1 else 2 * math.sqrt(overfit + 1 / size)), _HALF_POWER)
+    yield Unseen(weight * gap, _HALF_POWER)
+
+
+def _jump(formula: sp.Expr, conventions: Conventions, point: Point) -> float:
+    """A bound on the jumps of a formula near the limit: its largest change between close margins."""
+    margins = np.linspace(-40, 40, 8001) + 1e-3
+    share, size = at(conventions.fraction, point), point["n"]
+    fixed = {D: point["delta"], L: at(conventions.log_odds, point), n1: share * size, n2: (1 - share) * size}
+    values = compiled.for_numpy([w], [at(formula.xreplace(fixed), point)])(margins)[0]
+    return float(np.nanmax(np.abs(np.diff(values, 2))))
 
 
 def kinks_in_reach(
