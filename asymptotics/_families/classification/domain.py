@@ -150,4 +150,6 @@ def _apart(conventions: Conventions, point: Point) -> float:
 
 
 def _design_share(averages: Sequence[Average], point: Point) -> float:
-    return min((float(at(design_share(average), point)) for average in averages if average.is_split), default=1.0)
+    """The least share of the sample that a rule is fitted on. That of a resample varies as one on half of it does."""
+    splits = [float(at(design_share(average), point)) for average in averages if average.is_split]
+    return min([1.0, *splits, *(0.5 for average in averages if average.is_resampled)])

@@ -100,11 +100,11 @@ def half_power(
     least = (float(point["p"]) + 1) * (1 + tails / (share * (1 - share) * distance**2))
     square = max(4 * abs(share * one + (1 - share) * two) / (density * distance or 1), least) / size
     gap = density * math.sqrt(square) / (size * own_share) * _jump(average.formula, conventions, point) ** 2
-    if average.scheme.order < 2:  # It holds the square of such a gap, over the room left below the rate of guessing.
-        room = share * (1 - share) * max(1 - first - second, 1e-9)
-        overfit = (gap / 4 + (density * distance * square) ** 2) / (4 * room)
+    if average.scheme.order < 2:  # It holds the square of its gap from apparent, over the room below guessing.
+        room = share * (1 - share) * max(1 - first - second, 1e-9) * (1 if conventions.population else 2)
+        overfit = 0.3 * (gap / 4 + (0.75 * density * distance * square) ** 2) / room
         yield Unseen(overfit * (1 if degree == 1 else 2 * math.sqrt(overfit + 1 / size)), _HALF_POWER)
-    yield Unseen(weight * gap, _HALF_POWER)
+    yield Unseen(weight * gap / math.sqrt(math.pi), _HALF_POWER)
 
 
 def _jump(formula: sp.Expr, conventions: Conventions, point: Point) -> float:
