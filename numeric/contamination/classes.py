@@ -18,12 +18,8 @@ from numeric.contamination.scoring import Scoring, atom, blend
 from numeric.contamination.taylor import STEP, Ring, Taylor, exponents, unit
 from numeric.errors import UnsupportedError
 from numeric.estimators import Average, Formula
-from numeric.estimators.schemes import is_resampled, is_split, split_of, tested_share
+from numeric.estimators.schemes import is_bootstrap, is_split, split_of, tested_share
 from numeric.setting import Setting
-
-
-def is_bootstrap(average: Average) -> bool:
-    return is_resampled(average) and not is_split(average)
 
 
 class Classes(Population):

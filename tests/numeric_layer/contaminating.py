@@ -36,6 +36,6 @@ def setting(model="normal", prior=0.5, fraction=None, mislabelled=0.0, contamina
 def cumulant(schemes, where, order, formula=COUNT, **details):
     """The coefficients of the joint cumulant of a formula's averages over these schemes."""
     averages = tuple(Average(on, formula, on, **details) for on in dict.fromkeys(schemes))
-    found = ErrorRates(averages, where).by_contamination(Quantity(tuple(((1.0, on),) for on in schemes)), order)
+    found = ErrorRates(averages, where).by_quadrature(Quantity(tuple(((1.0, on),) for on in schemes)), order)
     assert max(found.resolutions) < 1e-5 * max(map(abs, found.values))
     return found.values

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from numeric.contamination import by_contamination
-from numeric.contamination.classes import Classes, is_bootstrap
+from numeric.contamination.classes import Classes
 from numeric.errors import NoExpansionError, UnsupportedError
 from numeric.estimators import Average
-from numeric.estimators.schemes import is_split, split_of, tested_share
+from numeric.estimators.schemes import is_bootstrap, is_split, split_of, tested_share
 from numeric.experiments.error_rates.smooth import Smooth
 from numeric.quantity import Quantity, Sum
 from numeric.results import Progress, Recovery
@@ -86,7 +86,7 @@ def _admit_resamples(averages: Sequence[Average], resamples: set[int], order: in
         raise UnsupportedError("Quadrature takes the joint law of one set of resamples at a time; use simulation.")
     if resamples and order > 1:
         raise UnsupportedError(
-            "Past 1/n, the second moments and the functions of a resampled average may hold half powers of n; "
+            "Past 1/n, the spread and the functions of a resampled average may hold half powers of n; "
             "use order 1."
         )
     for average in filter(is_bootstrap, averages):

@@ -7,6 +7,7 @@ from typing import Any
 
 from numeric.errors import ConvergenceError, InputError, NoExpansionError, UnsupportedError
 from numeric.estimators import Average, Limit, Terms
+from numeric.estimators.schemes import is_bootstrap
 from numeric.experiment import Experiment, Quantity
 from numeric.experiments.error_rates.contaminated import contaminated
 from numeric.experiments.error_rates.exact_sizes import fixed_dimension_sizes, proportional_sizes
@@ -167,6 +168,8 @@ class ErrorRates(Experiment):
         curved = [f.name for f in self.functions] + [average.name for average in self.averages if average.normal_tail]
         if smooth := [name for name in curved if name in used]:
             raise UnsupportedError(f"Quadrature takes sums of averages, which {smooth[0]} is not; use simulate.")
+        if drawn := [a.name for a in self.averages if is_bootstrap(a) and a.name in quantity.names]:
+            raise UnsupportedError(f"Quadrature at a finite n cannot resample, as {drawn[0]} does; use simulate.")
         limits = [(weight, Limit(self._average(name))) for weight, name in quantity.limits]
         sums: list[Terms] = [[*((u, self._average(name)) for u, name in terms), *limits] for terms in quantity.sums]
         if quantity.degree == 2:
