@@ -93,9 +93,12 @@ class Field:
             self._slopes[atom, symbol] = slope
         return self._slopes[atom, symbol]
 
-    def times(self, a: Polynomial, b: Polynomial) -> Polynomial:
+    def afford(self, a: Polynomial, b: Polynomial) -> None:
         if len(a) * len(b) > self._most_pairs:
             raise TooLargeError
+
+    def times(self, a: Polynomial, b: Polynomial) -> Polynomial:
+        self.afford(a, b)
         return a * b
 
     def raised(self, base: Polynomial, exponent: int) -> Polynomial:
@@ -224,6 +227,13 @@ def _is_whole_logit(x: sp.Expr) -> bool:
     return bool(c.is_Integer) and isinstance(rest, logit)
 
 
+def _cancelled(a: Polynomial, b: Polynomial) -> tuple[Polynomial, Polynomial]:
+    """Both over their greatest common divisor, which is monic."""
+    if b.is_one() or (common := a.gcd(b)).is_one():
+        return a, b
+    return a / common, b / common
+
+
 class Ratio:
     """An element of a `Field`: two coprime polynomials, the denominator monic."""
 
@@ -241,6 +251,11 @@ class Ratio:
         self.field, self._numerator, self._denominator = field, numerator, denominator
         self._atoms: tuple[sp.Expr, ...] | None = None
         self._text: tuple[str, str] | None = None
+
+    def _of_coprime(self, numerator: Polynomial, monic: Polynomial) -> Ratio:
+        ratio = Ratio(self.field, numerator)
+        ratio._denominator = monic
+        return ratio
 
     @property
     def parts(self) -> tuple[Polynomial, Polynomial]:
@@ -285,7 +300,8 @@ class Ratio:
             return Ratio(self.field, a + c, b)
         common = b.gcd(d)
         b, d = b / common, d / common
-        return Ratio(self.field, self.field.times(a, d) + self.field.times(c, b), b * d * common)
+        above, common = _cancelled(self.field.times(a, d) + self.field.times(c, b), common)
+        return self._of_coprime(above, b * d * common)  # Only a factor of both denominators can cancel.
 
     def __sub__(self, other: Any) -> Ratio:
         return self.__add__(-self.field(other))
@@ -296,7 +312,10 @@ class Ratio:
     def __mul__(self, other: Any) -> Ratio:
         other = self.field(other)
         (a, b), (c, d) = self.parts, other.parts
-        return Ratio(self.field, self.field.times(a, c), self.field.times(b, d))
+        self.field.afford(a, c)
+        self.field.afford(b, d)
+        (a, d), (c, b) = _cancelled(a, d), _cancelled(c, b)  # That is far quicker before multiplying than after.
+        return self._of_coprime(a * c, b * d)
 
     def __truediv__(self, other: Any) -> Ratio:
         other = self.field(other)
@@ -334,8 +353,7 @@ class Ratio:
         """The leading coefficient, the ratio over it, and a key that a nonzero ratio shares only with its multiples."""
         a, b = self.parts
         scale = a.leading_coefficient()
-        monic = Ratio(self.field, a / scale)
-        monic._denominator = b  # They are coprime already.
+        monic = self._of_coprime(a / scale, b)
         return scale, monic, monic.text
 
     @property

@@ -25,7 +25,9 @@ def _log_peak(shape: Array | float) -> Array:
     a = np.asarray(shape)
     r = 1 / (a * a)
     series = (1 / 12 - r * (1 / 360 - r * (1 / 1260 - r * (1 / 1680 - r * (1 / 1188 - r * 691 / 360360))))) / a
-    return np.asarray(np.where(a < 12, a * np.log(a) - a - gammaln(a), np.log(a / (2 * np.pi)) / 2 - series))
+    peak, small = np.asarray(np.log(a / (2 * np.pi)) / 2 - series), a[a < 12]
+    peak[a < 12] = small * np.log(small) - small - gammaln(small)
+    return peak
 
 
 def _log_kernel(shape: Array | float, x: Array | float) -> Array:
@@ -54,8 +56,11 @@ def noncentral_density(y: Array, a: float, b: float, rate: float) -> Array:
     wide = width > 6.5
     step = np.where(wide, width / 1.5, 1)
     first = np.maximum(0, np.floor(mode - 9 * width))
-    j = first + step * np.arange(int(np.where(wide, 30, 18 * width + 16).max()))
-    terms = np.exp(_log_kernel(j + 1, rate) + _log_ratio_density(y, a + j, b))
+    counts = np.where(wide, 30, 18 * width + 16)
+    places = np.arange(int(counts.max()))
+    needed = places < counts
+    y, j, terms = np.broadcast_to(y, needed.shape)[needed], (first + step * places)[needed], np.zeros(needed.shape)
+    terms[needed] = np.exp(_log_kernel(j + 1, rate) + _log_ratio_density(y, a + j, b))
     return np.asarray((terms * step).sum(-1) / rate)
 
 
