@@ -106,18 +106,26 @@ def growth(model: Model, conventions: Conventions, averages: Sequence[Average], 
         return float(4 / (1 - point["ratio"]))
     dimension, share = int((conventions.geometry | dict(point))["p"]), float(at(conventions.fraction, point))
     spare = _design_share(averages, point) - float(dimension / point["n"])  # the degrees of freedom left, over n
-    distance, tails = as_normal(conventions, point) if model.pools else (_apart(conventions, point), 1.0)
-    return model.growth(dimension, distance, share) * tails / max(spare, 1e-9)
+    if not model.pools:
+        return model.growth(dimension, _apart(conventions, point), share) / max(spare, 1e-9)
+    # Where the normal rule's series has only two corrections, they may not show how fast those of a weak signal grow.
+    is_short = not conventions.is_standard or any(average.is_resampled for average in averages)
+    own = model.growth(dimension, labels_apart(conventions, point), share)
+    return max(own, boundary_noise(conventions, point) if is_short else 0) / max(spare, 1e-9)
 
 
-def as_normal(conventions: Conventions, point: Point) -> tuple[float, float]:
-    """The distance between the labels' means in their pooled metric, and the kurtosis across the line over 3."""
-    if conventions.is_standard:
-        return float(point["delta"]), 1.0
-    parts = of_training(conventions)
-    first, second, pooled = (float(at(x, point)) for x in class_moments(parts))
+def labels_apart(conventions: Conventions, point: Point) -> float:
+    """The distance between the means of the two labels' points, in their pooled metric."""
+    first, second, pooled = (float(at(x, point)) for x in class_moments(of_training(conventions)))
+    return (first - second) / math.sqrt(pooled)
+
+
+def boundary_noise(conventions: Conventions, point: Point) -> float:
+    """About n times the variance of the normal rule's boundary, with an allowance for the points' kurtosis."""
+    parts, share = of_training(conventions), float(at(conventions.fraction, point))
     square, fourth = (float(at(sp.Add(*(c.weight * c.sd**k for c in parts)), point)) for k in (2, 4))
-    return (first - second) / math.sqrt(pooled), fourth / square**2
+    weak = 1 / (share * (1 - share) * labels_apart(conventions, point) ** 2)
+    return float(point["p"] + 1) * (1 + weak) * fourth / square**2
 
 
 def wrong_way(model: Model, conventions: Conventions, averages: Sequence[Average], point: Point) -> float:
@@ -127,7 +135,7 @@ def wrong_way(model: Model, conventions: Conventions, averages: Sequence[Average
     if not model.pools:
         return far_branch(_apart(conventions, point), size)
     return (
-        math.erfc(as_normal(conventions, point)[0] * math.sqrt(size / 2)) / 2 if conventions.regime == "fixed" else 0.0
+        math.erfc(labels_apart(conventions, point) * math.sqrt(size / 2)) / 2 if conventions.regime == "fixed" else 0.0
     )
 
 

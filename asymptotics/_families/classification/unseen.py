@@ -18,7 +18,7 @@ from asymptotics._expansion.subject import Point, numbers
 from asymptotics._expansion.truncation import Unseen
 from asymptotics._families.classification.averages import ACTUAL, Average, alone
 from asymptotics._families.classification.conventions import Conventions, at, half_up, own
-from asymptotics._families.classification.domain import as_normal
+from asymptotics._families.classification.domain import boundary_noise, labels_apart
 from asymptotics._families.classification.local import INVERSE_SIZE, OTHER_SHARE, SHARE, in_shares
 from asymptotics._families.classification.model import Model
 from asymptotics._families.classification.splits import design_share
@@ -93,13 +93,10 @@ def half_power(
     (first, one), (second, two) = (_values(series, point) for series in classes)
     own_share = {None: 1.0, 1: share, 2: 1 - share}[conventions.population]
     error = {None: max(first, second), 1: first, 2: second}[conventions.population]
-    (distance, tails), density = (
-        as_normal(conventions, point),
-        math.exp(-(ndtri(min(error, 0.5)) ** 2) / 2) / math.sqrt(2 * math.pi),
-    )
-    least = (float(point["p"]) + 1) * (1 + tails / (share * (1 - share) * distance**2))
+    distance, least = labels_apart(conventions, point), boundary_noise(conventions, point)
+    density = math.exp(-(ndtri(min(error, 0.5)) ** 2) / 2) / math.sqrt(2 * math.pi)
     square = max(4 * abs(share * one + (1 - share) * two) / (density * distance or 1), least) / size
-    gap = density * math.sqrt(square) / (size * own_share) * _jump(average.formula, conventions, point) ** 2
+    gap = density * math.sqrt(square) / (size * own_share) * _jump(average.formula, model, conventions, point) ** 2
     if average.scheme.order < 2:  # It holds the square of its gap from apparent, over the room below guessing.
         room = share * (1 - share) * max(1 - first - second, 1e-9) * (1 if conventions.population else 2)
         overfit = 0.3 * (gap / 4 + (0.75 * density * distance * square) ** 2) / room
@@ -107,9 +104,10 @@ def half_power(
     yield Unseen(weight * gap / math.sqrt(math.pi), _HALF_POWER)
 
 
-def _jump(formula: sp.Expr, conventions: Conventions, point: Point) -> float:
-    """A bound on the jumps of a formula near the limit: its largest change between close margins."""
-    margins = np.linspace(-40, 40, 8001) + 1e-3
+def _jump(formula: sp.Expr, model: Model, conventions: Conventions, point: Point) -> float:
+    """The largest jump of a formula near the limit, from its second differences on a fine grid."""
+    reach = np.abs(_margins(model, conventions, point)).max()
+    margins = np.linspace(-reach, reach, 4000)
     share, size = at(conventions.fraction, point), point["n"]
     fixed = {D: point["delta"], L: at(conventions.log_odds, point), n1: share * size, n2: (1 - share) * size}
     values = compiled.for_numpy([w], [at(formula.xreplace(fixed), point)])(margins)[0]
