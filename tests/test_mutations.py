@@ -64,6 +64,9 @@ CASES = {
     "logistic": (lambda: asy.mean("actual", model="logistic", order=1), {}),
     "logistic distance": (lambda: asy.mean("D", model="logistic", order=1), {}),
     "mixture": (lambda: asy.mean("actual", model="mixture", labelled=0.25, order=1), {}),
+    "resample": (lambda: asy.mean("out_of_bag", model="nearest_mean"), {}),
+    "outliers": (lambda: asy.mean("actual", contamination=(0.1, 4), order=1), {}),
+    "wrong labels": (lambda: asy.mean("actual", mislabelled=(0.1, 0.2), prior=0.4, order=0), {}),
     "quadratic": (lambda: asy.mean("apparent", model="quadratic", order=1), {}),
 }
 
@@ -95,7 +98,10 @@ SLIPS = [
     ("_engines.products:_partitions", "sum(least) <= order", "sum(least) < max(order, 2)", "likelihood"),
     ("_engines.equations:Jets.shift", "drift is not None", "drift is None", "logistic distance"),
     ("_engines.refits:refit_covariance", ", *through]", "]", "left out"),
+    ("_engines.sample_space:SampleSpace.cumulant", "(1 + stratum.missing)", "1", "resample"),
     # The models
+    (RULES + "points:Populations._mean", "part.sd**spread", "1", "outliers"),
+    (RULES + "conventions:Conventions.as_labelled", "flips[1] /", "flips[0] /", "wrong labels"),
     (RULES + "normal:NormalFit._slope", "ring(p) - 2", "ring(p) - 1", "actual"),
     (RULES + "normal:NormalFit._residual_chi_square", "+ lost", "- lost", "plugin"),
     (RULES + "rule:tau.fdiff", "[1] - self)", "[1] - self) ** 2", "logistic"),

@@ -109,6 +109,11 @@ class Average:
         return self.scheme.fit == "resample"
 
     @property
+    def is_simulated_only(self) -> bool:
+        """Whether it resamples in a way that is no weighted sum of those that are derived."""
+        return self.is_resampled and not self.scheme.parts and self.on not in ("out_of_bag", "resampled", "in_bag")
+
+    @property
     def is_actual(self) -> bool:
         return self.is_count and not self.scheme.own_points and self.detail is None
 

@@ -19,7 +19,8 @@ from asymptotics._problem.problem import Functions
 def verbs(model: Model, average: Average) -> tuple[str, ...]:
     """Those of "derive", "exact" and "simulate" that apply to the mean of an average."""
     found = model.verbs(average) if not model.objection(average) else ()
-    return tuple(verb for verb in found if verb != "exact" or not (average.is_resampled or average.normal_tail))
+    barred = {"derive": average.is_simulated_only, "exact": average.is_resampled or average.normal_tail}
+    return tuple(verb for verb in found if not barred.get(verb))
 
 
 def refusal(verb: str, model: Model, conventions: Conventions, functions: Functions) -> str | None:

@@ -86,8 +86,7 @@ def _admit_resamples(averages: Sequence[Average], resamples: set[int], order: in
         raise UnsupportedError("Quadrature takes the joint law of one set of resamples at a time; use simulation.")
     if resamples and order > 1:
         raise UnsupportedError(
-            "Past 1/n, the spread and the functions of a resampled average may hold half powers of n; "
-            "use order 1."
+            "Past 1/n, the spread and the functions of a resampled average may hold half powers of n; use order 1."
         )
     for average in filter(is_bootstrap, averages):
         if average.normal_tail:
