@@ -19,7 +19,8 @@ from asymptotics._codegen import compiled, guarded
 from asymptotics._expansion.emit import emit
 from asymptotics._families.classification import limit
 from asymptotics._families.classification.builtin import MODELS
-from asymptotics._families.classification.limit import score_limit
+from asymptotics._families.classification.components import of_training
+from asymptotics._families.classification.conventions import Conventions
 from numeric.errors import InputError, NoExpansionError, UnsupportedError
 from numeric.fitters import fitter_of
 from numeric.fitters.limit import least_risk
@@ -28,8 +29,13 @@ from numeric.precision import mp
 from numeric.setting import Setting
 from tests import emitted, reference
 
+
+def mixed(share):
+    return Conventions(prior=share, fraction=share, sampling="mixed")
+
+
 SHARE = sp.Symbol("q", positive=True)
-PROBIT = score_limit(MODELS["probit"].loss, SHARE)
+PROBIT = MODELS["probit"].equations.limit(mixed(SHARE))
 UNEQUAL = {"prior": 0.35, "fraction": 0.6, "sampling": "separate"}
 
 
@@ -105,7 +111,7 @@ def test_both_sides_find_one_limit(distance, share):
 
 def test_a_root_has_all_its_digits():
     """The root of an exponential loss is the log-odds."""
-    root = limit.least_risk(sp.exp(-w / 2), limit.components(sp.Rational(1, 3)))
+    root = limit.least_risk(sp.exp(-w / 2), of_training(mixed(sp.Rational(1, 3))))
     with mp.workdps(30):
         intercept, scale = compiled.for_mpmath([delta], root)(1.5)
         assert abs(intercept + mp.log(2)) + abs(scale - 1.5) < 1e-28
@@ -122,7 +128,7 @@ def test_a_root_differentiates(symbol):
 @pytest.mark.parametrize("language", ["python", "r", "c"])
 def test_a_root_is_emitted(language, tmp_path):
     points, loss = [(2.0, 0.35), (0.1, 0.8), (9.0, 0.05)], compiled_equations(MODELS["probit"]).loss
-    formulas = (PROBIT.intercept / PROBIT.scale, score_limit(MODELS["probit"].loss, sp.S.Half).scale)
+    formulas = (PROBIT.intercept / PROBIT.scale, MODELS["probit"].equations.limit(mixed(sp.S.Half)).scale)
     wanted = [[np.divide(*least_risk(loss, *x)) for x in points], [least_risk(loss, x[0], 0.5)[1] for x in points]]
     jobs = [(emit(language, f"f{i}", [delta, SHARE], formula, []), points) for i, formula in enumerate(formulas)]
     np.testing.assert_allclose(emitted.values(language, tmp_path, jobs), wanted, rtol=1e-9)

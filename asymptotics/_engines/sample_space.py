@@ -19,7 +19,8 @@ from asymptotics._algebra.graph import Graph, Value
 
 Monomial = tuple[int, ...]
 """Sorted features, with repeats. A negative one is a transverse coordinate: an independent standard normal."""
-_DRAWS = 0
+_DRAWS = 10**9
+"""The number of the feature `DRAWS`, which no stratum gives to one of its own."""
 
 
 DRAWS = sp.Dummy("draws", real=True)
@@ -41,7 +42,7 @@ class Stratum(ABC):
     ) -> None:
         self.share, self.missing = share, missing
         self._variables, self._indicators = {*variables, DRAWS}, set(indicators)
-        self._features: list[sp.Expr] = [DRAWS]
+        self._features: list[sp.Expr] = []
         self._moments: dict[Monomial, Ratio] = {}
 
     @abstractmethod
@@ -72,6 +73,8 @@ class Stratum(ABC):
         return {key: part for key, part in parts.items() if part}
 
     def _feature(self, feature: sp.Expr) -> int:
+        if feature == DRAWS:
+            return _DRAWS
         if feature not in self._features:
             self._features.append(feature)
         return self._features.index(feature)
@@ -83,7 +86,7 @@ class Stratum(ABC):
         return tuple(
             f
             for i, f in enumerate(both)
-            if f < 0 or not i or f != both[i - 1] or self._features[f] not in self._indicators
+            if not 0 <= f < _DRAWS or not i or f != both[i - 1] or self._features[f] not in self._indicators
         )
 
     def mean(self, split: dict[Monomial, Ratio], times: Monomial = ()) -> Ratio:
@@ -94,7 +97,7 @@ class Stratum(ABC):
             counts = Counter(monomial)
             across = math.prod(math.prod(range(k - 1, 0, -2)) * (1 - k % 2) for f, k in counts.items() if f < 0)
             across *= int(sp.bell(counts[_DRAWS]))
-            own = tuple(f for f in monomial if f > _DRAWS)
+            own = tuple(f for f in monomial if 0 <= f < _DRAWS)
             if not across or not own:
                 self._moments[monomial] = self.share.field(across)
             elif own != monomial:

@@ -15,7 +15,7 @@ from asymptotics._families.classification.averages import alone
 from asymptotics._families.classification.builtin import LinearModel
 from asymptotics._families.classification.catalogue import uncorrected
 from asymptotics._families.classification.linear import LinearProblem
-from asymptotics._families.classification.rule import LABEL, LOGISTIC, discriminant, mixture
+from asymptotics._families.classification.rule import LABEL, discriminant, logistic, mixture
 from asymptotics._families.classification.settings import resolve_settings
 from asymptotics._verbs.request import resolve
 from tests.engines.typed import TwoPoint
@@ -26,17 +26,18 @@ BY_EQUATIONS = LinearModel("discriminant", discriminant(LABEL))
 @pytest.mark.parametrize(
     ("rule", "name", "settings"),
     [
-        (LOGISTIC, "posterior", {"sampling": "mixed"}),
-        (LOGISTIC, "leave_one_out", {"sampling": "separate"}),
-        (discriminant(LABEL), "plugin_ds", {"sampling": "mixed", "prior": 0.3}),
-        (mixture(sp.S.Zero), "actual", {"sampling": "mixed"}),
+        (logistic, "posterior", {"sampling": "mixed"}),
+        (logistic, "leave_one_out", {"sampling": "separate"}),
+        (BY_EQUATIONS.rule, "plugin_ds", {"sampling": "mixed", "prior": 0.3}),
+        (mixture, "actual", {"sampling": "mixed"}),
     ],
     ids=["logistic", "short of a point", "with a drift", "mixture"],
 )
 def test_the_generated_mean_is_the_typed_one(rule, name, settings):
-    problem = LinearProblem(rule, resolve_settings(settings)[1])
-    left_out, statistic = next(iter(problem.statistics(alone(*uncorrected(resolve(name)))).items()))
-    equations = problem.equations(left_out, [statistic])
+    conventions = resolve_settings(settings)[1]
+    problem = LinearProblem(rule(conventions), conventions)
+    fit, statistic = next(iter(problem.statistics(alone(*uncorrected(resolve(name)))).items()))
+    equations = problem.equations(fit, [statistic])
     engine, typed = Cumulants(problem.graph, equations, [statistic]), TwoPoint(problem.graph, equations, *statistic)
     both = [*(engine.coefficient([0], k) for k in range(3)), *typed.mean(2)]
     series = asy.Expansion(tuple(shortest(problem.field, value) for value in both), (asy.p, asy.delta))
