@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
-from asymptotics._algebra.named import Integral, calls
+from asymptotics._algebra.named import Integral, calls, within
 from asymptotics._algebra.piecewise import ROUGH, kinks
 from asymptotics._algebra.symbols import D, L, n, n1, n2, p, w
 from asymptotics._bridge.posed import for_taylor, only
@@ -28,6 +28,16 @@ _STEEP, _FENCE = 4, 24
 _ARGUMENTS = (w, D, L, n1, n2, p)
 
 
+def _replaced(formula: sp.Expr, values: dict[sp.Expr, sp.Expr]) -> sp.Expr:
+    """``xreplace``, without the seconds that SymPy spends on trying to decide the clip of a long correction."""
+    clips = {
+        clip: clip.func(*(_replaced(side, values) for side in clip.args), evaluate=False)
+        for clip in within([formula], sp.Min | sp.Max)
+        if not clip.has(w)
+    }
+    return formula.xreplace(clips | values)
+
+
 def _precise(formula: sp.Expr) -> Callable[..., Any]:
     """Compiled on first use."""
     places = [place for place, symbol in enumerate(_ARGUMENTS) if formula.has(symbol)]
@@ -41,7 +51,7 @@ def _fast(formula: sp.Expr, *, clipped: bool = False) -> Callable[..., Any]:
     costly = [c for c in calls([formula]) if isinstance(c.definition, Integral) and D in c.free_symbols <= {D, L}]
     stand_ins = {call: sp.Dummy() for call in costly}
     function = compiled.for_numpy(
-        [*(_ARGUMENTS[i] for i in places), *stand_ins.values()], [formula.xreplace(stand_ins)]
+        [*(_ARGUMENTS[i] for i in places), *stand_ins.values()], [_replaced(formula, stand_ins)]
     )
     if not costly:
         return lambda *args: function(*(args[place] for place in places))[0]
@@ -101,7 +111,7 @@ def _steep_places(formula: sp.Expr) -> set[sp.Expr]:
 
 
 def _formula(expression: sp.Expr, *, clipped: bool) -> Formula:
-    expression = expression.xreplace({n: n1 + n2})
+    expression = _replaced(expression, {n: n1 + n2})
     places, stepwise = kinks(expression)
     cuts = places if stepwise else places | _steep_places(expression)
     fast, precise = ([compiler(place) for place in sp.ordered(cuts)] for compiler in (_fast, _precise))

@@ -18,7 +18,7 @@ from asymptotics._families.classification.splits import Splits
 from asymptotics._problem.problem import Coefficients, Functions
 
 
-@functools.lru_cache(maxsize=256)
+@functools.lru_cache(maxsize=1024)
 def cumulant(model: Model, conventions: Conventions, sums: tuple[Sum, ...], order: int) -> Coefficients:
     """The series of the joint cumulant. ``support`` says to which orders the identities used here hold."""
 
