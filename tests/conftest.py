@@ -1,4 +1,5 @@
 import gc
+import os
 
 from hypothesis import settings
 
@@ -7,3 +8,16 @@ settings.load_profile("seeded")
 
 # One process keeps the formulas of a thousand tests, and the collector would spend a tenth of its time visiting them.
 gc.set_threshold(50_000, 20, 20)
+
+# Each core has a worker already, and the idle threads of BLAS and OpenMP would spin on the other workers' cores.
+os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+
+# These files ask for many of the same error-rate series, which a process derives once and keeps.
+SHARING = """atlas linear_rules emit contamination truncation debias cli_estimators docs plan left_out spread splits
+joint headline released normal_model"""
+
+
+def pytest_collection_modifyitems(items):
+    """Each worker starts on one stretch of the list, so the files that share derivations go together at its head."""
+    places = {f"test_{name}": place for place, name in enumerate(SHARING.split())}
+    items.sort(key=lambda item: places.get(item.path.stem, len(places)))

@@ -1,5 +1,6 @@
 """Running emitted code in Python, R and C."""
 
+import os
 import shutil
 import subprocess
 
@@ -10,7 +11,8 @@ STRICT = ["gcc", "-std=c99", "-pedantic", "-Wall", "-Wextra", "-Werror"]
 
 
 def output(command, folder):
-    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+    plain = os.environ | {"R_ENABLE_JIT": "0"}  # For a few points, compiling to byte code takes longer than it saves.
+    done = subprocess.run(command, cwd=folder, env=plain, capture_output=True, text=True, check=False)
     assert (done.returncode, done.stderr) == (0, "")
     return [[float(word.replace("NA", "nan")) for word in line.split()] for line in done.stdout.splitlines()]
 

@@ -28,11 +28,17 @@ def run(language, tmp_path):
     return functools.partial(emitted.values, language, tmp_path)
 
 
+@functools.cache
+def by_mpmath(arguments, formula, point, digits):
+    """Kept for the other languages."""
+    with mp.workdps(digits):
+        return float(compiled.for_mpmath(arguments, [formula])(*point)[0])
+
+
 def agree(language, run, cases, rel):
     found = run([(emit(language, f"f{i}", (a, b), case[0], []), case[2]) for i, case in enumerate(cases)])
     for values, (formula, truth, points) in zip(found, cases, strict=True):
-        with mp.workdps(60):
-            expected = [float(compiled.for_mpmath((a, b), [truth])(*point)[0]) for point in points]
+        expected = [by_mpmath((a, b), truth, point, 60) for point in points]
         assert values == pytest.approx(expected, rel=rel, abs=0), formula
 
 
@@ -69,8 +75,7 @@ def test_expansions(language, run, estimator, settings, points):
     assert max(map(len, code.splitlines())) <= 130
     assert "doubles" in code
     arguments, formula = series._as_function()
-    with mp.workdps(20):
-        expected = [float(compiled.for_mpmath(arguments, [formula])(*point)[0]) for point in points]
+    expected = [by_mpmath(tuple(arguments), formula, point, 20) for point in points]
     assert run([(code, points)]) == [pytest.approx(expected, rel=1e-8, abs=0)]
 
 

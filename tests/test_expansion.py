@@ -49,7 +49,8 @@ def test_a_parameter_cannot_grow_with_n(bias):
         bias.subs(p="n/3")
 
 
-def test_coefficients_are_ordinary_sympy(bias):
+def test_coefficients_are_ordinary_sympy():
+    bias = asy.bias("posterior", order=1)
     expression, point = bias.coefficient(1), {asy.p: 3, asy.delta: 2}
     expected = bias.coefficients(p=3, delta=2)[1]
     function = sp.lambdify((asy.p, asy.delta), expression)
@@ -59,8 +60,8 @@ def test_coefficients_are_ordinary_sympy(bias):
     assert float(expression.diff(asy.delta).subs(point)) == pytest.approx(slope, rel=1e-7)
 
 
-def test_lambdify_broadcasts_and_agrees_with_mpmath(bias):
-    sizes, distances = np.array([[50], [500]]), np.array([0.3, 2, 9])
+def test_lambdify_broadcasts_and_agrees_with_mpmath():
+    bias, sizes, distances = asy.bias("posterior"), np.array([[50], [500]]), np.array([0.3, 2, 9])
     fast = bias.lambdify()(n=sizes, p=3, delta=distances)
     with mpmath.workdps(20):
         precise = bias.lambdify("mpmath")(sizes[:1], 3, distances)

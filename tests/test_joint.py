@@ -57,7 +57,7 @@ def test_the_actual_error_starts_later_as_a_quadratic_form_does(k):
 
 
 @pytest.mark.parametrize("verb", [asy.mean, asy.variance, lambda e, **s: asy.cumulant(e, 3, **s)])
-@pytest.mark.parametrize("settings", [{}, {"model": "logistic"}])
+@pytest.mark.parametrize("settings", [{}, {"model": "nearest_mean"}])
 def test_a_function_of_averages_without_points_is_that_formula(verb, settings):
     parts = {"a": asy.formula("Phi(-D/2)"), "b": asy.formula("1/(1 + D^2)")}
     combined = asy.combine("a^2/b*n/(n - 1) + log(b)", parts)

@@ -87,9 +87,11 @@ def test_a_long_formula_is_an_explicit_polynomial_in_p_and_pickles():
     assert len(str(bias.truncate(1))) < 700
 
 
-def test_a_symbolic_prior_evaluates_on_arrays():
-    series = asy.bias("posterior", model="logistic", prior="prior").lambdify()
-    expected = sum(c / 100**k for k, c in enumerate(asy.bias("posterior", model="logistic").coefficients(p=3, delta=2)))
+@pytest.mark.parametrize(("estimator", "order"), [("posterior", 1), ("actual", 2)])
+def test_a_symbolic_prior_evaluates_on_arrays(estimator, order):
+    series = asy.mean(estimator, model="logistic", prior="prior", order=order).lambdify()
+    equal = asy.mean(estimator, model="logistic", order=order)
+    expected = sum(c / 100**k for k, c in enumerate(equal.coefficients(p=3, delta=2)))
     assert series(100, 3, np.array([2, 1.0]), np.array([0.5, 0.2]))[0] == pytest.approx(expected, rel=1e-9)
 
 

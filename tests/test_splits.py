@@ -11,7 +11,7 @@ from tests.checks import assert_confirmed
     [
         (asy.bias, "holdout", {"prior": 0.3}, 3),
         (asy.mean, "kfold", {"folds": 4}, 3),
-        (asy.mean, "holdout", {"prior": 0.3, "sampling": "mixed"}, 1),
+        (asy.mean, "holdout", {"prior": 0.3, "sampling": "mixed", "population": 1}, 1),
     ],
 )
 def test_means_pass_by_quadrature(verb, estimator, settings, p):

@@ -40,7 +40,6 @@ def test_an_average_that_the_fit_fixes_varies_as_the_fit_does(keywords):
     ("kind", "estimator", "keywords"),
     [
         ("variance", "actual", {"prior": 0.3, "fraction": 0.5, "population": 1}),
-        ("mse", "plugin", {"sampling": "mixed"}),
         ("mse", "posterior_additional", {}),
         ("mse", "holdout", {"population": 1}),
         ("mse", "holdout", {"population": 1, "prior": 0.3, "sampling": "mixed"}),
@@ -51,6 +50,10 @@ def test_an_average_that_the_fit_fixes_varies_as_the_fit_does(keywords):
 )
 def test_both_methods_confirm_the_spread(kind, estimator, keywords):
     assert_confirmed(getattr(asy, kind)(estimator, **keywords))
+
+
+def test_both_methods_confirm_a_mean_squared_error_under_mixed_sampling():
+    assert_confirmed(asy.mse("plugin", sampling="mixed"), p=1)
 
 
 def test_a_holdout_mean_is_the_actual_error_of_a_smaller_sample():

@@ -111,11 +111,16 @@ def test_a_quantity_is_the_weighted_sum():
 
 
 @pytest.mark.parametrize(
-    ("name", "n", "p", "delta"),
-    [("plugin", 10**7, 1000, 0.001), ("plugin", 104, 100, 10), ("apparent", 5, 1, 0), ("posterior", 30, 2, 1)],
+    ("name", "n", "p", "delta", "population"),
+    [
+        ("plugin", 10**7, 1000, 0.001, None),
+        ("plugin", 104, 100, 10, None),
+        ("apparent", 5, 1, 0, None),
+        ("posterior", 30, 2, 1, 1),
+    ],
 )
-def test_doubles_agree_with_many_digits(name, n, p, delta):
-    setting = Setting(p=p, delta=delta, prior=0.3)
+def test_doubles_agree_with_many_digits(name, n, p, delta, population):
+    setting = Setting(p=p, delta=delta, prior=0.3, population=population)
     assert agrees(exact_mean(ESTIMATORS[name], setting, n), exact_mean(ESTIMATORS[name], setting, n, digits=17).value)
 
 

@@ -56,7 +56,9 @@ def em(x, first, steps):
     tau = first.astype(float)
     for _ in range(steps):
         fitted = rule(*labelled_fit(x, tau))
-        tau = expit(fitted[0] + x @ fitted[1:-2])
+        before, tau = tau, expit(fitted[0] + x @ fitted[1:-2])
+        if abs(tau - before).max() < 1e-14:
+            break
     return fitted
 
 
