@@ -3,7 +3,6 @@
 import math
 
 import pytest
-import sympy as sp
 from hypothesis import given
 from hypothesis import strategies as st
 
