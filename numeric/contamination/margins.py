@@ -15,7 +15,7 @@ import numpy as np
 from numpy.polynomial import legendre, polynomial
 
 from numeric.arrays import Array
-from numeric.contamination.rules import Law
+from numeric.contamination.rules import SIGNS, Law, laws
 from numeric.contamination.taylor import Ring, Taylor, full_ring, up_to
 from numeric.errors import ConvergenceError, UnsupportedError
 from numeric.estimators import Formula
@@ -29,7 +29,7 @@ _GAUSS, _GAUSS_WEIGHTS = legendre.leggauss(16)
 _LAST_TERMS = (legendre.legvander(_GAUSS, 15) * _GAUSS_WEIGHTS[:, None])[:, -2:]
 _FARTHEST = 38.0
 _NEGLIGIBLE = 1e-26
-_LEAST_FALL = 30
+_LEAST_FALL, _FAINT = 30, -600
 _BISECTIONS = 40
 _BESIDE, _ROUNDING = (1e-10, 1e-7), 1e-12
 _MOST_PANELS = 2000
@@ -43,10 +43,13 @@ def density(z: Any) -> Any:
     return np.exp(z * z / -2) / math.sqrt(2 * math.pi)
 
 
-def _raised(logs: Array, step: float) -> Array:
-    """An integrand over its peak, from its logarithm on a grid. It is widened a little, since the rule moves."""
+def _raised(logs: Array, step: float, floor: float) -> Array:
+    """An integrand over its peak, from its logarithm on a grid. It is widened a little, since the rule moves.
+
+    One whose logarithm stays under the ``floor`` counts as zero.
+    """
     known = np.flatnonzero(logs < np.inf)
-    if not len(known) or logs[known].max() == -np.inf:
+    if not len(known) or logs[known].max() <= floor:
         return np.zeros_like(logs)
     if logs[known[[0, -1]]].max() > logs[known].max() - _LEAST_FALL:
         raise ConvergenceError(
@@ -58,8 +61,12 @@ def _raised(logs: Array, step: float) -> Array:
 
 @dataclass(frozen=True, kw_only=True)
 class Limits:
-    """What formulas see in the limit, at the points of one law. The margin's sd is ``scale``."""
+    """What formulas see in the limit, at the points of one law. The margin's sd is ``scale``.
 
+    A law ``is_narrow`` if a wider one is averaged with it, whose tails then outweigh its own.
+    """
+
+    is_narrow: bool
     steepness: float
     distance: float
     slope: float
@@ -73,7 +80,9 @@ class Limits:
     def of(cls, setting: Setting, law: Law, share: float) -> "Limits":
         """Those of a law whose label has this share."""
         intercept, slope = stated_limit(setting)
+        signs = [law.sign] if setting.population else SIGNS
         return cls(
+            is_narrow=any(other.sd > law.sd for sign in signs for other in laws(setting, sign)),
             steepness=law.steepness(setting),
             distance=distance_limit(setting),
             slope=slope,
@@ -121,14 +130,14 @@ class Margins:
         self.slopes, self.jumps = functools.cache(self._slopes), functools.cache(self._jumps)
         step = min(0.07, 0.12 / limits.steepness) * (1 + grade / 5)
         z = np.arange(-_FARTHEST, _FARTHEST, step)
-        of_marks, emphasis = np.log(marks(z)), density(z)
+        of_marks, emphasis, floor = np.log(marks(z)), density(z), _FAINT if limits.is_narrow else -np.inf
         logs = [count * of_marks for count in range(2, most // 2 + 2)]
         for formula, is_scored in formulas:
             if "w" in formula.uses:
                 own = np.log(np.abs(self._rows([formula], z)).max(0))
                 logs += [factors * own, own + most // 2 * of_marks] if is_scored else [own]
-                emphasis += is_scored * _raised(logs[-1 - is_scored] - z**2 / 2, step)
-        reach = sum((_raised(own - z**2 / 2, step) for own in logs), emphasis)
+                emphasis += is_scored * _raised(logs[-1 - is_scored] - z**2 / 2, step, floor)
+        reach = sum((_raised(own - z**2 / 2, step, floor) for own in logs), emphasis)
         first, *_, last = np.flatnonzero(reach > _NEGLIGIBLE * 100**grade)
         self.grid, self.emphasis = z[first : last + 1], np.maximum(emphasis[first : last + 1], 1e-300)
         self.weights = density(self.grid) * step

@@ -145,7 +145,10 @@ def _least_risk(loss: Loss, setting: Setting) -> tuple[float, float]:
     for _ in range(_EVALUATIONS):
         margins = (at + step) @ design
         with np.errstate(all="ignore"):
-            terms = _summands(mass, (loss.value(margins), *loss.slopes(margins)))
+            slopes = loss.slopes(margins)
+            if setting.equations:  # The rows are slower, but stay finite at the margins of a wide component.
+                slopes = [-row for row in setting.equations.rows(margins, np.ones_like(margins))]
+            terms = _summands(mass, (loss.value(margins), *slopes))
         risk, size = terms[0].sum(), np.abs(terms[0]).sum()
         if not (np.isfinite(terms).all() and risk <= least + 1e-12 * size):
             step = step / 2

@@ -3,6 +3,7 @@
 import math
 
 import pytest
+from scipy.special import ndtr
 
 from numeric.errors import UnsupportedError
 from tests import reference
@@ -40,6 +41,15 @@ def test_d_is_the_spread_of_the_score_within_the_classes():
     assert limit == pytest.approx(4 / 2.7)
     found = cumulant(["new"], setting("least_squares", **faults), 0, SQUARE)[0]
     assert math.sqrt(found) == pytest.approx(math.sqrt(limit) / (2 + limit / 2))
+
+
+@pytest.mark.parametrize(
+    ("model", "faults"), [("probit", {"contamination": (0.02, 100), "delta": 5.0}), ("normal", {"variances": 1 / 1400})]
+)
+def test_components_whose_margins_reach_the_end_of_doubles_are_followed(model, faults):
+    """A symmetric rule cuts midway. That is far out for a narrow class, and a wide one has margins far below zero."""
+    wanted = 0.98 * ndtr(-2.5) + 0.02 * ndtr(-0.25) if model == "probit" else ndtr(-1) / 2
+    assert cumulant(["training"], setting(model, **faults), 1)[0] == pytest.approx(wanted, rel=1e-9)
 
 
 def test_a_component_far_wider_than_the_boundary_is_refused():
