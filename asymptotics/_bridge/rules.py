@@ -39,10 +39,12 @@ def compiled_equations(model: Model) -> RuleEquations | None:
             return [-loss.xreplace({w: (2 * label - 1) * w}).diff(w)]
         return [f.replace(tau, tau.spelled).xreplace({LABEL: sp.Integer(label)}) for f in functions]
 
+    def steady(each: list[sp.Expr]) -> list[sp.Expr]:
+        return each if loss is None else [without_overflow(f, is_light=False) for f in each]
+
     def in_class(label: int) -> Any:
         own = written(label)
-        each = [*own, *(f.diff(unknown) for f in own for unknown in unknowns)]
-        return compiled.for_numpy(unknowns, each if loss is None else list(map(without_overflow, each)))
+        return compiled.for_numpy(unknowns, steady([*own, *(f.diff(unknown) for f in own for unknown in unknowns)]))
 
     # Each class has its own code, so that a term of the other class cannot overflow and spoil it.
     one, two = in_class(1), in_class(0)
@@ -53,7 +55,7 @@ def compiled_equations(model: Model) -> RuleEquations | None:
         # Far out, the slope of a bounded function such as expit comes to ∞/∞. Slopes only guide the steps.
         return found[: len(functions)] + [np.where(np.isnan(slope), 0.0, slope) for slope in found[len(functions) :]]
 
-    expanded = [for_taylor(unknowns, written(label)) for label in (0, 1)]
+    expanded = [for_taylor(unknowns, steady(written(label))) for label in (0, 1)]
     equations = RuleEquations(rows=rows, taylor=lambda score, y, *values: expanded[y](score, *values))
     if loss is not None:
         value, slopes = (compiled.for_numpy([w], x) for x in ([in_logs(loss)], [loss.diff(w), loss.diff(w, 2)]))
