@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 import asymptotics as asy
 from asymptotics._algebra.named import Integral, definitions
 from asymptotics._families.likelihood import series
-from asymptotics._families.likelihood.expectations import means
+from asymptotics._families.likelihood.expectations import known, means
 from asymptotics._families.likelihood.sample import Sample
 from tests.reference import rows
 
@@ -117,7 +117,7 @@ def test_geometric_against_exact_sums():
 )
 def test_named_integrals_agree_with_closed_forms(logpdf, keywords, function, at, monkeypatch):
     def derived():
-        means._means.cache_clear()
+        known._means.cache_clear()
         series.coefficient.cache_clear()
         statistic = asy.MLE(logpdf, **keywords).of(function)
         return asy.Expansion(statistic.mean(2), statistic.parameters)

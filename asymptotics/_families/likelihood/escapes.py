@@ -3,7 +3,7 @@
 If the likelihood of a few points falls at least as a power on every way out of the parameters' ranges, that of n points
 falls as a power in proportion to n, and the estimate has every moment once n is large. This is judged numerically, on
 rays in the logarithms of the distances from the ends. Under a discrete law a sample may also sit at one end of the
-support. Of the roots of other equations, and wherever the support moves, it is known only that they keep to their
+support. Of the roots of other equations, under censoring, and wherever the support moves, it is known only that they keep to their
 ranges.
 """
 
@@ -17,7 +17,7 @@ import sympy as sp
 from asymptotics._algebra.growth import Growth, Level
 from asymptotics._codegen import compiled
 from asymptotics._families.likelihood.density import Fit
-from asymptotics._families.likelihood.expectations.means import means
+from asymptotics._families.likelihood.expectations.known import means
 from numeric.precision import in_turn
 
 _STATIONS = np.array([8.0, 14.0])
@@ -60,7 +60,8 @@ def _samples(fit: Fit, lower: float, upper: float) -> Iterator[np.ndarray]:
 @functools.lru_cache(maxsize=64)
 def _escapes(fit: Fit) -> frozenset[tuple[sp.Symbol, int]]:
     """The unknowns that may run to an end of their range, each with -1 for the lower end or 1 for the upper."""
-    if not fit.is_likelihood or sp.Tuple(fit.density.lower, fit.density.upper).has(*fit.unknowns):
+    ends = sp.Tuple(fit.density.lower, fit.density.upper)
+    if not (fit.is_likelihood and fit.density.is_plain) or ends.has(*fit.unknowns):
         return frozenset(itertools.product(fit.unknowns, (-1, 1)))
     density, point = fit.density, means(fit.density).trials[0].point
     rays = np.array(list(itertools.product(_SPEEDS, repeat=len(fit.unknowns)))[1:])

@@ -12,6 +12,7 @@ from asymptotics._algebra.parser import RESERVED, parse, suggestion
 from asymptotics._algebra.piecewise import require_smooth
 from asymptotics._algebra.special import phi
 from asymptotics._algebra.symbols import canonical, n
+from asymptotics._families.likelihood.censoring import under_censoring, with_censoring
 from asymptotics._families.likelihood.density import Density, Fit
 from asymptotics._families.likelihood.exceptions import by_exceptions, by_pieces
 from asymptotics._families.likelihood.problem import Likelihood
@@ -39,7 +40,15 @@ class _Fitted(Several):
         """
         fit = self.fit
         own = read_constants(constants, [symbol.name for symbol in (*fit.unknowns, *fit.density.parameters)])
-        expression = parse(function, {symbol.name: symbol for symbol in (*fit.unknowns, *fit.density.known, n)} | own)
+        expression = parse(
+            function,
+            {
+                symbol.name: symbol
+                for symbol in (*fit.unknowns, *fit.density.known, n)
+                if symbol not in dict(fit.density.given)
+            }
+            | own,
+        )
         if expression.free_symbols.isdisjoint(fit.unknowns):
             raise InputError(f"{function} holds nothing that is estimated; use {_names(fit.unknowns)}.")
         require_used(own, expression)
@@ -77,6 +86,8 @@ class MLE(_Fitted):
         Further known parameters, each with its range, such as the tuning constant of an equation.
     discrete
         Whether the observations are the integers of the support, ends included.
+    censored
+        A time above which an observation is known only to be so. A name stays a symbol.
 
     Examples
     --------
@@ -94,12 +105,17 @@ class MLE(_Fitted):
         constants: Mapping[Any, Sequence[Any]] | None = None,
         discrete: bool = False,
         variable: Any = "x",
+        censored: Any = None,
     ) -> None:
         density = _density(logpdf, support, positive, ranges, known, constants, discrete, variable)
+        density = density if censored is None else with_censoring(density, censored)
         unknowns = _counted(density.estimated)
         require_smooth(density.log_density, unknowns, "The log-density", _DECLARE)
         scores = tuple(_apart(density.log_density).diff(unknown) for unknown in unknowns)
-        self.fit = Fit(density=density, unknowns=unknowns, equations=scores, limits=unknowns, is_likelihood=True)
+        self.fit = Fit(
+            density=density, unknowns=unknowns, equations=scores, limits=unknowns, log_likelihood=density.log_density
+        )
+        self.fit = self.fit if censored is None else under_censoring(self.fit)
         require_regular(self.fit)
 
 
@@ -153,9 +169,7 @@ class EstimatingEquations(_Fitted):
             )
         for equation in parsed:
             require_smooth(equation, unknowns, f"The equation {equation}", _DECLARE)
-        self.fit = Fit(
-            density=density, unknowns=unknowns, equations=parsed, limits=tuple(targets.values()), is_likelihood=False
-        )
+        self.fit = Fit(density=density, unknowns=unknowns, equations=parsed, limits=tuple(targets.values()))
         require_regular(self.fit)
 
 

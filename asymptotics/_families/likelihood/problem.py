@@ -16,10 +16,11 @@ from asymptotics._algebra.tidy import tidy
 from asymptotics._expansion.signs import between
 from asymptotics._expansion.subject import Point
 from asymptotics._families.likelihood import series
+from asymptotics._families.likelihood.censoring import require_censoring
 from asymptotics._families.likelihood.density import Fit, stacked
 from asymptotics._families.likelihood.escapes import tails_of
+from asymptotics._families.likelihood.expectations.known import means
 from asymptotics._families.likelihood.expectations.logs import separated, with_powers
-from asymptotics._families.likelihood.expectations.means import means
 from asymptotics._families.likelihood.expectations.trials import described
 from asymptotics._families.likelihood.regularity import has_closed_slopes
 from asymptotics._families.likelihood.sample import Sample
@@ -57,12 +58,13 @@ class Likelihood(Problem):
         return stacked([(fit, self._names(fit)) for fit in self._used(functions)])
 
     def parameters(self, functions: Functions) -> tuple[sp.Symbol, ...]:
-        return self.fits[0].density.parameters
+        return self.fits[0].density.free
 
     def cumulant(self, functions: Functions, order: int) -> Coefficients:
         fit = self.fit(functions)
         powers = [series.in_powers(function, order) for function in functions]
         derived = [series.coefficient(fit, tuple(terms[:k] for terms in powers)) for k in range(order + 1)]
+        derived = [term.xreplace(dict(fit.density.given)) for term in derived]
         if len(functions) > 1:
             return tuple(derived)
         # A mean's last term is added as it stands, so that a bias which was subtracted cancels to exactly zero.
@@ -85,6 +87,8 @@ class Likelihood(Problem):
         """A polynomial has a series that ends, in unknowns that are plain sample means."""
         fit, whole = self.fit(functions), sp.Mul(*functions)
         used = [unknown for unknown in fit.unknowns if whole.has(unknown)]
+        if not fit.density.is_plain:
+            return None
         if whole.has(n) or not used or not whole.is_polynomial(*used) or not all(_is_a_mean(fit, x) for x in used):
             return None
         return int(sp.total_degree(whole, *used))
@@ -106,7 +110,7 @@ class Likelihood(Problem):
     def require(self, functions: Functions, point: Point, order: int) -> None:
         """Refuse values out of range, and those at which a moment that is used diverges."""
         density = self.fits[0].density
-        at = {symbol: point[symbol.name] for symbol in density.parameters if symbol.name in point}
+        at = {symbol: point[symbol.name] for symbol in density.free if symbol.name in point} | dict(density.given)
         for symbol, ends in zip(density.parameters, density.ranges, strict=True):
             require_inside(symbol, ends, point)
         lower, upper = (end.xreplace(at) for end in (density.lower, density.upper))
@@ -114,6 +118,7 @@ class Likelihood(Problem):
             raise InputError(f"The support must end at whole numbers, and does not at {described(at)}.")
         if (upper - lower).is_extended_nonpositive:
             raise InputError(f"The support is empty at {described(at)}; choose other values.")
+        require_censoring(density, at)
         if len(at) == len(density.parameters):
             series.require_point(
                 self.fit(functions), functions, tuple(at.items()), min(order, self.max_order(functions))

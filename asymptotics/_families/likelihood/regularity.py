@@ -9,8 +9,8 @@ import sympy as sp
 from asymptotics._algebra.field import Ratio
 from asymptotics._engines.equations import SingularError
 from asymptotics._families.likelihood.density import Density, Fit
+from asymptotics._families.likelihood.expectations.known import means as means_of
 from asymptotics._families.likelihood.expectations.means import Features, Means
-from asymptotics._families.likelihood.expectations.means import means as means_of
 from asymptotics._families.likelihood.expectations.tails import Point, Tails
 from asymptotics._families.likelihood.expectations.trials import described
 from asymptotics._families.likelihood.sample import Sample

@@ -17,8 +17,9 @@ from asymptotics._engines.equations import Equations, Statistic, Unknown
 from asymptotics._engines.sample_space import Monomial, Stratum
 from asymptotics._families.likelihood.density import Fit
 from asymptotics._families.likelihood.expectations.continued import are_short
+from asymptotics._families.likelihood.expectations.known import means
 from asymptotics._families.likelihood.expectations.logs import separated
-from asymptotics._families.likelihood.expectations.means import Features, Form, means
+from asymptotics._families.likelihood.expectations.means import Features, Form
 from asymptotics._families.likelihood.expectations.tails import Tails
 from asymptotics._families.likelihood.expectations.trials import described
 from numeric.errors import NoExpansionError
@@ -128,6 +129,8 @@ class Sample(Stratum):
 
     def _freed(self, equation: Ratio) -> Ratio:
         """An equation without its constant factor, if only that ties it to the other unknowns. Its root is the same."""
+        if not self.fit.density.is_plain:
+            return equation
         rest = separated(equation, self.fit.density.variable)[1]
         held = [sum(bool(x.atoms_with(unknown)) for unknown in self.fit.unknowns) for x in (rest, equation)]
         return rest if held[0] == 1 < held[1] else equation

@@ -19,8 +19,8 @@ from asymptotics._algebra.symbols import n
 from asymptotics._algebra.tidy import tidy
 from asymptotics._families.likelihood.density import Fit
 from asymptotics._families.likelihood.expectations.differences import name_differences
+from asymptotics._families.likelihood.expectations.known import means
 from asymptotics._families.likelihood.expectations.logs import with_powers
-from asymptotics._families.likelihood.expectations.means import means
 from asymptotics._families.likelihood.expectations.trials import described
 from asymptotics._families.likelihood.regularity import require_informative
 from asymptotics._families.likelihood.sample import Sample

@@ -54,7 +54,10 @@ def _graded(monomial: Powers) -> tuple[Any, ...]:
 
 
 class Basis:
-    """The means of functions of a chart's variable. ``named`` gives the integral of one, and ``points`` are trials."""
+    """The means of functions of a chart's variable. ``named`` gives the integral of one, and ``points`` are trials.
+
+    ``mass`` is that of a chart with a cut.
+    """
 
     def __init__(
         self,
@@ -64,9 +67,10 @@ class Basis:
         named: Callable[[sp.Expr], sp.Expr],
         *,
         by_parts: bool,
+        mass: Ratio | None = None,
     ) -> None:
         self._field, self._chart, self._x, self._named = field, chart, chart.variable, named
-        self._points, self._may_be_by_parts = points, by_parts
+        self._points, self._may_be_by_parts, self._mass = points, by_parts, mass or field(1)
         self._stands_for: dict[sp.Symbol, tuple[sp.Expr, int]] = {}
         self._symbol: Any = functools.cache(self._new_symbol)
         self._whole: dict[sp.Symbol, sp.Expr] = {}
@@ -137,7 +141,7 @@ class Basis:
 
     def _of_monomial(self, monomial: Powers) -> Ratio:
         if not monomial:
-            return self._field(1)
+            return self._mass
         terms, constant = self._divided(monomial), self._field(0)
         if monomial in terms:
             terms, constant = self._by_parts(monomial) or ({}, self._field(self._named(self._written(monomial))))
@@ -223,7 +227,8 @@ class Basis:
         """
         end = (self._chart.law.lower, self._chart.law.upper)[side]
         slope = _over(primitive, [(self._x - (end if end.is_finite else 0), 1)])
-        if all(tails.is_tame(slope, monomial, side) for tails in self._tails):
+        is_cut = self._chart.cut and self._chart.cut[0] == side
+        if not is_cut and all(tails.is_tame(slope, monomial, side) for tails in self._tails):
             return self._field(0)
         at = {self._x: self._field(end)}
         return self._ratio(primitive).subs(at) * self._field.exp(self._chart.log_density.subs(at))

@@ -11,6 +11,7 @@ import sympy as sp
 
 from asymptotics._algebra.field import Ratio
 from asymptotics._algebra.named import Measure
+from asymptotics._algebra.tidy import tidy
 from asymptotics._families.likelihood.density import Density
 from asymptotics._families.likelihood.expectations.logs import LogField, with_powers
 from asymptotics._families.likelihood.expectations.tails import Point, Tails
@@ -22,12 +23,30 @@ _Y = sp.Symbol("_y'", real=True)
 
 @dataclass(frozen=True)
 class Chart:
-    """The observation as a function of ``variable``. Two ``branches`` are mirror images, and equally likely."""
+    """The observation as a function of ``variable``. Two ``branches`` are mirror images, and equally likely.
+
+    With a ``cut``, the law stops there: 0 or 1 for the lower or the upper end of the variable, and its new value.
+    """
 
     density: Density
     variable: sp.Symbol
     branches: tuple[sp.Expr, ...]
     log_density: Ratio
+    cut: tuple[int, sp.Expr] | None = None
+
+    def up_to(self, end: sp.Expr) -> Chart:
+        """The part of a chart with one branch in which the observation is at most ``end``."""
+        field, (branch,) = self.log_density.field, self.branches
+        place = with_powers(tidy(field(_inverse(branch, self.variable, end))))
+        return replace(self, cut=(int(field.sign(field(branch).diff(self.variable)) > 0), place))
+
+    @property
+    def beyond(self) -> Measure:
+        """The part of the law that the cut takes away."""
+        assert self.cut is not None
+        side, place = self.cut
+        ends = {"lower": place + int(self.density.discrete)} if side else {"upper": place}
+        return _within(replace(self, cut=None).law, **ends)
 
     def pulled(self, function: Ratio) -> list[Ratio]:
         """A function of the observation, on each branch."""
@@ -38,6 +57,8 @@ class Chart:
     @functools.cached_property
     def law(self) -> Measure:
         """The law of the variable, which gets a name that no parameter has."""
+        if self.cut:
+            return _within(replace(self, cut=None).law, **{("lower", "upper")[self.cut[0]]: self.cut[1]})
         density, log_density = self.density, self.log_density.expr
         mass = sp.exp(with_powers(log_density))
         if self.variable == density.variable:
@@ -53,12 +74,35 @@ class Chart:
 
     def tails(self, point: Point) -> Tails:
         """The tails of the variable's law."""
-        law = replace(self.density, variable=self.variable, lower=self.law.lower, upper=self.law.upper)
+        whole = replace(self, cut=None).law
+        law = replace(self.density, variable=self.variable, lower=whole.lower, upper=whole.upper)
         return Tails(law, self.log_density.expr, point)
 
     def moved(self, field: LogField, old: sp.Expr) -> Chart | None:
         """The chart in a new variable of the same name and range, given the ``old`` one in terms of it."""
         return _chart(field, self.density, self.variable, [x.xreplace({self.variable: old}) for x in self.branches])
+
+
+def _within(law: Measure, **ends: sp.Expr) -> Measure:
+    """A part of a law. Without knots, its mass would have to be one."""
+    return replace(law, knots=law.knots or (sp.S.Zero,), **ends)  # type: ignore[arg-type]
+
+
+def _inverse(function: sp.Expr, x: sp.Symbol, value: sp.Expr) -> sp.Expr:
+    """Where a chart's branch takes a value. It is made of steps that each hold x once, and of x/(1 + x)."""
+    if function == x:
+        return value
+    if len(inner := [arg for arg in function.args if arg.has(x)]) > 1:
+        (found,) = sp.solve(function - value, x, check=False, simplify=False)
+        return found
+    if function.is_Add or function.is_Mul:
+        rest = function.as_independent(x, as_Add=function.is_Add)[0]
+        return _inverse(inner[0], x, value - rest if function.is_Add else value / rest)
+    if function.is_Pow and function.base.has(x):
+        return _inverse(function.base, x, value ** (1 / function.exp))
+    if function.is_Pow:
+        return _inverse(function.exp, x, sp.log(value) / sp.log(function.base))
+    return _inverse(inner[0], x, function.inverse()(value))
 
 
 def _kinks(density: Density) -> tuple[sp.Expr, ...]:

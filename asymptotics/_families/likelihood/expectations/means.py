@@ -5,7 +5,6 @@ from __future__ import annotations
 import functools
 import itertools
 import math
-import threading
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Literal
 
@@ -130,6 +129,11 @@ class Means:
     def is_full_family(self) -> bool:
         """Whether the density is a full exponential family in the estimated parameters."""
         return any(isinstance(rule, Scores) for rule in self._families)
+
+    @property
+    def log_survival(self) -> sp.Expr:
+        """The logarithm of the chance that an observation is censored."""
+        return -sp.oo
 
     def _kernels(self) -> Iterator[Kernel]:
         yield from self._found_kernels
@@ -257,13 +261,3 @@ class Means:
 
     def text(self, features: Features) -> str:
         return str(with_powers(sp.Mul(*map(self.written, features))))
-
-
-def means(density: Density) -> Means:
-    """The means found so far under this density. They are added to as they are used, so each thread has its own."""
-    return _means(density, threading.get_ident())
-
-
-@functools.lru_cache(maxsize=32)
-def _means(density: Density, thread: int) -> Means:
-    return Means(density)

@@ -20,6 +20,8 @@ def _value(density: Density, symbol: sp.Symbol, choice: tuple[float, float, floa
     if density.discrete and sp.Tuple(density.lower, density.upper).has(symbol):
         start = 0 if lower.is_infinite else sp.floor(lower)
         return sp.Min(start + (7 if density.upper.has(symbol) else 2), sp.ceiling(upper) - 1)
+    if density.discrete and symbol == density.censored:
+        return sp.Min(sp.Max(lower, 0) + 2, sp.ceiling(upper) - 1)
     if lower.is_infinite:
         value = free if upper.is_infinite else upper - distance
     else:

@@ -1,0 +1,176 @@
+"""Means under a law that is censored on the right: an integral up to the censoring time, and one atom for the rest."""
+
+from __future__ import annotations
+
+import functools
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import sympy as sp
+from sympy.integrals.manualintegrate import manualintegrate
+
+from asymptotics._algebra.field import Ratio, product
+from asymptotics._algebra.named import Integral
+from asymptotics._algebra.special import Phi
+from asymptotics._algebra.tidy import tidy
+from asymptotics._families.likelihood.density import CENSORED, Density
+from asymptotics._families.likelihood.expectations.basis import Basis
+from asymptotics._families.likelihood.expectations.charts import Chart, charts
+from asymptotics._families.likelihood.expectations.logs import with_powers
+from asymptotics._families.likelihood.expectations.means import Features, Form, Means
+from asymptotics._families.likelihood.expectations.standard import standard_chart
+from asymptotics._families.likelihood.expectations.tails import Point, Tails
+
+_ELEMENTARY = (sp.exp, sp.log, sp.atan, Phi)
+
+
+class Observed(Means):
+    """The means of products of features, times the indicator that the observation is not censored."""
+
+    def __init__(self, density: Density) -> None:
+        super().__init__(density)
+        self._plain = self._cut(Chart(density, density.variable, (density.variable,), self.field(density.log_density)))
+        self._parts.cache_clear()
+        self._pulled.cache_clear()
+        self._below: Any = functools.cache(lambda t: Tails(self._short, self._log_density, t.point))
+        self._short = replace(density, upper=density.censored)
+
+    def _cut(self, chart: Chart) -> Chart:
+        assert self.density.censored is not None
+        return chart.up_to(self.density.censored)
+
+    @functools.cached_property
+    def _standard(self) -> Chart:
+        """The censoring time has one place only in a chart with one branch."""
+        single = (chart for chart in charts(self.field, self.density) if len(chart.branches) == 1)
+        own = replace(self._plain, cut=None)
+        return self._cut(standard_chart(self.field, own, single, self.trials[0].point))
+
+    @functools.cached_property
+    def survival(self) -> Ratio:
+        """The chance of censoring. It is closed where that agrees with quadrature, and otherwise a named integral."""
+        law = self._standard.beyond
+        parameters = tuple(x for x in self.density.parameters if sp.Tuple(law.density, law.lower, law.upper).has(x))
+        named = Integral(stem="S", parameters=parameters, body=sp.S.One, law=law)(*parameters)
+        if not law.discrete and (closed := _mass(law.density, law.variable, law.lower, law.upper)) is not None:
+            claimed, found = self.evaluated([closed, named], [tails.point for tails in self.trials])
+            if (np.abs(claimed - found) < 1e-9)[np.isfinite(found)].all() and np.isfinite(found).any():
+                return self.field.reduced(self.field(closed))
+        return self.field(named)
+
+    def _new_basis(self, by_parts: bool) -> Basis:
+        points, named = [tails.point for tails in self.trials], functools.partial(self._named, self._standard)
+        return Basis(self.field, self._standard, points, named, by_parts=by_parts, mass=1 - self.survival)
+
+    def _mirrored(self, feature: int | None) -> int:
+        return 0
+
+    def _has_unit_mass(self, point: Point) -> bool:
+        survival = self.evaluated([self.survival.expr], [point]).item()
+        return not abs(self.numbers([()], [point]).item() + survival - 1) > 1e-6
+
+    def diverges(self, features: Features, tails: Tails) -> bool:
+        return super().diverges(features, self._below(tails))
+
+    def partial(self, features: Features, form: Form, *, used: bool) -> Ratio:
+        return self.integral(features, form, used=used) if features else 1 - self.survival
+
+
+def _mass(density: sp.Expr, x: sp.Symbol, lower: sp.Expr, upper: sp.Expr) -> sp.Expr | None:
+    """The integral of a density up to or from a cut, if the usual rules of calculus give it in plain functions."""
+    primitive = manualintegrate(sp.powsimp(density), x).replace(sp.erf, lambda z: 2 * Phi(sp.sqrt(2) * z) - 1)
+    primitive = primitive.replace(sp.Piecewise, lambda *cases: cases[0][0])
+    if primitive.has(sp.Integral) or not all(isinstance(f, _ELEMENTARY) for f in primitive.atoms(sp.Function)):
+        return None
+    is_rising = upper.is_infinite or not lower.is_infinite and lower.free_symbols > upper.free_symbols
+    end, cut = (upper, lower) if is_rising else (lower, upper)
+    try:
+        far = sp.limit(
+            primitive.replace(Phi, lambda z: (1 + sp.erf(z / sp.sqrt(2))) / 2), x, end, "-" if is_rising else "+"
+        )
+    except (NotImplementedError, sp.PoleError):
+        return None
+    mass = (far - primitive.xreplace({x: cut})) * (1 if is_rising else -1)
+    if not far.is_finite and not far.free_symbols:
+        return None
+    # The upper tail keeps its digits as a single term.
+    tails = [Phi(-call.args[0]) for call in mass.atoms(Phi) if sp.expand(mass + call) == 1]
+    return tails[0] if tails else None if mass.has(sp.Limit, sp.oo, sp.sign) else mass
+
+
+class Censored(Means):
+    """A feature is one of the observation where that is seen, together with a value for where it is censored."""
+
+    def __init__(self, density: Density) -> None:
+        self._observed = observed = Observed(density)
+        self.density, self.field, self.trials = density, observed.field, observed.trials
+        self._pairs: list[tuple[Features | None, Ratio]] = []
+        self._featured, self._derivatives = {}, {}
+        self.closed = functools.cache(self._closed)
+        self.all_trials, self.is_whole, self.tails = observed.all_trials, observed.is_whole, observed.tails  # type: ignore[method-assign]
+        self.cross_check = observed.cross_check  # type: ignore[method-assign]
+
+    is_full_family = False
+
+    @functools.cached_property
+    def log_survival(self) -> sp.Expr:
+        survival = self._observed.survival
+        return with_powers(tidy(self.field.log(survival)))
+
+    def feature(self, function: Ratio) -> tuple[Ratio, Features]:
+        if (key := function.text) not in self._featured:
+            seen = function.replace({CENSORED: 0})
+            atom = self.field.reduced(
+                function.replace({CENSORED: 1}).subs({self.density.variable: self.density.censored})
+            )
+            constant, own = self._observed.feature(seen) if seen else (atom, None)
+            if not constant or (own == () and atom == constant):
+                self._featured[key] = constant, ()
+            else:
+                if (pair := (own, atom / constant)) not in self._pairs:
+                    self._pairs.append(pair)
+                self._featured[key] = constant, (self._pairs.index(pair),)
+        return self._featured[key]
+
+    def _seen(self, features: Features) -> Features | None:
+        """The product where the observation is seen; None if it is zero there."""
+        parts = [self._pairs[i][0] for i in features]
+        return None if None in parts else tuple(sorted(j for own in parts for j in own or ()))
+
+    def _of_atom(self, features: Features) -> Ratio:
+        return product(self.field, [self._observed.survival, *(self._pairs[i][1] for i in features)])
+
+    def diverges(self, features: Features, tails: Tails) -> bool:
+        return (seen := self._seen(features)) is not None and self._observed.diverges(seen, tails)
+
+    def _closed(self, features: Features) -> Ratio | None:
+        """Integration by parts gives the closed forms."""
+        if (seen := self._seen(features)) is None:
+            return self._of_atom(features)
+        value = self.integral(features, "by parts", used=False)
+        return (
+            None
+            if seen and any(isinstance(getattr(x, "definition", None), Integral) for x in value.atoms)
+            else self.integral(features, "by parts")
+        )
+
+    def integral(self, features: Features, form: Form, *, used: bool = True) -> Ratio:
+        seen = self._seen(features)
+        part = (
+            self.field(0)
+            if seen is None
+            else self._observed.partial(seen, "by parts" if form != "whole" else form, used=used)
+        )
+        return self.field.reduced(part + self._of_atom(features))
+
+    def numbers(self, wanted: Sequence[Features], points: Sequence[Point], *, standard: bool = False) -> Any:
+        seen = [self._seen(features) for features in wanted]
+        parts = self._observed.numbers([own or () for own in seen], points, standard=standard)
+        atoms = self.evaluated([self._of_atom(features).expr for features in wanted], points)
+        return np.where([[own is not None] for own in seen], parts, 0) + atoms
+
+    def text(self, features: Features) -> str:
+        return self._observed.text(self._seen(features) or ())
