@@ -6,7 +6,9 @@ from dataclasses import dataclass
 import sympy as sp
 
 from asymptotics._expansion.text import text
+from asymptotics._families.means.laws import Law
 
+_SHOWN = 12
 CENSORED = sp.Symbol("censored'", real=True)  # a name that no user can type
 """1 for an observation that is censored, whose variable then holds the censoring time, and otherwise 0."""
 
@@ -26,6 +28,26 @@ class Covariates:
     @property
     def symbols(self) -> tuple[sp.Symbol, ...]:
         return *self.fixed, *(symbol for symbol, _, _ in self.drawn)
+
+    @property
+    def laws(self) -> dict[sp.Symbol, Law]:
+        return {symbol: Law(name, arguments) for symbol, name, arguments in self.drawn}
+
+    def column(self, symbol: sp.Symbol) -> tuple[sp.Rational, ...]:
+        place = self.fixed.index(symbol)
+        return tuple(row[place] for row in self.rows)
+
+    def __hash__(self) -> int:
+        """A density is looked up often, and a design may have thousands of rows."""
+        return hash((self.fixed, len(self.rows), self.rows[:8], self.drawn))
+
+    def describe(self) -> str:
+        def shown(column: tuple[sp.Rational, ...]) -> str:
+            first = [str(x) if x.q < 100 else f"{float(x):.6g}" for x in column[:_SHOWN]]
+            return ", ".join(first) + (f", ... ({len(column)} rows)" if len(column) > _SHOWN else "")
+
+        fixed = [f"{symbol} = {shown(self.column(symbol))}" for symbol in self.fixed]
+        return "; ".join([*fixed, *(f"{symbol} ~ {law}" for symbol, law in self.laws.items())])
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -114,6 +136,8 @@ class Fit:
             stated["limits"] = ", ".join(others)
         if density.censored is not None:
             stated["censored"] = f"above {text(density.censored.xreplace(dict(density.given)))}"
+        if density.covariates.symbols:
+            stated["covariates"] = density.covariates.describe()
         known = [symbol.name for symbol in density.known if symbol in density.free and symbol != density.censored]
         return stated | ({"known": ", ".join(known)} if known else {})
 

@@ -13,6 +13,7 @@ from asymptotics._algebra.piecewise import require_smooth
 from asymptotics._algebra.special import phi
 from asymptotics._algebra.symbols import canonical, n
 from asymptotics._families.likelihood.censoring import under_censoring, with_censoring
+from asymptotics._families.likelihood.covariates import Typed
 from asymptotics._families.likelihood.density import Density, Fit
 from asymptotics._families.likelihood.exceptions import by_exceptions, by_pieces
 from asymptotics._families.likelihood.problem import Likelihood
@@ -45,7 +46,7 @@ class _Fitted(Several):
             {
                 symbol.name: symbol
                 for symbol in (*fit.unknowns, *fit.density.known, n)
-                if symbol not in dict(fit.density.given)
+                if symbol not in (*dict(fit.density.given), *fit.density.covariates.symbols)
             }
             | own,
         )
@@ -88,6 +89,9 @@ class MLE(_Fitted):
         Whether the observations are the integers of the support, ends included.
     censored
         A time above which an observation is known only to be so. A name stays a symbol.
+    covariates
+        Names in the density that change from one observation to the next. A column of numbers is a fixed design, whose
+        rows are repeated equally as n grows. A named law, such as ``"normal(0, 1)"``, is drawn with the observation.
 
     Examples
     --------
@@ -106,8 +110,9 @@ class MLE(_Fitted):
         discrete: bool = False,
         variable: Any = "x",
         censored: Any = None,
+        covariates: Any = None,
     ) -> None:
-        density = _density(logpdf, support, positive, ranges, known, constants, discrete, variable)
+        density = _density(logpdf, support, positive, ranges, known, constants, discrete, variable, covariates)
         density = density if censored is None else with_censoring(density, censored)
         unknowns = _counted(density.estimated)
         require_smooth(density.log_density, unknowns, "The log-density", _DECLARE)
@@ -144,8 +149,9 @@ class EstimatingEquations(_Fitted):
         constants: Mapping[Any, Sequence[Any]] | None = None,
         discrete: bool = False,
         variable: Any = "x",
+        covariates: Any = None,
     ) -> None:
-        density = _density(logpdf, support, positive, ranges, known, constants, discrete, variable)
+        density = _density(logpdf, support, positive, ranges, known, constants, discrete, variable, covariates)
         own = {symbol.name: symbol for symbol in density.parameters}
         targets: dict[sp.Symbol, sp.Expr] = {}
         for key, formula in mapping(limits, "limits", '{"m": "a*s"}').items():
@@ -210,7 +216,15 @@ def _listed(given: Any) -> list[str]:
 
 
 def _density(
-    logpdf: Any, support: Any, positive: Any, ranges: Any, known: Any, constants: Any, discrete: Any, name: Any
+    logpdf: Any,
+    support: Any,
+    positive: Any,
+    ranges: Any,
+    known: Any,
+    constants: Any,
+    discrete: Any,
+    name: Any,
+    covariates: Any = None,
 ) -> Density:
     found: dict[str, sp.Symbol] = {}
 
@@ -220,18 +234,25 @@ def _density(
     name, given = canonical(name), mapping(ranges, "ranges", '{"q": (0, 1)}')
     positive, known = _listed(positive), _listed(known)
     own = {key: constant.tag for key, constant in read_constants(constants, [name]).items()}
-    given, known = given | own, [*known, *own]
+    typed = Typed.read(covariates)
+    given, known = given | own, [*known, *own, *typed.names]
+    positive += typed.positive
     declared = (name, *positive, *given, *known)
     for formula in (logpdf, *(support if isinstance(support, list | tuple) else ())):
         if str(formula) not in ("inf", "-inf"):
             parse(formula, {}, new_symbol=note, declared=declared, observation=name, whole=discrete)
-    found |= {key: note(key) for key in own}
+    for key in typed.names:
+        if key not in found or key == name:
+            raise InputError(f"The covariate {key} is not among the density's parameters; check its spelling.")
+    new = {key: ends for key, ends in typed.constants.items() if key not in found}
+    given, known = new | given, [*known, *new]
+    found |= {key: note(key) for key in (*own, *new)}
     if found.pop(name, None) is None:
         raise InputError(f"The log-density does not hold the variable {name}; name yours with variable=.")
     if "n" in (*found, name):
         raise InputError("n is the sample size; give that symbol of the density another name.")
-    if len(found) > MAX_PARAMETERS:
-        raise InputError(f"The density has {len(found)} parameters, past the limit of {MAX_PARAMETERS}; fix some.")
+    if (count := len(found) - len(typed.names)) > MAX_PARAMETERS:
+        raise InputError(f"The density has {count} parameters, past the limit of {MAX_PARAMETERS}; fix some.")
     for key in (*positive, *given, *known):
         if key not in found:
             raise InputError(f"{key!r} is not a parameter{suggestion(key, found)}; the density has {', '.join(found)}.")
@@ -249,7 +270,7 @@ def _density(
     above_zero = lower.is_positive if discrete else lower.is_nonnegative
     variable = sp.Symbol(name, positive=True) if above_zero else sp.Symbol(name, real=True)
     log_density = parse(logpdf, symbols | {name: variable}, observation=name, whole=discrete)
-    return Density(
+    density = Density(
         variable=variable,
         log_density=by_exceptions(log_density, variable, lower, upper)
         if discrete
@@ -261,3 +282,4 @@ def _density(
         ranges=tuple(intervals.values()),
         known=tuple(symbol for key, symbol in symbols.items() if key in known),
     )
+    return typed.put_in(density)

@@ -62,6 +62,8 @@ class Likelihood(Problem):
 
     def cumulant(self, functions: Functions, order: int) -> Coefficients:
         fit = self.fit(functions)
+        if fit.density.covariates.symbols:
+            raise UnsupportedError("A fit with covariates has no derivation; use simulate.")
         powers = [series.in_powers(function, order) for function in functions]
         derived = [series.coefficient(fit, tuple(terms[:k] for terms in powers)) for k in range(order + 1)]
         derived = [term.xreplace(dict(fit.density.given)) for term in derived]

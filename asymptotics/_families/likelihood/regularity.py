@@ -35,7 +35,8 @@ def require_regular(fit: Fit) -> None:
         points = _where_finite(sample, needed, list(means.all_trials()))
     if not fit.is_likelihood:
         _require_consistent(sample, points)
-    _require_identified(fit, _numbers(means, slopes, points[:2]), "")
+    if not fit.density.covariates.symbols:
+        _require_identified(fit, _numbers(means, slopes, points[:2]), "")
 
 
 def _where_finite(sample: Sample, moments: Sequence[Features], trials: Sequence[Tails]) -> list[Point]:

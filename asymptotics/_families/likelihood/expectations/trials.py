@@ -16,6 +16,18 @@ _TOLERANCE = 1e-7
 
 def _value(density: Density, symbol: sp.Symbol, choice: tuple[float, float, float], place: int) -> sp.Rational:
     lower, upper = density.ranges[density.parameters.index(symbol)]
+    if symbol in density.covariates.fixed:
+        column = sorted(density.covariates.column(symbol))
+        if density.discrete and sp.Tuple(density.lower, density.upper).has(symbol):
+            return column[-1]
+        lower, upper = column[0], column[-1]
+    for law in (law for own, law in density.covariates.laws.items() if own == symbol):
+        if density.discrete and sp.Tuple(density.lower, density.upper).has(symbol):
+            break
+        if law.name == "uniform" and all(end.is_number for end in law.arguments):
+            lower, upper = law.arguments
+        elif law.is_discrete or law.name == "beta":
+            lower, upper = sp.S.Zero, sp.S.One
     distance, share, free = (sp.Rational(str(x)) * (1 + sp.Rational(place, 43)) for x in choice)
     if density.discrete and sp.Tuple(density.lower, density.upper).has(symbol):
         start = 0 if lower.is_infinite else sp.floor(lower)
