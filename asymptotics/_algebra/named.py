@@ -162,7 +162,11 @@ class Integral(Definition):
     def derivative(self, parameter: sp.Symbol) -> sp.Expr:
         """Leibniz's rule. Where the score is a polynomial, as for a normal law, that part stays in the family."""
         law, x = self.law, self.law.variable
-        score = law.density.diff(parameter) / law.density
+        logs = (
+            f.exp.diff(parameter) if isinstance(f, sp.exp) else f.diff(parameter) / f
+            for f in sp.Mul.make_args(law.density)
+        )
+        score = sp.Add(*logs)
         total = sp.S.Zero
         slope = self.body.diff(parameter)
         if law.normal and self.index is not None:

@@ -231,4 +231,4 @@ class Basis:
         if not is_cut and all(tails.is_tame(slope, monomial, side) for tails in self._tails):
             return self._field(0)
         at = {self._x: self._field(end)}
-        return self._ratio(primitive).subs(at) * self._field.exp(self._chart.log_density.subs(at))
+        return self._ratio(primitive).subs(at) * self._chart.height(end)

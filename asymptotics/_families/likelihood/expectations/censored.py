@@ -13,7 +13,7 @@ import sympy as sp
 from sympy.integrals.manualintegrate import manualintegrate
 
 from asymptotics._algebra.field import Ratio, product
-from asymptotics._algebra.named import Integral
+from asymptotics._algebra.named import Integral, Named, abbreviation
 from asymptotics._algebra.special import Phi
 from asymptotics._algebra.tidy import tidy
 from asymptotics._families.likelihood.density import CENSORED, Density
@@ -50,6 +50,22 @@ class Observed(Means):
         return self._cut(standard_chart(self.field, own, single, self.trials[0].point))
 
     @functools.cached_property
+    def _written(self) -> Chart:
+        """The standard chart, with a name for the place of its cut. Location and scale then leave the formulas."""
+        chart = self._standard
+        assert chart.cut is not None
+        side, place = chart.cut
+        name = place if place.is_Symbol else abbreviation("u", place, positive=bool(chart.variable.is_positive))
+        return replace(chart, cut=(side, name))
+
+    def at_cut(self, function: Ratio) -> Ratio:
+        """A function of the observation and the censoring time, with both in terms of that name."""
+        chart, density = self._written, self.density
+        assert chart.cut is not None
+        time = chart.branches[0].xreplace({chart.variable: chart.cut[1]})
+        return self.field.reduced(function.subs({density.variable: time, density.censored: time}))
+
+    @functools.cached_property
     def survival(self) -> Ratio:
         """The chance of censoring. It is closed where that agrees with quadrature, and otherwise a named integral."""
         law = self._standard.beyond
@@ -62,8 +78,8 @@ class Observed(Means):
         return self.field(named)
 
     def _new_basis(self, by_parts: bool) -> Basis:
-        points, named = [tails.point for tails in self.trials], functools.partial(self._named, self._standard)
-        return Basis(self.field, self._standard, points, named, by_parts=by_parts, mass=1 - self.survival)
+        points, named = [tails.point for tails in self.trials], functools.partial(self._named, self._written)
+        return Basis(self.field, self._written, points, named, by_parts=by_parts, mass=1 - self.at_cut(self.survival))
 
     def _mirrored(self, feature: int | None) -> int:
         return 0
@@ -75,8 +91,8 @@ class Observed(Means):
     def diverges(self, features: Features, tails: Tails) -> bool:
         return super().diverges(features, self._below(tails))
 
-    def partial(self, features: Features, form: Form, *, used: bool) -> Ratio:
-        return self.integral(features, form, used=used) if features else 1 - self.survival
+    def partial(self, features: Features, *, used: bool) -> Ratio:
+        return self.integral(features, "by parts", used=used) if features else 1 - self.at_cut(self.survival)
 
 
 def _mass(density: sp.Expr, x: sp.Symbol, lower: sp.Expr, upper: sp.Expr) -> sp.Expr | None:
@@ -116,6 +132,10 @@ class Censored(Means):
     is_full_family = False
 
     @functools.cached_property
+    def _survival(self) -> Ratio:
+        return self._observed.at_cut(self._observed.survival)
+
+    @functools.cached_property
     def log_survival(self) -> sp.Expr:
         survival = self._observed.survival
         return with_powers(tidy(self.field.log(survival)))
@@ -123,9 +143,7 @@ class Censored(Means):
     def feature(self, function: Ratio) -> tuple[Ratio, Features]:
         if (key := function.text) not in self._featured:
             seen = function.replace({CENSORED: 0})
-            atom = self.field.reduced(
-                function.replace({CENSORED: 1}).subs({self.density.variable: self.density.censored})
-            )
+            atom = self._observed.at_cut(function.replace({CENSORED: 1}))
             constant, own = self._observed.feature(seen) if seen else (atom, None)
             if not constant or (own == () and atom == constant):
                 self._featured[key] = constant, ()
@@ -141,29 +159,21 @@ class Censored(Means):
         return None if None in parts else tuple(sorted(j for own in parts for j in own or ()))
 
     def _of_atom(self, features: Features) -> Ratio:
-        return product(self.field, [self._observed.survival, *(self._pairs[i][1] for i in features)])
+        return product(self.field, [self._survival, *(self._pairs[i][1] for i in features)])
 
     def diverges(self, features: Features, tails: Tails) -> bool:
         return (seen := self._seen(features)) is not None and self._observed.diverges(seen, tails)
 
     def _closed(self, features: Features) -> Ratio | None:
         """Integration by parts gives the closed forms."""
-        if (seen := self._seen(features)) is None:
-            return self._of_atom(features)
-        value = self.integral(features, "by parts", used=False)
-        return (
-            None
-            if seen and any(isinstance(getattr(x, "definition", None), Integral) for x in value.atoms)
-            else self.integral(features, "by parts")
-        )
+        atoms = self.integral(features, "by parts", used=False).atoms
+        is_closed = not any(isinstance(atom, Named) and isinstance(atom.definition, Integral) for atom in atoms)
+        return self.integral(features, "by parts") if is_closed else None
 
     def integral(self, features: Features, form: Form, *, used: bool = True) -> Ratio:
+        """It is taken by parts, whatever the ``form``."""
         seen = self._seen(features)
-        part = (
-            self.field(0)
-            if seen is None
-            else self._observed.partial(seen, "by parts" if form != "whole" else form, used=used)
-        )
+        part = self.field(0) if seen is None else self._observed.partial(seen, used=used)
         return self.field.reduced(part + self._of_atom(features))
 
     def numbers(self, wanted: Sequence[Features], points: Sequence[Point], *, standard: bool = False) -> Any:

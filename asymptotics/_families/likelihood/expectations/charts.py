@@ -11,6 +11,7 @@ import sympy as sp
 
 from asymptotics._algebra.field import Ratio
 from asymptotics._algebra.named import Measure
+from asymptotics._algebra.special import phi
 from asymptotics._algebra.tidy import tidy
 from asymptotics._families.likelihood.density import Density
 from asymptotics._families.likelihood.expectations.logs import LogField, with_powers
@@ -39,6 +40,13 @@ class Chart:
         field, (branch,) = self.log_density.field, self.branches
         place = with_powers(tidy(field(_inverse(branch, self.variable, end))))
         return replace(self, cut=(int(field.sign(field(branch).diff(self.variable)) > 0), place))
+
+    def height(self, at: sp.Expr) -> Ratio:
+        """The density at a point. A standard normal one is written as φ, which is also how Φ's slope is."""
+        field, x = self.log_density.field, self.variable
+        if self.cut and not (rest := self.log_density + (x**2 + sp.log(2 * sp.pi)) / 2).atoms_with(x):
+            return field.exp(rest) * field(phi(at))
+        return field.exp(self.log_density.subs({x: field(at)}))
 
     @property
     def beyond(self) -> Measure:
