@@ -27,7 +27,7 @@ class Measure:
     Quadrature splits at the ``knots``, and finds the place and width of the mass in each piece. With ``knots=()`` they
     are read off the integrand, and the law must be whole: unless the mass that is found is one, every integral but
     that of 1 is NaN. A ``discrete`` law lives on the integers from ``lower`` to ``upper``, both included.
-    ``normal`` holds the mean and variance of a normal law.
+    ``normal`` holds the mean and variance of a normal law. ``is_part`` says that a law goes on beyond these ends.
     """
 
     variable: sp.Symbol
@@ -37,6 +37,7 @@ class Measure:
     knots: tuple[sp.Expr, ...] = (sp.S.Zero,)
     discrete: bool = False
     normal: tuple[sp.Expr, ...] = ()
+    is_part: bool = False
 
     @classmethod
     def gaussian(cls, variable: sp.Symbol, mean: sp.Expr, sd: sp.Expr, **limits: sp.Expr) -> Measure:

@@ -154,6 +154,7 @@ def derive(
       asymptotics derive "(a + debias(plugin))/2" --let "a=Phi(-w/D)" --order 1
       asymptotics derive "expit(-w)^2" --target new --order 1
       asymptotics derive leave_one_out actual --quantity covariance
+      asymptotics derive r --logpdf "log(r) - r*x" --support 0 oo --positive r --censored c
       asymptotics derive r --cumulant 3 --logpdf "log(r) - r*x" --support 0 oo --positive r
       asymptotics derive --logpdf "-(x - m)^2/(2*v) - log(2*pi*v)/2" --positive v
       asymptotics derive r --logpdf "log(r) - r*x" --support 0 oo --positive r --format r

@@ -56,6 +56,7 @@ definition = options.group(
     click.option("--support", nargs=2, metavar="LOW HIGH", help="The range of x (default: -oo oo)."),
     click.option("--observation", "variable", metavar="NAME", help="What --logpdf calls x, if not x."),
     click.option("--discrete", is_flag=True, help="x takes whole values, and --logpdf is a log-probability."),
+    click.option("--censored", metavar="TIME", help="An x above this is known only to be so; a name is a symbol."),
     _names("positive", "Positive parameters, with commas between."),
     _pairs("ranges", "NAME=LOW,HIGH", "The range of a parameter", "q=0,1", _ends),
     _names("known", "Parameters that are not estimated."),

@@ -37,6 +37,13 @@ def definition_text(entry: Entry) -> str:
         support = ("the integers from {} to {}" if law.discrete else "({}, {})").format(
             text(law.lower), text(law.upper)
         )
+        if law.is_part:  # E[...] would read as a mean given that part.
+            value = (
+                "" if entry.value == 1 else f"({text(entry.value)})*" if entry.value.is_Add else f"{text(entry.value)}*"
+            )
+            return (
+                f"{entry.label} = the {'sum' if law.discrete else 'integral'} of {value}{entry.density} over {support}"
+            )
         where = f"{x} with {'probabilities' if law.discrete else 'density'} {entry.density} on {support}"
         return f"{entry.label} = {entry.mean}[{text(entry.value)}],  {where}"
     ends = [text(end) for end in (law.lower, law.variable, law.upper) if not end.is_infinite]

@@ -3,7 +3,8 @@
 A *definition* is a mapping whose keys are keywords of the Python functions:
 
 - ``logpdf``, with ``variable``, ``support``, ``positive``, ``ranges``, ``known`` and ``discrete`` as in `MLE`, and
-  ``equations`` and ``limits`` as in `EstimatingEquations`. A text is then a function of the fitted values.
+  ``censored``, or ``equations`` and ``limits`` as in `EstimatingEquations`. A text is then a function of the
+  fitted values.
 - ``distribution`` and ``positive`` as in `of_means`, or ``variables`` as in `of_variables`.
 - ``constants``, each with its range, and ``let``, which maps a name to the text of an estimator.
 - ``on``, and any of `SETTINGS`, for error rates.
@@ -41,8 +42,19 @@ if TYPE_CHECKING:  # A family is loaded once a text needs it, so that a command 
     from asymptotics._families.likelihood.fits import MLE, EstimatingEquations
 
 _DENSITY = ("variable", "support", "positive", "ranges", "known", "discrete")
-DEFINING = ("logpdf", *_DENSITY, "equations", "limits", "distribution", "variables", "constants", "let", "on")
-_NEEDS = dict.fromkeys((*_DENSITY, "equations"), "logpdf") | {"limits": "equations"}
+DEFINING = (
+    "logpdf",
+    *_DENSITY,
+    "censored",
+    "equations",
+    "limits",
+    "distribution",
+    "variables",
+    "constants",
+    "let",
+    "on",
+)
+_NEEDS = dict.fromkeys((*_DENSITY, "equations", "censored"), "logpdf") | {"limits": "equations"}
 _OWN = {"logpdf", "variables", "distribution"}
 _AVERAGES = ("mean", "var", "sd", "cov", "corr")
 _WORD = re.compile(r"(?<![\w.])([^\W\d]\w*)(\s*\()?")
@@ -61,7 +73,7 @@ class Reader:
         given = {key: value for key, value in definition.items() if value is not None}
         if unknown := [key for key in given if key not in (*DEFINING, *SETTINGS)]:
             raise InputError(f"Unknown key {unknown[0]!r}{suggestion(unknown[0], DEFINING)} in a definition.")
-        self._given = {key: given[key] for key in DEFINING if given.get(key)}
+        self._given = {key: given[key] for key in DEFINING if given.get(key) or (key == "censored" and key in given)}
         self._settings = {key: given[key] for key in SETTINGS if key in given}
         self._constants = mapping(self._given.pop("constants", None), "constants", '{"h": (0, "oo")}')
         self._let = mapping(self._given.pop("let", None), "let", '{"a": "debias(plugin)"}')
@@ -120,6 +132,7 @@ class Reader:
 
         keywords = self._take("logpdf", *_DENSITY, *["equations", "limits"] * ("equations" in self._given))
         formulas = [keywords.get(key, "") for key in ("logpdf", "support", "equations", "limits")]
+        keywords |= {} if "equations" in keywords else self._take("censored")
         kind = EstimatingEquations if "equations" in keywords else MLE
         return kind(**keywords, constants=self._constants_in(*formulas))
 

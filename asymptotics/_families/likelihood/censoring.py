@@ -42,7 +42,7 @@ def with_censoring(density: Density, time: Any) -> Density:
 
 def require_censoring(density: Density, point: Mapping[sp.Symbol, sp.Expr]) -> None:
     """Refuse a time that censors everything or nothing, as far as the values at hand show."""
-    if density.censored not in point:
+    if density.censored is None or density.censored not in point:
         return
     time, lower, upper = (x.xreplace(point) for x in (density.censored, density.lower, density.upper))
     if density.discrete and not time.is_Integer:

@@ -3,8 +3,8 @@
 If the likelihood of a few points falls at least as a power on every way out of the parameters' ranges, that of n points
 falls as a power in proportion to n, and the estimate has every moment once n is large. This is judged numerically, on
 rays in the logarithms of the distances from the ends. Under a discrete law a sample may also sit at one end of the
-support. Of the roots of other equations, under censoring, and wherever the support moves, it is known only that they keep to their
-ranges.
+support. Of the roots of other equations, under censoring, and wherever the support moves, it is known only that they
+keep to their ranges.
 """
 
 import functools

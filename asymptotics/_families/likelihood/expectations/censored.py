@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -40,7 +39,7 @@ class Observed(Means):
 
     def _cut(self, chart: Chart) -> Chart:
         assert self.density.censored is not None
-        return chart.up_to(self.density.censored)
+        return chart.up_to(self.field, self.density.censored)
 
     @functools.cached_property
     def _standard(self) -> Chart:
@@ -68,10 +67,13 @@ class Observed(Means):
     @functools.cached_property
     def survival(self) -> Ratio:
         """The chance of censoring. It is closed where that agrees with quadrature, and otherwise a named integral."""
-        law = self._standard.beyond
+        law, is_rising = self._standard.beyond, bool(self._standard.cut and self._standard.cut[0])
         parameters = tuple(x for x in self.density.parameters if sp.Tuple(law.density, law.lower, law.upper).has(x))
         named = Integral(stem="S", parameters=parameters, body=sp.S.One, law=law)(*parameters)
-        if not law.discrete and (closed := _mass(law.density, law.variable, law.lower, law.upper)) is not None:
+        if (
+            not law.discrete
+            and (closed := _mass(law.density, law.variable, law.lower, law.upper, is_rising=is_rising)) is not None
+        ):
             claimed, found = self.evaluated([closed, named], [tails.point for tails in self.trials])
             if (np.abs(claimed - found) < 1e-9)[np.isfinite(found)].all() and np.isfinite(found).any():
                 return self.field.reduced(self.field(closed))
@@ -95,13 +97,12 @@ class Observed(Means):
         return self.integral(features, "by parts", used=used) if features else 1 - self.at_cut(self.survival)
 
 
-def _mass(density: sp.Expr, x: sp.Symbol, lower: sp.Expr, upper: sp.Expr) -> sp.Expr | None:
-    """The integral of a density up to or from a cut, if the usual rules of calculus give it in plain functions."""
+def _mass(density: sp.Expr, x: sp.Symbol, lower: sp.Expr, upper: sp.Expr, *, is_rising: bool) -> sp.Expr | None:
+    """The integral from a cut upwards if the chart is rising, or else up to it, if it comes out in plain functions."""
     primitive = manualintegrate(sp.powsimp(density), x).replace(sp.erf, lambda z: 2 * Phi(sp.sqrt(2) * z) - 1)
     primitive = primitive.replace(sp.Piecewise, lambda *cases: cases[0][0])
     if primitive.has(sp.Integral) or not all(isinstance(f, _ELEMENTARY) for f in primitive.atoms(sp.Function)):
         return None
-    is_rising = upper.is_infinite or not lower.is_infinite and lower.free_symbols > upper.free_symbols
     end, cut = (upper, lower) if is_rising else (lower, upper)
     try:
         far = sp.limit(

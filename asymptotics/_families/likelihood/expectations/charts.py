@@ -35,9 +35,9 @@ class Chart:
     log_density: Ratio
     cut: tuple[int, sp.Expr] | None = None
 
-    def up_to(self, end: sp.Expr) -> Chart:
+    def up_to(self, field: LogField, end: sp.Expr) -> Chart:
         """The part of a chart with one branch in which the observation is at most ``end``."""
-        field, (branch,) = self.log_density.field, self.branches
+        (branch,) = self.branches
         place = with_powers(tidy(field(_inverse(branch, self.variable, end))))
         return replace(self, cut=(int(field.sign(field(branch).diff(self.variable)) > 0), place))
 
@@ -93,7 +93,7 @@ class Chart:
 
 def _within(law: Measure, **ends: sp.Expr) -> Measure:
     """A part of a law. Without knots, its mass would have to be one."""
-    return replace(law, knots=law.knots or (sp.S.Zero,), **ends)  # type: ignore[arg-type]
+    return replace(law, knots=law.knots or (sp.S.Zero,), is_part=True, **ends)
 
 
 def _inverse(function: sp.Expr, x: sp.Symbol, value: sp.Expr) -> sp.Expr:
