@@ -1,37 +1,40 @@
 """A function of fitted parameters in the numeric layer's terms. Only its definition is compiled."""
 
 import itertools
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 import sympy as sp
 
+from asymptotics._algebra.named import Named
 from asymptotics._algebra.symbols import n
+from asymptotics._bridge.observations import law
 from asymptotics._bridge.posed import Posed, for_taylor, values_of
 from asymptotics._codegen import compiled, guarded
 from asymptotics._codegen.compiled import for_numpy
 from asymptotics._codegen.poles import locally, removable
-from asymptotics._codegen.stability import in_logs, landmarks
+from asymptotics._codegen.stability import in_logs
 from asymptotics._expansion.subject import Point
-from asymptotics._families.likelihood.density import Fit
+from asymptotics._families.likelihood.density import CENSORED, Fit
 from asymptotics._families.likelihood.problem import Likelihood
-from numeric.experiments import Equations, Function, Parts, Separated, law_of, refit_experiment
+from numeric.experiments import Equations, Function, Parts, Separated, censored_equations, refit_experiment
+from numeric.tabulated import tabulated
 
 _Values = Mapping[sp.Symbol, sp.Rational]
 
 _MOST_OPERATIONS = 60
+_TABLE_SECONDS, _INTEGRAL_SECONDS = 3e-6, 2e-4
 
 
 def refits(problem: Likelihood, functions: Mapping[sp.Expr, str], given: Point, verb: str) -> Posed:
     fit = problem.fit(tuple(functions))
-    density, point = fit.density, values_of(fit.density.parameters, given)
-    known = values_of([*density.known, *problem.constants(tuple(functions))], given)
-    log_density = for_numpy([density.variable, *point], [in_logs(density.log_density)])
-    lower, upper = (float(end.xreplace(point)) for end in (density.lower, density.upper))
+    density = fit.density
+    point = values_of(density.free, given) | dict(density.given)
+    known = {symbol: point[symbol] for symbol in density.known if symbol in point}
+    known |= values_of(problem.constants(tuple(functions)), given)
     equations = _equations(fit, point, known)
-    rough = landmarks(sp.S.One, [density.log_density, *fit.equations], density.variable)
-    knots = [float(place) for knot in rough if (place := knot.xreplace({**known, **point})).is_number]
     experiment = refit_experiment(
-        law_of(lambda x: log_density(x, *point.values())[0], lower, upper, discrete=density.discrete, knots=knots),
+        law(fit, problem.fits, {**known, **point}),
         equations,
         {
             name: _function(function.xreplace(known), fit.unknowns, equations.limits)
@@ -42,28 +45,54 @@ def refits(problem: Likelihood, functions: Mapping[sp.Expr, str], given: Point, 
 
 
 def _equations(fit: Fit, point: _Values, known: _Values) -> Equations:
-    density, unknowns = fit.density, fit.unknowns
+    density, covariates = fit.density, fit.density.covariates.symbols
+    seen = _of_one_kind(fit, point, {**known, CENSORED: sp.S.Zero}, (density.variable, *covariates))
+    if density.censored is None:
+        return seen
+    unseen = _of_one_kind(
+        fit, point, {**known, CENSORED: sp.S.One, density.variable: known[density.censored]}, covariates
+    )
+    return censored_equations(seen, unseen, len(covariates))
+
+
+def _of_one_kind(fit: Fit, point: _Values, known: _Values, observation: tuple[sp.Symbol, ...]) -> Equations:
+    """The equations of an observation that is seen, or of one that is censored."""
+    unknowns, is_seen = fit.unknowns, fit.density.variable in observation
     equations = [equation.xreplace(known) for equation in fit.equations]
     slopes = [equation.diff(unknown) for equation in equations for unknown in unknowns]
-    estimates = {limit: unknown for unknown, limit in fit.truth.items()}
-    rows = (
-        equations
-        + slopes
-        + ([in_logs(density.log_density.xreplace({**known, **estimates}))] if fit.is_likelihood else [])
-    )
-    arguments = (density.variable, *unknowns)
+    rows = equations + slopes + ([] if fit.log_likelihood is None else [in_logs(fit.log_likelihood.xreplace(known))])
+    arguments = (*observation, *unknowns)
+    quick, cost = (for_numpy(arguments, rows), 0.0) if is_seen else _interpolated(arguments, rows)
     return Equations(
-        rows=for_numpy(arguments, rows),
+        rows=quick,
         curvatures=for_numpy(arguments, [slope.diff(unknown) for slope in slopes for unknown in unknowns]),
         taylor=for_taylor(arguments, equations),
         limits=tuple(float(limit.xreplace(point)) for limit in fit.limits),
         ranges=tuple((float(lower), float(upper)) for lower, upper in fit.ranges.values()),
         fits=tuple(unknown.name.count("'") for unknown in unknowns),
-        separated=_separated(rows, density.variable, unknowns),
+        separated=_separated(rows, observation, unknowns) if is_seen else None,
+        cost=cost,
     )
 
 
-def _separated(rows: Sequence[sp.Expr], x: sp.Symbol, unknowns: Sequence[sp.Symbol]) -> Separated | None:
+def _interpolated(arguments: Sequence[sp.Symbol], rows: Sequence[sp.Expr]) -> tuple[Callable[..., Any], float]:
+    """The rows as a function, and the seconds that their integrals take at a point.
+
+    Integrals of one or two varying arguments are interpolated in those, however many unknowns the arguments hold.
+    """
+    integrals = [call for call in sp.ordered(sp.Tuple(*rows).atoms(Named)) if compiled.has_integrals((call,))]
+    varying = list(dict.fromkeys(x for call in integrals for x in call.args if x.free_symbols))
+    if not 0 < len(varying) <= 2:
+        return for_numpy(arguments, rows), _INTEGRAL_SECONDS * bool(integrals)
+    axes, stand_ins = [sp.Dummy(real=True) for _ in varying], {call: sp.Dummy(real=True) for call in integrals}
+    moved = {x: sp.exp(axis) if x.is_positive else axis for x, axis in zip(varying, axes, strict=True)}
+    table = tabulated(for_numpy(axes, [call.func(*(moved.get(x, x) for x in call.args)) for call in integrals]))
+    places = for_numpy(arguments, [sp.log(x) if x.is_positive else x for x in varying])
+    outline = for_numpy([*arguments, *stand_ins.values()], [row.xreplace(stand_ins) for row in rows])
+    return lambda *values: outline(*values, *table(*places(*values))), _TABLE_SECONDS
+
+
+def _separated(rows: Sequence[sp.Expr], x: Sequence[sp.Symbol], unknowns: Sequence[sp.Symbol]) -> Separated | None:
     """The rows as sums of products of a function of x and a function of the unknowns, if expanding shows them so."""
     terms: dict[sp.Expr, sp.Expr] = {}
     affine = []
@@ -72,12 +101,12 @@ def _separated(rows: Sequence[sp.Expr], x: sp.Symbol, unknowns: Sequence[sp.Symb
             return None
         total = sp.S.Zero
         for product in sp.Add.make_args(sp.expand(row)):
-            factor, term = product.as_independent(x, as_Add=False)
+            factor, term = product.as_independent(*x, as_Add=False)
             if term.has(*unknowns):
                 return None
-            total += factor * (terms.setdefault(term, sp.Dummy(real=True)) if term.has(x) else term)
+            total += factor * (terms.setdefault(term, sp.Dummy(real=True)) if term.has(*x) else term)
         affine.append(total)
-    return Separated(terms=for_numpy([x], list(terms)), rows=for_numpy([*terms.values(), *unknowns], affine))
+    return Separated(terms=for_numpy(x, list(terms)), rows=for_numpy([*terms.values(), *unknowns], affine))
 
 
 def _function(function: sp.Expr, unknowns: tuple[sp.Symbol, ...], limits: Sequence[float]) -> Function:

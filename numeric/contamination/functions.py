@@ -160,6 +160,7 @@ def under_the_integral(routine: Callable[..., Any]) -> Callable[..., Any]:
             (knot for knot in knots if lower.constant < knot.constant < upper.constant), key=lambda x: x.constant
         )
         pieces = [(a, b) for a, b in itertools.pairwise([lower, *knots, upper]) if a.constant < b.constant]
+        pieces = pieces or [(lower, upper)]  # A sum may have a single term.
         return [sum(parts) for parts in zip(*(_piece(routine, integrand, inputs, *own) for own in pieces), strict=True)]
 
     return integrals

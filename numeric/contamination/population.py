@@ -57,11 +57,13 @@ class Statistics:
     """The estimators by name, on a population with points added.
 
     ``against(i, powers)`` is what replaces the nodes' weights of point i in a term that holds these powers of the
-    formulas at that point.
+    formulas at that point. ``weights`` replaces the product of all the points' weights where the points are not
+    independent. It is a series in 1/n.
     """
 
     values: Mapping[str, Taylor]
     against: Callable[[int, tuple[int, ...]], Taylor] | None = None
+    weights: Taylor | None = None
 
 
 class Population(ABC):

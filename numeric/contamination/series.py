@@ -131,6 +131,8 @@ class Layer:
     def _weighted(self, product: Taylor, points: Sequence[Point], statistics: Statistics) -> Taylor:
         """The product times the weights of the nodes, with the scores integrated."""
         count, formulas, ring = self.count, self.population.formulas, product.ring
+        if statistics.weights is not None:
+            return product * statistics.weights.within(ring)
         by_scores: dict[tuple[tuple[int, ...], ...], Taylor] = {}
         for key, c in product.terms.items():
             own = exponents(key, self._score(count, 0))

@@ -3,13 +3,15 @@
 ``error_rates`` is the kind for classification rules. ``own`` is the kind for estimators that users bring, and three
 files build one from a definition:
 
-- ``refit``: functions of the root of estimating equations, with ``law``, ``equations`` and ``function``;
+- ``refit``: functions of the root of estimating equations, with ``law``, ``equations`` and ``function``, and for
+  covariates and censoring ``observations`` and ``censoring``;
 - ``means``: functions of sample means and covariances, with ``means_laws``;
 - ``means_variables``: expressions in independent variables whose laws depend on n.
 
 ``average_controls`` gives the first two their control variates.
 """
 
+from numeric.experiments.censoring import censored_equations
 from numeric.experiments.equations import Equations, Separated
 from numeric.experiments.error_rates import ErrorRates, Smooth
 from numeric.experiments.function import Function, Parts
@@ -17,6 +19,7 @@ from numeric.experiments.law import law_of
 from numeric.experiments.means import MeansDefinition, means_experiment
 from numeric.experiments.means_laws import NamedLaw
 from numeric.experiments.means_variables import VariablesDefinition, variables_experiment
+from numeric.experiments.observations import Observations
 from numeric.experiments.refit import refit_experiment
 
 __all__ = [
@@ -25,10 +28,12 @@ __all__ = [
     "Function",
     "MeansDefinition",
     "NamedLaw",
+    "Observations",
     "Parts",
     "Separated",
     "Smooth",
     "VariablesDefinition",
+    "censored_equations",
     "law_of",
     "means_experiment",
     "refit_experiment",

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from numeric.arrays import Array
+from numeric.arrays import Array, Mask
 from numeric.errors import ConvergenceError
 from numeric.estimators.definitions import no_taylor_form
 from numeric.experiments.average_controls import orthonormal
@@ -20,12 +20,16 @@ _MOST_ATOMS = 4096
 _SAME_MEAN = 1e-12
 _SAME_MOMENT = 1e-8
 _SAME_VALUE = 1e-12
+_SAME_INFORMATION = 1e-5
 _LARGEST_OFFSET = 1e-4
+_NOT_CENTRED = (
+    "In double precision the equations do not have mean zero at these parameters; choose less extreme values."
+)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Separated:
-    """``rows(*terms(x), *unknowns)`` are the equations' rows, and are affine in the terms."""
+    """``rows(*terms(*x), *unknowns)`` are the equations' rows, and are affine in the terms."""
 
     terms: Rows
     rows: Rows
@@ -33,7 +37,7 @@ class Separated:
 
 @dataclass(frozen=True, kw_only=True)
 class Equations:
-    """k equations for k unknowns, as functions of arrays ``(x, *unknowns)``.
+    """k equations for k unknowns, as functions of arrays ``(*x, *unknowns)``, where x is an observation.
 
     Attributes
     ----------
@@ -49,6 +53,8 @@ class Equations:
         The same rows through a few functions of x alone, so that a refit needs only their sample means.
     fits
         Where several fits are stacked, the number of the one that each equation belongs to. Two may share an equation.
+    cost
+        Rough seconds for the integrals in the rows of one censored observation, if there are any.
     """
 
     rows: Rows
@@ -58,6 +64,7 @@ class Equations:
     separated: Separated | None = None
     fits: tuple[int, ...] = ()
     taylor: Rows = no_taylor_form
+    cost: float = 0.0
 
 
 def stacked(rows: Sequence[Any], length: int) -> Array:
@@ -90,12 +97,21 @@ class Table:
     growth: float
 
 
-def tabulate(law: Atoms, equations: Equations) -> Table:
-    """Evaluate the equations at the atoms. Atoms so far out that the equations overflow are left out."""
+def evaluated(law: Atoms, equations: Equations) -> tuple[Array, Mask]:
+    """The rows and curvatures at the true values, and the atoms that are not so far out that these overflow."""
+    arguments = (*law.points, *equations.limits)
+    rows = stacked([*equations.rows(*arguments), *equations.curvatures(*arguments)], len(law.probabilities))
+    return rows, np.asarray((np.abs(rows) < 1e150).all(0))
+
+
+def tabulate(whole: Atoms, equations: Equations) -> Table:
+    """Evaluate the equations at the atoms. Those at which they overflow are left out."""
     limits, k = np.array(equations.limits), len(equations.limits)
-    rows = stacked([*equations.rows(law.points, *limits), *equations.curvatures(law.points, *limits)], len(law.points))
-    kept = (np.abs(rows) < 1e150).all(0)
-    x, rows, p = law.points[kept], rows[:, kept], law.probabilities[kept] / law.probabilities[kept].sum()
+    rows, kept = evaluated(whole, equations)
+    if not whole.probabilities[~kept].sum() <= _LARGEST_OFFSET / whole.period:
+        raise ConvergenceError(_NOT_CENTRED)
+    law, rows = whole.part(kept), rows[:, kept]
+    x, p = law.points, law.probabilities
     values, slopes, curvatures = rows[:k], rows[k : k + k * k], rows[-(k**3) :]
     lower, upper = np.array(equations.ranges).T
     same_fit = np.equal.outer(equations.fits, equations.fits) if equations.fits else True
@@ -107,22 +123,20 @@ def tabulate(law: Atoms, equations: Equations) -> Table:
         raise ConvergenceError("The equations are singular at these parameters; choose other values.") from None
     white = whitening @ values
     offset = float(np.linalg.norm(white @ p))
-    if not offset + law.probabilities[~kept].sum() <= _LARGEST_OFFSET:
-        raise ConvergenceError(
-            "In double precision the equations do not have mean zero at these parameters; choose less extreme values."
-        )
+    if not offset <= _LARGEST_OFFSET:
+        raise ConvergenceError(_NOT_CENTRED)
     slopes = np.einsum("ia,abx,bj->ijx", whitening, slopes.reshape(k, k, -1), axes, optimize=True).reshape(k * k, -1)
     bend = np.einsum("ia,abc,bj,cl->ijl", whitening, (curvatures @ p).reshape(k, k, k), axes, axes)
     nearness = ((axes.T / start.room) ** 2).sum()
     growth = ((white**3 @ p) ** 2).sum() + (slopes**2 @ p).sum() + (bend**2).sum() / 4 + nearness
-    basis, levels = orthonormal([white, slopes, curvatures], p)
+    basis, levels = orthonormal([white, slopes, curvatures], p, law.strata)
     terms = None
     if equations.separated:
-        terms = stacked(equations.separated.terms(x), len(x))
-        again = whitening @ stacked(equations.separated.rows(*terms, *limits)[:k], len(x))
+        terms = stacked(equations.separated.terms(*x), len(p))
+        again = whitening @ stacked(equations.separated.rows(*terms, *limits)[:k], len(p))
         terms = terms if (np.abs(again - white) @ p).max() <= _SAME_VALUE else None
     return Table(
-        law=Atoms(x, p, law.is_lattice),
+        law=law,
         start=start,
         basis=basis,
         levels=levels,
@@ -142,8 +156,19 @@ def thinned(table: Table, equations: Equations) -> Table:
     tolerances = _SAME_MOMENT * (np.abs(powers) @ law.probabilities)
     tolerances[: table.levels.count(0)] = _SAME_MEAN
     for atoms in np.geomspace(_FEWEST_ATOMS, _MOST_ATOMS, 20):
-        part = slice(None, None, max(int(len(law.points) / atoms), 1))
-        p = law.probabilities[part] / law.probabilities[part].sum()
-        if (np.abs(powers[:, part] @ p - moments) <= tolerances).all():
-            return tabulate(Atoms(law.points[part], p, True), equations)
+        part, places = law.every(atoms)
+        if (np.abs(powers[:, places] @ part.probabilities - moments) <= tolerances).all():
+            return tabulate(part, equations)
     return table
+
+
+def require_settled(table: Table, other: Atoms, equations: Equations) -> None:
+    """Refuse unless fewer values of the drawn covariates give the equations the same covariance and slopes."""
+    (rows, kept), start, k = evaluated(other, equations), table.start, len(equations.limits)
+    white, p = start.whitening @ rows[:k, kept], other.probabilities[kept]
+    slopes = start.whitening @ (rows[k : k + k * k, kept] @ p).reshape(k, k) @ start.axes
+    if not max(np.abs(white**2 @ p - 1).max(), np.abs(slopes + np.eye(k)).max()) <= _SAME_INFORMATION:
+        raise ConvergenceError(
+            "The means over the drawn covariates do not settle at these parameters; "
+            "choose less extreme values, draw fewer covariates, or give them as a design."
+        )

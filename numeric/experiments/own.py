@@ -87,7 +87,7 @@ class OwnEstimators(Experiment):
             reached = max(reached, onset(self.profiles[name], ordinary))
         reached = for_moment(reached, ordinary, quantity.degree)
         growth = self.growth if reached == ordinary else reached / _SIZE_PER_GROWTH
-        start, cause = budget.height * max(reached, length * self.period), ""
+        start, cause = budget.height * max(reached, length * min(self.period, _SMALLEST_SIZE), self.period), ""
         while rungs := self._affordable(start, length, budget, max(quantity.degree - 1, 1)):
             pilot = run_sampler(rungs[0].samplers[0], replicates=_PILOT, rng=budget.generator, workers=budget.workers)
             if _REGULARITY.holds(pilot, quantity):
@@ -108,7 +108,8 @@ class OwnEstimators(Experiment):
         for span in _SPANS:
             if not start * span <= _LARGEST_SIZE:
                 continue
-            sizes = [self.period * round(n / self.period) for n in np.geomspace(start, start * span, length)]
+            steps = np.geomspace(start, start * span, length) / self.period
+            sizes = [self.period * max(round(step), place + round(steps[0])) for place, step in enumerate(steps)]
             samplers = [self.source(n) for n in sizes]
             costs = np.array([sampler.cost for sampler in samplers])
             spare = seconds - fewest * costs.sum()

@@ -11,36 +11,55 @@ from numeric.arrays import Array, Indices
 from numeric.contamination.sample import Sample
 from numeric.errors import InputError
 from numeric.experiments.average_controls import average_controls
-from numeric.experiments.equations import Equations, Table, stacked, tabulate, thinned
+from numeric.experiments.equations import Equations, Table, evaluated, require_settled, stacked, tabulate, thinned
 from numeric.experiments.function import PART_ERROR, Function
 from numeric.experiments.law import Atoms
+from numeric.experiments.observations import Observations
 from numeric.experiments.own import OwnEstimators
 from numeric.fitters.newton import Start, solve
 from numeric.recovery.onset import around
 from numeric.results import Estimate
 from numeric.simulation.sampler import Draws, Sampler
+from numeric.strata import firsts
 
 UNDEFINED = "the function is not defined at the fit"
+ALL_CENSORED = "every observation is censored"
 
 _BATCH_POINTS = 2**16
 _QUADRATURE_ATOMS = 4096
 _ROUNDING = 1e-14
+_NEWTON_STEPS = 6
 _MOST_FUNCTION_GROWTH = 100.0
 
 
-def refit_experiment(law: Atoms, equations: Equations, functions: Mapping[str, Function]) -> OwnEstimators:
+def refit_experiment(
+    law: Atoms | Observations, equations: Equations, functions: Mapping[str, Function]
+) -> OwnEstimators:
     """A sample is n atoms of the law. Once n nears the number of atoms needed, it is drawn as a count for each."""
     with np.errstate(all="ignore"):
-        fine = tabulate(law, equations)
+        fine = tabulate(law if isinstance(law, Atoms) else law.for_samples(), equations)
         coarse = thinned(fine, equations)
         rows = [_Row(function, fine.start, max(fine.offset, coarse.offset)) for function in functions.values()]
+
+    @functools.cache
+    def settle() -> None:
+        if isinstance(law, Observations) and law.drawn:
+            require_settled(fine, law.for_samples(7 / 8), equations)
+
+    @functools.cache
+    def graded(grade: int) -> Atoms:
+        if isinstance(law, Atoms):
+            return _graded(fine.law, grade)
+        atoms = law.for_quadrature(grade)
+        return atoms.part(evaluated(atoms, equations)[1])
 
     @functools.lru_cache(maxsize=64)
     def sampler(n: int) -> Sampler:
         def estimates(roots: Array) -> Array:
             return np.vstack([row.at(n, roots) for row in rows])
 
-        counted = 2 * n >= len(coarse.law.points)
+        settle()
+        counted = 2 * n >= len(coarse.law.probabilities)
         draw, cost = _refits(coarse if counted else fine, equations, estimates, n, counted)
         return Sampler(
             names=tuple(functions),
@@ -53,7 +72,8 @@ def refit_experiment(law: Atoms, equations: Equations, functions: Mapping[str, F
     return OwnEstimators(
         source=sampler,
         limits={name: row.limit for name, row in zip(functions, rows, strict=True)},
-        population=functools.partial(_population, fine, equations, functions),
+        population=functools.partial(_population, graded, fine.start, equations, functions),
+        period=fine.law.period,
         growth=2 + fine.growth + max(row.growth for row in rows),
         profiles={
             name: around(row.at, fine.start.values, fine.start.axes)
@@ -63,29 +83,39 @@ def refit_experiment(law: Atoms, equations: Equations, functions: Mapping[str, F
     )
 
 
-def _population(table: Table, equations: Equations, functions: Mapping[str, Function], most: int, grade: int) -> Sample:
-    """A coarser grade takes fewer atoms and less of the tails, and rounds the limits afresh."""
-    law, start = table.law, table.start
-    if law.is_lattice:
-        first = np.argmax(law.probabilities >= 4**grade * law.probabilities[0])
-        last = np.argmax(law.probabilities[::-1] >= 4**grade * law.probabilities[-1])
-        kept: Any = slice(first, len(law.points) - last, max(len(law.points) * (2 + grade) // _QUADRATURE_ATOMS, 1))
-    else:
-        kept = law.probabilities > 1e-22 * 1000**grade
-    x, p = law.points[kept], law.probabilities[kept]
+def _graded(law: Atoms, grade: int) -> Atoms:
+    """A coarser grade takes fewer of a plain law's atoms, and less of its tails."""
+    p = law.probabilities
+    if not law.is_lattice:
+        return law.part(p > 1e-22 * 1000**grade)
+    first, last = np.argmax(p >= 4**grade * p[0]), np.argmax(p[::-1] >= 4**grade * p[-1])
+    return law.part(slice(first, len(p) - last, max(len(p) * (2 + grade) // _QUADRATURE_ATOMS, 1)))
+
+
+def _population(
+    graded: Callable[[int], Atoms],
+    start: Start,
+    equations: Equations,
+    functions: Mapping[str, Function],
+    most: int,
+    grade: int,
+) -> Sample:
+    """Each grade rounds the limits afresh."""
+    law = graded(grade)
 
     def unknowns(moves: Sequence[Any]) -> list[Any]:
         limits = start.values * (1 + 1e-15 * grade * np.cos(np.arange(len(moves))))
         return [limit + move for limit, move in zip(limits, moves, strict=True)]
 
     def whitened(*moves: Any) -> list[Any]:
-        return list(start.whitening @ np.array(equations.taylor(x, *unknowns(np.array(moves) * units)), dtype=object))
+        rows = equations.taylor(*law.points, *unknowns(np.array(moves) * units))
+        return list(start.whitening @ np.array(rows, dtype=object))
 
     def estimator(function: Function) -> Callable[..., Any]:
         return lambda n, *moves: function.taylor(n, *unknowns(np.array(moves) * units))[0]
 
     units, each = np.linalg.norm(start.axes, axis=1), {name: estimator(f) for name, f in functions.items()}
-    return Sample(p / p.sum(), whitened, len(units), each, most=most, grade=grade, costly=True)
+    return Sample(law.probabilities, whitened, len(units), each, most=most, grade=grade, costly=True, strata=law.strata)
 
 
 class _Row:
@@ -111,33 +141,36 @@ def _refits(
 ) -> tuple[Callable[[np.random.Generator, int], Draws], float]:
     """The function that draws replicates, and the rough seconds for one."""
     law, k = table.law, len(equations.limits)
-    controls = average_controls(table.basis, table.levels, law.probabilities, n)
+    controls = average_controls(table.basis, table.levels, law.probabilities, n, law.strata)
     separated = None if table.terms is None else equations.separated
     columns = table.basis if table.terms is None else np.vstack([table.basis, table.terms])
-    width = len(law.points) if counted else n
-    quantile = None if counted else _quantile(law)
-    # The multinomial's last atom takes what rounding leaves, so it must not be one far in a tail.
-    order = np.argsort(law.probabilities)
-    back = np.argsort(order)
+    columns = np.vstack([columns, law.indicator]) if law.has_indicator else columns
+    terms = slice(len(table.basis), len(columns) - law.has_indicator)
+    width, is_plain = len(law.probabilities) if counted else n, len(law.points) == 1
+    sample = _counts(law, n) if counted else _places(law, n)
 
     def observe(generator: np.random.Generator, count: int) -> tuple[Array, Array]:
         """Each sample's shares of the atoms, or its points; and its means of the columns."""
-        if quantile is None:
-            shares = generator.multinomial(n, law.probabilities[order], size=count)[:, back] / n
+        if counted:
+            shares = sample(generator, count) / n
             return shares, columns @ shares.T
-        atoms = quantile(generator.random((count, n))).astype(np.intp)
-        return law.points[atoms], np.array([column[atoms].mean(1) for column in columns])
+        atoms = sample(generator, count)
+        points = np.empty(0) if separated else law.points.take(atoms, axis=1)
+        return points, np.array([column[atoms].mean(1) for column in columns])
 
     def refitted(data: Array, means: Array) -> Draws:
         def averages(samples: Indices, values: Array) -> Array:
             if separated:
-                return stacked(separated.rows(*means[len(table.basis) :, samples], *values.T), len(samples)).T
-            own = data[samples]
-            rows = equations.rows(law.points if counted else own, *values.T[:, :, None])
-            rows = [np.broadcast_to(row, own.shape) for row in rows]
+                return stacked(separated.rows(*means[terms, samples], *values.T), len(samples)).T
+            own = data.take(samples, axis=-2)
+            rows = equations.rows(*(law.points if counted else own), *values.T[:, :, None])
+            rows = [np.broadcast_to(row, own.shape[-2:]) for row in rows]
             return np.column_stack([_weighted(row, own) if counted else row.mean(1) for row in rows])
 
-        roots, failures = solve(averages, means.shape[1], table.start)
+        roots, failures = solve(averages, means.shape[1], table.start, may_level=not is_plain)
+        if law.has_indicator:
+            unseen = means[-1] > 1 - 0.5 / n
+            failures = {cause: failed & ~unseen for cause, failed in failures.items()} | {ALL_CENSORED: unseen}
         failed = np.logical_or.reduce(list(failures.values()))
         roots[failed] = table.start.values
         values = estimates(roots.T)
@@ -153,7 +186,10 @@ def _refits(
             return Draws.joined([refitted(*batch) for batch in batches])
 
     per_point = 4e-8 + 2e-9 * len(columns) * (not counted) + (0 if separated else 1.2e-8 * (1 + k + k * k))
-    return draw, width * per_point + 2.5e-6 * k + 2e-8 * len(controls.means)
+    censored = law.indicator.sum() if counted else n * (law.probabilities @ law.indicator)
+    integrals = _NEWTON_STEPS * equations.cost * (censored if len(law.points) > 2 else 1)
+    per_point *= 1 + (law.has_indicator and not separated)
+    return draw, width * per_point + 2.5e-6 * k + 2e-8 * len(controls.means) + float(integrals)
 
 
 def _weighted(values: Array, shares: Array) -> Array:
@@ -164,9 +200,27 @@ def _weighted(values: Array, shares: Array) -> Array:
     return means
 
 
-def _quantile(law: Atoms) -> Callable[[Array], Array]:
-    """The index of the atom at each probability."""
+def _counts(law: Atoms, n: int) -> Callable[[np.random.Generator, int], Indices]:
+    """Draws how often each sample holds each atom, from a multinomial law in each stratum."""
+    within = np.arange(len(law.strata)) - firsts(law.strata)[law.strata]
+    chances = np.zeros((law.period, within.max() + 1))
+    chances[law.strata, within] = np.minimum(law.probabilities * law.period, 1)
+    # The multinomial's last atom takes what rounding leaves, so it must not be one far in a tail.
+    order = np.argsort(chances)
+    chances, back = np.take_along_axis(chances, order, 1), np.argsort(order)[law.strata, within]
+    return lambda generator, count: generator.multinomial(n // law.period, chances, (count, law.period))[
+        :, law.strata, back
+    ]
+
+
+def _places(law: Atoms, n: int) -> Callable[[np.random.Generator, int], Indices]:
+    """Draws the atom of each observation. Each stratum has an equal part of the range of probabilities."""
     from scipy.stats.sampling import DiscreteGuideTable
 
-    table = DiscreteGuideTable(law.probabilities)
-    return lambda u: np.maximum(table.ppf(u), 0)
+    table, strata = DiscreteGuideTable(law.probabilities), np.arange(n) % law.period
+
+    def draw(generator: np.random.Generator, count: int) -> Indices:
+        u = generator.random((count, n))
+        return np.asarray(np.maximum(table.ppf((strata + u) / law.period if law.period > 1 else u), 0), dtype=np.intp)
+
+    return draw

@@ -17,6 +17,7 @@ _SURE_STEP = 1e-4
 _SHORTEST = 1e-9
 _FLAT = 1e-13
 _FAR = 100.0
+_LEVEL = 1e-11
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -48,7 +49,12 @@ class Start:
 
 
 def solve(
-    averages: Callable[[Indices, Array], Array], count: int, start: Start, *, is_gradient: bool = False
+    averages: Callable[[Indices, Array], Array],
+    count: int,
+    start: Start,
+    *,
+    is_gradient: bool = False,
+    may_level: bool = False,
 ) -> tuple[Array, dict[str, Mask]]:
     """The roots, one a row, and the samples without one, by cause.
 
@@ -60,6 +66,9 @@ def solve(
 
     With ``is_gradient``, the equations are the gradient of a function that is not given. It is climbed like a
     likelihood, with the gain of a step taken from the slopes at its two ends.
+
+    ``may_level`` is for a likelihood that can rise for ever towards a bound, as on a separable sample. A fit at which
+    it is level and has lost its curvature has then run to an end, and is stopped before rounding can make it a root.
     """
     k, axes = len(start.values), start.axes
     roots = np.tile(start.values, (count, 1))
@@ -99,6 +108,10 @@ def solve(
         solved[moved] = usable & (longest < _LAST_STEP * reach[taken]) & (largest < _LAST_RESIDUAL)
         if not is_likelihood:  # The equations are flat and all but met, as when their root is at infinity.
             lengths[moved[~usable & (longest < _SURE_STEP)]] = 0
+        if may_level:
+            lost = largest < _LEVEL
+            lost[lost] = ~usable[lost] | (np.linalg.svd(slopes[lost], compute_uv=False)[:, -1] < 100 * _LEVEL)
+            solved[moved[lost]], blocked[moved[lost]], lengths[moved[lost]] = False, True, 0
         active = active[~solved[active] & (lengths[active] > _SHORTEST)]
         if not len(active):
             break

@@ -54,13 +54,15 @@ def agrees(estimate, value):
 @given(shape=st.floats(0.1, 500), power=st.integers(-12, 12))
 def test_gamma_is_found_at_any_scale_and_with_a_pole(shape, power):
     law = law_of(stats.gamma(shape, scale=10.0**power).logpdf, 0, math.inf, discrete=False)
-    assert law.probabilities @ np.log(law.points / 10.0**power) == pytest.approx(special.digamma(shape), abs=1e-10)
+    assert law.probabilities @ np.log(law.points[0] / 10.0**power) == pytest.approx(special.digamma(shape), abs=1e-10)
 
 
 @pytest.mark.parametrize(("location", "scale"), [(0, 1), (-3e5, 2), (1e-9, 1e-11), (5, 1e8)])
 def test_heavy_tails_are_kept_at_any_location(location, scale):
     law = law_of(stats.cauchy(location, scale).logpdf, -math.inf, math.inf, discrete=False)
-    assert law.probabilities @ np.log1p(((law.points - location) / scale) ** 2) == pytest.approx(math.log(4), abs=1e-9)
+    assert law.probabilities @ np.log1p(((law.points[0] - location) / scale) ** 2) == pytest.approx(
+        math.log(4), abs=1e-9
+    )
 
 
 @pytest.mark.parametrize(
@@ -68,7 +70,7 @@ def test_heavy_tails_are_kept_at_any_location(location, scale):
 )
 def test_discrete_laws_keep_their_means(known):
     law = law_of(known.logpmf, *map(float, known.support()), discrete=True)
-    assert law.probabilities @ law.points == pytest.approx(known.mean(), rel=1e-8)
+    assert law.probabilities @ law.points[0] == pytest.approx(known.mean(), rel=1e-8)
 
 
 def test_mass_that_doubles_cannot_reach_is_refused():
