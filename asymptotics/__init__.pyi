@@ -11,6 +11,7 @@ from ._errors import (
     UnsupportedError,
 )
 from ._expansion.expansion import Expansion
+from ._expansion.law import Edgeworth
 from ._expansion.printed import Printed
 from ._expansion.several import Expansions
 from ._families.classification.own_rule import linear_rule
@@ -18,9 +19,11 @@ from ._families.likelihood.fits import MLE, EstimatingEquations
 from ._problem.estimator import Estimator
 from ._studies.study import Study, study
 from ._verbs.check import check
+from ._verbs.check_law import LawCheck
 from ._verbs.checked import Check, Checks
 from ._verbs.define import combine, debias, expectation, formula, of_means, of_variables
 from ._verbs.derive import bias, covariance, cumulant, mean, mse, variance
+from ._verbs.edgeworth import edgeworth
 from ._verbs.exact import exact
 from ._verbs.holdout import holdout_variance
 from ._verbs.listing import estimators
@@ -38,6 +41,7 @@ __all__ = [
     "Checks",
     "ConvergenceError",
     "D",
+    "Edgeworth",
     "Estimates",
     "EstimatingEquations",
     "Estimator",
@@ -45,6 +49,7 @@ __all__ = [
     "Expansions",
     "InputError",
     "L",
+    "LawCheck",
     "NoExpansionError",
     "Phi",
     "Plan",
@@ -62,6 +67,7 @@ __all__ = [
     "cumulant",
     "debias",
     "delta",
+    "edgeworth",
     "estimate",
     "estimators",
     "exact",

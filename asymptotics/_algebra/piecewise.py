@@ -1,6 +1,6 @@
 """Steps and kinks of a formula: where they lie, and the smooth pieces between them."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -150,3 +150,25 @@ def with_steps(
         return split(switch.resolved(piece, side), lower, upper)
 
     return sp.Add(*(split(term, -sp.oo, sp.oo) for term in sp.Add.make_args(expression)))
+
+
+def stepwise_term(
+    formula: sp.Expr, variables: Collection[sp.Symbol], discrete: Collection[sp.Symbol] = ()
+) -> sp.Expr | None:
+    """A term of the formula that changes with the variables only by steps, or with those that are ``discrete``.
+
+    Examples
+    --------
+    >>> x = sp.Symbol("x", real=True)
+    >>> stepwise_term(x + 2 * sp.sign(x), [x]), stepwise_term(x * sp.Heaviside(x), [x])
+    (sign(x), None)
+    """
+    if not discrete and not formula.has(*ROUGH):
+        return None
+    for product in sp.Add.make_args(sp.expand_mul(formula)):
+        term = product.as_independent(*variables, as_Add=False)[1]
+        pieces = term.replace(sp.Abs, lambda x: x * sp.sign(x))  # This shows abs(x)/x to be a step.
+        smooth = pieces.xreplace({step: sp.Dummy() for step in pieces.atoms(sp.Heaviside, sp.sign)})
+        if term.has(*variables) and not smooth.has(*(x for x in variables if x not in discrete)):
+            return term
+    return None

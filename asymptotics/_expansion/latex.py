@@ -206,15 +206,16 @@ def _quotient(term: Term, printer: _Printer) -> str:
     return rf"\frac{{{name}}}{{{below}}}" if below else name
 
 
+def _read(sheet: Sheet, content: str) -> Sentence:
+    return Sentence(content, sheet.notation.symbols, sheet.texts)
+
+
 def _lettered(sheet: Sheet) -> tuple[_Printer, list[Sentence], dict[str, tuple[Sentence, Sentence]]]:
     """A printer for all that is on the sheet, with its titles and the two sides of each convention."""
-
-    def read(content: str) -> Sentence:
-        return Sentence(content, sheet.notation.symbols, sheet.texts)
-
-    titles = [read(series.title) for series in sheet.series]
-    stated = {key: (read(key), read(value)) for key, value in sheet.conventions.items()}
-    others = [name for line in (*titles, *(line for pair in stated.values() for line in pair)) for name in line.names]
+    titles = [_read(sheet, series.title) for series in sheet.series]
+    stated = {key: (_read(sheet, key), _read(sheet, value)) for key, value in sheet.conventions.items()}
+    lines = [*titles, *(_read(sheet, series.formula) for series in sheet.series)]
+    others = [name for line in (*lines, *(line for pair in stated.values() for line in pair)) for name in line.names]
     formulas = [term.value for series in sheet.series for term in series.terms if not isinstance(term.value, str)]
     formulas += [part for entry in sheet.entries for part in (*entry.parts, *dict(entry.values))]
     return _Printer(sheet.notation, formulas, others, error_rate=sheet.error_rate), titles, stated
@@ -233,7 +234,8 @@ def sheet_latex(sheet: Sheet) -> list[str]:
     for series, title in zip(sheet.series, titles, strict=True):
         total = " + ".join(_quotient(term, printer) for term in series.terms)
         remainder = f"{_operator(notation.word('O'))}(n^{{-{series.order + 1}}})"
-        rows.append(("", f"{title.latex(printer.letters)} = {total} + {remainder}"))
+        total = _read(sheet, series.formula).latex(printer.letters) if series.formula else f"{total} + {remainder}"
+        rows.append(("", f"{title.latex(printer.letters)} = {total}"))
         for term in series.terms:
             value = words(f"[{term.value}]") if isinstance(term.value, str) else printer.doprint(term.value)
             rows.append((_subscripted(term), value))

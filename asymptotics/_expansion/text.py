@@ -92,7 +92,8 @@ def sheet_text(sheet: Sheet) -> str:
     for series in sheet.series:
         below = ({0: "", 1: "/{}"}.get(len(term.divisor), "/({})").format(divisor_text(term)) for term in series.terms)
         total = " + ".join(term.name + divisor for term, divisor in zip(series.terms, below, strict=True))
-        lines += ["", f"{series.title} = {total} + {sheet.notation.word('O')}(n^-{series.order + 1})", ""]
+        total = series.formula or f"{total} + {sheet.notation.word('O')}(n^-{series.order + 1})"
+        lines += ["", f"{series.title} = {total}", ""]
         lines += [f"  {term.name} = {value_text(term.value)}" for term in series.terms]
     lines += ["", *where_text(sheet.entries)] * bool(sheet.entries)
     if sheet.conventions:

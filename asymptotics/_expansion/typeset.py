@@ -150,6 +150,9 @@ class _Setter:
                 return f"{part(node.left, _ATOM)}^{{{power}}}", _POWER
             case ast.Compare(ops=[op], comparators=[right]) if type(op) in _RELATIONS:
                 return f"{part(node.left)} {_RELATIONS[type(op)]} {part(right)}", _SUM
+            case ast.List(elts=[ast.List(), *_] as rows) if self._display and outer:
+                cells = (" & ".join(map(part, getattr(row, "elts", [row]))) for row in rows)
+                return r"{\begin{pmatrix}" + r" \\ ".join(cells) + r"\end{pmatrix}}", _ATOM
             case ast.Tuple(elts=items) | ast.List(elts=items):
                 left, right = "()" if isinstance(node, ast.Tuple) else "[]"
                 return rf"\left{left}{', '.join(map(part, items))}\right{right}", _ATOM

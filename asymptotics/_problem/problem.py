@@ -146,6 +146,10 @@ class Problem(ABC):
     def tails(self, functions: Functions) -> Mapping[sp.Expr, Growth]:
         """What is known of the tails of the random arguments, from which a series is marked as formal."""
 
+    @abstractmethod
+    def lattice(self, function: sp.Expr) -> str | None:
+        """What the function rests on that is a count, or may be one. Its law may then have jumps."""
+
     def positives(self, functions: Functions) -> list[sp.Expr]:
         """See `Subject.positives`."""
         return []
@@ -209,6 +213,10 @@ class Problem(ABC):
     @abstractmethod
     def corrected(self, function: sp.Expr, term: sp.Expr) -> sp.Expr:
         """The function plus a term in the parameters and n, with estimates in place of the parameters."""
+
+    def estimate(self, function: sp.Expr, term: sp.Expr) -> sp.Expr:
+        """The term alone, estimated as it would be in a correction of the function."""
+        return self.corrected(function, term) - function
 
     def finished(self, function: sp.Expr, name: str, target: Target) -> sp.Expr:
         """A corrected function, held to the range of its target if that has one."""

@@ -11,12 +11,14 @@ from asymptotics._algebra.symbols import by_name
 from asymptotics._bridge.translation import generator, translated_for_check
 from asymptotics._expansion.composed import Composed
 from asymptotics._expansion.expansion import Expansion
+from asymptotics._expansion.law import Edgeworth
 from asymptotics._expansion.several import Expansions
 from asymptotics._expansion.subject import Point, Subject
 from asymptotics._families.classification.conventions import at
 from asymptotics._problem.arguments import choice
 from asymptotics._problem.estimator import home_of
 from asymptotics._problem.quantity import Quantity
+from asymptotics._verbs.check_law import check_law
 from asymptotics._verbs.checked import Check, Checks
 from asymptotics._verbs.derive import bias
 from asymptotics._verbs.progress import reporter
@@ -51,11 +53,11 @@ def check(
     Parameters
     ----------
     expansion
-        An `Expansion`; `Expansions`, which give `Checks`; or an estimator, whose bias is then derived with the keywords
-        of `bias`.
+        An `Expansion`; `Expansions`, which give `Checks`; an `Edgeworth` law, which gives a `LawCheck`; or an
+        estimator, whose bias is then derived with the keywords of `bias`.
     claim
         Formulas or numbers, by order, to test in place of the derived coefficients. They may use the names that the
-        printed expansion defines, such as ``L`` and ``J_1``.
+        printed expansion defines, such as ``L`` and ``J_1``. For a law, 1 and 2 are its two polynomials.
     method
         "quadrature", "simulation", or "both" (the default), which means each that applies.
     tolerance
@@ -68,7 +70,7 @@ def check(
         whose series needs well-separated classes, p=2, delta=3.
     """
     values, method = by_name(values), choice("method", method, METHODS)
-    if not isinstance(expansion, Expansion | Expansions):
+    if not isinstance(expansion, Expansion | Expansions | Edgeworth):
         own = (*home_of(resolve_all(expansion, None)).keywords, "order", "target", "on")
         expansion = bias(expansion, **{key: values.pop(key) for key in own if key in values})
     if "seed" in values:
@@ -76,6 +78,11 @@ def check(
     share = float(exact_number(tolerance, "tolerance"))
     if not 0 < share < 1:
         raise InputError(f"tolerance is a share of a coefficient, between 0 and 1, not {share:g}; for 5% give 0.05.")
+    count, threads = optional_count("replicates", replicates), optional_count("workers", workers)
+    ways = [way for way in _WAYS if method in ("both", way)]
+    if isinstance(expansion, Edgeworth):
+        means: Any = {"replicates": count, "rng": rng, "workers": threads, "progress": progress}
+        return check_law(expansion, values, claim=claim or {}, ways=ways, tolerance=share, **means)
     if isinstance(expansion, Expansions):
         if claim:
             raise InputError(f"A claim is about one series; pick it first, as in [{next(iter(expansion))!r}].")
@@ -88,12 +95,11 @@ def check(
     quantity, point = _as_one(expansion.subject, by_name(expansion.point(values)))
     expansion = _with_claims(expansion, claim or {}, problem.shorthands)
     claimed, (stream, seed) = expansion.coefficients(**values), generator(rng)
-    count, threads = optional_count("replicates", replicates), optional_count("workers", workers)
     recoveries: list[Recovery] = []
     rows: list[Comparison] = []
     refusals: list[Exception] = []
     with reporter(progress, "checking") as report:
-        for way in (way for way in _WAYS if method in ("both", way)):
+        for way in ways:
             scale = 0.0
             try:
                 posed, wanted = translated_for_check(quantity, point, way)
@@ -114,7 +120,7 @@ def check(
                 found = unrecovered(way, len(claimed), str(refusal))
             recoveries.append(found)
             rows += compare(claimed, found, scale, share)
-    if len(refusals) == (len(_WAYS) if method == "both" else 1):
+    if len(refusals) == len(ways):
         raise refusals[-1]
     # The point comes first, and its numbers take the place of any symbols among the conventions.
     stated = values | ({} if method == "quadrature" else seed) | expansion.conventions | values

@@ -35,28 +35,26 @@ def compare(
     A claim fails when it is further off than the resolution. It passes when it is not, and the resolution is under
     ``tolerance`` times its size. ``scale`` stands for the size where all the claims are zero.
     """
-    rows = []
-    for order, (claim, value, resolution) in enumerate(
-        zip(claimed, recovery.values, recovery.resolutions, strict=True)
-    ):
-        needed = tolerance * (_size(claimed, order) or scale)
-        verdict: Verdict = "inconclusive"
-        if abs(claim - value) > resolution:
-            verdict = "fail"
-        elif abs(claim - value) <= resolution < needed:
-            verdict = "pass"
-        rows.append(
-            Comparison(
-                order=order,
-                method=recovery.method,
-                claimed=claim,
-                recovered=value,
-                resolution=resolution,
-                needed=needed,
-                verdict=verdict,
-            )
-        )
-    return rows
+    return [judged(k, claim, recovery, tolerance * (_size(claimed, k) or scale)) for k, claim in enumerate(claimed)]
+
+
+def judged(order: int, claim: float, recovery: Recovery, needed: float) -> Comparison:
+    """One coefficient of `compare`, where a pass needs a resolution below ``needed``."""
+    value, resolution = recovery.values[order], recovery.resolutions[order]
+    verdict: Verdict = "inconclusive"
+    if abs(claim - value) > resolution:
+        verdict = "fail"
+    elif abs(claim - value) <= resolution < needed:
+        verdict = "pass"
+    return Comparison(
+        order=order,
+        method=recovery.method,
+        claimed=claim,
+        recovered=value,
+        resolution=resolution,
+        needed=needed,
+        verdict=verdict,
+    )
 
 
 def _size(claimed: Sequence[float], order: int) -> float:

@@ -12,7 +12,7 @@ import sympy as sp
 from asymptotics._algebra.growth import Growth, Level, growth
 from asymptotics._algebra.named import Integral, calls
 from asymptotics._algebra.special import logit
-from asymptotics._algebra.symbols import D, L, delta, n, n1, n2, p, ratio
+from asymptotics._algebra.symbols import D, L, delta, n, n1, n2, p, ratio, w
 from asymptotics._algebra.tagged import Constant, inside
 from asymptotics._algebra.tidy import tidied
 from asymptotics._codegen import compiled
@@ -196,6 +196,14 @@ class Classification(Problem):
 
         return {symbol: of(symbol.tag) for symbol in Averaged.within(functions)}
 
+    def lattice(self, function: sp.Expr) -> str | None:
+        for average in averages_in([function]):
+            if average.by_points and support.may_jump(average.formula):
+                return "a count of errors" if average.is_count else f"a step in w at each point of {average.name}"
+            if self.conventions.mixed and average.formula.has(L, n1, n2) and not average.formula.has(w, D):
+                return "the number of points in a class"
+        return None
+
     def positives(self, functions: Functions) -> list[sp.Expr]:
         shares, counts = domain.symbolic(self.conventions, averages_in(functions))
         return [*(1 - share for share in (*shares, ratio, _SHARE)), *(count - 1 for count in (*counts, p))]
@@ -281,6 +289,11 @@ class Classification(Problem):
                 average, formula=average.formula + self.estimated(term), plain=average.plain or average
             ).symbol
         return function + Average(f"correction {len(averages_in([function]))}", self.estimated(term)).symbol
+
+    def estimate(self, function: sp.Expr, term: sp.Expr) -> sp.Expr:
+        if not self.conventions.is_standard:
+            raise UnsupportedError("D estimates delta only for two normal classes with one covariance and true labels.")
+        return Average("estimate", self.estimated(term)).symbol
 
     def finished(self, function: sp.Expr, name: str, target: Target) -> sp.Expr:
         """The corrections have poles at D = 0, so a rate is clipped to [0, 1], which changes no coefficient."""

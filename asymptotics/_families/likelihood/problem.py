@@ -11,10 +11,12 @@ import sympy as sp
 from asymptotics._algebra.field import Field
 from asymptotics._algebra.growth import Growth
 from asymptotics._algebra.named import Integral, Named
+from asymptotics._algebra.piecewise import stepwise_term
 from asymptotics._algebra.symbols import n
 from asymptotics._algebra.tidy import tidy
 from asymptotics._expansion.signs import between
 from asymptotics._expansion.subject import Point
+from asymptotics._expansion.text import text
 from asymptotics._families.likelihood import series
 from asymptotics._families.likelihood.censoring import require_censoring
 from asymptotics._families.likelihood.density import Fit, stacked
@@ -108,6 +110,13 @@ class Likelihood(Problem):
 
     def tails(self, functions: Functions) -> Mapping[sp.Expr, Growth]:
         return {x: tail for fit in self._used(functions) for x, tail in tails_of(fit, self._names(fit)).items()}
+
+    def lattice(self, function: sp.Expr) -> str | None:
+        fit = self.fit((function,))
+        if fit.density.discrete:
+            return "observations that are whole numbers"
+        counted = next(filter(None, (stepwise_term(x, [fit.density.variable]) for x in fit.equations)), None)
+        return counted and f"the mean of {text(counted)}, which takes separate values"
 
     def require(self, functions: Functions, point: Point, order: int) -> None:
         """Refuse values out of range, and those at which a moment that is used diverges."""

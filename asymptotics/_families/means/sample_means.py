@@ -18,11 +18,13 @@ import sympy as sp
 
 from asymptotics._algebra.field import Field, Ratio
 from asymptotics._algebra.growth import Growth, Level
+from asymptotics._algebra.piecewise import stepwise_term
 from asymptotics._algebra.series import Series
 from asymptotics._algebra.tagged import Constant, Tagged
 from asymptotics._engines.delta import DeltaMethod
 from asymptotics._expansion.reach import Spread
 from asymptotics._expansion.subject import Point, numbers
+from asymptotics._expansion.text import text
 from asymptotics._families.means.germ import EPSILON, Germ, derivatives
 from asymptotics._families.means.laws import Condition, Moments, Powers, no_closed_mean, splits
 from asymptotics._families.means.smooth_problem import SmoothProblem, central_radius, germs_of
@@ -164,6 +166,12 @@ class OfMeans(SmoothProblem):
 
     def tails(self, functions: Functions) -> Mapping[sp.Expr, Growth]:
         return {mean: self._growth(mean) for mean in Mean.within(functions)}
+
+    def lattice(self, function: sp.Expr) -> str | None:
+        discrete = [x for variables, law in self.laws if law.is_discrete for x in variables]
+        summands = (summand for mean in Mean.within([function]) for summand in mean.tag)
+        counted = next(filter(None, (stepwise_term(x, self.variables, discrete) for x in summands)), None)
+        return counted and f"the mean of {text(counted)}, which takes separate values"
 
     def _growth(self, mean: Mean) -> Growth:
         """A mean of positive values of a continuous law comes near zero only if they all do."""

@@ -107,6 +107,9 @@ class OfVariables(SmoothProblem):
 
         return {x: of(x, law) for x, law in self._each.items()}
 
+    def lattice(self, function: sp.Expr) -> str | None:
+        return next((f"the count {x}" for x, law in self._each.items() if law.is_discrete and function.has(x)), None)
+
     def arguments(self, functions: Functions) -> dict[sp.Symbol, int | None]:
         def degree(law: Law) -> int | None:
             low = [law.cumulant((j,)) for j in (1, 2)]

@@ -1,0 +1,159 @@
+"""The standardized estimator T = sqrt(n)·(estimate - truth)/sd, and the four numbers that give its law through 1/n.
+
+The truth is what the estimator tends to, and sd² is v, the coefficient of 1/n in its variance. The cumulants of T are
+
+    a₁/sqrt(n),    1 + a₂/n,    a₃/sqrt(n),    a₄/n,
+
+each with a remainder that is smaller by 1/n. A studentized T has an estimate of v in place of v. It is then a smooth
+function of two estimators, whose joint cumulants give its own.
+"""
+
+from __future__ import annotations
+
+import functools
+from dataclasses import dataclass
+
+import sympy as sp
+
+from asymptotics._algebra.field import Field
+from asymptotics._algebra.graph import Graph, Value
+from asymptotics._algebra.named import Named, abbreviation
+from asymptotics._algebra.shortest import shortest
+from asymptotics._engines.smooth import smooth_cumulant
+from asymptotics._expansion.notation import length
+from asymptotics._expansion.subject import Point, Subject, numbers
+from asymptotics._problem.problem import Functions
+from asymptotics._problem.quantity import Quantity
+from numeric.errors import InputError, NoExpansionError, UnsupportedError
+
+ORDERS = {1: 1, 2: 2, 3: 2, 4: 3}
+"""For each cumulant of an estimator, the power of 1/n whose coefficient is needed."""
+_ORDINALS = {1: "mean", 2: "variance", 3: "third cumulant", 4: "fourth cumulant"}
+_SHORT = 400
+_GAP, _RATIO = sp.Dummy(real=True), sp.Dummy(positive=True)
+
+
+@dataclass(frozen=True)
+class Standardized(Subject):
+    """T for the estimator called ``name``, of which ``fourth`` is the fourth cumulant."""
+
+    name: str
+    fourth: Quantity
+    studentized: bool
+
+    @property
+    def function(self) -> sp.Expr:
+        return self.fourth.functions[0]
+
+    @property
+    def title(self) -> str:
+        return f"edgeworth({self.name})"
+
+    @property
+    def parameters(self) -> tuple[sp.Symbol, ...]:
+        return self.fourth.parameters
+
+    @property
+    def texts(self) -> tuple[str, ...]:
+        return self.fourth.texts
+
+    def positives(self) -> list[sp.Expr]:
+        return self.fourth.positives()
+
+    def describe(self) -> dict[str, str]:
+        """A distribution function needs no moments of the estimator, so it is not formal for want of them."""
+        stated = {key: value for key, value in self.fourth.describe().items() if key != "series"}
+        general = {} if self.fourth.problem.has_law else {"law": "continuous, with the moments that are used"}
+        return stated | general | {"sd": "at the estimate" if self.studentized else "at the truth"}
+
+    def require(self, point: Point, order: int) -> None:
+        self.fourth.require(point, ORDERS[4])
+        if all(symbol.name in point for symbol in self.variance.free_symbols):
+            if not numbers([self.variance], self.parameters, point, 3)[0] > 0:
+                raise NoExpansionError(
+                    f"At these values the variance of {self.name} has no term in 1/n, so it is not asymptotically "
+                    "normal; choose other values."
+                )
+
+    @functools.cached_property
+    def variance(self) -> sp.Expr:
+        """v, if the estimator is of the kind that has such a law."""
+        problem, function = self.fourth.problem, self.function
+        if count := problem.lattice(function):
+            raise UnsupportedError(
+                f"{self.name} rests on {count}, so its law may be on a lattice, with jumps as large as the terms of an "
+                "Edgeworth series; expand its cumulants instead."
+            )
+        self._require_derived((function,) * 2, 1)
+        lasting, variance = problem.cumulant((function,) * 2, 1)
+        if lasting != 0 or variance == 0:
+            cause = "does not tend to zero" if lasting != 0 else "has no term in 1/n"
+            raise NoExpansionError(
+                f"{self.name} is not asymptotically normal on the scale of 1/sqrt(n): its variance {cause}; "
+                "expand its cumulants instead."
+            )
+        return variance
+
+    @functools.cached_property
+    def estimated_variance(self) -> sp.Expr:
+        """What stands for v in T, as a function of the problem's random arguments."""
+        if not self.studentized:
+            return self.variance
+        problem, function = self.fourth.problem, self.function
+        try:
+            return problem.estimate(function, problem.for_correction(function, 1).cumulant((function,) * 2, 1)[1])
+        except UnsupportedError as refusal:
+            cause = str(refusal).partition(";")[0].removesuffix(".").replace("The bias", "It")
+            raise UnsupportedError(
+                f"The sd of {self.name} has no estimate here. {cause}; drop studentized for the plain law."
+            ) from None
+
+    def _require_derived(self, functions: Functions, order: int) -> None:
+        problem = self.fourth.problem
+        needs = f"The law of {self.name} needs its {_ORDINALS[len(functions)]} through n^-{order}"
+        if reason := problem.refusal("derive", functions):
+            raise UnsupportedError(f"{needs}. {reason}")
+        if order > (most := problem.max_order(functions)):
+            raise UnsupportedError(f"{needs}, which is derived here only through n^-{most}; use simulate.")
+
+    def _coefficient(self, functions: Functions, order: int) -> sp.Expr:
+        *earlier, last = self.fourth.problem.cumulant(functions, order)
+        if len(functions) > 2 and any(earlier):
+            raise NoExpansionError(
+                f"{self.name} is not asymptotically normal, or nears that law too slowly: its "
+                f"{_ORDINALS[len(functions)]} falls more slowly than n^-{order}; expand its cumulants instead."
+            )
+        return last
+
+    def cumulants(self) -> tuple[sp.Expr, ...]:
+        """a₁, a₂, a₃ and a₄.
+
+        The engine expands U = gap/sqrt(ratio), with gap the estimator less the truth and ratio the estimate of v over
+        v. It works on symbols for their joint cumulants, so that a long one is written only once.
+        """
+        problem, variance = self.fourth.problem, self.variance
+        for count, order in ORDERS.items():
+            self._require_derived((self.function,) * count, order)
+        own = {_GAP: self.function, _RATIO: self.estimated_variance}
+        field, graph, v = Field(), Graph(), sp.Dummy(positive=True)
+        needed: dict[sp.Symbol, tuple[Functions, int]] = {v: ((self.function,) * 2, 1)}
+
+        @functools.cache
+        def known(arguments: tuple[sp.Symbol, ...], k: int) -> Value:
+            if k < len(arguments) - 1:
+                return graph.constant(0)
+            symbol = v if (arguments, k) == ((_GAP, _GAP), 1) else sp.Dummy(real=True)
+            needed[symbol] = tuple(map(own.__getitem__, arguments)), k
+            return graph.leaf(field(symbol / v ** arguments.count(_RATIO)))
+
+        scaled = _GAP / sp.sqrt(_RATIO) if self.studentized else _GAP
+        limits = {_GAP: sp.S.Zero, _RATIO: sp.S.One}
+        values = (smooth_cumulant(field, graph, [scaled] * j, limits, known, k)[k] for j, k in ORDERS.items())
+        found = [shortest(field, value) / v ** (j // 2) for j, value in zip(ORDERS, values, strict=True)]
+        parts = {x: self._coefficient(*needed[x]) for x in needed if sp.Tuple(v, *found).has(x)}
+        is_short = sum(map(length, parts.values())) <= _SHORT and not sp.Tuple(*parts.values()).has(Named)
+        if not is_short:
+            parts = {x: abbreviation("K", part, positive=x == v) if part.args else part for x, part in parts.items()}
+        tidy = problem.tidy if is_short else sp.S
+        root = sp.sqrt(parts[v])
+        return tuple(tidy(x.xreplace(parts)) / root ** (j % 2) for j, x in zip(ORDERS, found, strict=True))
