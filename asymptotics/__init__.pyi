@@ -16,6 +16,7 @@ from ._expansion.printed import Printed
 from ._expansion.several import Expansions
 from ._families.classification.own_rule import linear_rule
 from ._families.likelihood.fits import MLE, EstimatingEquations
+from ._families.likelihood.information import Information
 from ._problem.estimator import Estimator
 from ._studies.study import Study, study
 from ._verbs.check import check
@@ -47,6 +48,7 @@ __all__ = [
     "Estimator",
     "Expansion",
     "Expansions",
+    "Information",
     "InputError",
     "L",
     "LawCheck",

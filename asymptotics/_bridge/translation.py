@@ -22,6 +22,7 @@ from numeric.precision import in_turn
 _FAMILIES = {
     "Classification": "classification:error_rates",
     "Likelihood": "likelihood:refits",
+    "Ratios": "ratios:refits",
     "OfMeans": "means:of_means",
     "OfVariables": "means:of_variables",
 }

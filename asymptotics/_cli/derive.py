@@ -2,6 +2,7 @@
 
 import inspect
 import os
+from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,14 +15,15 @@ from numeric.errors import InputError, SeriesRangeError
 
 if TYPE_CHECKING:
     from asymptotics import Check, Estimator, Expansion, Expansions, Printed
+    from asymptotics._expansion.formulas import Formulas
 
-_STATUS = {"pass": 0, "fail": 1, "inconclusive": 3}
+STATUS = {"pass": 0, "fail": 1, "inconclusive": 3}
 _CODE = ("python", "r", "c")
 _PICTURES = (".png", ".pdf", ".svg")
 
 _derivation = options.group(
     click.argument("texts", nargs=-1, metavar="[ESTIMATOR] [SECOND]"),
-    quantities.choosing("the bias; for actual with no target, and with --variable, the mean"),
+    quantities.choosing("the bias; for actual with no target, a likelihood_ratio, and with --variable, the mean"),
     click.option("--order", metavar="INT", help="The last power of 1/n to keep (default 2)."),
     options.target,
     options.conventions,
@@ -31,14 +33,31 @@ _derivation = options.group(
     own.debiasing,
 )
 
-_whole = click.option("--whole", is_flag=True, help="In a terminal too, print what is longer than a screen.")
+whole_option = click.option("--whole", is_flag=True, help="In a terminal too, print what is longer than a screen.")
+checking = options.group(
+    click.option("--method", metavar="KIND", help="quadrature, simulation or both (default)."),
+    click.option("--tolerance", metavar="X", help="The resolution that a pass needs, as a share (default 0.01)."),
+    options.randomness,
+)
 
 
-def _text(result: "Printed | Estimator", *, whole: bool) -> str:
+def format_of(*languages: str) -> Callable[[options.Command], options.Command]:
+    choice = click.Choice(["text", "latex", "json", *languages])
+    return click.option("--format", "form", type=choice, default="text", help="How to print.")
+
+
+def claims(items: tuple[str, ...]) -> dict[int, str]:
+    found = options.pairs("--claim", items, '"1=p*phi(delta/2)"')
+    if not all(order.isdecimal() for order in found):
+        raise InputError('A claim starts with its order; write it as --claim "1=p*phi(delta/2)".')
+    return {int(order): formula for order, formula in found.items()}
+
+
+def as_text(result: "Printed | Estimator | Formulas", *, whole: bool) -> str:
     return str(result) if whole or not output.is_terminal() else result.summary("add --whole to print it")
 
 
-def _require_values(expansion: "Expansion | Expansions", point: dict[str, Any], *defaults: str) -> None:
+def require_values(expansion: "Expansion | Expansions | Formulas", point: dict[str, Any], *defaults: str) -> None:
     missing = [symbol.name for symbol in expansion.parameters if symbol.name not in (*point, *defaults)]
     if missing:
         wanted = " and ".join(f"--{name}" if name in options.POINT else f"--at {name}=X" for name in missing)
@@ -62,7 +81,8 @@ def _save_plot(result: "Check", path: Path) -> None:
 
 
 def _expanded(texts: tuple[str, ...], keywords: dict[str, Any]) -> "Expansion | Expansions":
-    has_no_bias = "target" not in keywords and (texts == ("actual",) or "variables" in keywords)
+    is_test = any("likelihood_ratio(" in text for text in texts)
+    has_no_bias = "target" not in keywords and (texts == ("actual",) or "variables" in keywords or is_test)
     quantity, more = quantities.chosen(keywords)
     quantity = quantity or ("mean" if has_no_bias else "bias")
     verb = getattr(asy, quantity)
@@ -117,12 +137,10 @@ def _lines(numbers: dict[str, Any], size: str | None) -> list[str]:
 @click.command()
 @_derivation
 @options.size(required=False)
-@click.option(
-    "--format", "form", type=click.Choice(["text", "latex", "json", *_CODE]), default="text", help="How to print."
-)
+@format_of(*_CODE)
 @click.option("--digits", type=int, metavar="INT", help="Fold constants such as pi into decimals of so many digits.")
 @click.option("--class-sizes", is_flag=True, help="Write an error rate in 1/n1, 1/n2 and 1/n.")
-@_whole
+@whole_option
 @options.function_name
 @options.as_json
 def derive(
@@ -158,6 +176,7 @@ def derive(
       asymptotics derive r --cumulant 3 --logpdf "log(r) - r*x" --support 0 oo --positive r
       asymptotics derive --logpdf "-(x - m)^2/(2*v) - log(2*pi*v)/2" --positive v
       asymptotics derive r --logpdf "log(r) - r*x" --support 0 oo --positive r --format r
+      asymptotics derive "likelihood_ratio(m)" --logpdf "-(x - m)^2/(2*v) - log(2*pi*v)/2" --positive v
       asymptotics derive "sd(x)/mean(x)" --distribution "x=gamma(a, s)" --quantity mse
       asymptotics derive "log(X/n)" --variable "X=chi_square(n - 1)" --order 4
     """
@@ -168,7 +187,7 @@ def derive(
         derivation["fraction"] = "fraction"
     expansion, point = _derived(size=n, **derivation)
     if n is not None:
-        _require_values(expansion, point)
+        require_values(expansion, point)
     complete = len(point) == len(expansion.parameters)
     if point and not complete:
         expansion = expansion.subs(point)
@@ -188,7 +207,7 @@ def derive(
     elif form == "latex":  # LaTeX reads UTF-8, whatever the code page of the output.
         click.echo(printed.display().encode())
     else:
-        click.echo(_text(printed, whole=whole))
+        click.echo(as_text(printed, whole=whole))
     if numbers:
         lines = [f"at {', '.join(map('='.join, point.items()))}"]
         for key, each in numbers.items():
@@ -199,14 +218,12 @@ def derive(
 @click.command()
 @_derivation
 @click.option("--claim", multiple=True, metavar="K=FORMULA", help="Test this coefficient of 1/n^K instead of ours.")
-@click.option("--method", metavar="KIND", help="quadrature, simulation or both (default).")
-@click.option("--tolerance", metavar="X", help="The resolution that a pass needs, as a share (default 0.01).")
+@checking
 @click.option(
     "--plot",
     type=click.Path(dir_okay=False, readable=False, writable=True, path_type=Path),
     help="Draw the values and remainders in this .png, .pdf or .svg file.",
 )
-@options.randomness
 @options.as_json
 def check(claim: tuple[str, ...], plot: Path | None, as_json: bool, **rest: Any) -> int:
     """Derive an expansion, then test it by quadrature and simulation.
@@ -229,17 +246,15 @@ def check(claim: tuple[str, ...], plot: Path | None, as_json: bool, **rest: Any)
     if plot:
         _require_picture(plot)
     how = options.given({name: rest.pop(name) for name in ("method", "tolerance", "replicates", "rng", "workers")})
-    claims = options.pairs("--claim", claim, '"1=p*phi(delta/2)"')
-    if not all(order.isdecimal() for order in claims):
-        raise InputError('A claim starts with its order; write it as --claim "1=p*phi(delta/2)".')
+    claimed = claims(claim)
     expansion, point = _derived(**rest)
-    _require_values(expansion, point, *options.POINT, "ratio")
+    require_values(expansion, point, *options.POINT, "ratio")
     options.require_passable(point, asy.check)
-    result = asy.check(expansion, claim={int(k): c for k, c in claims.items()}, progress=True, **how, **point)
+    result = asy.check(expansion, claim=claimed, progress=True, **how, **point)
     output.show(result, as_json=as_json)
     if plot:
         _save_plot(result, plot)
-    return _STATUS[result.verdict]
+    return STATUS[result.verdict]
 
 
 @click.command()
@@ -249,7 +264,7 @@ def check(claim: tuple[str, ...], plot: Path | None, as_json: bool, **rest: Any)
 @options.conventions
 @own.definition
 @click.option("--format", "form", type=click.Choice(["text", *_CODE]), default="text", help="How to print.")
-@_whole
+@whole_option
 @options.function_name
 @options.as_json
 def debias(estimator: str | None, form: str, whole: bool, name: str, as_json: bool, **rest: Any) -> None:
@@ -278,6 +293,6 @@ def debias(estimator: str | None, form: str, whole: bool, name: str, as_json: bo
         output.print_json(data[0] if estimator else {"estimators": data})
     else:
         texts = (
-            _text(each, whole=whole) if form == "text" else each.code(form, name=key) for key, each in named.items()
+            as_text(each, whole=whole) if form == "text" else each.code(form, name=key) for key, each in named.items()
         )
         click.echo("\n\n".join(texts))

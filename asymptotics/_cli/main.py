@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from asymptotics._cli import derive, estimate, listing, numbers, output, planning, study
+from asymptotics._cli import beyond, derive, estimate, listing, numbers, output, planning, study
 from numeric.errors import AsymptoticsError
 
 BAD_INPUT = 2
@@ -63,6 +63,8 @@ for command in (
     derive.derive,
     derive.check,
     derive.debias,
+    beyond.edgeworth,
+    beyond.information,
     numbers.exact,
     numbers.simulate,
     estimate.estimate,

@@ -11,6 +11,7 @@ from asymptotics._settings import SETTINGS
 
 if TYPE_CHECKING:
     from asymptotics import Estimator
+    from asymptotics._verbs.described import Reader
 
 _OPTIONS = {
     "ranges": "range",
@@ -68,15 +69,23 @@ definition = options.group(
 debiasing = click.option("--debias", metavar="ORDER", help="First remove each estimator's bias through this order.")
 
 
+def _settings(given: dict[str, Any]) -> dict[str, Any]:
+    return {name: given[name] for name in SETTINGS if name in given}
+
+
+def reader_of(given: dict[str, Any]) -> "Reader":
+    """The reader of texts under these options. Those that define estimators are taken out of ``given``."""
+    from asymptotics._verbs.described import DEFINING, Reader
+
+    return Reader({key: given.pop(key, None) for key in DEFINING} | _settings(given), _option)
+
+
 def estimators(texts: Sequence[str], given: dict[str, Any]) -> list["Estimator"]:
     """What the texts mean under these options; no text means each parameter of the fit.
 
     The options that define them are taken out of ``given``, and a target in it is read too.
     """
-    from asymptotics._verbs.described import DEFINING, Reader
-
-    settings = {name: given[name] for name in SETTINGS if name in given}
-    reader = Reader({key: given.pop(key, None) for key in DEFINING} | settings, _option)
+    settings, reader = _settings(given), reader_of(given)
     found = [reader.estimator(text) for text in texts] or reader.fit().each()
     if "target" in given:
         given["target"] = reader.target(given["target"])

@@ -162,7 +162,7 @@ class Edgeworth(Formulas):
         """
         from scipy.special import ndtr, ndtri
 
-        if not ((0 < (levels := _numbers(q, "q"))) & (levels < 1)).all():
+        if not (((levels := _numbers(q, "q")) > 0) & (levels < 1)).all():
             raise InputError(f"q is a probability, and must lie strictly between 0 and 1, not {q}.")
         z, ((_, _, first, second), where) = ndtri(levels), self._terms(n, values)
         are_small = 2 * (np.abs(first(_GRID)) + np.abs(second(_GRID))) <= np.maximum(np.abs(_GRID), 1)

@@ -24,7 +24,7 @@ from asymptotics._expansion.notation import length
 from asymptotics._expansion.subject import Point, Subject, numbers
 from asymptotics._problem.problem import Functions
 from asymptotics._problem.quantity import Quantity
-from numeric.errors import InputError, NoExpansionError, UnsupportedError
+from numeric.errors import NoExpansionError, UnsupportedError
 
 ORDERS = {1: 1, 2: 2, 3: 2, 4: 3}
 """For each cumulant of an estimator, the power of 1/n whose coefficient is needed."""
@@ -68,12 +68,12 @@ class Standardized(Subject):
 
     def require(self, point: Point, order: int) -> None:
         self.fourth.require(point, ORDERS[4])
-        if all(symbol.name in point for symbol in self.variance.free_symbols):
-            if not numbers([self.variance], self.parameters, point, 3)[0] > 0:
-                raise NoExpansionError(
-                    f"At these values the variance of {self.name} has no term in 1/n, so it is not asymptotically "
-                    "normal; choose other values."
-                )
+        is_whole = all(symbol.name in point for symbol in self.variance.free_symbols)
+        if is_whole and not numbers([self.variance], self.parameters, point, 3)[0] > 0:
+            raise NoExpansionError(
+                f"At these values the variance of {self.name} has no term in 1/n, so it is not asymptotically "
+                "normal; choose other values."
+            )
 
     @functools.cached_property
     def variance(self) -> sp.Expr:
@@ -131,7 +131,7 @@ class Standardized(Subject):
         The engine expands U = gap/sqrt(ratio), with gap the estimator less the truth and ratio the estimate of v over
         v. It works on symbols for their joint cumulants, so that a long one is written only once.
         """
-        problem, variance = self.fourth.problem, self.variance
+        problem = self.fourth.problem
         for count, order in ORDERS.items():
             self._require_derived((self.function,) * count, order)
         own = {_GAP: self.function, _RATIO: self.estimated_variance}

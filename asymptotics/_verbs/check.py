@@ -1,9 +1,11 @@
 """An expansion set against quadrature and simulation of the quantity that it claims to describe."""
 
+import itertools
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import sympy as sp
 
 from asymptotics._algebra.parser import exact_number, parse
@@ -11,6 +13,7 @@ from asymptotics._algebra.symbols import by_name
 from asymptotics._bridge.translation import generator, translated_for_check
 from asymptotics._expansion.composed import Composed
 from asymptotics._expansion.expansion import Expansion
+from asymptotics._expansion.formulas import Formulas
 from asymptotics._expansion.law import Edgeworth
 from asymptotics._expansion.several import Expansions
 from asymptotics._expansion.subject import Point, Subject
@@ -22,7 +25,7 @@ from asymptotics._verbs.check_law import check_law
 from asymptotics._verbs.checked import Check, Checks
 from asymptotics._verbs.derive import bias
 from asymptotics._verbs.progress import reporter
-from asymptotics._verbs.request import optional_count, resolve_all
+from asymptotics._verbs.request import optional_count, request, resolve_all
 from numeric.blas import one_blas_thread
 from numeric.errors import ConvergenceError, InputError, UnsupportedError
 from numeric.precision import in_turn
@@ -33,6 +36,7 @@ METHODS = ("both", "quadrature", "simulation")
 _WAYS: tuple[Method, ...] = ("quadrature", "simulation")
 # Where a formula has a budget of its own, a brief simulation gets one part in so many.
 _BRIEF_PARTS = 10
+_ROUNDING = 1e-9
 
 
 @one_blas_thread()
@@ -53,8 +57,9 @@ def check(
     Parameters
     ----------
     expansion
-        An `Expansion`; `Expansions`, which give `Checks`; an `Edgeworth` law, which gives a `LawCheck`; or an
-        estimator, whose bias is then derived with the keywords of `bias`.
+        An `Expansion`; `Expansions`, which give `Checks`; an `Edgeworth` law, which gives a `LawCheck`; the
+        `Information`, whose inverse is checked as the covariances of the estimates; or an estimator, whose bias is then
+        derived with the keywords of `bias`.
     claim
         Formulas or numbers, by order, to test in place of the derived coefficients. They may use the names that the
         printed expansion defines, such as ``L`` and ``J_1``. For a law, 1 and 2 are its two polynomials.
@@ -70,7 +75,7 @@ def check(
         whose series needs well-separated classes, p=2, delta=3.
     """
     values, method = by_name(values), choice("method", method, METHODS)
-    if not isinstance(expansion, Expansion | Expansions | Edgeworth):
+    if not isinstance(expansion, Expansion | Expansions | Formulas):
         own = (*home_of(resolve_all(expansion, None)).keywords, "order", "target", "on")
         expansion = bias(expansion, **{key: values.pop(key) for key in own if key in values})
     if "seed" in values:
@@ -83,6 +88,10 @@ def check(
     if isinstance(expansion, Edgeworth):
         means: Any = {"replicates": count, "rng": rng, "workers": threads, "progress": progress}
         return check_law(expansion, values, claim=claim or {}, ways=ways, tolerance=share, **means)
+    if isinstance(expansion, Formulas):
+        if claim:
+            raise InputError("The information takes no claim; check a covariance of the estimates against yours.")
+        expansion = _as_covariances(expansion, values)
     if isinstance(expansion, Expansions):
         if claim:
             raise InputError(f"A claim is about one series; pick it first, as in [{next(iter(expansion))!r}].")
@@ -128,6 +137,19 @@ def check(
     return Check(
         expansion=expansion, rows=tuple(rows), recoveries=tuple(recoveries), conventions=stated, tolerance=share
     )
+
+
+@in_turn()
+def _as_covariances(information: Any, values: dict[str, Any]) -> Expansions:
+    """The covariances of the estimates, with the inverse of the information at the point as the terms in 1/n."""
+    inverse, found = np.linalg.inv(information.evaluate(**values)), {}
+    inverse[np.abs(inverse) < _ROUNDING * np.sqrt(np.outer(*[np.diag(inverse)] * 2))] = 0
+    for (j, a), (k, b) in itertools.combinations_with_replacement(enumerate(information.estimators), 2):
+        terms = sp.S.Zero, sp.Float(inverse[j, k]) if inverse[j, k] else sp.S.Zero
+        found[f"({a.name}, {b.name})"] = Expansion(
+            terms, information.parameters, request([a, b], {}).joint("covariance")
+        )
+    return Expansions(found)
 
 
 def _settled(rows: list[Comparison]) -> list[float]:

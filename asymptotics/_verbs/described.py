@@ -9,8 +9,9 @@ A *definition* is a mapping whose keys are keywords of the Python functions:
 - ``constants``, each with its range, and ``let``, which maps a name to the text of an estimator.
 - ``on``, and any of `SETTINGS`, for error rates.
 
-A text that holds a name from the catalogue or from ``let``, or a call ``debias(X, order=K, target=T)`` or
-``formula(X, on=POINTS)``, is a combination of those parts. `DEFINING` lists the keys that are no setting.
+A text that holds a name from the catalogue or from ``let``, or a call ``debias(X, order=K, target=T)``,
+``formula(X, on=POINTS)`` or ``likelihood_ratio(NAMES)``, is a combination of those parts. `DEFINING` lists the keys
+that are no setting.
 
 Examples
 --------
@@ -25,7 +26,7 @@ import functools
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from asymptotics._algebra.parser import MAX_LENGTH, split_arguments, suggestion
 from asymptotics._algebra.symbols import FORMULA_SYMBOLS, canonical
@@ -57,6 +58,7 @@ DEFINING = (
 _NEEDS = dict.fromkeys((*_DENSITY, "equations", "censored"), "logpdf") | {"limits": "equations"}
 _OWN = {"logpdf", "variables", "distribution"}
 _AVERAGES = ("mean", "var", "sd", "cov", "corr")
+_CALLS = ("debias", "formula", "likelihood_ratio")
 _WORD = re.compile(r"(?<![\w.])([^\W\d]\w*)(\s*\()?")
 _MOST_NESTED = 20
 
@@ -105,6 +107,13 @@ class Reader:
             raise InputError(f"No estimator is given; name one, or give {self._spelled('logpdf')} for all the MLEs.")
         return self._fit
 
+    def likelihood(self, wanted: str) -> MLE:
+        """The fit, for something that only maximum likelihood has."""
+        if "logpdf" not in self._given or "equations" in self._given:
+            logpdf, equations = map(self._spelled, ("logpdf", "equations"))
+            raise InputError(f"{wanted} is of a maximum likelihood fit; give {logpdf}, and no {equations}.")
+        return cast("MLE", self._fit)
+
     def require_all_used(self) -> None:
         """Refuse what the definition holds and none of the texts that were read had a use for."""
         if "on" not in self._used and self._found:  # It may still repeat the points that named estimators have.
@@ -144,7 +153,7 @@ class Reader:
         words = list(_words(text))
         names = {name for name, is_call in words if not is_call} - self._constants.keys()
         is_own = bool(self._given.keys() & _OWN) or any(name in _AVERAGES for name, is_call in words if is_call)
-        if names & {*self._let, *(() if is_own else CATALOGUE)} or {("debias", True), ("formula", True)} & set(words):
+        if names & {*self._let, *(() if is_own else CATALOGUE)} or {(call, True) for call in _CALLS} & set(words):
             return self._combination(text, depth + 1)
         if "logpdf" in self._given:
             held = {symbol.name for symbol in self._fit.fit.density.known}
@@ -172,6 +181,9 @@ class Reader:
                 end = _closing(text, end)
                 base, keywords = _call(name, text[word.end() : end - 1], "on=new")
                 part = formula(base, **keywords, constants=self._constants_in(base), name=text[word.start() : end])
+            elif name == "likelihood_ratio":
+                end = _closing(text, end)
+                part = self.likelihood(name).likelihood_ratio(text[word.end() : end - 1])
             elif name in _AVERAGES:
                 end = _closing(text, end)
                 part = self._read(text[word.start() : end], depth)

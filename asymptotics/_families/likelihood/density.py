@@ -11,6 +11,8 @@ from asymptotics._families.means.laws import Law
 _SHOWN = 12
 CENSORED = sp.Symbol("censored'", real=True)  # a name that no user can type
 """1 for an observation that is censored, whose variable then holds the censoring time, and otherwise 0."""
+GAIN = sp.Symbol("gain'", real=True)
+"""As a function to expand, the sample's mean log-likelihood at the estimate less that at the truth."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -16,7 +16,9 @@ from asymptotics._families.likelihood.censoring import under_censoring, with_cen
 from asymptotics._families.likelihood.covariates import Typed
 from asymptotics._families.likelihood.density import Density, Fit
 from asymptotics._families.likelihood.exceptions import by_exceptions, by_pieces
+from asymptotics._families.likelihood.information import Information
 from asymptotics._families.likelihood.problem import Likelihood
+from asymptotics._families.likelihood.ratio import likelihood_ratio
 from asymptotics._families.likelihood.regularity import require_regular
 from asymptotics._problem.arguments import interval, mapping, read_constants, require_used
 from asymptotics._problem.estimator import Defined, Estimator, Several, title_of
@@ -122,6 +124,22 @@ class MLE(_Fitted):
         )
         self.fit = self.fit if censored is None else under_censoring(self.fit)
         require_regular(self.fit)
+
+    def information(self) -> Information:
+        """The expected information of one observation. Under a fixed design it is the mean over the rows."""
+        return Information.of(self.fit)
+
+    def likelihood_ratio(self, names: Any) -> Estimator:
+        """Twice the log-likelihood at its maximum, less at its maximum when the named parameters have their true values.
+
+        Its mean through 1/n is the degrees of freedom plus Bartlett's term.
+
+        Examples
+        --------
+        >>> MLE("log(r) - r*x", support=(0, "oo"), positive="r").likelihood_ratio("r").mean(1)
+        (1, 1/6)
+        """
+        return likelihood_ratio(self.fit, _listed(names))
 
 
 @methods_in_turn

@@ -40,6 +40,8 @@ class Likelihood(Problem):
     fits: tuple[Fit, ...]
 
     def joined(self, other: Problem) -> Problem:
+        if isinstance(other, Likelihood) and type(other) is not Likelihood:  # It has further arguments.
+            return other.joined(self)
         if isinstance(other, Likelihood) and other.fits[0].density == self.fits[0].density:
             return Likelihood(tuple(dict.fromkeys(self.fits + other.fits)))
         return super().joined(other)

@@ -15,7 +15,7 @@ from asymptotics._algebra.tidy import tidy
 from asymptotics._engines.cumulants import Cumulants
 from asymptotics._engines.equations import Equations, Statistic, Unknown
 from asymptotics._engines.sample_space import Monomial, Stratum
-from asymptotics._families.likelihood.density import Fit
+from asymptotics._families.likelihood.density import GAIN, Fit
 from asymptotics._families.likelihood.expectations.continued import are_short
 from asymptotics._families.likelihood.expectations.known import means
 from asymptotics._families.likelihood.expectations.logs import separated
@@ -136,15 +136,22 @@ class Sample(Stratum):
         return rest if held[0] == 1 < held[1] else equation
 
     def engine(self, functions: Sequence[sp.Expr]) -> Cumulants:
-        """The expansion of functions of the unknowns."""
-        field, truth = self.field, self._moved
+        """The expansion of functions of the unknowns, and of `GAIN`."""
+        field, truth = self.field, self._moved | ({GAIN: sp.S.Zero} if GAIN in functions else {})
         self._name_long_slopes()
         unknowns = [
-            Unknown(symbol.name, self._freed(field(equation)), functools.partial(self.means.derivative, symbol=symbol))
+            Unknown(symbol.name, self._freed(field(equation)), functools.partial(self._derivative, symbol=symbol))
             for symbol, equation in zip(self.fit.unknowns, self.fit.equations, strict=True)
         ]
         equations = Equations(field=field, unknowns=unknowns, at_truth=lambda f: f.subs(truth), strata=[self])
-        return Cumulants(self.graph, equations, [Statistic(field(0), field(function)) for function in functions])
+        statistics = [Statistic(field(f), field(0)) if f == GAIN else Statistic(field(0), field(f)) for f in functions]
+        return Cumulants(self.graph, equations, statistics)
+
+    def _derivative(self, function: Ratio, symbol: sp.Symbol) -> Ratio:
+        """`GAIN` is known by its value at the truth and by its derivatives, which are the scores."""
+        if GAIN in function.atoms:
+            return self.field(self.fit.equations[self.fit.unknowns.index(symbol)])
+        return self.means.derivative(function, symbol)
 
     def require_finite(self, values: Iterable[Value], what: str) -> None:
         """Refuse values that rest on a divergent moment."""
