@@ -21,6 +21,7 @@ def refits(problem: Ratios, functions: Mapping[sp.Expr, str], given: Point, verb
     score is added to it, whose mean is zero at the root. The primes in a name say which fit an unknown belongs to.
     """
     (fit,), ratios = problem.fits, Tested.within(functions)
+    assert fit.log_likelihood is not None
     full = in_logs(fit.log_likelihood)
     equations, limits = dict(zip(fit.unknowns, fit.equations, strict=True)), dict(fit.truth)
     gaps, total, statistics = {}, fit.log_likelihood, {}

@@ -42,7 +42,8 @@ def _polynomials() -> tuple[sp.Poly, ...]:
     (a1, a2, a3, a4), s = _CUMULANTS, sp.Dummy()
     first = a1 * s + a3 * s**3 / 6
     second = a2 * s**2 / 2 + a4 * s**4 / 24 + first**2 / 2
-    p1, p2 = (-sum(c * sp.hermite_prob(j - 1, _Z) for (j,), c in sp.Poly(x, s).terms()) for x in (first, second))
+    terms = (sp.Poly(x, s).terms() for x in (first, second))
+    p1, p2 = (-sp.Add(*(c * sp.hermite_prob(j - 1, _Z) for (j,), c in own)) for own in terms)
     return tuple(sp.Poly(x, _Z) for x in (p1, p2, -p1, p1 * p1.diff(_Z) - _Z * p1**2 / 2 - p2))
 
 

@@ -130,7 +130,7 @@ class MLE(_Fitted):
         return Information.of(self.fit)
 
     def likelihood_ratio(self, names: Any) -> Estimator:
-        """Twice the log-likelihood at its maximum, less at its maximum when the named parameters have their true values.
+        """Twice the log-likelihood at its maximum, less at its maximum with the named parameters at the truth.
 
         Its mean through 1/n is the degrees of freedom plus Bartlett's term.
 

@@ -72,7 +72,7 @@ class Ratios(Likelihood):
         self.require_verb("derive", functions)
         rest = functions[0].xreplace(dict.fromkeys(ratios, sp.S.Zero))
         parts = [product(in_powers(functions[0].diff(x), order), self._mean(x, order)) for x in ratios]
-        parts += [super().cumulant((rest,), order)] if rest != 0 else []
+        parts += [list(super().cumulant((rest,), order))] if rest != 0 else []
         return tuple(self.tidy(sp.Add(*terms)) for terms in zip(*parts, strict=True))
 
     def _fits(self, ratio: Tested) -> list[tuple[int, Likelihood]]:
