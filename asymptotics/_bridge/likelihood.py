@@ -17,6 +17,7 @@ from asymptotics._codegen.stability import in_logs
 from asymptotics._expansion.subject import Point
 from asymptotics._families.likelihood.density import CENSORED, Fit
 from asymptotics._families.likelihood.problem import Likelihood
+from asymptotics._families.likelihood.ratio import MeanRatio
 from numeric.experiments import Equations, Function, Parts, Separated, censored_equations, refit_experiment
 from numeric.tabulated import tabulated
 
@@ -71,6 +72,7 @@ def _of_one_kind(fit: Fit, point: _Values, known: _Values, observation: tuple[sp
         ranges=tuple((float(lower), float(upper)) for lower, upper in fit.ranges.values()),
         fits=tuple(unknown.name.count("'") for unknown in unknowns),
         separated=_separated(rows, observation, unknowns) if is_seen else None,
+        followers=len(MeanRatio.within(unknowns)),
         cost=cost,
     )
 
@@ -132,9 +134,11 @@ def _function(function: sp.Expr, unknowns: tuple[sp.Symbol, ...], limits: Sequen
         parts |= {c: sp.Dummy(real=True) for c in powers.values() if c.args and c.has(*unknowns)}
     outline = sp.Add(*(power * parts.get(c, c) for power, c in powers.items())) if wide else outlined(function)
     used = [unknown for unknown in unknowns if sp.Tuple(*parts).has(unknown)]
-    limit = outline.xreplace({n: 1 / (small := sp.Dummy(positive=True))}).subs(small, 0)
+    # A likelihood ratio stays random, so its degrees of freedom stand for its limit.
+    settled = outline.xreplace({x: (x.tag + x) / n for x in MeanRatio.within([outline])})
+    limit = settled.xreplace({n: 1 / (small := sp.Dummy(positive=True))}).subs(small, 0)
     if limit.has(sp.nan, sp.zoo, sp.oo, -sp.oo):
-        limit = sp.limit(outline, n, sp.oo)
+        limit = sp.limit(settled, n, sp.oo)
     rows = (guarded.in_wide if wide else for_numpy)(used, list(parts))
     return Function(
         value=for_numpy([n, *unknowns, *parts.values()], [outline]),

@@ -39,7 +39,7 @@ def refits(problem: Ratios, functions: Mapping[sp.Expr, str], given: Point, verb
         unknowns=(*equations, *gaps),
         equations=(*equations.values(), *gaps.values()),
         limits=(*limits.values(), *[sp.S.Zero] * len(gaps)),
-        log_likelihood=total,
+        log_likelihood=total / (1 + len(ratios)),
     )
     renamed = {function: function.xreplace(statistics) for function in functions}
     posed = likelihood.refits(Likelihood((system,)), {renamed[f]: name for f, name in functions.items()}, given, verb)

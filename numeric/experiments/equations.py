@@ -53,6 +53,8 @@ class Equations:
         The same rows through a few functions of x alone, so that a refit needs only their sample means.
     fits
         Where several fits are stacked, the number of the one that each equation belongs to. Two may share an equation.
+    followers
+        As in `Start`. Each is a fit of its own.
     cost
         Rough seconds for the integrals in the rows of one censored observation, if there are any.
     """
@@ -64,6 +66,7 @@ class Equations:
     separated: Separated | None = None
     fits: tuple[int, ...] = ()
     taylor: Rows = no_taylor_form
+    followers: int = 0
     cost: float = 0.0
 
 
@@ -117,7 +120,14 @@ def tabulate(whole: Atoms, equations: Equations) -> Table:
     same_fit = np.equal.outer(equations.fits, equations.fits) if equations.fits else True
     try:
         whitening = np.linalg.inv(np.linalg.cholesky((values * p) @ values.T * same_fit))
-        start = Start(values=limits, lower=lower, upper=upper, jacobian=(slopes @ p).reshape(k, k), whitening=whitening)
+        start = Start(
+            values=limits,
+            lower=lower,
+            upper=upper,
+            jacobian=(slopes @ p).reshape(k, k),
+            whitening=whitening,
+            followers=equations.followers,
+        )
         axes = start.axes
     except np.linalg.LinAlgError:
         raise ConvergenceError("The equations are singular at these parameters; choose other values.") from None

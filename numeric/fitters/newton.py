@@ -25,6 +25,7 @@ class Start:
     """The values to start from, their open ranges, and the units in which steps and residuals are measured.
 
     ``jacobian`` is the equations' mean derivative, and ``whitening`` gives one observation's equations unit covariance.
+    The last ``followers`` of the unknowns are found from the others, and a likelihood does not depend on them.
     """
 
     values: Array
@@ -32,6 +33,7 @@ class Start:
     upper: Array
     jacobian: Array
     whitening: Array
+    followers: int = 0
 
     @property
     def room(self) -> Array:
@@ -87,7 +89,7 @@ def solve(
         reach = 1 + start.distance(roots[active])
         gains = ((gradients[active] + residuals) * moves).sum(1) > 0 if is_gradient else merit > merits[active]
         # Rounding hides the gain of a very short step.
-        better = gains | (np.abs(steps[active]).max(1) < _SURE_STEP * reach)
+        better = gains | (np.abs(steps[active, : k - start.followers]).max(1) < _SURE_STEP * reach)
         taken = inside & np.isfinite(rows).all(1) & better
         lengths[active[~taken]] /= 2
         moved, residuals = active[taken], residuals[taken]
