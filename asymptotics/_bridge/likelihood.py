@@ -24,7 +24,7 @@ from numeric.tabulated import tabulated
 _Values = Mapping[sp.Symbol, sp.Rational]
 
 _MOST_OPERATIONS = 60
-_TABLE_SECONDS, _INTEGRAL_SECONDS = 3e-6, 2e-4
+_TABLE_SECONDS, _INTEGRAL_SECONDS = 3e-6, 8e-5
 
 
 def refits(problem: Likelihood, functions: Mapping[sp.Expr, str], given: Point, verb: str) -> Posed:

@@ -71,6 +71,7 @@ def solve(
 
     ``may_level`` is for a likelihood that can rise for ever towards a bound, as on a separable sample. A fit at which
     it is level and has lost its curvature has then run to an end, and is stopped before rounding can make it a root.
+    So has one that fails after its equations overflowed.
     """
     k, axes = len(start.values), start.axes
     roots = np.tile(start.values, (count, 1))
@@ -111,6 +112,7 @@ def solve(
         if not is_likelihood:  # The equations are flat and all but met, as when their root is at infinity.
             lengths[moved[~usable & (longest < _SURE_STEP)]] = 0
         if may_level:
+            blocked[active] |= ~np.isfinite(rows).all(1)
             lost = largest < _LEVEL
             lost[lost] = ~usable[lost] | (np.linalg.svd(slopes[lost], compute_uv=False)[:, -1] < 100 * _LEVEL)
             solved[moved[lost]], blocked[moved[lost]], lengths[moved[lost]] = False, True, 0
