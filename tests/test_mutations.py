@@ -23,8 +23,8 @@ def of_x(formula, law, quantity=asy.bias):
     return lambda: quantity(asy.of_means(formula, {"x": law}))
 
 
-def rate():
-    return asy.MLE("log(r) - r*x", support=(0, "oo"), positive="r").of("r")
+def rate(**others):
+    return asy.MLE("log(r) - r*x", support=(0, "oo"), positive="r", **others).of("r")
 
 
 SIMULATED = {"method": "simulation", "replicates": 50_000}
@@ -61,6 +61,7 @@ CASES = {
         {"claim": {1: 0}},
     ),
     "likelihood": (lambda: asy.bias(rate()), {"r": 2}),
+    "censored": (lambda: asy.bias(rate(censored=1), order=1), {"r": 2}),
     "logistic": (lambda: asy.mean("actual", model="logistic", order=1), {}),
     "logistic distance": (lambda: asy.mean("D", model="logistic", order=1), {}),
     "mixture": (lambda: asy.mean("actual", model="mixture", labelled=0.25, order=1), {}),
@@ -70,7 +71,7 @@ CASES = {
     "quadratic": (lambda: asy.mean("apparent", model="quadratic", order=1), {}),
 }
 
-LAWS, RULES = "_families.means.laws:", "_families.classification."
+LAWS, RULES, FITS = "_families.means.laws:", "_families.classification.", "_families.likelihood."
 # The function, its right and wrong text, and the case that must fail.
 SLIPS = [
     # The named laws
@@ -107,6 +108,7 @@ SLIPS = [
     (RULES + "rule:tau.fdiff", "[1] - self)", "[1] - self) ** 2", "logistic"),
     (RULES + "rule:mixture", "seen * LABEL + (1 - seen) *", "(1 - seen) * LABEL + seen *", "mixture"),
     (RULES + "quadratic.fit:log_density_error", "log_volume + growth.log()", "log_volume", "quadratic"),
+    (FITS + "expectations.censored:Censored._of_atom", "for i in features)", "for i in set(features))", "censored"),
     # The assembly of quantities
     ("_problem.quantity:_coefficients", "first - problem.limit", "first + problem.limit", "plugin"),
     ("_problem.quantity:_coefficients", "spread + square", "spread - square", "mse"),
