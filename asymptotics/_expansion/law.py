@@ -20,6 +20,7 @@ import numpy as np
 import sympy as sp
 from numpy.polynomial import Polynomial
 
+from asymptotics._algebra.named import Integral, Named
 from asymptotics._algebra.parser import exact_number
 from asymptotics._algebra.special import Phi, phi, qnorm
 from asymptotics._algebra.symbols import by_name, n
@@ -65,7 +66,9 @@ class Edgeworth(Formulas):
     @property
     def variance(self) -> sp.Expr:
         """sd² at the truth: the coefficient of 1/n in the estimator's variance."""
-        return self.held.terms[0]
+        first = self.held.terms[0]
+        is_abbreviated = isinstance(first, Named) and not isinstance(first.definition, Integral)
+        return first.spelled_out() if is_abbreviated else first
 
     @property
     def cumulants(self) -> tuple[sp.Expr, ...]:
@@ -93,13 +96,14 @@ class Edgeworth(Formulas):
         p1, p2, q1, q2 = _written(self.cumulants if are_numbers else sp.symbols(f"{a}1:5", real=True), z)
         estimate = self.estimator if re.fullmatch(r"\w+(\([^()]*\))?", self.estimator) else f"({self.estimator})"
         sd = f"sqrt(estimated({v}1))" if self.conventions["sd"] == "at the estimate" else f"sqrt({v}1)"
+        named = {x: sp.Symbol(f"{v}1", positive=True) for x in self.held.terms[:1] if isinstance(x, Named)}
         rest = f"{big_o}(n^(-3/2))"
         return [
             (t, f"sqrt(n)*({estimate} - limit)/{sd}", {(v, "1"): self.variance}),
             (
                 f"cumulants({t})",
                 f"({a}1/sqrt(n), 1 + {a}2/n, {a}3/sqrt(n), {a}4/n) + {rest}",
-                {(a, str(j)): x for j, x in enumerate(self.cumulants, 1)},
+                {(a, str(j)): x.xreplace(named) for j, x in enumerate(self.cumulants, 1)},
             ),
             (f"Pr({t} <= {z})", f"Phi({z}) + phi({z})*({p}1/sqrt(n) + {p}2/n) + {rest}", {(p, "1"): p1, (p, "2"): p2}),
             (f"quantile(Phi({z}))", f"{z} + {q}1/sqrt(n) + {q}2/n + {rest}", {(q, "1"): q1, (q, "2"): q2}),

@@ -17,7 +17,7 @@ import sympy as sp
 
 from asymptotics._algebra.field import Field
 from asymptotics._algebra.graph import Graph, Value
-from asymptotics._algebra.named import Named, abbreviation
+from asymptotics._algebra.named import Integral, Named, abbreviation, definitions
 from asymptotics._algebra.shortest import shortest
 from asymptotics._engines.smooth import smooth_cumulant
 from asymptotics._expansion.notation import length
@@ -29,7 +29,7 @@ from numeric.errors import NoExpansionError, UnsupportedError
 ORDERS = {1: 1, 2: 2, 3: 2, 4: 3}
 """For each cumulant of an estimator, the power of 1/n whose coefficient is needed."""
 _ORDINALS = {1: "mean", 2: "variance", 3: "third cumulant", 4: "fourth cumulant"}
-_SHORT = 400
+_SHORT, _FEW_NAMES = 1500, 2
 _GAP, _RATIO = sp.Dummy(real=True), sp.Dummy(positive=True)
 
 
@@ -101,7 +101,9 @@ class Standardized(Subject):
             return self.variance
         problem, function = self.fourth.problem, self.function
         try:
-            return problem.estimate(function, problem.for_correction(function, 1).cumulant((function,) * 2, 1)[1])
+            return problem.estimate(
+                function, self._plain(problem.for_correction(function, 1).cumulant((function,) * 2, 1)[1])
+            )
         except UnsupportedError as refusal:
             cause = str(refusal).partition(";")[0].removesuffix(".").replace("The bias", "It")
             raise UnsupportedError(
@@ -125,13 +127,13 @@ class Standardized(Subject):
             )
         return last
 
-    def cumulants(self) -> tuple[sp.Expr, ...]:
-        """a₁, a₂, a₃ and a₄.
+    def formulas(self) -> tuple[sp.Expr, ...]:
+        """v, a₁, a₂, a₃ and a₄. A long v is an abbreviation.
 
         The engine expands U = gap/sqrt(ratio), with gap the estimator less the truth and ratio the estimate of v over
         v. It works on symbols for their joint cumulants, so that a long one is written only once.
         """
-        problem = self.fourth.problem
+        problem, _ = self.fourth.problem, self.variance  # Its refusals come first.
         for count, order in ORDERS.items():
             self._require_derived((self.function,) * count, order)
         own = {_GAP: self.function, _RATIO: self.estimated_variance}
@@ -150,10 +152,31 @@ class Standardized(Subject):
         limits = {_GAP: sp.S.Zero, _RATIO: sp.S.One}
         values = (smooth_cumulant(field, graph, [scaled] * j, limits, known, k)[k] for j, k in ORDERS.items())
         found = [shortest(field, value) / v ** (j // 2) for j, value in zip(ORDERS, values, strict=True)]
-        parts = {x: self._coefficient(*needed[x]) for x in needed if sp.Tuple(v, *found).has(x)}
+        parts = {x: self._plain(self._coefficient(*needed[x])) for x in needed if sp.Tuple(v, *found).has(x)}
         is_short = sum(map(length, parts.values())) <= _SHORT and not sp.Tuple(*parts.values()).has(Named)
-        if not is_short:
-            parts = {x: abbreviation("K", part, positive=x == v) if part.args else part for x, part in parts.items()}
-        tidy = problem.tidy if is_short else sp.S
-        root = sp.sqrt(parts[v])
-        return tuple(tidy(x.xreplace(parts)) / root ** (j % 2) for j, x in zip(ORDERS, found, strict=True))
+        for x, part in parts.items():
+            if not is_short and part.args and (self.studentized or x == v):
+                parts[x] = abbreviation("K", part, positive=x == v)
+        tidy, root = problem.tidy if is_short else sp.S, self._root(parts[v])
+        each = (tidy(x.xreplace(parts)) / root ** (j % 2) for j, x in zip(ORDERS, found, strict=True))
+        return parts[v], *(tidy(x) if root.is_rational_function() else x for x in each)
+
+    def _root(self, variance: sp.Expr) -> sp.Expr:
+        """The sd. It has no bars around a multiple of something that is positive over the parameters' ranges."""
+
+        def size(x: sp.Expr) -> sp.Expr:
+            ratios = ((sp.cancel(x / positive), positive) for positive in self.positives())
+            return next((abs(ratio) * positive for ratio, positive in ratios if ratio.is_number), sp.Abs(x))
+
+        above, below = sp.fraction(variance)
+        root = sp.sqrt(above) / sp.sqrt(below) if above.is_positive or below.is_positive else sp.sqrt(variance)
+        return root.replace(sp.Abs, size)
+
+    def _plain(self, x: sp.Expr) -> sp.Expr:
+        """A formula with its few abbreviations spelled out, if it has no integral. Their derivatives then merge."""
+        found = definitions([x])
+        if not 0 < len(found) <= _FEW_NAMES or any(isinstance(definition, Integral) for definition in found):
+            return x
+        while x.has(Named):
+            x = x.xreplace({call: call.spelled_out() for call in x.atoms(Named)})
+        return self.fourth.problem.tidy(x)

@@ -186,8 +186,9 @@ def _claimed(law: Edgeworth, claim: Any, values: dict[str, Any]) -> tuple[dict[i
     z = law.variable
     if not isinstance(claim, Mapping) or not set(claim) <= {1, 2}:
         raise InputError(f'claim gives the first or the second polynomial of the law, as in claim={{2: "{z}^3/4"}}.')
-    printed = {stem + index: x for *_, own in law.statements()[:2] for (stem, index), x in own.items()}
-    names = law.held.notation().meanings | printed | by_name({x: x for x in (*law.parameters, z)})
+    labels = ("".join(name) for *_, own in law.statements()[:2] for name in own)
+    printed = dict(zip(labels, law.held.terms, strict=True))
+    names = printed | by_name({x: x for x in (*law.parameters, z)})
     formulas, point = {k: parse(formula, names) for k, formula in claim.items()}, law.held.point(values)
     polynomials = [
         np.array([pointwise.values([formulas[k]], point | {z: sp.Rational(x)})[0] for x in PLACES])

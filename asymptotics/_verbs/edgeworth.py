@@ -38,6 +38,6 @@ def edgeworth(
     asked = request([estimator], {"on": on, **settings})
     name = asked.estimators[0].name
     subject = Standardized(name, asked.joint("law", 4), bool(studentized))
-    terms = (subject.variance, *subject.cumulants())
+    terms = subject.formulas()
     parameters = tuple(x for x in subject.parameters if asked.problem.has_law or sp.Tuple(*terms).has(x))
     return Edgeworth(Expansion(terms, parameters, subject, of_error_rate=asked.problem.of_error_rate), name)

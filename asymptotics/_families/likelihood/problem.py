@@ -26,6 +26,7 @@ from asymptotics._families.likelihood.expectations.logs import separated, with_p
 from asymptotics._families.likelihood.expectations.trials import described
 from asymptotics._families.likelihood.regularity import has_closed_slopes
 from asymptotics._families.likelihood.sample import Sample
+from asymptotics._families.means.laws import Law
 from asymptotics._problem.arguments import require_inside
 from asymptotics._problem.problem import Coefficients, Functions, Problem
 from numeric.errors import InputError, UnsupportedError
@@ -114,10 +115,12 @@ class Likelihood(Problem):
         return {x: tail for fit in self._used(functions) for x, tail in tails_of(fit, self._names(fit)).items()}
 
     def lattice(self, function: sp.Expr) -> str | None:
-        fit = self.fit((function,))
+        fit, drawn = self.fit((function,)), self.fits[0].density.covariates.drawn
         if fit.density.discrete:
             return "observations that are whole numbers"
-        counted = next(filter(None, (stepwise_term(x, [fit.density.variable]) for x in fit.equations)), None)
+        x, counts = fit.density.variable, [z for z, name, given in drawn if Law(name, given).is_discrete]
+        terms = (stepwise_term(eq, [x]) if eq.has(x) else stepwise_term(eq, counts, counts) for eq in fit.equations)
+        counted = next(filter(None, terms), None)
         return counted and f"the mean of {text(counted)}, which takes separate values"
 
     def require(self, functions: Functions, point: Point, order: int) -> None:
