@@ -6,7 +6,8 @@ import shlex
 
 import pytest
 import sympy as sp
-from scipy.special import digamma
+from scipy import stats
+from scipy.special import digamma, kl_div
 
 import asymptotics as asy
 from asymptotics._cli.main import main
@@ -39,6 +40,18 @@ def test_simulation_has_the_exact_means_in_a_small_sample():
         found = run.mean(ratio.name)
         assert found.left_out == 0
         assert found.value == pytest.approx(exact, abs=4 * found.error)
+
+
+@pytest.mark.parametrize("n", [40, 80, 400])
+def test_the_error_of_the_series_covers_the_exact_mean_for_rare_events(n):
+    poisson = asy.MLE("x*log(m) - m - loggamma(x + 1)", support=(0, "oo"), discrete=True, positive="m")
+    series = asy.mean(poisson.likelihood_ratio("m"))
+    if n == 40:
+        with pytest.raises(asy.SeriesRangeError):
+            series.evaluate(n=n, m=0.1)
+    else:
+        found, exact = series.evaluate(n=n, m=0.1), stats.poisson(n / 10).expect(lambda y: 2 * kl_div(y, n / 10))
+        assert found.error / 10 < abs(found.value - exact) < found.error
 
 
 def test_a_quadratic_likelihood_is_fitted_in_every_sample():

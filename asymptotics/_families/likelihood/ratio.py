@@ -8,7 +8,7 @@ tested, by Wilks's theorem.
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import sympy as sp
@@ -16,13 +16,17 @@ import sympy as sp
 from asymptotics._algebra.coefficients import product
 from asymptotics._algebra.growth import Growth, Level
 from asymptotics._algebra.tagged import Tagged
-from asymptotics._expansion.subject import Point
+from asymptotics._expansion.subject import Point, numbers
+from asymptotics._expansion.truncation import Unseen
 from asymptotics._families.likelihood.density import GAIN, Fit
 from asymptotics._families.likelihood.problem import Likelihood
 from asymptotics._families.likelihood.series import in_powers
 from asymptotics._problem.estimator import Defined, Estimator, Typed
 from asymptotics._problem.problem import Coefficients, Functions, Problem
 from numeric.errors import InputError, UnsupportedError
+
+_POISSON_GROWTH = 6
+"""For a Poisson mean, the coefficient of 1/n² is this times the square of Bartlett's term."""
 
 
 class Tested(Tagged):
@@ -89,6 +93,26 @@ class Ratios(Likelihood):
             held = " and ".join(x.name for x in function.tag)
             return f"twice the log-likelihood at its maximum, less at its maximum with {held} at the truth"
         return None
+
+    def _sizes(self, ratio: Tested, point: Point) -> list[float]:
+        """Bartlett's term for each degree of freedom: of the ratio, and of a test of all that each fit estimates."""
+        each = [self._mean(ratio, 1)[1] / len(ratio.tag)]
+        each += [2 * own.cumulant((GAIN,), 2)[2] / len(own.fits[0].unknowns) for _, own in self._fits(ratio)]
+        return [abs(size) for size in numbers(each, self.parameters(()), point, 3)]
+
+    def growth(self, functions: Functions, point: Point) -> float:
+        """Where the information comes from a count of events, the terms grow as those of a Poisson mean do."""
+        density = self.fits[0].density
+        ratios = Tested.within(functions) if density.discrete or density.censored is not None else []
+        return max([1.0, *(_POISSON_GROWTH * self._sizes(ratio, point)[0] for ratio in ratios)])
+
+    def unseen(self, functions: Functions, point: Point, terms: Sequence[float]) -> Iterator[Unseen]:
+        """The terms of the two fits may cancel in 1/n, and need not in 1/n²."""
+        for ratio in Tested.within(functions):
+            slope = functions[0].diff(ratio)
+            (weight,) = numbers([slope], list(slope.free_symbols), point, 3)
+            size = 2 * len(ratio.tag) * (max(self._sizes(ratio, point)) / float(point["n"])) ** 2
+            yield Unseen(abs(weight) * size, "the term in 1/n^2, which is not derived, may be as large")
 
     def last_order(self, functions: Functions) -> int | None:
         return None if Tested.within(functions) else super().last_order(functions)
