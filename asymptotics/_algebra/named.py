@@ -149,6 +149,14 @@ class Integral(Definition):
     def member(self, index: int) -> Integral:
         return replace(self, index=index)
 
+    def written_out(self, values: dict[sp.Symbol, sp.Expr]) -> sp.Expr:
+        """As an integral or sum of SymPy's, with ``values`` for the parameters."""
+        own = self.law.variable
+        values = values | {own: sp.Dummy(own.name, **{"integer" if self.law.discrete else "real": True})}
+        law = self.law.at(values)
+        total = sp.Sum if law.discrete else sp.Integral
+        return total(self.kernel.xreplace(values) * law.density, (law.variable, law.lower, law.upper))
+
     def simplified(self, *args: sp.Expr) -> sp.Expr | None:
         if not self.reflection:
             return None
@@ -254,12 +262,7 @@ class Named(sp.Function):
         values = dict(zip(definition.parameters, self.args, strict=True))
         if not isinstance(definition, Integral):
             return definition.body.xreplace(values)
-        values[definition.law.variable] = sp.Dummy(
-            definition.law.variable.name, **{"integer" if definition.law.discrete else "real": True}
-        )
-        law = definition.law.at(values)
-        total = sp.Sum if law.discrete else sp.Integral
-        return total(definition.kernel.xreplace(values) * law.density, (law.variable, law.lower, law.upper))
+        return definition.written_out(values)
 
     @classmethod
     def _imp_(cls, *args: Any) -> Any:

@@ -38,43 +38,57 @@ class C(Emitter):
         unused = [f"(void){name};" for name in variables if name not in read]
         return "\n".join([signature, "{", *folded([*lines[:-1], *unused, lines[-1]], "    "), "}"])
 
-    def _integrand(self, name: str, step: Quadrature) -> str:
-        inputs, values = f"{self.prefix}in", f"{self.prefix}out"
-        lines = [self._define(symbol, f"{inputs}[{k}]") for k, symbol in enumerate(step.unknowns + step.inputs[2:])]
-        lines += [self._define(inner.target, self.expression(inner.value)) for inner in step.steps]
-        lines += [f"{values}[{k}] = {self.expression(value)};" for k, value in enumerate(step.values)]
+    def _integrand(self, step: Quadrature) -> str:
+        """Write the function that a step calls, after any that it calls in turn, and give its name."""
+        inputs, values, varying = f"{self.prefix}in", f"{self.prefix}out", step.unknowns + step.columns
+        lines = [self._define(symbol, f"{inputs}[{k}]") for k, symbol in enumerate(varying + step.inputs[2:])]
+        inner, variables = self._steps(step.steps)
+        lines += [*inner, *(f"{values}[{k}] = {self.expression(value)};" for k, value in enumerate(step.values))]
         anchor, offset = map(self.expression, step.inputs[:2])
+        name = f"{self.prefix}integrand{len(self._integrands) + 1}"
         signature = f"static void {name}(double {anchor}, double {offset}, const double *{inputs}, double *{values})"
-        return self._function(signature, [anchor, offset, inputs, *map(self.expression, step.unknowns)], lines)
+        defined = [anchor, offset, inputs, *map(self.expression, (*varying, *variables))]
+        self._integrands.append(self._function(signature, defined, lines))
+        return name
 
-    def source(self, header: Sequence[str]) -> str:
-        self.prefix = f"{self.name}__"
+    def _steps(self, steps: Iterable[Assignment | Quadrature]) -> tuple[list[str], list[sp.Symbol]]:
+        """The statements, and the variables that they define."""
         lines: list[str] = []
-        integrands: list[str] = []
-        variables = list(self.program.arguments)
-        for step in self.program.steps:
+        variables: list[sp.Symbol] = []
+        for step in steps:
             if isinstance(step, Assignment):
                 lines.append(self._define(step.target, self.expression(step.value)))
                 variables.append(step.target)
                 continue
-            name, sums = (f"{self.prefix}{stem}{len(integrands) + 1}" for stem in ("integrand", "sums"))
-            integrands.append(self._integrand(name, step))
-            routine, count = self.routine(step.routine), len(step.values)
-            given = (*[sp.S.Zero] * len(step.unknowns), *step.inputs[2:])
+            name, count = self._integrand(step), len(step.values)
+            sums, routine = f"{self.prefix}sums{len(self._integrands)}", self.routine(step.routine)
+            given = (*[sp.S.Zero] * len(step.unknowns + step.columns), *step.inputs[2:])
             inputs, edges = (f"(double[]){{{self.listing(part) or 0}}}" for part in (given, step.edges))
-            lines.append(f"double {sums}[{count}];")
-            lines.append(
-                f"{routine}({name}, {inputs}, {len(step.edges) - 1}, {edges}, {step.whole:d}, {count}, {sums});"
-            )
+            where = f"{len(step.edges) - 1}, {edges}, {step.whole:d}"
+            if step.design:
+                columns = ", ".join(self.columns[step.design])
+                where = f"{len(step.columns)}, (const double *[]){{{columns}}}, {self._rows[step.design]}"
+            lines += [f"double {sums}[{count}];", f"{routine}({name}, {inputs}, {where}, {count}, {sums});"]
             lines += [self._define(target, f"{sums}[{k}]") for k, target in enumerate(step.targets + step.errors)]
             variables += step.targets + step.errors
+        return lines, variables
+
+    def source(self, header: Sequence[str]) -> str:
+        self.prefix = f"{self.name}__"
+        self._integrands: list[str] = []
+        self._rows = {design: self._claim("rows") for design in self.columns}
+        lines, variables = self._steps(self.program.steps)
+        variables = [*self.program.arguments, *variables]
         value, error = map(self.expression, self.program.outputs)
         sure = f"isfinite({value}) && {error} <= {TOLERANCE}*fabs({value})"
         lines.append(f"if (({sure}) || !isfinite({self._sum_of_arguments()})) return {value};")
         lines.append(f"return {self.routine('careful')}({self.listing(self.careful_inputs)});")
         again = f"static double aux_careful({', '.join(['double'] * len(self.careful_inputs)) or 'void'});"
         declaration = "\n".join([f"/* {AGAIN} */", *folded([again], "")])
-        arguments = ", ".join(f"double {self.names[symbol]}" for symbol in self.program.arguments) or "void"
+        declared = [f"double {self.names[symbol]}" for symbol in self.program.arguments]
+        for design, names in self.columns.items():
+            declared += [*(f"const double *{name}" for name in names), f"int {self._rows[design]}"]
+        arguments = ", ".join(declared) or "void"
         function = self._function(f"double {self.name}({arguments})", map(self.expression, variables), lines)
         support = self._support(support_blocks("routines.c", r"aux_(\w+)"), r"aux_(\w+)")
         # A space defuses what would open or close a comment, or be read as a trigraph.
@@ -84,4 +98,4 @@ class C(Emitter):
             [block.replace("aux_", self.prefix) for block in blocks]
             for blocks in ([*support, declaration], self._wide_support("wide.c", _SYNTAX, r"aux_(\w+)"))
         )
-        return "\n\n".join([top, *before, *integrands, function, *after]) + "\n"
+        return "\n\n".join([top, *before, *self._integrands, function, *after]) + "\n"

@@ -46,7 +46,7 @@ def in_numpy(code: Any) -> Callable[..., list[Any]]:
     from scipy import special
 
     routines = {"_integrate": runtime.integrate, "_summate": runtime.summate, "_shake": runtime.shake}
-    return _link(code, np=np, special=special, _solve=runtime.solve, **routines)
+    return _link(code, np=np, special=special, _solve=runtime.solve, _average=runtime.average, **routines)
 
 
 def as_arrays(values: Sequence[Any]) -> list[Any]:
@@ -83,7 +83,14 @@ def for_other_numbers(
 ) -> Callable[..., list[Any]]:
     """The code of `for_numpy`, with a stand-in for `scipy.special`, and with its routines of integration extended."""
     code = _code(tuple(arguments), tuple(expressions), "numpy")
-    return _link(code, np=np, special=special, _integrate=extend(runtime.integrate), _summate=extend(runtime.summate))
+    routines = {"_integrate": extend(runtime.integrate), "_summate": extend(runtime.summate)}
+    return _link(code, np=np, special=special, _average=functools.partial(_by_rows, np.float64), **routines)
+
+
+def _by_rows(number: Callable[[Any], Any], integrand: Any, inputs: Any, columns: Any) -> list[Any]:
+    """`runtime.average` for numbers that make no arrays."""
+    terms = [integrand(0, 0, *inputs, *map(number, row)) for row in zip(*columns, strict=True)]
+    return [sum(column) / len(terms) for column in zip(*terms, strict=True)]
 
 
 def for_mpmath(arguments: Sequence[sp.Symbol], expressions: Sequence[sp.Expr]) -> Callable[..., list[Any]]:
@@ -94,7 +101,9 @@ def for_mpmath(arguments: Sequence[sp.Symbol], expressions: Sequence[sp.Expr]) -
 def in_mpmath(code: Any) -> Callable[..., list[Any]]:
     """The function that ``code`` defines. It takes any numbers."""
     routines = {"_integrate": precise.integrate, "_summate": precise.summate, "_solve": precise.solve}
-    formula = _link(code, mpmath=mp, np=np, _qnorm=normal_quantile, **routines)
+    formula = _link(
+        code, mpmath=mp, np=np, _qnorm=normal_quantile, _average=functools.partial(_by_rows, mp.mpf), **routines
+    )
     return lambda *values: formula(*map(to_mpf, values))
 
 

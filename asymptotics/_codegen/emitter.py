@@ -15,7 +15,7 @@ import sympy as sp
 from asymptotics._codegen import wide_functions
 from asymptotics._codegen.careful import careful
 from asymptotics._codegen.identifiers import identifier, is_free
-from asymptotics._codegen.program import Program
+from asymptotics._codegen.program import Program, Quadrature
 from asymptotics._codegen.source import Writer
 from asymptotics._codegen.translation import Syntax, translated
 
@@ -42,6 +42,9 @@ class Emitter(Writer):
         # Names that can be kept are claimed first, so that no renamed argument takes one.
         for symbol in sorted(program.arguments, key=lambda symbol: not self._usable(symbol.name)):
             self.names[symbol] = self._claim(symbol.name)
+        designs = dict.fromkeys(step.design for step in program.steps if isinstance(step, Quadrature) and step.design)
+        self.columns = {design: [self._claim(z.name) for z in design.columns] for design in designs}
+        """The names of the further arguments, which are vectors."""
         self.names |= {symbol: self._claim(label) for symbol, label in labels.items()}
 
     def _usable(self, name: str) -> bool:
@@ -74,6 +77,10 @@ class Emitter(Writer):
         functions = translated(f"{inspect.getsource(wide_functions)}\n{self.careful}", syntax)
         texts = {name: "\n".join(folded(block.split("\n"), "")) for name, block in functions.items()}
         return self._support(support_blocks(file, mention) | texts, mention)
+
+    @property
+    def vectors(self) -> list[str]:
+        return [name for names in self.columns.values() for name in names]
 
     def _sum_of_arguments(self) -> str:
         """Finite if they all are. Where one is not, the value in doubles stands."""

@@ -11,6 +11,7 @@ from typing import Literal, TypeVar
 import sympy as sp
 from sympy.simplify.cse_main import opt_cse, tree_cse
 
+from asymptotics._algebra.design import Design, RowMean
 from asymptotics._algebra.named import Integral, Measure, Named, calls, unlabelled, unsorted
 from asymptotics._algebra.root import Root
 from asymptotics._algebra.special import log1p
@@ -39,17 +40,22 @@ class Quadrature:
     anchor numbers the runs of a long formula, which is the only target. With "solve" the integrand also takes two
     ``unknowns``. Its kernels are then the two slopes of a function in them, its three curvatures, and the function.
     The targets of the slopes receive the unknowns at which the function's mean is least.
+
+    With "average" the targets are means over the rows of a ``design``. The integrand has no use for a node, and takes
+    the ``columns`` of a row after its inputs. Its steps may be passes of quadrature themselves.
     """
 
     targets: tuple[sp.Symbol, ...]
     inputs: tuple[sp.Symbol, ...]
-    steps: tuple[Assignment, ...]
+    steps: tuple[Assignment | Quadrature, ...]
     values: tuple[sp.Expr, ...]
     edges: tuple[sp.Expr, ...]
-    routine: Literal["integrate", "summate", "shake", "solve"]
+    routine: Literal["integrate", "summate", "shake", "solve", "average"]
     whole: bool
     errors: tuple[sp.Symbol, ...] = ()
     unknowns: tuple[sp.Symbol, ...] = ()
+    design: Design | None = None
+    columns: tuple[sp.Symbol, ...] = ()
 
 
 Step = TypeVar("Step", bound=Assignment | Quadrature)
@@ -89,6 +95,7 @@ def lower(arguments: Sequence[sp.Symbol], expressions: Sequence[sp.Expr], *, sha
     integrals: dict[int, dict[Measure, list[tuple[sp.Symbol, sp.Expr]]]] = {}
     assignments: dict[int, list[Assignment]] = {}
     solvers: dict[int, list[Quadrature]] = {}
+    means: dict[int, dict[Design, list[tuple[sp.Symbol, RowMean, dict[sp.Symbol, sp.Expr]]]]] = {}
     depths: dict[sp.Symbol, int] = {}
     variable = sp.Dummy("x", real=True)
 
@@ -114,6 +121,10 @@ def lower(arguments: Sequence[sp.Symbol], expressions: Sequence[sp.Expr], *, sha
             level = depth(*values.values()) + 1
             depths.update(dict.fromkeys(targets, level))
             solvers.setdefault(level, []).append(_solver(definition, values, targets))
+        elif isinstance(definition, RowMean):
+            values = {old: visit(new) for old, new in values.items()}
+            depths[target] = depth(*values.values()) + 1
+            means.setdefault(depths[target], {}).setdefault(definition.law, []).append((target, definition, values))
         elif isinstance(definition, Integral):
             values[definition.law.variable] = variable
             law = definition.law.at(values)
@@ -137,6 +148,7 @@ def lower(arguments: Sequence[sp.Symbol], expressions: Sequence[sp.Expr], *, sha
     for level in range(max(depths.values(), default=0) + 1):
         steps += solvers.get(level, [])
         steps += [_quadrature(law, members) for law, members in integrals.get(level, {}).items()]
+        steps += [_average(design, members) for design, members in means.get(level, {}).items()]
         steps += assignments.get(level, [])
     shared, outputs = _shared(outputs) if share else ([], outputs)
     return Program(tuple(arguments), (*steps, *shared), tuple(outputs), temporaries)
@@ -171,6 +183,43 @@ def _quadrature(law: Measure, members: list[tuple[sp.Symbol, sp.Expr]]) -> Quadr
         routine="summate" if law.discrete else "integrate",
         whole=not law.knots,
     )
+
+
+def _average(design: Design, members: list[tuple[sp.Symbol, RowMean, dict[sp.Symbol, sp.Expr]]]) -> Quadrature:
+    """What one row adds is a program of its own, in which the members of a family share their body."""
+    row = {z: sp.Dummy(z.name, **z.assumptions0) for z in design.columns}
+    bodies = [mean.body.xreplace(values | row) for _, mean, values in members]
+    distinct = list(dict.fromkeys(bodies))
+    inner = lower((), [without_overflow(body, is_light=False) for body in distinct])
+    names = [Assignment(sp.Dummy(), output) for output in inner.outputs]
+    steps = [
+        replace(step, value=step.value.xreplace(inner.aliases)) if isinstance(step, Assignment) else step
+        for step in (*inner.steps, *names)
+    ]
+    values = [
+        names[distinct.index(body)].target * stable(mean.monomial.xreplace(row))
+        for body, (_, mean, _) in zip(bodies, members, strict=True)
+    ]
+    return Quadrature(
+        targets=(sp.Dummy("mass"), *(target for target, _, _ in members)),
+        inputs=(sp.Dummy("anchor"), sp.Dummy("offset"), *sorted(taken(steps, values) - {*row.values()}, key=age)),
+        steps=tuple(steps),
+        values=(sp.S.Zero, *values),
+        edges=(),
+        routine="average",
+        whole=False,
+        design=design,
+        columns=tuple(row.values()),
+    )
+
+
+def taken(steps: Sequence[Assignment | Quadrature], values: Iterable[sp.Expr]) -> set[sp.Symbol]:
+    """The symbols that steps and values read, and that none of the steps assigns."""
+    read, assigned = sp.Tuple(*values).free_symbols, set()
+    for step in steps:
+        read |= (step.value if isinstance(step, Assignment) else sp.Tuple(*step.inputs[2:], *step.edges)).free_symbols
+        assigned |= {step.target} if isinstance(step, Assignment) else {*step.targets, *step.errors}
+    return set(read - assigned)
 
 
 def _solver(root: Root, values: dict[sp.Symbol, sp.Expr], targets: list[sp.Symbol]) -> Quadrature:

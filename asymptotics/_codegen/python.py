@@ -5,6 +5,7 @@ import inspect
 import re
 from collections.abc import Iterable, Sequence
 
+from asymptotics._algebra.design import Design
 from asymptotics._codegen import runtime, wide, wide_functions
 from asymptotics._codegen.emitter import AGAIN, WIDTH, Emitter, folded
 from asymptotics._codegen.python_source import PythonWriter
@@ -25,6 +26,9 @@ def _python_blocks(source: str) -> dict[str, str]:
 class Python(Emitter, PythonWriter):
     dialect, title, stem = "numpy", "Python", "{0}__"
 
+    def _columns(self, design: Design) -> str:
+        return f"[{', '.join(self.columns[design])}]"
+
     def source(self, header: Sequence[str]) -> str:
         arguments = self.listing(self.program.arguments)
         value, error = self.program.outputs
@@ -36,7 +40,8 @@ class Python(Emitter, PythonWriter):
         body += [f"_value = {self.routine('redo')}({again}, [{self.listing(self.careful_inputs)}])"]
         lines = [f"[{arguments}] = [np.asarray(_a, dtype=float) for _a in [{arguments}]]"]
         lines += ['with np.errstate(all="ignore"):', *(f"    {line}" for line in body), "return _value[()]"]
-        function = self._foldable([f"def {self.name}({arguments}):", *(f"    {line}" for line in lines)])
+        signature = ", ".join(filter(None, [arguments, *self.vectors]))
+        function = self._foldable([f"def {self.name}({signature}):", *(f"    {line}" for line in lines)])
         modules = (runtime, wide, wide_functions)
         blocks = _python_blocks("\n".join([self._foldable(self.careful.split("\n")), *map(inspect.getsource, modules)]))
         called = rf"(?<![\w.])({'|'.join(blocks)})(?=[(\[)]|:\n)"

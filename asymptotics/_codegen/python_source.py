@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 
 import sympy as sp
 
+from asymptotics._algebra.design import Design
 from asymptotics._algebra.named import unsorted
 from asymptotics._codegen.program import Assignment, Quadrature
 from asymptotics._codegen.source import Writer
@@ -23,8 +24,8 @@ class PythonWriter(Writer):
                 yield f"{self.expression(step.target)} = {self.expression(step.value)}"
                 continue
             yield from self._integrand("_integrand", step)
-            where = f"[{self.listing(step.inputs[2:])}], [{self.listing(step.edges)}], whole={step.whole}"
-            where += ", bounded=True" * bool(step.errors)
+            where = f"[{self.listing(step.edges)}], whole={step.whole}" + ", bounded=True" * bool(step.errors)
+            where = f"[{self.listing(step.inputs[2:])}], {self._columns(step.design) if step.design else where}"
             if step.unknowns and self.language == "mpmath":  # The search starts in doubles.
                 yield "from scipy import special"
                 yield from PythonWriter("numpy", self.names, self.aliases)._integrand("_rough", step)
@@ -32,8 +33,14 @@ class PythonWriter(Writer):
             routine = self.routine(step.routine)
             yield f"[{self.listing(step.targets + step.errors)}] = {routine}(_integrand, {where})"
 
+    def _columns(self, design: Design) -> str:
+        """The numbers themselves: doubles, or for mpmath fractions as text."""
+        if self.language == "numpy":
+            return repr(design.table.doubles)
+        return repr([tuple(f"{x.p}/{x.q}" for x in column) for column in zip(*design.table.rows, strict=True)])
+
     def _integrand(self, name: str, step: Quadrature) -> Iterator[str]:
-        yield f"def {name}({self.listing(step.inputs + step.unknowns)}):"
+        yield f"def {name}({self.listing(step.inputs + step.unknowns + step.columns)}):"
         yield from (f"    {line}" for line in self.steps(step.steps))
         yield f"    return [{self.listing(step.values)}]"
 

@@ -54,13 +54,17 @@ class R(Emitter):
                 yield f"{self.expression(step.target)} <- {self.expression(step.value)}"
                 continue
             unknowns = "".join(f", {self.expression(unknown)} = NaN" for unknown in step.unknowns)
-            yield f".integrand <- function({self.listing(step.inputs)}{unknowns}) {{"
+            yield f".integrand <- function({self.listing(step.inputs + step.columns)}{unknowns}) {{"
             body = [*folded([*self._steps(step.steps), f"list({self.listing(step.values)})"], "")]
             yield from (f"  {line}" for line in (self._quoted(body, []) if step.routine == "shake" else body))
             yield "}"
             routine = self.routine(step.routine)
-            where = f"list({self.listing(step.inputs[2:])}), list({self.listing(step.edges)})"
-            yield f".sums <- {self.routine('pointwise')}({routine}, .integrand, {where}, {str(step.whole).upper()})"
+            inputs = f"list({self.listing(step.inputs[2:])})"
+            if step.design:
+                yield f".sums <- {routine}(.integrand, {inputs}, list({', '.join(self.columns[step.design])}))"
+            else:
+                where = f"{inputs}, list({self.listing(step.edges)}), {str(step.whole).upper()}"
+                yield f".sums <- {self.routine('pointwise')}({routine}, .integrand, {where})"
             results = enumerate(step.targets + step.errors, 1)
             yield from (f"{self.expression(target)} <- .sums[, {k}]" for k, target in results)
 
@@ -109,4 +113,5 @@ class R(Emitter):
         lines = [*(line for block in support for line in [*block.split("\n"), ""]), *folded(lines, "")]
         inside = [f"  {line}".rstrip() for line in lines + self._quoted([*folded(body, "")], rest)]
         top = [f"# {line}".rstrip() for line in header]
+        names += self.vectors
         return "\n".join([*top, f"{self.name} <- function({', '.join(names)}) {{", *inside, "}", *self._outside, ""])

@@ -140,6 +140,16 @@ def summate(integrand: Any, inputs: Any, edges: Any, whole: bool, bounded: bool 
     return results.reshape(count, *shape)
 
 
+def average(integrand: Any, inputs: Any, columns: Any) -> Any:
+    """The mean of each of the integrand's values over the rows of a design, whose columns follow its inputs."""
+    points, rows = np.broadcast_arrays(0.0, *inputs), np.array(columns, dtype=float).reshape(len(columns), -1)
+    given, totals = [np.asarray(x, dtype=float)[..., None] for x in inputs], 0.0
+    for block in np.array_split(rows, min(rows.shape[1], 1 + rows.shape[1] * points[0].size // 2**14), axis=1):
+        shape = (*points[0].shape, block.shape[1])
+        totals = totals + np.array([np.broadcast_to(x, shape).sum(-1) for x in integrand(0.0, 0.0, *given, *block)])
+    return totals / rows.shape[1]
+
+
 def solve(integrand: Any, inputs: Any, edges: Any, whole: bool, bounded: bool = False) -> Any:
     """The least mean of a function of the integrand's last two inputs, by damped Newton steps from zero.
 

@@ -17,7 +17,7 @@ from typing import Any
 import sympy as sp
 
 from asymptotics._algebra.special import Phi, expm1, i0e, i1e, log1p, log_Phi, logaddexp, logit, magnitude, phi, qnorm
-from asymptotics._codegen.program import Assignment, Quadrature, age, needed
+from asymptotics._codegen.program import Assignment, Quadrature, age, needed, taken
 
 UNIT = 2.0**-53
 _LIBRARY = 4
@@ -106,17 +106,18 @@ class Tracker:
             return
         outer = {symbol: self.visit(symbol) for symbol in step.inputs[2:]}
         inner = Tracker(self.aliases, dict(outer), floor=0)
-        for assignment in step.steps:
-            inner.take(assignment)
-            if assignment.value == sum(step.inputs[:2]) and step.edges[0].is_nonnegative:
-                inner.known[assignment.target] = Bounded(assignment.target, assignment.target, 1)
+        inner.known |= {z: replace(inner.visit(z), count=1) for z in step.columns}  # A design's numbers are rounded.
+        for own in step.steps:
+            inner.take(own)
+            if isinstance(own, Assignment) and own.value == sum(step.inputs[:2]) and step.edges[0].is_nonnegative:
+                inner.known[own.target] = Bounded(own.target, own.target, 1)
         height, *kernels = (inner.named(inner.visit(value)) for value in step.values)
         # An error in the log-density is a relative error in the weight of the node.
         weight = inner._size(_AT_NODES * height.error + _LIBRARY * UNIT)
-        bounds = (_AT_NODES * x.error + weight * x.absolute for x in kernels)
+        bounds = ((1 if step.design else _AT_NODES) * x.error + weight * x.absolute for x in kernels)
         values = (height.value, *(x.value for x in kernels), weight, *bounds)
-        steps = needed([x for x in (*inner.steps, *inner.sizes) if isinstance(x, Assignment)], values)
-        used = sp.Tuple(*values, *(inside.value for inside in steps)).free_symbols
+        steps = needed([*inner.steps, *inner.sizes], values)
+        used = taken(steps, values)
         offered = (sp.Tuple(x.value, x.absolute, x.size).free_symbols for x in outer.values())
         inputs = dict.fromkeys(symbol for symbols in offered for symbol in sorted(symbols & used, key=age))
         edges = tuple(self.visit(edge).value for edge in step.edges)

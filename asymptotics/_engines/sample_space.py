@@ -37,6 +37,9 @@ class Stratum(ABC):
     stratum is resampled, a function may be linear in `DRAWS`.
     """
 
+    gives_cumulants = False
+    """Whether each function is one feature, and `moment` gives the joint cumulant of features and not their moment."""
+
     def __init__(
         self, share: Ratio, variables: Iterable[sp.Symbol], *, indicators: Iterable[sp.Symbol] = (), missing: int = 0
     ) -> None:
@@ -159,6 +162,9 @@ class SampleSpace:
         parts = []
         for stratum in self.strata:
             split = stratum.split(function)
+            if stratum.gives_cumulants:  # Those do not change with a shift.
+                parts.append({m: self.graph.leaf(c) for m, c in split.items() if m})
+                continue
             exact = {stratum.times(m, across): c for m, c in split.items()}
             for level in ((), (_DRAWS,)):  # The mean of DRAWS is one in every resample, so it can carry a constant.
                 own = {m: c for m, c in split.items() if (_DRAWS in m) == bool(level)}
@@ -212,7 +218,7 @@ class SampleSpace:
     def _of_one_point(self, place: int, *functions: PointFunction) -> Value:
         """A stratum's share times the joint cumulant: the moment, less the products of lower cumulants."""
         terms, inverse = [self.moment(place, (), *functions)], self.graph.leaf(1 / self.strata[place].share)
-        for blocks in multiset_partitions(len(functions)):
+        for blocks in () if self.strata[place].gives_cumulants else multiset_partitions(len(functions)):
             if len(blocks) > 1 and min(map(len, blocks)) > 1:
                 lower = [self._joint(place, *(functions[i] for i in block)) for block in blocks]
                 terms.append(functools.reduce(operator.mul, [*lower, *[inverse] * (len(blocks) - 1)]) * -1)

@@ -66,6 +66,10 @@ def emit(language: str, name: str, arguments: Sequence[sp.Symbol], expression: s
     lines += [
         f"The argument {emitter.names[s]} stands for {s.name!r}." for s in arguments if emitter.names[s] != s.name
     ]
+    for design, names in emitter.columns.items():
+        for z, own in zip(design.columns, names, strict=True):
+            column = f"the column {z.name!r} of a design, with one {'positive ' * bool(z.is_positive)}number"
+            lines.append(f"The argument {own} is {column} for each row. The rows are repeated equally to make n.")
     lines.append(
         "The value is that of the formula to six digits, or NaN. It is computed in doubles, with 'size' steps that "
         "bound the rounding error, and again with about 70 digits where they cancel. The arguments are not checked."

@@ -9,6 +9,7 @@ from sympy.functions.elementary.hyperbolic import HyperbolicFunction
 from sympy.functions.elementary.trigonometric import TrigonometricFunction
 from sympy.printing.latex import LatexPrinter
 
+from asymptotics._algebra.design import Design
 from asymptotics._algebra.named import within
 from asymptotics._algebra.special import Phi, besseli, dzeta, latex_call, phi, qnorm
 from asymptotics._algebra.vocabulary import NAMES
@@ -137,7 +138,10 @@ _Row = tuple[str, str]
 def _definition(printer: _Printer, entry: Entry) -> Iterator[_Row]:
     law, latex = entry.law, printer.doprint
     label, value = latex(entry.label), latex(entry.value)
-    if law and law.normal:
+    if isinstance(law, Design):
+        body = rf"\left[{value}\right]" if entry.value.is_Add or value.startswith("-") else value
+        value = rf"\operatorname*{{mean}}_{{\text{{rows of }}{', '.join(map(latex, law.columns))}}}{{}}{body}"
+    elif law and law.normal:
         ends = [latex(end) for end in (law.lower, law.variable, law.upper) if not end.is_infinite]
         region = rf";\ {' < '.join(ends)}" if len(ends) > 1 else ""
         operator = r"\operatorname{E}" if entry.mean == "E" else words(entry.mean)

@@ -15,6 +15,7 @@ from typing import Any
 
 import sympy as sp
 
+from asymptotics._algebra.design import Design, RowMean, designs
 from asymptotics._algebra.named import Definition, Integral, Measure, Named, calls, unlabelled, within
 from asymptotics._algebra.root import Root
 from asymptotics._algebra.special import logit
@@ -64,6 +65,8 @@ class Entry:
     def parts(self) -> list[sp.Expr]:
         """The expressions that it shows."""
         law = self.law
+        if isinstance(law, Design):
+            return [self.label, self.value, *law.columns]
         return [self.label, self.value, *([law.variable, law.lower, law.upper, *law.normal] if law else [])]
 
 
@@ -81,6 +84,9 @@ class Notation:
     def __init__(self, expressions: Iterable[sp.Expr], others: Iterable[sp.Symbol] = ()) -> None:
         self.given = [unlabelled(expression) for expression in expressions]
         self.symbols = {symbol.name for symbol in within([n, *self.given, *others], sp.Symbol)}
+        columns = {z.name for design in designs(self.given) for z in design.columns} - self.symbols
+        self.symbols |= columns
+        self._columns = columns
         self._entries: list[Entry] = []
         self.meanings: dict[str, sp.Expr] = {}
         self._labels: dict[sp.Expr, sp.Symbol] = {}
@@ -92,6 +98,7 @@ class Notation:
         self._families: set[str] = set()
         self._taken = {"c", *_IN_FULL, *map(_look, self.symbols)}
         self._index = sp.Symbol(self._first_free(_candidates("k", "jim")))
+        self._indices = [self._index]
         for expression in self.given:
             # A whole series is read from its first coefficient on, and so gets the labels that its coefficients do.
             terms = sp.Add.make_args(expression)
@@ -178,6 +185,9 @@ class Notation:
     def _define(self, call: Named) -> None:
         definition = call.definition
         values = dict(zip(definition.parameters, call.args, strict=True))
+        if isinstance(definition, RowMean):
+            self._define_row_mean(definition, call, values)
+            return
         if isinstance(definition, Integral):
             values[definition.law.variable] = self._variable(definition.law.variable)
         values = {old: new for old, new in values.items() if old != new}
@@ -206,6 +216,25 @@ class Notation:
             self._entries.append(Entry(Label(f"{stem}_{self._index}"), power * body, *under))
         member = self._label(call, Label(f"{self._stems[family]}_{definition.index}"))
         self._homes[member] = Label(f"{self._stems[family]}_{self._index}")
+
+    def _define_row_mean(self, mean: RowMean, call: Named, values: dict[sp.Expr, sp.Expr]) -> None:
+        """A family has one index for each of its factors. A column keeps its name unless a parameter has taken that."""
+        values |= {z: self._variable(z) for z in mean.law.columns if z.name not in self._columns}
+        self._define_all([body := mean.body.xreplace(values)])
+        body, law = body.xreplace(self._labels), mean.law.at({z: values.get(z, z) for z in mean.law.columns})
+        if not mean.factors:
+            self._entries.append(Entry(self._label(call, self._numbered(mean)), body, law))
+            return
+        while len(self._indices) < len(mean.factors):
+            self._indices.append(sp.Symbol(self._first_free(_candidates("j", "lmiqr"))))
+        indices, family = self._indices[: len(mean.factors)], (mean.family, call.args)
+        is_new = family not in self._stems
+        stem = self._stems[family] = self._family(mean.stem) if is_new else self._stems[family]
+        home = Label("_".join([stem, *map(str, indices)]))
+        if is_new:
+            powers = (sp.Pow(x.xreplace(values), k, evaluate=False) for x, k in zip(mean.factors, indices, strict=True))
+            self._entries.append(Entry(home, sp.Mul(*powers, body), law))
+        self._homes[self._label(call, Label("_".join([stem, *map(str, mean.powers)])))] = home
 
     def _define_roots(self, root: Root, args: tuple[sp.Expr, ...], values: dict[sp.Expr, sp.Expr]) -> None:
         values = {old: self._relabelled(new) for old, new in values.items()}

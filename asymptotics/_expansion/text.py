@@ -6,6 +6,7 @@ from typing import Any
 import sympy as sp
 from sympy.printing.str import StrPrinter
 
+from asymptotics._algebra.design import Design
 from asymptotics._expansion.notation import Entry, Notation, ordered_terms
 from asymptotics._expansion.sheet import Sheet, Term
 
@@ -32,6 +33,8 @@ def definition_text(entry: Entry) -> str:
     law = entry.law
     if law is None:
         return f"{entry.label} = {text(entry.value)}"
+    if isinstance(law, Design):
+        return f"{entry.label} = the mean of {text(entry.value)} over the rows of {', '.join(map(text, law.columns))}"
     x = text(law.variable)
     if not law.normal:
         support = ("the integers from {} to {}" if law.discrete else "({}, {})").format(

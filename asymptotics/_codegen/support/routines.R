@@ -47,6 +47,15 @@
   }))
 }
 
+# The means of the integrand's values over the rows of a design: one row of results for each parameter point.
+.average <- function(integrand, inputs, columns) {
+  stopifnot(lengths(columns) == length(columns[[1]]))
+  points <- do.call(cbind, c(list(0, 0), inputs))
+  do.call(rbind, lapply(seq_len(nrow(points)), function(i) {
+    vapply(suppressWarnings(do.call(integrand, unname(c(as.list(points[i, ]), lapply(columns, as.double))))), mean, 0)
+  }))
+}
+
 # For each kernel: the sum of its terms, of their sizes, and of the sizes on the fringe of what doubles reach.
 .tally <- function(values, mass, fringe) {
   vapply(c(list(1), values[-1]), function(kernel) {

@@ -187,6 +187,23 @@ static void aux_integrate(aux_integrand *f, const double *inputs, int last, doub
     }
 }
 
+/* The means of f's values over the rows of a design, by Kahan's summation. The first inputs receive each row. */
+static void aux_average(aux_integrand *f, double *inputs, int width, const double *const *columns, int rows,
+                        int count, double *results)
+{
+    double values[count], lost[count];
+    for (int k = 0; k < count; k++) results[k] = lost[k] = 0;
+    for (int i = 0; i < rows; i++) {
+        for (int j = 0; j < width; j++) inputs[j] = columns[j][i];
+        f(0, 0, inputs, values);
+        for (int k = 0; k < count; k++) {
+            const double term = values[k] - lost[k], total = results[k] + term;
+            lost[k] = (total - results[k]) - term, results[k] = total;
+        }
+    }
+    for (int k = 0; k < count; k++) results[k] /= rows;
+}
+
 /* A sum over integers, outwards from the mode. The range doubles until what that adds is negligible. */
 static void aux_summate(aux_integrand *f, const double *inputs, int last, double *edges, int whole,
                         int count, double *results)

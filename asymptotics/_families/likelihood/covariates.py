@@ -47,11 +47,18 @@ class Typed:
     def names(self) -> list[str]:
         return [*self.columns, *self.laws]
 
-    @property
-    def positive(self) -> list[str]:
-        """The covariates that are never zero or less."""
+    def positive(self, formulas: Iterable[sp.Expr]) -> list[str]:
+        """The covariates that are taken to be positive.
+
+        Emitted code takes any design, so a positive column is one of them only where a logarithm or root needs it.
+        """
+        whole = sp.Tuple(*formulas)
+        inside = [call.args[0] for call in whole.atoms(sp.log, sp.gamma, sp.loggamma)]
+        inside += [power.base for power in whole.atoms(sp.Pow) if not (power.exp.is_Integer and power.exp > 0)]
+        bare = (x.xreplace({call: sp.Dummy() for call in x.atoms(sp.Function)}) for x in inside)
+        needed = {symbol.name for x in bare for symbol in x.free_symbols}
         drawn = ("exponential", "gamma", "chi_square", "lognormal", "beta")
-        return [name for name, column in self.columns.items() if min(column) > 0] + [
+        return [name for name, column in self.columns.items() if name in needed and min(column) > 0] + [
             name
             for name, (law, arguments) in self.laws.items()
             if law in drawn or (law == "uniform" and parse(arguments[0], {}, new_symbol=sp.Symbol).is_nonnegative)

@@ -46,9 +46,9 @@ class Covariates:
     def describe(self) -> str:
         def shown(column: tuple[sp.Rational, ...]) -> str:
             first = [str(x) if x.q < 100 else f"{float(x):.6g}" for x in column[:_SHOWN]]
-            return ", ".join(first) + (f", ... ({len(column)} rows)" if len(column) > _SHOWN else "")
+            return ", ".join(first) + (f", ... {len(column)} rows" if len(column) > _SHOWN else "")
 
-        fixed = [f"{symbol} = {shown(self.column(symbol))}" for symbol in self.fixed]
+        fixed = [f"{symbol} in ({shown(self.column(symbol))})" for symbol in self.fixed]
         return "; ".join([*fixed, *(f"{symbol} ~ {law}" for symbol, law in self.laws.items())])
 
 

@@ -174,6 +174,8 @@ class EstimatingEquations(_Fitted):
         targets: dict[sp.Symbol, sp.Expr] = {}
         for key, formula in mapping(limits, "limits", '{"m": "a*s"}').items():
             limit = parse(formula, own)
+            if limit.has(*density.covariates.symbols):
+                raise InputError(f"The limit of {key} holds a covariate; write it in the parameters alone.")
             if own.get(key) == limit and limit not in density.known:
                 targets[limit] = limit
             elif key in (*own, *RESERVED, "n", density.variable.name) or not key.isidentifier():
@@ -254,11 +256,12 @@ def _density(
     own = {key: constant.tag for key, constant in read_constants(constants, [name]).items()}
     typed = Typed.read(covariates)
     given, known = given | own, [*known, *own, *typed.names]
-    positive += typed.positive
+    formulas = []
     declared = (name, *positive, *given, *known)
     for formula in (logpdf, *(support if isinstance(support, list | tuple) else ())):
         if str(formula) not in ("inf", "-inf"):
-            parse(formula, {}, new_symbol=note, declared=declared, observation=name, whole=discrete)
+            formulas.append(parse(formula, {}, new_symbol=note, declared=declared, observation=name, whole=discrete))
+    positive += typed.positive(formulas)
     for key in typed.names:
         if key not in found or key == name:
             raise InputError(f"The covariate {key} is not among the density's parameters; check its spelling.")

@@ -13,10 +13,11 @@ from asymptotics._families.likelihood.expectations.known import means as means_o
 from asymptotics._families.likelihood.expectations.means import Features, Means
 from asymptotics._families.likelihood.expectations.tails import Point, Tails
 from asymptotics._families.likelihood.expectations.trials import described
+from asymptotics._families.likelihood.rows import all_rows
 from asymptotics._families.likelihood.sample import Sample
 from numeric.errors import InputError, NoExpansionError
 
-_SINGULAR = 1e-10
+_SINGULAR, _FEW_ROWS = 1e-10, 30
 
 
 def require_regular(fit: Fit) -> None:
@@ -35,7 +36,9 @@ def require_regular(fit: Fit) -> None:
         points = _where_finite(sample, needed, list(means.all_trials()))
     if not fit.is_likelihood:
         _require_consistent(sample, points)
-    if not fit.density.covariates.symbols:
+    if fit.density.covariates.symbols:
+        _require_design(sample, points[:2])
+    else:
         _require_identified(fit, _numbers(means, slopes, points[:2]), "")
 
 
@@ -79,6 +82,32 @@ def _require_consistent(sample: Sample, points: Sequence[Point]) -> None:
                 f"The equation {equation} has mean {gap[place]:.4g}, not zero, at {described(points[place])}; "
                 "correct it, or state what the unknowns tend to with limits=."
             )
+
+
+def _require_design(sample: Sample, points: Sequence[Point]) -> None:
+    """Refuse a design in which the equations' slopes, row by row, all vanish in one direction of the unknowns.
+
+    The rows' matrices are stacked and not added, so that a row counts however small its weight is at a trial point.
+    """
+    fit, size, names = sample.fit, len(sample.fit.unknowns), []
+    for point in points:
+        rows = all_rows(fit.density, point, tame=True)
+        for some in [rows[:: 1 + len(rows) // _FEW_ROWS], rows][: 1 + (len(rows) >= _FEW_ROWS)]:
+            slopes = _numbers(sample.means, sample.jets(1), [{**point, **row} for row in some]).T
+            if not np.isfinite(slopes).all():
+                return
+            largest = np.abs(slopes).max(axis=1, keepdims=True)
+            matrix = (slopes / np.where(largest > 0, largest, 1)).reshape(-1, size)
+            scales = np.abs(matrix).max(axis=0)
+            _, values, directions = np.linalg.svd(matrix / np.where(scales > 1e-12, scales, 1), full_matrices=False)
+            if values[-1] > _SINGULAR:
+                return
+        lost = np.abs(directions[values <= _SINGULAR]).max(axis=0)
+        names = [unknown.name for unknown, weight in zip(fit.unknowns, lost, strict=True) if weight > 1e-4]
+    raise SingularError(
+        f"The information is singular: these covariates do not identify {' and '.join(names)}"
+        f"{' separately' * (len(names) > 1)}; add rows that differ, drop a covariate, or fix a parameter."
+    )
 
 
 def has_closed_slopes(sample: Sample) -> bool:

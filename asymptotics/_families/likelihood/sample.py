@@ -22,6 +22,7 @@ from asymptotics._families.likelihood.expectations.logs import separated
 from asymptotics._families.likelihood.expectations.means import Features, Form
 from asymptotics._families.likelihood.expectations.tails import Tails
 from asymptotics._families.likelihood.expectations.trials import described
+from asymptotics._families.likelihood.regression import Regression
 from numeric.errors import NoExpansionError
 
 _FEW_INTEGRALS = 3
@@ -135,15 +136,21 @@ class Sample(Stratum):
         held = [sum(bool(x.atoms_with(unknown)) for unknown in self.fit.unknowns) for x in (rest, equation)]
         return rest if held[0] == 1 < held[1] else equation
 
+    def stratum(self) -> Stratum:
+        """The whole sample. This class has the moments of one observation given its covariates."""
+        if self.fit.density.covariates.symbols:
+            return Regression(self)
+        self._name_long_slopes()
+        return self
+
     def engine(self, functions: Sequence[sp.Expr]) -> Cumulants:
         """The expansion of functions of the unknowns, and of `GAIN`."""
         field, truth = self.field, self._moved | ({GAIN: sp.S.Zero} if GAIN in functions else {})
-        self._name_long_slopes()
         unknowns = [
             Unknown(symbol.name, self._freed(field(equation)), functools.partial(self._derivative, symbol=symbol))
             for symbol, equation in zip(self.fit.unknowns, self.fit.equations, strict=True)
         ]
-        equations = Equations(field=field, unknowns=unknowns, at_truth=lambda f: f.subs(truth), strata=[self])
+        equations = Equations(field=field, unknowns=unknowns, at_truth=lambda f: f.subs(truth), strata=[self.stratum()])
         statistics = [Statistic(field(f), field(0)) if f == GAIN else Statistic(field(0), field(f)) for f in functions]
         return Cumulants(self.graph, equations, statistics)
 

@@ -23,6 +23,7 @@ from asymptotics._families.likelihood.expectations.known import means
 from asymptotics._families.likelihood.expectations.logs import with_powers
 from asymptotics._families.likelihood.expectations.trials import described
 from asymptotics._families.likelihood.regularity import require_informative
+from asymptotics._families.likelihood.rows import extreme_rows
 from asymptotics._families.likelihood.sample import Sample
 from asymptotics._problem.problem import Coefficients, Functions
 from numeric.errors import InputError, NoExpansionError
@@ -109,6 +110,11 @@ def coefficient(fit: Fit, powers: tuple[Coefficients, ...]) -> sp.Expr:
 def require_point(fit: Fit, functions: Functions, at: tuple[tuple[sp.Symbol, sp.Rational], ...], order: int) -> None:
     """Refuse a point at which there is no density, no information, or no moment that is used through ``order``."""
     point = dict(at)
+    for row in extreme_rows(fit.density, point) if fit.density.covariates.symbols else [{}]:
+        _require_row(fit, functions, point | row, order)
+
+
+def _require_row(fit: Fit, functions: Functions, point: dict[sp.Symbol, sp.Rational], order: int) -> None:
     tails = means(fit.density).tails(point)
     if not tails.is_real or tails.diverges([]) or not means(fit.density).is_whole(point):
         raise InputError(f"The formula is no density at {described(point)}; choose other values.")
@@ -116,7 +122,8 @@ def require_point(fit: Fit, functions: Functions, at: tuple[tuple[sp.Symbol, sp.
     for _, features in sample.jets(0) + sample.jets(1):
         if sample.means.diverges(features, tails):
             raise sample.divergence(features, "the fit")
-    require_informative(sample, point)
+    if not fit.density.covariates.symbols:
+        require_informative(sample, point)
     # No moment has more than order + 1 factors, so it is enough that each feature has that power.
     highest = min(2 * order, 4)
     if any(sample.means.diverges(own * (order + 1), tails) for k in range(highest + 1) for _, own in sample.jets(k)):

@@ -1,33 +1,22 @@
 """Trial values of the parameters, at which a density is tested and closed forms are compared with quadrature."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 import sympy as sp
 
 from asymptotics._families.likelihood.density import Density
 from asymptotics._families.likelihood.expectations.tails import Point, Tails
+from asymptotics._families.likelihood.rows import all_rows
 from numeric.errors import InputError
 
 # For a half-line, the distance from its end; for a finite interval, the share of it; for the real line, the value.
 _MIDDLE, _LARGE, _SMALL, _NEGATIVE = (2.3, 0.37, 1.3), (11.3, 0.58, 2.1), (0.43, 0.11, 0.23), (7.1, 0.83, -0.7)
 _EXTREME = (0.043, 0.021, 0.043), (47, 0.87, 4.1), (0.0043, 0.021, -3.1)
-_TOLERANCE = 1e-7
+_TOLERANCE, _FEW_ROWS = 1e-7, 3
 
 
 def _value(density: Density, symbol: sp.Symbol, choice: tuple[float, float, float], place: int) -> sp.Rational:
     lower, upper = density.ranges[density.parameters.index(symbol)]
-    if symbol in density.covariates.fixed:
-        column = sorted(density.covariates.column(symbol))
-        if density.discrete and sp.Tuple(density.lower, density.upper).has(symbol):
-            return column[-1]
-        lower, upper = column[0], column[-1]
-    for law in (law for own, law in density.covariates.laws.items() if own == symbol):
-        if density.discrete and sp.Tuple(density.lower, density.upper).has(symbol):
-            break
-        if law.name == "uniform" and all(end.is_number for end in law.arguments):
-            lower, upper = law.arguments
-        elif law.is_discrete or law.name == "beta":
-            lower, upper = sp.S.Zero, sp.S.One
     distance, share, free = (sp.Rational(str(x)) * (1 + sp.Rational(place, 43)) for x in choice)
     if density.discrete and sp.Tuple(density.lower, density.upper).has(symbol):
         start = 0 if lower.is_infinite else sp.floor(lower)
@@ -59,7 +48,8 @@ def _with_support(density: Density, log_density: sp.Expr, points: Iterable[Point
 
 def extremes(density: Density, log_density: sp.Expr) -> list[Tails]:
     """Points further out, for a moment that diverges at all the usual ones. Their masses are not tested."""
-    points = {tuple(at.items()): at for at in _one_at_a_time(density, _EXTREME)}.values()
+    points = list({tuple(at.items()): at for at in _one_at_a_time(density, _EXTREME)}.values())
+    points = _in_rows(density, points, tame=True) if density.covariates.symbols else points
     return [tails for tails in _with_support(density, log_density, points) if tails.is_real and not tails.diverges([])]
 
 
@@ -71,6 +61,25 @@ def trials(
     It is refused if it is a density at none, or fails plainly for want of a declared range.
     """
     points = [_point(density, _LARGE), _point(density, _MIDDLE), *_one_at_a_time(density, (_SMALL, _NEGATIVE))]
+    if not density.covariates.symbols:
+        return _sifted(density, log_density, masses, points)
+    points = points[1:]  # Large coefficients overflow.
+    try:
+        return _sifted(density, log_density, masses, _in_rows(density, points, tame=True))
+    except InputError:
+        return _sifted(density, log_density, masses, _in_rows(density, points, tame=False))
+
+
+def _in_rows(density: Density, points: Sequence[Point], *, tame: bool) -> list[Point]:
+    """The points with values that the covariates take: the first point in a few rows, and the rest in the first row."""
+    rows = all_rows(density, points[0], tame=tame)[:_FEW_ROWS]
+    found = [{**points[0], **row} for row in rows] + [{**point, **rows[0]} for point in points[1:]]
+    return list({tuple(at.items()): at for at in found}.values())
+
+
+def _sifted(
+    density: Density, log_density: sp.Expr, masses: Callable[[list[Point]], list[float]], points: Sequence[Point]
+) -> tuple[list[Tails], bool]:
     found = _with_support(density, log_density, points)
     real = [tails for tails in found if tails.is_real and not tails.diverges([])]
     totals = dict(zip(real, masses([tails.point for tails in real]) if real else [], strict=True))

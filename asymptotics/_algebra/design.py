@@ -1,0 +1,102 @@
+"""Named means over the rows of a design."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import sympy as sp
+
+from asymptotics._algebra.named import Integral, Measure, definitions
+
+
+class Rows:
+    """A table of numbers. It is compared and hashed by a digest, so that a formula costs the same for any length."""
+
+    def __init__(self, rows: Iterable[tuple[sp.Rational, ...]]) -> None:
+        self.rows = tuple(rows)
+        self._key = hashlib.sha256(repr([[(x.p, x.q) for x in row] for row in self.rows]).encode()).hexdigest()
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Rows) and self._key == other._key
+
+    def __hash__(self) -> int:
+        return hash(self._key)
+
+    def __repr__(self) -> str:
+        return f"Rows({self._key})"
+
+    @cached_property
+    def doubles(self) -> list[tuple[float, ...]]:
+        """The columns, rounded."""
+        return [tuple(x.p / x.q for x in column) for column in zip(*self.rows, strict=True)]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Design(Measure):
+    """The law that gives each row of ``table`` the same weight. ``variable`` is the first of its ``columns``."""
+
+    columns: tuple[sp.Symbol, ...]
+    table: Rows
+
+    @classmethod
+    def of(cls, columns: tuple[sp.Symbol, ...], table: Rows) -> Design:
+        return cls(variable=columns[0], density=sp.S.One, columns=columns, table=table)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class RowMean(Integral):
+    """The mean over a design's rows of ``body`` times ``factors`` to ``powers``. Those of one body are a family.
+
+    Examples
+    --------
+    >>> z, b = sp.symbols("z b", real=True)
+    >>> design = Design.of((z,), Rows([(sp.S(0),), (sp.S(2),)]))
+    >>> mean = RowMean(stem="W", parameters=(b,), body=sp.exp(b * z), law=design, factors=(z,), powers=(1,))
+    >>> mean(b).spelled_out(), mean(b).diff(b).spelled_out()
+    (exp(2*b), 2*exp(2*b))
+    """
+
+    law: Design
+    factors: tuple[sp.Expr, ...]
+    powers: tuple[int, ...]
+
+    @cached_property
+    def family(self) -> str:
+        return replace(self, powers=()).key
+
+    @property
+    def name(self) -> str:
+        return "_".join([self.stem, *map(str, self.powers)])
+
+    @property
+    def monomial(self) -> sp.Expr:
+        return sp.Mul(*map(sp.Pow, self.factors, self.powers))
+
+    @property
+    def kernel(self) -> sp.Expr:
+        return self.body * self.monomial
+
+    def written_out(self, values: dict[sp.Symbol, sp.Expr]) -> sp.Expr:
+        rows = self.law.table.rows
+        terms = (self.kernel.xreplace(values | dict(zip(self.law.columns, row, strict=True))) for row in rows)
+        return sp.Add(*terms) / len(rows)
+
+    def derivative(self, parameter: sp.Symbol) -> sp.Expr:
+        """The factors that the slope brings go to the powers, so that a family's derivatives are few families."""
+        if (slope := sp.factor_terms(self.body.diff(parameter))) == 0:
+            return slope
+        found = slope.as_powers_dict()
+        more = [k if (k := sp.S(found.get(x, 0))).is_Integer and k > 0 else 0 for x in self.factors]
+        body = slope / sp.Mul(*map(sp.Pow, self.factors, more))
+        powers = tuple(int(j + k) for j, k in zip(self.powers, more, strict=True))
+        return replace(self, stem=self.stem if body == self.body else f"d{self.stem}", body=body, powers=powers)(
+            *self.parameters
+        )
+
+
+def designs(expressions: Iterable[sp.Expr]) -> list[Design]:
+    """The designs that expressions rest on."""
+    return list(dict.fromkeys(found.law for found in definitions(expressions) if isinstance(found, RowMean)))

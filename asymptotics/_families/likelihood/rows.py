@@ -1,0 +1,56 @@
+"""The values of the covariates at which a density is tested, since it cannot be at all of them."""
+
+import itertools
+from collections.abc import Mapping
+
+import numpy as np
+import sympy as sp
+
+from asymptotics._codegen import compiled
+from asymptotics._families.likelihood import drawn
+from asymptotics._families.likelihood.density import Density
+from asymptotics._families.means.laws import Law
+
+Row = dict[sp.Symbol, sp.Rational]
+_TAME, _MOST_DRAWN = 3, 125
+
+
+def _drawn(density: Density, point: Mapping[sp.Symbol, sp.Rational]) -> dict[sp.Symbol, list[sp.Rational]]:
+    laws = density.covariates.laws.items()
+    return {z: drawn.values(Law(law.name, tuple(x.xreplace(point) for x in law.arguments))) for z, law in laws}
+
+
+def all_rows(density: Density, point: Mapping[sp.Symbol, sp.Rational], *, tame: bool = False) -> list[Row]:
+    """Each distinct row of the design, joined with some values of the drawn covariates, the least special first.
+
+    With ``tame``, each covariate is scaled to a size at which trial values of its coefficient overflow nothing.
+    """
+    covariates, own = density.covariates, _drawn(density, point)
+    fixed = sorted(dict.fromkeys(covariates.rows), key=lambda row: sum(2 * (x == 0) + (x == 1) for x in row)) or [()]
+    others = list(dict.fromkeys(itertools.product(*own.values())))
+    others = others[:: 1 + 5 * (len(others) // _MOST_DRAWN) * (len(others) > _MOST_DRAWN)]
+    count = max(len(fixed), len(others))
+    pairs = itertools.product(fixed, others)
+    if len(fixed) * len(others) > _MOST_DRAWN:
+        pairs = zip(itertools.islice(itertools.cycle(fixed), count), itertools.cycle(others))  # type: ignore[assignment]
+    rows = [dict(zip(covariates.symbols, (*a, *b), strict=True)) for a, b in pairs]
+    for z in covariates.symbols if tame else ():
+        size = max(map(abs, own[z][:3] if z in own else covariates.column(z)))
+        if size > _TAME and not sp.Tuple(density.lower, density.upper).has(z):
+            rows = [row | {z: row[z] * 2 / size} for row in rows]
+    return rows
+
+
+def extreme_rows(density: Density, point: Mapping[sp.Symbol, sp.Rational]) -> list[Row]:
+    """The rows at which some part of the density that is free of the observation is least, greatest or not real.
+
+    Whether the density exists, and which of its moments do, turns on such parts as a + b·z.
+    """
+    covariates, x = density.covariates.symbols, density.variable
+    nodes = sp.preorder_traversal(sp.Tuple(density.log_density, density.lower, density.upper))
+    parts = {node.as_independent(x, as_Add=node.is_Add)[0] for node in nodes if isinstance(node, sp.Expr)}
+    rows = all_rows(density, point)
+    columns = [np.array([row[z].p / row[z].q for row in rows]) for z in covariates]
+    function = compiled.for_numpy([*covariates, *point], [*sp.ordered(x for x in parts if x.has(*covariates))])
+    places = {int(pick(values)) for values in function(*columns, *point.values()) for pick in (np.argmin, np.argmax)}
+    return [rows[place] for place in sorted(places)]
