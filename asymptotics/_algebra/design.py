@@ -3,13 +3,21 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import sympy as sp
 
 from asymptotics._algebra.named import Integral, Measure, definitions
+
+_MOST_LISTED = 12
+
+
+def listed(column: Sequence[sp.Rational]) -> str:
+    """A column in brackets. A long one ends with its length."""
+    first = [str(x) if x.q < 10 else f"{float(x):.6g}" for x in column[:_MOST_LISTED]]
+    return f"({', '.join(first)}{f', ... {len(column)} rows' * (len(column) > _MOST_LISTED)})"
 
 
 class Rows:

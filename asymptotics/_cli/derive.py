@@ -173,6 +173,7 @@ def derive(
       asymptotics derive "expit(-w)^2" --target new --order 1
       asymptotics derive leave_one_out actual --quantity covariance
       asymptotics derive r --logpdf "log(r) - r*x" --support 0 oo --positive r --censored c
+      asymptotics derive b --logpdf "a + b*z - x*exp(a + b*z)" --support 0 oo --covariate z=-1,0,2
       asymptotics derive r --cumulant 3 --logpdf "log(r) - r*x" --support 0 oo --positive r
       asymptotics derive --logpdf "-(x - m)^2/(2*v) - log(2*pi*v)/2" --positive v
       asymptotics derive r --logpdf "log(r) - r*x" --support 0 oo --positive r --format r

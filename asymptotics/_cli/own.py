@@ -20,6 +20,7 @@ _OPTIONS = {
     "variables": "variable",
     "variable": "observation",
     "constants": "constant",
+    "covariates": "covariate",
 }
 """An option that may be repeated is in the singular, where Python's keyword is not. That takes --variable."""
 
@@ -50,6 +51,10 @@ def _ends(text: str) -> list[str]:
     return text.split(",")
 
 
+def _column_or_law(text: str) -> list[str] | str:
+    return text if "(" in text else text.split(",")
+
+
 definition = options.group(
     _pairs("constants", "NAME=LOW,HIGH", "A name that stays a symbol, with its range", "h=0,oo", _ends),
     _pairs("let", "NAME=ESTIMATOR", "A name for an estimator or a part of one", '"a=Phi(-w/D)"'),
@@ -58,6 +63,7 @@ definition = options.group(
     click.option("--observation", "variable", metavar="NAME", help="What --logpdf calls x, if not x."),
     click.option("--discrete", is_flag=True, help="x takes whole values, and --logpdf is a log-probability."),
     click.option("--censored", metavar="TIME", help="An x above this is known only to be so; a name is a symbol."),
+    _pairs("covariates", "z=ROWS|LAW", "A covariate's rows or law", 'z=-1,0,2 or "z=normal(0, 1)"', _column_or_law),
     _names("positive", "Positive parameters, with commas between."),
     _pairs("ranges", "NAME=LOW,HIGH", "The range of a parameter", "q=0,1", _ends),
     _names("known", "Parameters that are not estimated."),

@@ -22,8 +22,8 @@ def study(plan: str, out: str | None, as_json: bool, **rest: Any) -> None:
     when it is run again.
 
     The estimators may be error rates, or your own under [define], whose keys are logpdf, variable, support, positive,
-    ranges, known, discrete, censored, equations, limits, distribution, variables, constants and let. The grid has
-    values for each parameter and constant. This plan sets an MLE beside its corrected form:
+    ranges, known, discrete, censored, covariates, equations, limits, distribution, variables, constants and let. The
+    grid has values for each parameter and constant. This plan sets an MLE beside its corrected form:
 
     \b
       quantities = ["bias", "mse"]

@@ -141,6 +141,7 @@ def _definition(printer: _Printer, entry: Entry) -> Iterator[_Row]:
     if isinstance(law, Design):
         body = rf"\left[{value}\right]" if entry.value.is_Add or value.startswith("-") else value
         value = rf"\operatorname*{{mean}}_{{\text{{rows of }}{', '.join(map(latex, law.columns))}}}{{}}{body}"
+        value += rf"\quad {words(entry.rows)}" * bool(entry.rows)
     elif law and law.normal:
         ends = [latex(end) for end in (law.lower, law.variable, law.upper) if not end.is_infinite]
         region = rf";\ {' < '.join(ends)}" if len(ends) > 1 else ""

@@ -15,7 +15,7 @@ from typing import Any
 
 import sympy as sp
 
-from asymptotics._algebra.design import Design, RowMean, designs
+from asymptotics._algebra.design import Design, RowMean, designs, listed
 from asymptotics._algebra.named import Definition, Integral, Measure, Named, calls, unlabelled, within
 from asymptotics._algebra.root import Root
 from asymptotics._algebra.special import logit
@@ -50,6 +50,7 @@ class Entry:
     The entry that defines a density has the name for its label. ``mean`` and ``normal`` are the words for E and N.
     ``values`` has the labels that it defines and that hold no parameter, each with its number.
     Where there are ``unknowns``, the label is one of them, and together they make each one's E[value] zero.
+    ``rows`` tells a design from the others, where a formula has several.
     """
 
     label: sp.Expr
@@ -60,6 +61,7 @@ class Entry:
     normal: str = "N"
     values: tuple[tuple[Label, sp.Expr], ...] = ()
     unknowns: tuple[sp.Symbol, ...] = ()
+    rows: str = ""
 
     @property
     def parts(self) -> list[sp.Expr]:
@@ -84,9 +86,9 @@ class Notation:
     def __init__(self, expressions: Iterable[sp.Expr], others: Iterable[sp.Symbol] = ()) -> None:
         self.given = [unlabelled(expression) for expression in expressions]
         self.symbols = {symbol.name for symbol in within([n, *self.given, *others], sp.Symbol)}
-        columns = {z.name for design in designs(self.given) for z in design.columns} - self.symbols
-        self.symbols |= columns
-        self._columns = columns
+        self._designs = designs(self.given)
+        self._columns = {z.name for design in self._designs for z in design.columns} - self.symbols
+        self.symbols |= self._columns
         self._entries: list[Entry] = []
         self.meanings: dict[str, sp.Expr] = {}
         self._labels: dict[sp.Expr, sp.Symbol] = {}
@@ -222,8 +224,9 @@ class Notation:
         values |= {z: self._variable(z) for z in mean.law.columns if z.name not in self._columns}
         self._define_all([body := mean.body.xreplace(values)])
         body, law = body.xreplace(self._labels), mean.law.at({z: values.get(z, z) for z in mean.law.columns})
+        rows = " in " + ", ".join(map(listed, zip(*mean.law.table.rows, strict=True))) if self._designs[1:] else ""
         if not mean.factors:
-            self._entries.append(Entry(self._label(call, self._numbered(mean)), body, law))
+            self._entries.append(Entry(self._label(call, self._numbered(mean)), body, law, rows=rows))
             return
         while len(self._indices) < len(mean.factors):
             self._indices.append(sp.Symbol(self._first_free(_candidates("j", "lmiqr"))))
@@ -233,7 +236,7 @@ class Notation:
         home = Label("_".join([stem, *map(str, indices)]))
         if is_new:
             powers = (sp.Pow(x.xreplace(values), k, evaluate=False) for x, k in zip(mean.factors, indices, strict=True))
-            self._entries.append(Entry(home, sp.Mul(*powers, body), law))
+            self._entries.append(Entry(home, sp.Mul(*powers, body), law, rows=rows))
         self._homes[self._label(call, Label("_".join([stem, *map(str, mean.powers)])))] = home
 
     def _define_roots(self, root: Root, args: tuple[sp.Expr, ...], values: dict[sp.Expr, sp.Expr]) -> None:

@@ -34,7 +34,8 @@ def definition_text(entry: Entry) -> str:
     if law is None:
         return f"{entry.label} = {text(entry.value)}"
     if isinstance(law, Design):
-        return f"{entry.label} = the mean of {text(entry.value)} over the rows of {', '.join(map(text, law.columns))}"
+        columns = ", ".join(map(text, law.columns))
+        return f"{entry.label} = the mean of {text(entry.value)} over the rows of {columns}{entry.rows}"
     x = text(law.variable)
     if not law.normal:
         support = ("the integers from {} to {}" if law.discrete else "({}, {})").format(

@@ -2,9 +2,9 @@
 
 A *definition* is a mapping whose keys are keywords of the Python functions:
 
-- ``logpdf``, with ``variable``, ``support``, ``positive``, ``ranges``, ``known`` and ``discrete`` as in `MLE`, and
-  ``censored``, or ``equations`` and ``limits`` as in `EstimatingEquations`. A text is then a function of the
-  fitted values.
+- ``logpdf``, with ``variable``, ``support``, ``positive``, ``ranges``, ``known``, ``discrete`` and ``covariates`` as
+  in `MLE`, and ``censored``, or ``equations`` and ``limits`` as in `EstimatingEquations`. A text is then a function
+  of the fitted values.
 - ``distribution`` and ``positive`` as in `of_means`, or ``variables`` as in `of_variables`.
 - ``constants``, each with its range, and ``let``, which maps a name to the text of an estimator.
 - ``on``, and any of `SETTINGS`, for error rates.
@@ -42,7 +42,7 @@ from numeric.errors import InputError
 if TYPE_CHECKING:  # A family is loaded once a text needs it, so that a command starts sooner.
     from asymptotics._families.likelihood.fits import MLE, EstimatingEquations
 
-_DENSITY = ("variable", "support", "positive", "ranges", "known", "discrete")
+_DENSITY = ("variable", "support", "positive", "ranges", "known", "discrete", "covariates")
 DEFINING = (
     "logpdf",
     *_DENSITY,
@@ -141,6 +141,7 @@ class Reader:
 
         keywords = self._take("logpdf", *_DENSITY, *["equations", "limits"] * ("equations" in self._given))
         formulas = [keywords.get(key, "") for key in ("logpdf", "support", "equations", "limits")]
+        formulas += [law for law in _values(keywords.get("covariates")) if isinstance(law, str)]
         keywords |= {} if "equations" in keywords else self._take("censored")
         kind = EstimatingEquations if "equations" in keywords else MLE
         return kind(**keywords, constants=self._constants_in(*formulas))

@@ -98,6 +98,9 @@ class Typed:
             lower, upper = ranges[symbols[name]]
             if not (lower < min(column) and max(column) < upper):
                 raise InputError(f"The column {name} leaves its declared range ({lower}, {upper}); drop that range.")
+            ends = (density.lower, density.upper) if density.discrete else ()
+            if symbols[name] in ends and not all(x.is_Integer for x in column):
+                raise InputError(f"The support must end at whole numbers, so the column {name} must hold only those.")
         covariates = Covariates(
             fixed=tuple(symbols[name] for name in self.columns),
             rows=tuple(zip(*self.columns.values(), strict=True)),

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import sympy as sp
 
+from asymptotics._algebra.design import listed
 from asymptotics._expansion.text import text
 from asymptotics._families.means.laws import Law
 
-_SHOWN = 12
 CENSORED = sp.Symbol("censored'", real=True)  # a name that no user can type
 """1 for an observation that is censored, whose variable then holds the censoring time, and otherwise 0."""
 GAIN = sp.Symbol("gain'", real=True)
@@ -44,11 +44,7 @@ class Covariates:
         return hash((self.fixed, len(self.rows), self.rows[:8], self.drawn))
 
     def describe(self) -> str:
-        def shown(column: tuple[sp.Rational, ...]) -> str:
-            first = [str(x) if x.q < 100 else f"{float(x):.6g}" for x in column[:_SHOWN]]
-            return ", ".join(first) + (f", ... {len(column)} rows" if len(column) > _SHOWN else "")
-
-        fixed = [f"{symbol} in ({shown(self.column(symbol))})" for symbol in self.fixed]
+        fixed = [f"{symbol} in {listed(self.column(symbol))}" for symbol in self.fixed]
         return "; ".join([*fixed, *(f"{symbol} ~ {law}" for symbol, law in self.laws.items())])
 
 

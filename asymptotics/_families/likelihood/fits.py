@@ -255,6 +255,8 @@ def _density(
     positive, known = _listed(positive), _listed(known)
     own = {key: constant.tag for key, constant in read_constants(constants, [name]).items()}
     typed = Typed.read(covariates)
+    for key in (key for key in typed.laws if key in (*positive, *given, *own)):
+        raise InputError(f"The law of {key} says which values it takes; declare no range for it.")
     given, known = given | own, [*known, *own, *typed.names]
     formulas = []
     declared = (name, *positive, *given, *known)

@@ -16,6 +16,7 @@ from asymptotics._expansion.subject import Point, Subject
 from asymptotics._families.likelihood.density import Fit
 from asymptotics._families.likelihood.expectations.logs import with_powers
 from asymptotics._families.likelihood.problem import Likelihood
+from asymptotics._families.likelihood.regression import Regression
 from asymptotics._families.likelihood.sample import Sample
 from asymptotics._problem.estimator import Defined, Estimator, Typed
 from numeric.errors import InputError
@@ -64,8 +65,10 @@ class Information(Formulas):
     @classmethod
     def of(cls, fit: Fit) -> Information:
         sample, size = Sample(fit), len(fit.unknowns)
-        slopes = (sample.jet(*pair) for pair in itertools.combinations_with_replacement(range(size), 2))
-        entries = [with_powers(tidy(-c * sample.moment(features))) for c, features in slopes]
+        whole = Regression(sample) if fit.density.covariates.symbols else sample
+        pairs = itertools.combinations_with_replacement(range(size), 2)
+        slopes = (sample.means.derivative(sample.field(fit.equations[j]), fit.unknowns[k]) for j, k in pairs)
+        entries = [with_powers(tidy(-whole.mean(whole.split(slope)))) for slope in slopes]
         sample.means.cross_check()
         subject = _OfFit(Likelihood((fit,)))
         terms = tuple(entry.xreplace(dict(fit.density.given)) for entry in entries)

@@ -17,7 +17,7 @@ from sympy.utilities.iterables import multiset_partitions
 
 from asymptotics._algebra.design import Design, RowMean, Rows
 from asymptotics._algebra.field import Ratio, product
-from asymptotics._algebra.named import Integral, Named, definitions, within
+from asymptotics._algebra.named import Integral, Named, calls, definitions, within
 from asymptotics._algebra.tidy import tidy
 from asymptotics._engines.sample_space import Monomial, Stratum
 from asymptotics._families.likelihood import drawn
@@ -150,10 +150,14 @@ class Regression(Stratum):
         if law.name == "bernoulli":
             chance = self.field(law.arguments[0])
             return x.subs({z: 1}) * chance + x.subs({z: 0}) * (1 - chance)
-        if any(isinstance(found, Integral) for found in definitions(x.atoms_with(z))):
+        if any(isinstance(found, Integral) for found in definitions(f for f in calls(x.atoms) if f.has(z))):
             raise UnsupportedError(
                 f"Given {z}, a moment is an integral with no closed form, and its mean over the law of {z} would be a "
                 f"double one; give {z} as a fixed design, such as quantiles of that law."
+            )
+        while short := [atom for atom in x.atoms_with(z) if any(f.has(z) for f in calls([atom]))]:
+            x = x.replace(
+                {atom: atom.xreplace({f: f.spelled_out() for f in calls([atom]) if f.has(z)}) for atom in short}
             )
         measure = drawn.measure(law, z)
 

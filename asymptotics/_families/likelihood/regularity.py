@@ -13,15 +13,20 @@ from asymptotics._families.likelihood.expectations.known import means as means_o
 from asymptotics._families.likelihood.expectations.means import Features, Means
 from asymptotics._families.likelihood.expectations.tails import Point, Tails
 from asymptotics._families.likelihood.expectations.trials import described
-from asymptotics._families.likelihood.rows import all_rows
+from asymptotics._families.likelihood.rows import Row, all_rows, require_defined
 from asymptotics._families.likelihood.sample import Sample
-from numeric.errors import InputError, NoExpansionError
+from numeric.errors import InputError, NoExpansionError, UnsupportedError
 
 _SINGULAR, _FEW_ROWS = 1e-10, 30
+_SWITCHES = (
+    "The formula must be a density between the values of {0} too, and not switch between laws; "
+    "let {0} move the parameters of one law, as in a rate of r + b*{0}."
+)
 
 
 def require_regular(fit: Fit) -> None:
     """Test the density, and the equations' means and slopes, at the trial points."""
+    require_defined(fit.density, [fit.density.log_density, *fit.equations])
     _require_soft_ends(fit.density)
     try:
         sample = Sample(fit)
@@ -37,6 +42,7 @@ def require_regular(fit: Fit) -> None:
     if not fit.is_likelihood:
         _require_consistent(sample, points)
     if fit.density.covariates.symbols:
+        _require_one_law(sample, points[0])
         _require_design(sample, points[:2])
     else:
         _require_identified(fit, _numbers(means, slopes, points[:2]), "")
@@ -84,6 +90,27 @@ def _require_consistent(sample: Sample, points: Sequence[Point]) -> None:
             )
 
 
+def _rows_like(density: Density, point: Point) -> list[Row]:
+    """The rows on the scale that the trial point has."""
+    rows = all_rows(density, point, tame=True)
+    return rows if {z: point[z] for z in density.covariates.symbols} in rows else all_rows(density, point)
+
+
+def _require_one_law(sample: Sample, point: Point) -> None:
+    """Moments are derived with the covariates as symbols, so these must move one law, and not switch between two."""
+    density, covariates = sample.fit.density, set(sample.fit.density.covariates.symbols)
+    for term in sp.Add.make_args(density.log_density):
+        factors = sp.Mul.make_args(term)
+        steps = [x for x in factors if x.free_symbols <= covariates and x.has(sp.Heaviside, sp.sign)]
+        if steps and any(x.is_Add and x.has(density.variable) for x in factors):
+            raise UnsupportedError(_SWITCHES.format(", ".join(sorted(map(str, steps[0].free_symbols)))))
+    rows = _rows_like(density, point)
+    for z in (z for z in density.covariates.symbols if not sp.Tuple(density.lower, density.upper).has(z)):
+        between = point[z] + (next((row[z] for row in rows if row[z] != point[z]), point[z]) - point[z]) * 3 / 7
+        if abs(sample.means.numbers([()], [{**point, z: between}]).item() - 1) > 1e-6:
+            raise UnsupportedError(_SWITCHES.format(z))
+
+
 def _require_design(sample: Sample, points: Sequence[Point]) -> None:
     """Refuse a design in which the equations' slopes, row by row, all vanish in one direction of the unknowns.
 
@@ -91,7 +118,7 @@ def _require_design(sample: Sample, points: Sequence[Point]) -> None:
     """
     fit, size, names = sample.fit, len(sample.fit.unknowns), []
     for point in points:
-        rows = all_rows(fit.density, point, tame=True)
+        rows = _rows_like(fit.density, point)
         for some in [rows[:: 1 + len(rows) // _FEW_ROWS], rows][: 1 + (len(rows) >= _FEW_ROWS)]:
             slopes = _numbers(sample.means, sample.jets(1), [{**point, **row} for row in some]).T
             if not np.isfinite(slopes).all():

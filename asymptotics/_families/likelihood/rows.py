@@ -1,7 +1,7 @@
 """The values of the covariates at which a density is tested, since it cannot be at all of them."""
 
 import itertools
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import sympy as sp
@@ -10,9 +10,10 @@ from asymptotics._codegen import compiled
 from asymptotics._families.likelihood import drawn
 from asymptotics._families.likelihood.density import Density
 from asymptotics._families.means.laws import Law
+from numeric.errors import InputError
 
 Row = dict[sp.Symbol, sp.Rational]
-_TAME, _MOST_DRAWN = 3, 125
+_TAME, _MOST_PAIRS = 3, 500
 
 
 def _drawn(density: Density, point: Mapping[sp.Symbol, sp.Rational]) -> dict[sp.Symbol, list[sp.Rational]]:
@@ -23,22 +24,34 @@ def _drawn(density: Density, point: Mapping[sp.Symbol, sp.Rational]) -> dict[sp.
 def all_rows(density: Density, point: Mapping[sp.Symbol, sp.Rational], *, tame: bool = False) -> list[Row]:
     """Each distinct row of the design, joined with some values of the drawn covariates, the least special first.
 
-    With ``tame``, each covariate is scaled to a size at which trial values of its coefficient overflow nothing.
+    With ``tame``, each covariate is scaled to a size that suits trial values of its coefficient.
     """
     covariates, own = density.covariates, _drawn(density, point)
     fixed = sorted(dict.fromkeys(covariates.rows), key=lambda row: sum(2 * (x == 0) + (x == 1) for x in row)) or [()]
     others = list(dict.fromkeys(itertools.product(*own.values())))
-    others = others[:: 1 + 5 * (len(others) // _MOST_DRAWN) * (len(others) > _MOST_DRAWN)]
-    count = max(len(fixed), len(others))
-    pairs = itertools.product(fixed, others)
-    if len(fixed) * len(others) > _MOST_DRAWN:
-        pairs = zip(itertools.islice(itertools.cycle(fixed), count), itertools.cycle(others))  # type: ignore[assignment]
+    pairs = list(itertools.islice(itertools.product(fixed, others), _MOST_PAIRS + 1))
+    if len(pairs) > _MOST_PAIRS:
+        pairs = [(fixed[i % len(fixed)], others[i % len(others)]) for i in range(max(len(fixed), len(others)))]
     rows = [dict(zip(covariates.symbols, (*a, *b), strict=True)) for a, b in pairs]
     for z in covariates.symbols if tame else ():
         size = max(map(abs, own[z][:3] if z in own else covariates.column(z)))
-        if size > _TAME and not sp.Tuple(density.lower, density.upper).has(z):
+        if size and not 1 / _TAME**2 < size <= _TAME and not sp.Tuple(density.lower, density.upper).has(z):
             rows = [row | {z: row[z] * 2 / size} for row in rows]
     return rows
+
+
+def require_defined(density: Density, formulas: Sequence[sp.Expr]) -> None:
+    """Refuse a design with a row in which a logarithm or a power of its columns is not a real number."""
+    covariates = density.covariates
+    parts = sp.Tuple(*formulas).atoms(sp.log, sp.Pow)
+    own = [*sp.ordered(x for x in parts if x.free_symbols and x.free_symbols <= set(covariates.fixed))]
+    columns = [[float(x) for x in covariates.column(z)] for z in covariates.fixed] if own else []
+    for part, values in zip(own, compiled.for_numpy(covariates.fixed, own)(*columns) if own else (), strict=True):
+        for place in np.flatnonzero(~np.isfinite(values)):
+            raise InputError(
+                f"The fit needs {part}, which is not a real number in row {place + 1} of the design; "
+                "drop that row, or give it a value close by."
+            )
 
 
 def extreme_rows(density: Density, point: Mapping[sp.Symbol, sp.Rational]) -> list[Row]:

@@ -136,7 +136,7 @@ class Sample(Stratum):
         held = [sum(bool(x.atoms_with(unknown)) for unknown in self.fit.unknowns) for x in (rest, equation)]
         return rest if held[0] == 1 < held[1] else equation
 
-    def stratum(self) -> Stratum:
+    def _stratum(self) -> Stratum:
         """The whole sample. This class has the moments of one observation given its covariates."""
         if self.fit.density.covariates.symbols:
             return Regression(self)
@@ -150,7 +150,9 @@ class Sample(Stratum):
             Unknown(symbol.name, self._freed(field(equation)), functools.partial(self._derivative, symbol=symbol))
             for symbol, equation in zip(self.fit.unknowns, self.fit.equations, strict=True)
         ]
-        equations = Equations(field=field, unknowns=unknowns, at_truth=lambda f: f.subs(truth), strata=[self.stratum()])
+        equations = Equations(
+            field=field, unknowns=unknowns, at_truth=lambda f: f.subs(truth), strata=[self._stratum()]
+        )
         statistics = [Statistic(field(f), field(0)) if f == GAIN else Statistic(field(0), field(f)) for f in functions]
         return Cumulants(self.graph, equations, statistics)
 

@@ -81,6 +81,10 @@ def _sifted(
     density: Density, log_density: sp.Expr, masses: Callable[[list[Point]], list[float]], points: Sequence[Point]
 ) -> tuple[list[Tails], bool]:
     found = _with_support(density, log_density, points)
+    if density.covariates.symbols and any(tails.is_real for tails in found):
+        # No range of one parameter keeps the like of a + b*z positive, so that is left to the test of each point.
+        roots = [x for x in density.log_density.atoms(sp.log, sp.Pow) if x.free_symbols <= set(density.free)]
+        found = [t for t in found if t.is_real or not all(x.xreplace(t.point).is_real for x in roots)]
     real = [tails for tails in found if tails.is_real and not tails.diverges([])]
     totals = dict(zip(real, masses([tails.point for tails in real]) if real else [], strict=True))
     good = [tails for tails in real if abs(totals[tails] - 1) < _TOLERANCE]
@@ -95,17 +99,19 @@ def _sifted(
     fault = "is not real" if not worst.is_real else f"does not {verb} to one"
     if worst.is_real:
         fault += f" (it gives {totals[worst]:.7g})" if worst in totals else " (it diverges)"
-    remedy = _remedy(worst, good)
+    remedy = _remedy(worst, good, density.covariates.symbols)
     if not good and not worst.is_real and density.log_density.has(sp.Heaviside):
         remedy = "each case must be finite even where it does not apply, as loggamma(max(x, 1)) is"
     raise InputError(f"The density {fault} at {described(worst.point)}; {remedy}.")
 
 
-def _remedy(bad: Tails, good: list[Tails]) -> str:
+def _remedy(bad: Tails, good: list[Tails], covariates: Sequence[sp.Symbol]) -> str:
     if not good:
         return "check its constants and its support, and declare the parameters' ranges"
     changes = [[s for s, value in bad.point.items() if tails.point[s] != value] for tails in good]
     symbol = min(changes, key=len)[0]
+    if symbol in covariates:
+        return f"check its constants, and the values that {symbol} takes"
     if bad.point[symbol] < 0:
         return f"declare {symbol} positive, with positive=[{symbol.name!r}]"
     return f"give the range of {symbol}, as in ranges={{{symbol.name!r}: (0, 1)}}"
