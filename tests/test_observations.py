@@ -113,3 +113,13 @@ def test_a_slip_in_the_shared_survival_function_stops_the_run(slip, cause):
     fit.fit = replace(fit.fit, log_likelihood=wrong, equations=(wrong.diff(r),))
     with pytest.raises(ConvergenceError, match=cause):
         asy.simulate(fit.of("r"), n=20, r=1)
+
+
+def test_an_outlying_row_loses_no_fit_to_overflow():
+    """Its outcome is certain, so the samples' fits are those of the other rows."""
+    runs = [
+        experiment(logistic([-10, 0, 1, far]).of("b"), {"a": 0, "b": 0.5}).simulate(80, replicates=500, rng=0)
+        for far in (200, 2000)
+    ]
+    assert all(run.left_out < 0.005 for run in runs)
+    assert runs[0].mean("e").value == pytest.approx(runs[1].mean("e").value, rel=1e-6)

@@ -7,13 +7,14 @@ from typing import Any
 import sympy as sp
 
 from asymptotics._algebra.named import Named
+from asymptotics._algebra.special import Phi
 from asymptotics._algebra.symbols import n
 from asymptotics._bridge.observations import law
 from asymptotics._bridge.posed import Posed, for_taylor, values_of
 from asymptotics._codegen import compiled, guarded
 from asymptotics._codegen.compiled import for_numpy
 from asymptotics._codegen.poles import locally, removable
-from asymptotics._codegen.stability import in_logs
+from asymptotics._codegen.stability import in_logs, without_overflow
 from asymptotics._expansion.subject import Point
 from asymptotics._families.likelihood.density import CENSORED, Fit
 from asymptotics._families.likelihood.problem import Likelihood
@@ -63,11 +64,18 @@ def _of_one_kind(fit: Fit, point: _Values, known: _Values, observation: tuple[sp
     slopes = [equation.diff(unknown) for equation in equations for unknown in unknowns]
     rows = equations + slopes + ([] if fit.log_likelihood is None else [in_logs(fit.log_likelihood.xreplace(known))])
     arguments = (*observation, *unknowns)
-    quick, cost = (for_numpy(arguments, rows), 0.0) if is_seen else _interpolated(arguments, rows)
+
+    def safe(formulas: Sequence[sp.Expr]) -> list[sp.Expr]:
+        """An outlying covariate takes a ratio such as exp(w)/(1 + exp(w)) beyond doubles."""
+        if not fit.density.covariates.symbols:
+            return list(formulas)
+        return [without_overflow(x, is_light=False) if _divides_by_exponentials(x) else x for x in formulas]
+
+    quick, cost = (for_numpy(arguments, safe(rows)), 0.0) if is_seen else _interpolated(arguments, safe(rows))
     return Equations(
         rows=quick,
-        curvatures=for_numpy(arguments, [slope.diff(unknown) for slope in slopes for unknown in unknowns]),
-        taylor=for_taylor(arguments, equations),
+        curvatures=for_numpy(arguments, safe([slope.diff(unknown) for slope in slopes for unknown in unknowns])),
+        taylor=for_taylor(arguments, safe(equations)),
         limits=tuple(float(limit.xreplace(point)) for limit in fit.limits),
         ranges=tuple((float(lower), float(upper)) for lower, upper in fit.ranges.values()),
         fits=tuple(unknown.name.count("'") for unknown in unknowns),
@@ -75,6 +83,10 @@ def _of_one_kind(fit: Fit, point: _Values, known: _Values, observation: tuple[sp
         followers=len(MeanRatio.within(unknowns)),
         cost=cost,
     )
+
+
+def _divides_by_exponentials(x: sp.Expr) -> bool:
+    return any(power.exp.is_negative and power.base.has(sp.exp, Phi) for power in x.atoms(sp.Pow))
 
 
 def _interpolated(arguments: Sequence[sp.Symbol], rows: Sequence[sp.Expr]) -> tuple[Callable[..., Any], float]:

@@ -22,7 +22,11 @@ def refits(problem: Ratios, functions: Mapping[sp.Expr, str], given: Point, verb
     """
     (fit,), ratios = problem.fits, Tested.within(functions)
     assert fit.log_likelihood is not None
-    full = in_logs(fit.log_likelihood)
+    # The gap is differentiated twice, which log|u| allows only as half of log u².
+    full = in_logs(fit.log_likelihood).replace(
+        lambda x: isinstance(x, sp.log) and isinstance(x.args[0], sp.Abs),
+        lambda x: sp.log(x.args[0].args[0] ** 2, evaluate=False) / 2,
+    )
     equations, limits = dict(zip(fit.unknowns, fit.equations, strict=True)), dict(fit.truth)
     gaps, total, statistics = {}, fit.log_likelihood, {}
     for place, ratio in enumerate(ratios, 1):

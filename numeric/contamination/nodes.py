@@ -5,6 +5,7 @@ derivatives in the unknowns. Such products span a small space. Random members of
 a QR decomposition with pivots picks the nodes whose values determine the rest.
 """
 
+import copy
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -33,22 +34,44 @@ class Selection:
 class Products:
     """The products of one mark from each of ``factors``, with at most ``derivatives`` derivatives in all.
 
-    ``emphasis`` is what the products will be multiplied by before they are summed over the grid.
+    ``emphasis`` is what the products will be multiplied by before they are summed over the grid. On a grid of more than
+    ``candidates`` points, the nodes are picked from about so many. These are taken at random, with a better chance
+    where the emphasis and the marks are large, as in a design's outlying rows.
     """
 
-    def __init__(self, factors: Sequence[Marks], derivatives: int, emphasis: Array, seed: int) -> None:
+    def __init__(
+        self, factors: Sequence[Marks], derivatives: int, emphasis: Array, seed: int, candidates: int | None = None
+    ) -> None:
         generator, draws = np.random.default_rng(seed), _FIRST_DRAWS
+        grid = tried = np.arange(len(emphasis))
+        if candidates and len(grid) > candidates:
+            size = sum((rows**2).sum(0) for rows in factors[0])
+            chances = 1 / len(grid) + sum(x / x.sum() for x in (emphasis, emphasis * size, emphasis * size**2))
+            tried = np.flatnonzero(generator.random(len(grid)) < chances * candidates / 4)
+
+        def products(places: Indices, source: np.random.Generator) -> Array:
+            own = [[rows[:, places] for rows in marks] for marks in factors] if places is not grid else factors
+            return np.asarray(_drawn(own, derivatives, draws, source) * emphasis[places])
+
         while True:
-            rows = _drawn(factors, derivatives, draws, generator) * emphasis
-            rows = rows[rows.any(1)]
-            rows /= np.linalg.norm(rows, axis=1, keepdims=True) * math.sqrt(len(rows))
+            again = copy.deepcopy(generator)
+            rows = products(tried, generator)
+            rows = rows[used := rows.any(1)]
+            rows /= (norms := np.linalg.norm(rows, axis=1, keepdims=True) * math.sqrt(len(rows)))
             seen = np.flatnonzero(np.abs(rows).max(0) > _UNSEEN)
             self._triangle, order = linalg.qr(rows[:, seen], mode="r", pivoting=True, check_finite=False)
             # Until there are draws to spare, some of the space may not have been met.
             if self._count(1e-14) <= 0.8 * draws * (derivatives + 2) / 2 or 2 * draws > _MOST_DRAWS:
                 break
             draws *= 2
-        self._order, self._emphasis = seen[order], emphasis
+        self._order, self._emphasis = tried[seen[order]], emphasis
+        if tried is not grid:  # The same products on the whole grid, in the basis that the nodes give.
+            nodes = seen[order[: self._count(1e-14)]]
+            basis, triangle = np.linalg.qr(rows[:, nodes])
+            others = np.setdiff1d(grid, tried[nodes])
+            parts = np.array_split(others, 1 + len(others) // len(tried))
+            columns = [(basis / norms).T @ products(part, copy.deepcopy(again))[used] for part in parts]
+            self._triangle, self._order = np.hstack([triangle, *columns]), np.r_[tried[nodes], others]
 
     def _count(self, tolerance: float) -> int:
         sizes = np.abs(np.diagonal(self._triangle))

@@ -43,6 +43,8 @@ class Sample(Population):
         Whether to expand the functions once, in the unknowns, in place of calling them on each contaminated fit.
     strata
         The stratum of each atom, as in `numeric.strata`.
+    candidates
+        As in `Products`.
     """
 
     def __init__(
@@ -56,9 +58,10 @@ class Sample(Population):
         grade: int,
         costly: bool,
         strata: Indices | None = None,
+        candidates: int | None = None,
     ) -> None:
         self.strata, self._grade, self._probabilities = [Stratum(1.0, {None: 1.0})], grade, probabilities
-        self._products = functools.cache(self._new_products)
+        self._products = functools.cache(functools.partial(self._new_products, candidates))
         ring = full_ring(count, max(most, 1))
         unknowns = [Taylor.variable(ring, place + 1) for place in range(count)]
         self._rows = [row.map(lambda c: np.broadcast_to(c, probabilities.shape)) for row in equations(*unknowns)]
@@ -77,14 +80,14 @@ class Sample(Population):
         n = Taylor(ring, {0: 1.0}, power=1)
         return {name: Taylor.of(ring, function(n, *moves)) for name, function in self._functions.items()}
 
-    def _new_products(self, marks: int, derivatives: int) -> Products:
+    def _new_products(self, candidates: int | None, marks: int, derivatives: int) -> Products:
         by_degree = [[np.ones_like(self._probabilities)], *([] for _ in range(derivatives))]
         for row in self._rows:
             for key, c in row.terms.items():
                 if degree(key) <= derivatives:
                     by_degree[degree(key)].append(c)
         graded = [np.array(rows) for rows in by_degree if rows]
-        return Products([graded] * marks, derivatives, self._probabilities, self._grade)
+        return Products([graded] * marks, derivatives, self._probabilities, self._grade, candidates)
 
     def nodes(self, cell: Any, demand: Demand) -> Nodes:
         chosen = self._products(demand.marks, demand.derivatives).select(demand.tolerance)

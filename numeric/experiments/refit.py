@@ -115,7 +115,8 @@ def _population(
         return lambda n, *moves: function.taylor(n, *unknowns(np.array(moves) * units))[0]
 
     units, each = np.linalg.norm(start.axes, axis=1), {name: estimator(f) for name, f in functions.items()}
-    return Sample(law.probabilities, whitened, len(units), each, most=most, grade=grade, costly=True, strata=law.strata)
+    grid: Any = {"strata": law.strata, "candidates": _QUADRATURE_ATOMS if len(law.points) > 1 else None}
+    return Sample(law.probabilities, whitened, len(units), each, most=most, grade=grade, costly=True, **grid)
 
 
 class _Row:
