@@ -62,6 +62,10 @@ CASES = {
     ),
     "likelihood": (lambda: asy.bias(rate()), {"r": 2}),
     "censored": (lambda: asy.bias(rate(censored=1), order=1), {"r": 2}),
+    "covariates": (
+        lambda: asy.bias(asy.MLE("b*z - x*exp(b*z)", support=(0, "oo"), covariates={"z": [-1, 0, 2]}).of("b"), order=1),
+        {"b": 0.5},
+    ),
     "logistic": (lambda: asy.mean("actual", model="logistic", order=1), {}),
     "logistic distance": (lambda: asy.mean("D", model="logistic", order=1), {}),
     "mixture": (lambda: asy.mean("actual", model="mixture", labelled=0.25, order=1), {}),
@@ -109,6 +113,7 @@ SLIPS = [
     (RULES + "rule:mixture", "seen * LABEL + (1 - seen) *", "(1 - seen) * LABEL + seen *", "mixture"),
     (RULES + "quadratic.fit:log_density_error", "log_volume + growth.log()", "log_volume", "quadratic"),
     (FITS + "expectations.censored:Censored._of_atom", "for i in features)", "for i in set(features))", "censored"),
+    (FITS + "regression:Regression._moment_in_row", "*factors]", "*factors[:2]]", "covariates"),
     # The assembly of quantities
     ("_problem.quantity:_coefficients", "first - problem.limit", "first + problem.limit", "plugin"),
     ("_problem.quantity:_coefficients", "spread + square", "spread - square", "mse"),
