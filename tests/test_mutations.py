@@ -113,7 +113,7 @@ SLIPS = [
     (RULES + "rule:mixture", "seen * LABEL + (1 - seen) *", "(1 - seen) * LABEL + seen *", "mixture"),
     (RULES + "quadratic.fit:log_density_error", "log_volume + growth.log()", "log_volume", "quadratic"),
     (FITS + "expectations.censored:Censored._of_atom", "for i in features)", "for i in set(features))", "censored"),
-    (FITS + "regression:Regression._moment_in_row", "*factors]", "*factors[:2]]", "covariates"),
+    (FITS + "regression:Regression._moment_in_row", "*factors]", "*factors[:1]]", "covariates"),
     # The assembly of quantities
     ("_problem.quantity:_coefficients", "first - problem.limit", "first + problem.limit", "plugin"),
     ("_problem.quantity:_coefficients", "spread + square", "spread - square", "mse"),
