@@ -111,6 +111,12 @@ def test_the_information_is_the_mean_over_the_rows():
     assert fitted(POISSON).information().evaluate(**AT).ravel() == pytest.approx([means[k] for k in (0, 1, 1, 2)])
 
 
+@pytest.mark.parametrize("b", [-0.37, 0.4])
+def test_an_intercept_that_offsets_a_large_column(b):
+    years, centred = (asy.bias(fitted(POISSON, z).of("b"), order=1) for z in ([2000, 2001, 2005], [0, 1, 5]))
+    assert years.coefficients(a=round(-2000 * b), b=b) == pytest.approx(centred.coefficients(a=0, b=b), rel=1e-10)
+
+
 def test_a_long_design_has_the_same_formula():
     z = np.random.default_rng(0).normal(size=3000)
     long = slope_bias(tuple(z))

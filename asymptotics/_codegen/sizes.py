@@ -115,7 +115,8 @@ class Tracker:
         # An error in the log-density is a relative error in the weight of the node.
         weight = inner._size(_AT_NODES * height.error + _LIBRARY * UNIT)
         bounds = ((1 if step.design else _AT_NODES) * x.error + weight * x.absolute for x in kernels)
-        values = (height.value, *(x.value for x in kernels), weight, *bounds)
+        floor = sp.Float(1e-300) if step.design else 0  # A row's term may underflow.
+        values = (height.value, *(x.value for x in kernels), weight, *(bound + floor for bound in bounds))
         steps = needed([*inner.steps, *inner.sizes], values)
         used = taken(steps, values)
         offered = (sp.Tuple(x.value, x.absolute, x.size).free_symbols for x in outer.values())

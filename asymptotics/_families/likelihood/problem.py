@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import sympy as sp
@@ -17,7 +17,6 @@ from asymptotics._algebra.tidy import tidy
 from asymptotics._expansion.signs import between
 from asymptotics._expansion.subject import Point
 from asymptotics._expansion.text import text
-from asymptotics._expansion.truncation import Unseen
 from asymptotics._families.likelihood import series
 from asymptotics._families.likelihood.censoring import require_censoring
 from asymptotics._families.likelihood.density import Fit, stacked
@@ -134,6 +133,8 @@ class Likelihood(Problem):
         if (upper - lower).is_extended_nonpositive:
             raise InputError(f"The support is empty at {described(at)}; choose other values.")
         require_censoring(density, at)
+        if (rows := len(density.covariates.rows)) and point.get("n", 0) % rows:
+            raise InputError(f"n must be a multiple of the {rows} rows of the design, or list all n rows in it.")
         for law in density.covariates.laws.values():
             for condition in law.conditions():
                 condition.require(point)
@@ -141,12 +142,6 @@ class Likelihood(Problem):
             series.require_point(
                 self.fit(functions), functions, tuple(at.items()), min(order, self.max_order(functions))
             )
-
-    def unseen(self, functions: Functions, point: Point, terms: Sequence[float]) -> Iterator[Unseen]:
-        """Nothing says which rows the odd observations would have."""
-        if (rows := len(self.fits[0].density.covariates.rows)) and point["n"] % rows:
-            raise InputError(f"n must be a multiple of the {rows} rows of the design, or list all n rows in it.")
-        yield from ()
 
     def corrected(self, function: sp.Expr, term: sp.Expr) -> sp.Expr:
         return function + _in_fitted_values(self.fit((function,)), term)

@@ -193,16 +193,21 @@ class Regression(Stratum):
         return free * constant * self.field(named(body, powers, parameters))
 
     def _body(self, x: Ratio, symbols: _Symbols) -> tuple[Ratio, sp.Expr]:
-        """x as a constant times a formula. That takes back the factor exp(a) where it goes with every exp(bz)."""
-        moving, still = sp.sift(
-            (atom for atom in x.atoms if isinstance(atom, sp.exp)), lambda atom: atom.has(*symbols), binary=True
-        )
-        power = next((k for y in moving if (k := min(x.numerator.powers(y)) - min(x.denominator.powers(y)))), 0)
-        scales = [self.field(1), *(product(self.field, still) ** k for k in (power, -power) if still and power)]
-        forms = [(scale, _joined(with_powers(tidy(x * scale)))) for scale in scales]
-        scale, form = min(forms, key=lambda pair: len({y.exp.primitive()[1] for y in pair[1].atoms(sp.exp)}))
-        number, body = form.as_coeff_Mul()
+        """x as a constant times a formula, in which exp(bz) has its factor exp(a) again. Alone it might overflow."""
+        scales: dict[sp.Expr, Ratio] = {}
+        for call in sp.ordered(sp.Tuple(*self._given.fit.equations).atoms(sp.exp)):
+            growth = self.field(call)
+            if moving := [y for y in self._varying(growth, symbols) if y in x.atoms and isinstance(y, sp.exp)]:
+                still = self._separated(growth, (self._density.variable, *self._covariates.symbols))[0]
+                scales.setdefault(moving[0], still ** (_power(x, moving[0]) // (_power(growth, moving[0]) or 1)))
+        scale = product(self.field, scales.values())
+        number, body = _joined(with_powers(tidy(x * scale))).as_coeff_Mul()
         return self.field(number) / scale, body
+
+
+def _power(x: Ratio, atom: sp.Expr) -> int:
+    """The power of an atom that is a factor of x."""
+    return min(x.numerator.powers(atom)) - min(x.denominator.powers(atom))
 
 
 def _joined(x: sp.Expr) -> sp.Expr:
