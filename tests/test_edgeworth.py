@@ -80,6 +80,8 @@ def test_what_is_returned_is_a_distribution_function(n, x, step):
         (lambda: RATE.cdf(1, n=20.5, r=1), "whole number"),
         (lambda: RATE.cdf(1, n=20, r=-1), "r must"),
         (lambda: asy.edgeworth(NORMAL.of("m^2")).cdf(1, n=20, m=0, v=1), "At these values"),
+        (lambda: asy.edgeworth("plugin").cdf(1, n=101, p=2, delta=2), "whole class sizes"),
+        (lambda: asy.edgeworth(asy.of_means("abs(mean(x))", {"x": "normal(1, s)"})).cdf(0, n=20, s=3), "kink"),
         (lambda: asy.edgeworth("actual"), "not asymptotically normal"),
         (lambda: asy.edgeworth("apparent"), "count of errors.*lattice"),
         (lambda: asy.edgeworth("L", sampling="mixed"), "number of points in a class"),

@@ -1,5 +1,6 @@
 """The likelihood ratio statistic and the information of a fit."""
 
+import functools
 import json
 import pickle
 import shlex
@@ -64,6 +65,16 @@ def test_checks_under_censoring():
     mean = asy.mean(WEIBULL.likelihood_ratio("k"))
     assert asy.check(mean, k=2, s=1, method="quadrature").verdict == "pass"
     assert asy.check(WEIBULL.information(), k=2, s=1, method="quadrature").verdict == "pass"
+
+
+def test_a_slope_in_normal_regression():
+    """With k coefficients, of which q are tested, the statistic is -n log(B) for a beta B, and c1 = q(k + 1 - q/2)."""
+    fit = asy.MLE(GAUSS.replace("- m", "- a - b*z"), positive="v", covariates={"z": [-1, 0, 2]})
+    mean = asy.mean(fit.likelihood_ratio("b"))
+    assert mean.terms == (1, sp.Rational(5, 2))
+    for series in (mean.evaluate, functools.partial(asy.edgeworth(fit.of("b")).cdf, 1)):
+        with pytest.raises(asy.InputError, match="multiple of the 3 rows"):
+            series(n=100, a=0, b=1, v=1)
 
 
 def test_a_wrong_term_fails_in_simulation():

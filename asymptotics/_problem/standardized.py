@@ -24,12 +24,13 @@ from asymptotics._expansion.notation import length
 from asymptotics._expansion.subject import Point, Subject, numbers
 from asymptotics._problem.problem import Functions
 from asymptotics._problem.quantity import Quantity
-from numeric.errors import NoExpansionError, UnsupportedError
+from numeric.errors import InputError, NoExpansionError, SeriesRangeError, UnsupportedError
 
 ORDERS = {1: 1, 2: 2, 3: 2, 4: 3}
 """For each cumulant of an estimator, the power of 1/n whose coefficient is needed."""
 _ORDINALS = {1: "mean", 2: "variance", 3: "third cumulant", 4: "fourth cumulant"}
 _SHORT, _FEW_NAMES = 1500, 2
+_MOST_UNSEEN = 0.1
 _GAP, _RATIO = sp.Dummy(real=True), sp.Dummy(positive=True)
 
 
@@ -69,11 +70,24 @@ class Standardized(Subject):
     def require(self, point: Point, order: int) -> None:
         self.fourth.require(point, ORDERS[4])
         is_whole = all(symbol.name in point for symbol in self.variance.free_symbols)
-        if is_whole and not numbers([self.variance], self.parameters, point, 3)[0] > 0:
+        if is_whole and not (variance := numbers([self.variance], self.parameters, point, 3)[0]) > 0:
             raise NoExpansionError(
                 f"At these values the variance of {self.name} has no term in 1/n, so it is not asymptotically "
                 "normal; choose other values."
             )
+        if is_whole and "n" in point:
+            self._require_size(point, variance / float(point["n"]))
+
+    def _require_size(self, point: Point, variance: float) -> None:
+        """Refuse an n at which something that no term shows, such as a kink nearby, may move the variance much."""
+        problem, size = self.fourth.problem, point["n"]
+        if problem.rounded(point):
+            raise InputError(
+                f"n={size} does not split into whole class sizes in the given shares; choose one that does."
+            )
+        for error in problem.unseen((self.function,) * 2, point, (0.0, variance)):
+            if error.size > _MOST_UNSEEN * variance:
+                raise SeriesRangeError(f"The series is of no use at n={size}: {error.cause}; raise n.")
 
     @functools.cached_property
     def variance(self) -> sp.Expr:

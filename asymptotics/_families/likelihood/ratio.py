@@ -108,6 +108,7 @@ class Ratios(Likelihood):
 
     def unseen(self, functions: Functions, point: Point, terms: Sequence[float]) -> Iterator[Unseen]:
         """The terms of the two fits may cancel in 1/n, and need not in 1/n²."""
+        yield from super().unseen(functions, point, terms)
         for ratio in Tested.within(functions):
             slope = functions[0].diff(ratio)
             (weight,) = numbers([slope], list(slope.free_symbols), point, 3)
