@@ -17,6 +17,7 @@ GAUSS = "-(x - m)^2/(2*v) - log(2*pi*v)/2"
 EXPONENTIAL = asy.MLE("log(r) - r*x", support=(0, "oo"), positive="r")
 NORMAL = asy.MLE(GAUSS, positive="v")
 WEIBULL = asy.MLE("log(k/s) + (k - 1)*log(x/s) - (x/s)^k", support=(0, "oo"), positive="k, s", censored=1)
+LOGNORMAL = asy.MLE("log(phi((log(x) - m)/s)/(s*x))", support=(0, "oo"), positive="s", censored=2)
 
 
 @pytest.mark.parametrize(
@@ -62,9 +63,8 @@ def test_a_quadratic_likelihood_is_fitted_in_every_sample():
 
 
 def test_checks_under_censoring():
-    mean = asy.mean(WEIBULL.likelihood_ratio("k"))
-    assert asy.check(mean, k=2, s=1, method="quadrature").verdict == "pass"
-    assert asy.check(WEIBULL.information(), k=2, s=1, method="quadrature").verdict == "pass"
+    assert asy.check(asy.mean(LOGNORMAL.likelihood_ratio("m")), m=0, s=1, method="quadrature").verdict == "pass"
+    assert asy.check(LOGNORMAL.information(), m=0, s=1, method="quadrature").verdict == "pass"
 
 
 def test_a_slope_in_normal_regression():

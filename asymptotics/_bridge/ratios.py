@@ -8,7 +8,6 @@ import sympy as sp
 from asymptotics._algebra.symbols import n
 from asymptotics._bridge import likelihood
 from asymptotics._bridge.posed import Posed, values_of
-from asymptotics._codegen.stability import in_logs
 from asymptotics._expansion.subject import Point
 from asymptotics._families.likelihood.problem import Likelihood
 from asymptotics._families.likelihood.ratio import MeanRatio, Ratios, Tested, restricted
@@ -21,12 +20,8 @@ def refits(problem: Ratios, functions: Mapping[sp.Expr, str], given: Point, verb
     score is added to it, whose mean is zero at the root. The primes in a name say which fit an unknown belongs to.
     """
     (fit,), ratios = problem.fits, Tested.within(functions)
-    assert fit.log_likelihood is not None
-    # The gap is differentiated twice, which log|u| allows only as half of log u².
-    full = in_logs(fit.log_likelihood).replace(
-        lambda x: isinstance(x, sp.log) and isinstance(x.args[0], sp.Abs),
-        lambda x: sp.log(x.args[0].args[0] ** 2, evaluate=False) / 2,
-    )
+    full = fit.log_likelihood
+    assert full is not None
     equations, limits = dict(zip(fit.unknowns, fit.equations, strict=True)), dict(fit.truth)
     gaps, total, statistics = {}, fit.log_likelihood, {}
     for place, ratio in enumerate(ratios, 1):
