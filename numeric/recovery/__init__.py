@@ -2,7 +2,8 @@
 
 Nothing here knows a model. ``onset`` reads from a formula where a ladder may start. ``ladder`` simulates the `Plan`
 that an experiment offers and decides which rungs to trust; ``regression`` fits a series to them. ``extrapolation`` does
-the same for exact values. ``verdicts`` sets any recovery beside the claims.
+the same for exact values. ``verdicts`` sets any recovery beside the claims. ``law`` recovers the terms of a
+distribution function.
 """
 
 from numeric.recovery.extrapolation import by_extrapolation, extrapolate

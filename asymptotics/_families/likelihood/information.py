@@ -64,13 +64,13 @@ class Information(Formulas):
 
     @classmethod
     def of(cls, fit: Fit) -> Information:
+        subject = _OfFit(Likelihood((fit,)))
         sample, size = Sample(fit), len(fit.unknowns)
         whole = Regression(sample) if fit.density.covariates.symbols else sample
         pairs = itertools.combinations_with_replacement(range(size), 2)
         slopes = (sample.means.derivative(sample.field(fit.equations[j]), fit.unknowns[k]) for j, k in pairs)
         entries = [with_powers(tidy(-whole.mean(whole.split(slope)))) for slope in slopes]
         sample.means.cross_check()
-        subject = _OfFit(Likelihood((fit,)))
         terms = tuple(entry.xreplace(dict(fit.density.given)) for entry in entries)
         return cls(Expansion(terms, subject.parameters, subject), fit)
 
