@@ -23,7 +23,7 @@ def refits(problem: Ratios, functions: Mapping[sp.Expr, str], given: Point, verb
     full = fit.log_likelihood
     assert full is not None
     equations, limits = dict(zip(fit.unknowns, fit.equations, strict=True)), dict(fit.truth)
-    gaps, total, statistics = {}, fit.log_likelihood, {}
+    gaps, total, statistics = {}, full, {}
     for place, ratio in enumerate(ratios, 1):
         own = restricted(fit, ratio.tag)
         names = {x: sp.Symbol(x.name + "'" * place, **x.assumptions0) for x in own.unknowns}
@@ -32,7 +32,7 @@ def refits(problem: Ratios, functions: Mapping[sp.Expr, str], given: Point, verb
         limits |= {name: x for x, name in names.items()}
         mean = MeanRatio("gap" + "'" * (len(ratios) + place), sp.S(len(ratio.tag)), real=True)
         gaps[mean] = 2 * (full - full.xreplace(held)) - mean + fit.equations[0]
-        total, statistics[ratio] = total + fit.log_likelihood.xreplace(held), n * mean
+        total, statistics[ratio] = total + full.xreplace(held), n * mean
     system = replace(
         fit,
         unknowns=(*equations, *gaps),
