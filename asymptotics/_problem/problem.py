@@ -124,6 +124,10 @@ class Problem(ABC):
     def max_order(self, functions: Functions) -> int:
         """The highest order to which `cumulant` goes."""
 
+    def is_quick(self, functions: Functions) -> bool:
+        """Whether their second moments are derived in about a second, so that a ranking can show them unasked."""
+        return True
+
     def cheap_order(self, functions: Functions) -> int:
         """The highest order that takes no more than a moment."""
         return min(self.max_order(functions), 3)

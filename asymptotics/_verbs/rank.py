@@ -10,7 +10,6 @@ from asymptotics._expansion.text import settings_text
 from asymptotics._families.classification.catalogue import CATALOGUE, uncorrected, verbs_of
 from asymptotics._families.classification.settings import resolve_settings
 from asymptotics._problem.arguments import whole_number
-from asymptotics._problem.estimator import Estimator
 from asymptotics._settings import SETTINGS
 from asymptotics._verbs.derive import QUANTITIES, expand
 from asymptotics._verbs.request import request
@@ -24,7 +23,7 @@ _HOW = ("rng", "workers", "raw", "controls", "cumulants", "progress")
 
 @dataclass(frozen=True)
 class Ranked:
-    """An estimator's simulated mse, with its standard error and bias, and, if it is uncorrected, its series' mse."""
+    """An estimator's simulated mse, with its standard error and bias, and its series' mse if that is quick."""
 
     name: str
     mse: float
@@ -74,17 +73,12 @@ def rank(estimators: Any = None, *, n: int, replicates: int | None = None, **key
     for estimator in dict.fromkeys(asked.estimators):
         found, series = run.mse(estimator), None
         with contextlib.suppress(AsymptoticsError):  # not every mse has a series, nor one that is of use at this n
-            if not _is_slow(estimator):
+            if not estimator.is_corrected and asked.problem.is_quick((estimator.function(asked.problem),)):
                 expansion = expand(QUANTITIES["mse"](replace(asked, estimators=(estimator,))), None)
                 names = [symbol.name for symbol in expansion.parameters]
                 series = expansion.evaluate(n=n, **{x: v for x, v in asked.point.items() if x in names}).value
         rows.append(Ranked(estimator.name, found.value, found.error, run.bias(estimator).value, series))
     return Ranking(tuple(sorted(rows, key=lambda row: row.mse)), run.conventions, found.conventions["target"])
-
-
-def _is_slow(estimator: Estimator) -> bool:
-    """The series of a corrected estimator, or of ubar, takes seconds."""
-    return estimator.is_corrected or estimator == CATALOGUE["ubar"]
 
 
 def usual(n: Any, keywords: Mapping[str, Any]) -> list[str]:

@@ -107,7 +107,7 @@ def _estimates(group: Mapping[Average, Bootstrap], fitter: Fitter[Any], generato
     optimism = {estimator.formula: np.zeros(batch) for estimator in group}
     outside = {formula: np.zeros((batch, 1, n)) for formula in optimism}
     optimistic = {estimator.formula for estimator, scheme in group.items() if not scheme.leaves_out}
-    absences, limits = np.zeros((batch, 1, n)), 0
+    absences, limits, infinite = np.zeros((batch, 1, n)), 0, 0
     unused: dict[str, Any] = {}
     step = max(1, _NUMBERS_AT_ONCE // (batch * n * (setting.p + 2)))
     for start in range(0, resamples, step):
@@ -118,6 +118,8 @@ def _estimates(group: Mapping[Average, Bootstrap], fitter: Fitter[Any], generato
         for cause, failed in first_causes([{SMALL_CLASS: ~wanted}, rules.failures]).items():
             unused[cause] = unused.get(cause, 0) + failed.sum(1)
         usable, limits = wanted & ~rules.failed, limits + rules.limits
+        if rules.limits:
+            infinite += int(np.count_nonzero((np.isinf(rules.scores) | np.isinf(rules.distance)).any(2)))
         absent = ((counts == 0) & usable[..., None]).astype(float)
         absences[:, 0] += absent.sum(1)
         for formula in optimism:
@@ -148,7 +150,8 @@ def _estimates(group: Mapping[Average, Bootstrap], fitter: Fitter[Any], generato
     ]
     values = {e.name: finished(e, scheme.estimate(found[e.formula])) for e, scheme in group.items()}
     points = {e.name: outside[e.formula] / np.where(tested, absences, np.nan) for e in group}
-    return Found(values, first_causes(failures), {c: k for c, k in unused.items() if k.any()}, limits, points)
+    unused = {cause: count for cause, count in unused.items() if count.any()}
+    return Found(values, first_causes(failures), unused, limits, infinite, points)
 
 
 def _no_information(formula: Formula, whole: Scored, fitter: Fitter[Any]) -> Array:

@@ -20,14 +20,16 @@ class Found:
     """Each sample's estimates by name, and the samples that have none, by cause.
 
     ``unused`` counts, by cause and for each sample, the resamples that were left out for want of a fit. ``limits`` is
-    the number of refits that took their limit instead. ``points`` has each row's mean over the resamples that lack it,
-    of shape (batch, 1, n), and NaN where there are none.
+    the number of refits that took their limit instead, and ``infinite`` that of the resamples' rules among them whose
+    coefficients are not finite. ``points`` has each row's mean over the resamples that lack it, of shape
+    (batch, 1, n), and NaN where there are none.
     """
 
     values: dict[str, Array]
     failures: dict[str, Mask] = field(default_factory=dict)
     unused: dict[str, Array] = field(default_factory=dict)
     limits: int = 0
+    infinite: int = 0
     points: dict[str, Array] = field(default_factory=dict)
 
 

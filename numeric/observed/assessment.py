@@ -21,10 +21,12 @@ from numeric.observed.fits import fit_data
 from numeric.observed.resampled import resampled
 from numeric.observed.values import (
     NEEDS_CLASSES,
+    NEEDS_FINITE,
     NO_DISTANCE,
     estimate,
     is_count,
     needs_classes,
+    needs_finite,
     of_fit,
     over_labelled,
     over_unlabelled,
@@ -137,12 +139,6 @@ def _slow(estimators: Sequence[Average], seconds: Callable[[Average], float], mo
     return [e for e in estimators if e is not quickest and seconds(e) > most]
 
 
-def _needs_finite(estimator: Average) -> bool:
-    """Whether the value depends on the size of the coefficients. A step function of the margin has a limit anyway."""
-    formula = estimator.formula
-    return "D" in formula.uses or estimator.normal_tail or ("w" in formula.uses and not formula.stepwise)
-
-
 @dataclass
 class _Averages:
     """The estimators that average over one kind of point. The rows are left out only once."""
@@ -184,7 +180,7 @@ class _Averages:
         fit, uses = self.fit, estimator.formula.uses
         if "D" in uses and fit.distance is None:
             raise InapplicableError(NO_DISTANCE)
-        if fit.distance == math.inf and _needs_finite(estimator):
+        if fit.distance == math.inf and needs_finite(estimator):
             raise InapplicableError("needs finite coefficients, and the classes are separable")
         if "w" in uses or estimator.normal_tail:
             return estimate(estimator, *self._average(estimator), f"average over {_POINTS[estimator.on]}")
@@ -202,10 +198,10 @@ class _Averages:
             raise InapplicableError(NEEDS_CLASSES)
         scored = self._left_out(estimator) if on == "left_out" else self._new() if on == "new" else fit.training
         self.at_limit[estimator.name] = scored.limits
-        if scored.limits and _needs_finite(estimator):
+        if scored.limits and needs_finite(estimator):
             infinite = np.count_nonzero(np.isinf(scored.scores) | np.isinf(scored.distance))
             if infinite:
-                raise InapplicableError(f"needs finite coefficients, which {infinite} of the refits lack")
+                raise InapplicableError(NEEDS_FINITE.format(infinite))
         return (over_labelled if fit.has_classes and on != "new" else over_unlabelled)(estimator, scored, fit)
 
     def _by_signs(self, estimator: Average) -> bool:

@@ -10,7 +10,16 @@ from numeric.estimators.schemes import SCHEMES, groups, is_split, split_of
 from numeric.estimators.splits import TOO_FEW
 from numeric.fitters.rules import failure
 from numeric.observed.fit import Fit
-from numeric.observed.values import NEEDS_CLASSES, NO_DISTANCE, binomial_variance, estimate, is_count, over_rows
+from numeric.observed.values import (
+    NEEDS_CLASSES,
+    NEEDS_FINITE,
+    NO_DISTANCE,
+    binomial_variance,
+    estimate,
+    is_count,
+    needs_finite,
+    over_rows,
+)
 from numeric.results import Estimate
 
 
@@ -43,6 +52,9 @@ def resampled(
         notes += [f"The bootstrap leaves out {k} of {refits} resamples: {c}." for c, k in unused.items()]
         for e in group:
             value, at_limit[e.name] = float(found.values[e.name][0]), found.limits
+            if found.infinite and needs_finite(e):
+                values[e.name] = NEEDS_FINITE.format(found.infinite)
+                continue
             if is_count(e) or e.name not in found.points:
                 error = math.sqrt(binomial_variance(value, _tested(e, fit))) if 0 <= value <= 1 else math.nan
             else:  # The rows show the spread of a formula in w, but not that of the fit.

@@ -13,6 +13,7 @@ from numeric.results import Estimate
 
 NEEDS_CLASSES = "needs the class of each row"
 NO_DISTANCE = "the quadratic rule has no distance"
+NEEDS_FINITE = "needs finite coefficients, which {} of the refits lack"
 _STEP = 1e-4
 
 
@@ -53,6 +54,12 @@ def is_count(estimator: Average) -> bool:
     formula, sizes = estimator.formula, (math.pi, math.e, math.sqrt(2))
     plain = formula.stepwise and formula.uses == {"w"} and not estimator.normal_tail
     return plain and not np.any(formula.kinks(1.0, 0.0, *sizes))
+
+
+def needs_finite(estimator: Average) -> bool:
+    """Whether the value depends on the size of the coefficients. A step function of the margin has a limit anyway."""
+    formula = estimator.formula
+    return "D" in formula.uses or estimator.normal_tail or ("w" in formula.uses and not formula.stepwise)
 
 
 def needs_classes(estimator: Average, scored: Scored, fit: Fit) -> bool:

@@ -161,6 +161,10 @@ class Classification(Problem):
     def max_order(self, functions: Functions) -> int:
         return support.max_order(self.model, self.conventions, functions)
 
+    def is_quick(self, functions: Functions) -> bool:
+        """Those of a weighted sum are. Any other function needs the joint cumulants of all its averages."""
+        return all(map(as_sum, in_plain_averages(functions, self.conventions)))
+
     def cheap_order(self, functions: Functions) -> int:
         cheap = [self.model.cheap_order(average, self.conventions) for average in averages_in(functions)]
         return min([self.max_order(functions), *cheap, *[3] * (len(functions) > 1)])
