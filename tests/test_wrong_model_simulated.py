@@ -9,7 +9,7 @@ from scipy.special import expit, ndtr
 
 import asymptotics as asy
 from asymptotics._cli.main import main
-from asymptotics._studies.cells import cells
+from asymptotics._studies.cells import cells, compute
 from asymptotics._studies.plan import read_plan
 from numeric.quadrature.best_rule import best_error
 from numeric.setting import Setting
@@ -148,7 +148,7 @@ def test_what_does_not_apply_is_refused(fault):
     (name,) = fault
     with pytest.raises(asy.UnsupportedError, match="crossover needs the quadratic model"):
         asy.plan(variances=2, **POINT, **fault)
-    with pytest.raises(asy.UnsupportedError, match="use simulate"):
+    with pytest.raises(asy.UnsupportedError, match="one covariance and true labels"):
         asy.exact("actual", n=40, **POINT, **fault)
     with pytest.raises(asy.InputError, match=f"{name} is read from the data"):
         asy.estimate(np.arange(20.0)[:, None], np.arange(20) % 2, **fault)
@@ -166,9 +166,9 @@ def plan(settings=(), **grid):
     return {"replicates": 500, "order": 1, "quantity": "mean", "grid": grid, "settings": dict(settings)}
 
 
-def test_a_study_varies_the_populations(tmp_path):
+def test_a_study_varies_the_populations():
     grid = plan(mislabelled=[0, [0.1, 0.3]], contamination=[0.1, 9])
-    rows = [row for row in asy.study(grid, out=tmp_path, workers=1).rows if row.method == "simulation"]
+    rows = [compute(cell).rows[0] for cell in cells(read_plan(grid)) if cell.method == "simulation"]
     assert [(r.mislabelled_1, r.mislabelled_2, r.contamination_share, r.contamination_factor) for r in rows] == [
         (0, 0, 0.1, 9),
         (0.1, 0.3, 0.1, 9),
@@ -177,8 +177,7 @@ def test_a_study_varies_the_populations(tmp_path):
         "actual", n=40, mislabelled=(0.1, 0.3), contamination=(0.1, 9), replicates=2000, rng=0, **POINT
     )
     assert abs(rows[1].value - direct.mean("actual").value) < 5 * rows[1].error < rows[1].value - rows[0].value
-    with pytest.raises(asy.InputError, match="different plan"):
-        asy.study(plan(mislabelled=0.1), out=tmp_path, workers=1)
+    assert read_plan(grid).stamp != read_plan(plan(mislabelled=0.1, contamination=[0.1, 9])).stamp
 
 
 def test_each_population_has_cells_of_its_own():

@@ -127,3 +127,13 @@ def test_a_series_that_grows_faster_than_expected_does_not_fail():
 def test_values_that_are_no_power_series_resolve_nothing():
     recovery = regress(noisy_ladder(math.sin, 0), [0, 1], growth=1e-3, deviations=4)
     assert recovery.resolutions == (math.inf, math.inf)
+
+
+@pytest.mark.parametrize("half_powers", [True, False])
+def test_a_half_power_is_allowed_for_only_on_request(half_powers):
+    def value(n):
+        return Estimate(value=0.13 / n + 0.2 / n**1.5, error=1e-4 / n, error_kind="standard error", method="")
+
+    ladder = [(n, value(n)) for n in (150, 240, 370, 580, 900)]
+    found = regress(ladder, [0, 0.13], growth=30, deviations=4, half_powers=half_powers)
+    assert (abs(found.values[1] - 0.13) < found.resolutions[1]) == half_powers
