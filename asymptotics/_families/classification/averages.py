@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 import sympy as sp
@@ -35,6 +35,7 @@ class Scheme:
     order: int = 2
 
 
+_NAMES = {"training": "apparent"}
 _B632 = (sp.Rational("0.368"), "training"), (sp.Rational("0.632"), "out_of_bag")
 
 SCHEMES = {
@@ -140,7 +141,8 @@ class Average:
         if self.normal_tail:
             return self._tail(conventions)
         parts = (
-            weight * replace(self, on=on, detail=self.detail if SCHEMES[on].keyword else None).symbol
+            weight
+            * Average(_NAMES.get(on, on), self.formula, on, detail=self.detail if on != "training" else None).symbol
             for weight, on in self.scheme.parts
         )
         return sp.Add(*parts) or self.symbol

@@ -107,21 +107,21 @@ class Classification(Problem):
     def cumulant(self, functions: Functions, order: int) -> Coefficients:
         """A weighted sum goes to the model whole, so that its terms cancel early. Any other function is expanded."""
         self.require_verb("derive", functions)
-        functions = in_plain_averages(functions, self.conventions)
+        typed, functions = functions[0], in_plain_averages(functions, self.conventions)
         linear = [found for found in map(as_sum, functions) if found]
         if len(linear) < len(functions):
-            return self._of_smooth(functions, order)
+            return self._of_smooth(functions, order, typed)
         first, *rest = sums.cumulant(self.model, self.conventions, tuple(terms for terms, _ in linear), order)
         self._require_finite(functions, [first, *rest])
         return (tidied(first + linear[0][1]) if len(linear) == 1 and linear[0][1] != 0 else first, *rest)
 
-    def _of_smooth(self, functions: Functions, order: int) -> Coefficients:
+    def _of_smooth(self, functions: Functions, order: int, typed: sp.Expr) -> Coefficients:
         limits = {symbol: self.cumulant((symbol,), 0)[0] for symbol in Averaged.within(functions)}
         try:
             found = sums.of_functions(self.model, self.conventions, functions, limits, order)
         except ZeroDivisionError:
             raise NoExpansionError(
-                f"{text(functions[0])} is not smooth and finite where its estimators tend, so it has no power series; "
+                f"{text(typed)} is not smooth and finite where its estimators tend, so it has no power series; "
                 "use simulate."
             ) from None
         self._require_finite(functions, found)

@@ -99,7 +99,9 @@ def half_power(
     gap = density * math.sqrt(square) / (size * own_share) * _jump(average.formula, model, conventions, point) ** 2
     if average.scheme.order < 2:  # It holds the square of its gap from apparent, over the room below guessing.
         room = share * (1 - share) * max(1 - first - second, 1e-9) * (1 if conventions.population else 2)
-        overfit = 0.3 * (gap / 4 + (0.75 * density * distance * square) ** 2) / room
+        spread = _values(model.cumulant([alone(ACTUAL)] * 2, labelled, 1), point)[1]
+        noise = spread / (size * float(at(average.detail, point)))  # that of finitely many resamples
+        overfit = 0.3 * (gap / 4 + noise + (0.75 * density * distance * square) ** 2) / room
         yield Unseen(overfit * (1 if degree == 1 else 2 * math.sqrt(overfit + 1 / size)), _HALF_POWER)
     yield Unseen(weight * gap / math.sqrt(math.pi), _HALF_POWER)
 
