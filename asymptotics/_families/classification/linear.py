@@ -165,7 +165,7 @@ class LinearProblem:
         conventions, rule, step = self.conventions, self.rule, INVERSE_SIZE
         sign = 1 if population == 1 else -1
         finds_share, lacking = rule.share != LABEL_SHARE.symbol, int(fit.lacks is not None)
-        odds = logit(rule.share) if conventions.mixed or finds_share else conventions.log_odds
+        odds = logit(rule.share) if conventions.mixed or rule.finds_odds else conventions.log_odds
         shrink = 1 - rule.shrunk * step / (1 - fit.dropped * step)
 
         def full(share: sp.Expr) -> sp.Expr:

@@ -5,7 +5,7 @@ any further scalar that the residual uses has an equation of its own.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import sympy as sp
 
@@ -102,6 +102,8 @@ class RuleEquations:
     loss: sp.Expr | None = None
     explicit: Callable[[Sequence[Component]], Limit] | None = None
     ridge: int = 0
+    finds_odds: bool = False
+    """Whether L comes from the fit even where the class sizes are fixed, as they are in a stratified split."""
 
     @property
     def is_log_odds(self) -> bool:
@@ -172,4 +174,4 @@ def discriminant(weight: sp.Expr, share: sp.Symbol = _FITTED_SHARE) -> RuleEquat
 def mixture(conventions: Conventions) -> RuleEquations:
     """A point whose label is not seen counts with its fitted posterior probability."""
     seen = conventions.labelled if conventions.labelled in (0, 1) else SEEN
-    return discriminant(seen * LABEL + (1 - seen) * (tau(w, sp.S.Half) + sp.S.Half))
+    return replace(discriminant(seen * LABEL + (1 - seen) * (tau(w, sp.S.Half) + sp.S.Half)), finds_odds=True)
