@@ -14,7 +14,7 @@ import sympy as sp
 from asymptotics._expansion.expansion import Expansion
 from asymptotics._expansion.table import table
 from asymptotics._expansion.text import settings_text
-from asymptotics._families.classification.averages import ACTUAL
+from asymptotics._families.classification.averages import ACTUAL, averages_in
 from asymptotics._families.classification.problem import Classification
 from asymptotics._problem.quantity import Quantity
 from numeric.errors import AsymptoticsError, InputError, SeriesRangeError
@@ -77,9 +77,11 @@ class Estimated:
     def bias(self) -> float | None:
         """E[estimate - actual error] under the model at the fitted distance, where a series is of use.
 
-        None for a corrected estimator, whose bias starts beyond the order of its correction.
+        None for a corrected estimator, whose bias starts beyond the order of its correction, and for a resampled one,
+        whose series takes seconds and needs a large sample.
         """
-        if self._theory and self._function and not self._is_corrected:
+        is_resampled = any(average.is_resampled for average in averages_in([self._function or sp.S.Zero]))
+        if self._theory and self._function and not (self._is_corrected or is_resampled):
             with contextlib.suppress(AsymptoticsError):
                 return self._theory.bias(self._function)
         return None
