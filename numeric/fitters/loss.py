@@ -16,7 +16,7 @@ from numeric.jit import jit
 from numeric.setting import Loss, Setting
 
 _PLAIN_STEPS = 14
-_LAST_MOVE = 1e-6
+_LAST_MOVE = 3e-5
 """Of the margins, relative to their size. Newton's next step would be about its square."""
 _LEAST_PIVOT = 1e-9
 _GOING, _FITTED, _ASTRAY = 0, 1, 2

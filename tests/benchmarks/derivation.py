@@ -13,6 +13,21 @@ from tests.benchmarks.baselines import batched_numpy, sympy_plugin
 from tests.benchmarks.timing import best_time, duration, print_header, print_row
 
 
+SECOND_ORDERS = [
+    (asy.mse, "ubar", {}),
+    (asy.mse, "leave_one_out", {"model": "logistic"}),
+    (asy.bias, "bootstrap", {"prior": 0.35}),
+    (asy.bias, "b632", {"model": "mixture"}),
+    (asy.bias, "posterior", {"model": "probit", "prior": 0.35}),
+    (asy.mse, "posterior", {"model": "probit", "prior": 0.35}),
+    (asy.bias, "posterior", {"mislabelled": "a"}),
+    (asy.bias, "ubar", {"contamination": (0.1, 9)}),
+    (asy.bias, "posterior", {"model": "logistic", "variances": 3, "prior": 0.35}),
+    (asy.bias, "posterior", {"model": "logistic", "mislabelled": 0.1, "prior": 0.35}),
+    (asy.bias, "bootstrap", {"model": "logistic", "contamination": (0.1, 9), "prior": 0.35}),
+]
+
+
 def uncached(work):
     def run():
         clear_cache()
@@ -39,6 +54,11 @@ def main():
         grid = {"n": 500, "p": 3, "delta": np.linspace(1, 4, 1000), "prior": np.linspace(0.2, 0.8, 1000)}
         evaluated = best_time(lambda bias=bias, grid=grid: bias().lambdify()(**grid), repeats=1)
         print(f"| {model} | {duration(derived)} | {duration(evaluated)} |")
+    print("\n| second order of | settings | derive |\n|---|---|---|")
+    for verb, name, settings in SECOND_ORDERS:
+        seconds = best_time(uncached(functools.partial(verb, name, **settings)), repeats=1)
+        stated = ", ".join(f"{key}={value}" for key, value in settings.items()) or "default"
+        print(f"| {verb.__name__} of `{name}` | {stated} | {duration(seconds)} |", flush=True)
 
 
 if __name__ == "__main__":
