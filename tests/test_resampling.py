@@ -76,6 +76,7 @@ def test_the_error_of_a_variance_covers_its_half_power():
     [
         (lambda: asy.mean("b632", resamples=20), "never out of bag"),
         (lambda: asy.mean("b632", resamples="B").coefficients(B=20, **POINT), "never out of bag"),
+        (lambda: asy.mean(asy.combine("n*(bootstrap - apparent)")), r"n\*\(bootstrap - apparent\) holds a factor"),
         (lambda: asy.cumulant("bootstrap", 3), "only means and second moments"),
         (lambda: asy.mean("out_of_bag", regime="proportional"), "without resamples"),
         (lambda: asy.mean("out_of_bag", model="quadratic"), "under the quadratic model"),

@@ -35,6 +35,15 @@ def smooth_limit(function: sp.Expr, limits: Mapping[sp.Symbol, sp.Expr]) -> sp.E
     return _at(_in_steps(Field(), function), limits).expr
 
 
+def grows_with_n(function: sp.Expr) -> bool:
+    """Whether it has no limit in n while its statistics are held at general values."""
+    try:
+        smooth_limit(function, {})
+    except ZeroDivisionError:
+        return True
+    return False
+
+
 def smooth_cumulant(
     field: Field,
     graph: Graph,

@@ -16,7 +16,7 @@ from asymptotics._algebra.symbols import D, L, delta, n, n1, n2, p, ratio, w
 from asymptotics._algebra.tagged import Constant, inside
 from asymptotics._algebra.tidy import tidied
 from asymptotics._codegen import compiled
-from asymptotics._engines.smooth import smooth_limit
+from asymptotics._engines.smooth import grows_with_n, smooth_limit
 from asymptotics._expansion.subject import Point
 from asymptotics._expansion.text import settings_text, text
 from asymptotics._expansion.truncation import Unseen
@@ -120,6 +120,10 @@ class Classification(Problem):
         try:
             found = sums.of_functions(self.model, self.conventions, functions, limits, order)
         except ZeroDivisionError:
+            if any(map(grows_with_n, functions)):
+                raise UnsupportedError(
+                    f"{text(typed)} holds a factor that grows with n; derive it without that factor, or use simulate."
+                ) from None
             raise NoExpansionError(
                 f"{text(typed)} is not smooth and finite where its estimators tend, so it has no power series; "
                 "use simulate."
