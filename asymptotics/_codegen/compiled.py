@@ -71,6 +71,11 @@ def for_numpy(arguments: Sequence[sp.Symbol], expressions: Sequence[sp.Expr]) ->
     return function
 
 
+def bare(arguments: Sequence[sp.Symbol], expressions: Sequence[sp.Expr]) -> Callable[..., list[Any]]:
+    """`for_numpy` for an inner loop, which passes NumPy's doubles and silences their warnings itself."""
+    return in_numpy(_code(tuple(arguments), tuple(expressions), "numpy"))
+
+
 def for_products(
     arguments: Sequence[sp.Symbol], law: Measure, kernels: Sequence[sp.Expr], products: Sequence[Sequence[int]]
 ) -> Callable[..., list[Any]]:

@@ -1,0 +1,85 @@
+"""A likelihood as compiled functions of one row, for `numeric.likelihood` to sum over a user's data."""
+
+import functools
+import itertools
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import sympy as sp
+
+from asymptotics._algebra.special import Phi
+from asymptotics._codegen.compiled import bare
+from asymptotics._codegen.stability import in_logs, without_overflow
+from asymptotics._families.likelihood.density import CENSORED, Fit
+from asymptotics._families.likelihood.weights import in_order, weights
+from numeric.likelihood.rows import Compiled, Contribution, Model
+from numeric.precision import in_turn
+
+
+def _upper_tails(x: sp.Expr) -> sp.Expr:
+    """One less a probability, such as 1 - Φ(t) or 1 - 1/(1 + exp(-t)), in a form that keeps its digits near zero."""
+
+    def rewritten(total: sp.Expr) -> sp.Expr:
+        constant, rest = total.as_coeff_Add()
+        if isinstance(chance := -rest / constant, Phi):
+            return constant * Phi(-chance.args[0])
+        return sp.together(total) if sp.denom(chance).is_Add and sp.denom(chance).has(sp.exp) else total
+
+    return x.replace(lambda node: node.is_Add and len(node.args) == 2 and node.args[0].is_Rational, rewritten)
+
+
+def _steady(x: sp.Expr) -> sp.Expr:
+    return without_overflow(_upper_tails(x), is_light=False)
+
+
+def _on_first_use(build: Callable[[], Compiled]) -> Compiled:
+    function = functools.cache(in_turn()(build))
+    return lambda *values: function()(*values)
+
+
+def _contribution(fit: Fit, censored: int) -> Contribution:
+    """A censored row has its own value as the censoring time."""
+    density, local = fit.density, in_order(fit)
+    case = {CENSORED: sp.S(censored)} | ({density.censored: density.variable} if censored else {})
+    scores = {x: _upper_tails(score.xreplace(case)) for x, score in zip(fit.unknowns, fit.equations, strict=True)}
+    arguments = (density.variable, *density.known, *local)
+
+    def compiled(formulas: list[sp.Expr]) -> Compiled:
+        """The two outcomes of a binary variable are taken apart, where one could meet the other's overflow."""
+        is_binary = density.discrete and density.lower.is_number and density.upper - density.lower == 1
+        if not is_binary or all(x.diff(density.variable).is_polynomial(*local) for x in formulas):
+            return bare(arguments, list(map(_steady, formulas)))
+        ends, count, lower = (density.lower, density.upper), len(formulas), float(density.lower)
+        both = bare(arguments, [_steady(x.xreplace({density.variable: end})) for end in ends for x in formulas])
+
+        def chosen(y: Any, *others: Any) -> list[Any]:
+            found, is_lower = both(y, *others), y == lower
+            return [np.where(is_lower, found[j], found[j + count]) for j in range(count)]
+
+        return chosen
+
+    def derivatives(*orders: int) -> list[sp.Expr]:
+        keys = (key for order in orders for key in itertools.combinations_with_replacement(local, order))
+        return [functools.reduce(sp.diff, rest, scores[first]) for first, *rest in keys]
+
+    assert fit.log_likelihood is not None
+    value = in_logs(_upper_tails(fit.log_likelihood.xreplace(case))).as_independent(*local, as_Add=True)[1]
+    return Contribution(
+        value=compiled([value]),
+        scores=compiled(derivatives(1)),
+        second=compiled([value, *derivatives(1, 2)]),
+        third=_on_first_use(lambda: compiled(derivatives(1, 2, 3))),
+    )
+
+
+def row_model(fit: Fit) -> Model:
+    density, local, found = fit.density, in_order(fit), weights(fit)
+    arguments, ends = (*density.known, *local), (density.lower, density.upper)
+    return Model(
+        seen=_contribution(fit, 0),
+        unseen=None if density.censored is None else _contribution(fit, 1),
+        moments=bare(arguments, [_steady(x) for x in (*found.information.values(), *found.skews.values())]),
+        ends=bare(arguments, ends) if sp.Tuple(*ends).has(*local) else None,
+        ranges=tuple((float(fit.ranges[x][0]), float(fit.ranges[x][1])) for x in local),
+    )
