@@ -2,6 +2,9 @@ from ._algebra.special import Phi, logit, phi
 from ._algebra.symbols import D, L, delta, n, n1, n2, p, w
 from ._data.estimate import estimate
 from ._data.estimates import Estimates
+from ._data.fitted import Fitted
+from ._data.matrix_bias import MatrixBias
+from ._data.mle import MLE
 from ._errors import (
     AsymptoticsError,
     ConvergenceError,
@@ -15,7 +18,7 @@ from ._expansion.law import Edgeworth
 from ._expansion.printed import Printed
 from ._expansion.several import Expansions
 from ._families.classification.own_rule import linear_rule
-from ._families.likelihood.fits import MLE, EstimatingEquations
+from ._families.likelihood.fits import EstimatingEquations
 from ._families.likelihood.information import Information
 from ._problem.estimator import Estimator
 from ._studies.study import Study, study
@@ -48,10 +51,12 @@ __all__ = [
     "Estimator",
     "Expansion",
     "Expansions",
+    "Fitted",
     "Information",
     "InputError",
     "L",
     "LawCheck",
+    "MatrixBias",
     "NoExpansionError",
     "Phi",
     "Plan",

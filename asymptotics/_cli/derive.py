@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import asymptotics as asy
-from asymptotics._cli import options, output, own, quantities
+from asymptotics._cli import options, output, own, quantities, regression
 from numeric.errors import InputError, SeriesRangeError
 
 if TYPE_CHECKING:
@@ -31,6 +31,7 @@ _derivation = options.group(
     options.at,
     own.definition,
     own.debiasing,
+    regression.on_design,
 )
 
 whole_option = click.option("--whole", is_flag=True, help="In a terminal too, print what is longer than a screen.")
@@ -178,9 +179,14 @@ def derive(
       asymptotics derive --logpdf "-(x - m)^2/(2*v) - log(2*pi*v)/2" --positive v
       asymptotics derive r --logpdf "log(r) - r*x" --support 0 oo --positive r --format r
       asymptotics derive "likelihood_ratio(m)" --logpdf "-(x - m)^2/(2*v) - log(2*pi*v)/2" --positive v
+      asymptotics derive --logpdf "x*eta - log(1 + exp(eta))" --support 0 1 --discrete --predictor eta
       asymptotics derive "sd(x)/mean(x)" --distribution "x=gamma(a, s)" --quantity mse
       asymptotics derive "log(X/n)" --variable "X=chi_square(n - 1)" --order 4
     """
+    if regression.has_predictor(derivation):
+        unused = {"n": n, "digits": digits, "class_sizes": class_sizes or None}
+        regression.derive(derivation | unused, "json" if as_json else form, name)
+        return
     is_restyled = class_sizes or digits is not None
     if is_restyled and form in _CODE:
         raise InputError("--digits and --class-sizes are for text, LaTeX and JSON; drop them to get code.")
@@ -241,12 +247,19 @@ def check(claim: tuple[str, ...], plot: Path | None, as_json: bool, **rest: Any)
       asymptotics check "(1 - t)*apparent + t*leave_one_out" --constant t=0,1 --at t=0.25
       asymptotics check "mean(x)" "var(x)" --quantity covariance --distribution "x=poisson(m)" --at m=2
       asymptotics check --logpdf "-(x - m)^2/(2*v) - log(2*pi*v)/2" --positive v --at m=0 --at v=2
+      asymptotics check --logpdf "x*eta - log(1 + exp(eta))" --support 0 1 --discrete --predictor eta \\
+        --data data.csv --design dose --intercept --beta 0.5,1
     """
+    how = options.given({name: rest.pop(name) for name in ("method", "tolerance", "replicates", "rng", "workers")})
+    if regression.has_predictor(rest):
+        with regression.matrix_bias(rest | {"plot": plot}, needs_point=True) as (formula, point):
+            found = formula.check(claim=options.pairs("--claim", claim, "dose=0.3"), progress=True, **how, **point)
+        output.show(found, as_json=as_json)
+        return STATUS[found.verdict]
     if (plot or claim) and not rest["texts"]:
         raise InputError(f"{'--plot' if plot else '--claim'} is for one series; name the ESTIMATOR.")
     if plot:
         _require_picture(plot)
-    how = options.given({name: rest.pop(name) for name in ("method", "tolerance", "replicates", "rng", "workers")})
     claimed = claims(claim)
     expansion, point = _derived(**rest)
     require_values(expansion, point, *options.POINT, "ratio")

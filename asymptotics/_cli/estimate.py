@@ -11,13 +11,22 @@ from asymptotics._cli import options, output
 from asymptotics._settings import SETTINGS
 
 LAYOUT = ("delimiter", "decimal", "skip", "header", "encoding")
+layout = options.group(
+    click.option(
+        "--delimiter", metavar="CHAR", help="What separates the fields, such as ';' or tab (default: sniffed)."
+    ),
+    click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark (default: the one in the file)."),
+    click.option("--skip", type=click.IntRange(min=0), metavar="INT", help="The number of lines above the table."),
+    click.option("--header/--no-header", default=None, help="Whether the table starts with names (default: sniffed)."),
+    click.option("--encoding", metavar="NAME", help="Such as cp1252 or utf-16 (default utf-8)."),
+)
 _HELP = {
     "model": "normal (default), mixture (default if no label), another of list's models, or 'loss(exp(-w))'.",
     "prior": "The probability of class 1 (default: its share of the labelled rows).",
 }
 
 
-def _names(lists: Sequence[str]) -> list[str] | None:
+def column_names(lists: Sequence[str]) -> list[str] | None:
     """Names separated by commas; one that holds a comma goes in double quotes."""
     rows = csv.reader((" ".join(text.splitlines()) for text in lists), skipinitialspace=True)
     return [name for row in rows for name in row] if lists else None
@@ -32,11 +41,7 @@ def _names(lists: Sequence[str]) -> list[str] | None:
 @options.on
 @options.group(*(options.setting(name, _HELP.get(name)) for name, entry in SETTINGS.items() if not entry.from_data))
 @click.option("--seed", "rng", type=int, help="The random seed (default 0).")
-@click.option("--delimiter", metavar="CHAR", help="What separates the fields, such as ';' or tab (default: sniffed).")
-@click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark (default: the one in the file).")
-@click.option("--skip", type=click.IntRange(min=0), metavar="INT", help="The number of lines above the table.")
-@click.option("--header/--no-header", default=None, help="Whether the table starts with names (default: sniffed).")
-@click.option("--encoding", metavar="NAME", help="Such as cp1252 or utf-16 (default utf-8).")
+@layout
 @options.as_json
 def estimate(
     file: BinaryIO,
@@ -49,7 +54,8 @@ def estimate(
 ) -> None:
     """Estimate a classifier's error rate on your own data.
 
-    FILE is CSV, TSV or Parquet, or - for standard input. Without --label no row has a label.
+    FILE is CSV, TSV or Parquet, or - for standard input. Without --label no row has a label. For the
+    estimates of a likelihood, see `asymptotics fit`.
 
     \b
     Examples:
@@ -62,6 +68,6 @@ def estimate(
 
     layout = options.given({name: rest.pop(name) for name in LAYOUT})
     with opened(file, label=label, **layout) as table:
-        data = dataset(table, label=label, features=_names(features), classes=_names(classes))
+        data = dataset(table, label=label, features=column_names(features), classes=column_names(classes))
     settings = options.given({**rest, "estimators": list(estimators) or None})
     output.show(asy.estimate(data, **settings), as_json=as_json)

@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from asymptotics._cli import beyond, derive, estimate, listing, numbers, output, planning, study
+from asymptotics._cli import beyond, derive, estimate, listing, numbers, output, planning, regression, study
 from numeric.errors import AsymptoticsError
 
 BAD_INPUT = 2
@@ -68,6 +68,7 @@ for command in (
     numbers.exact,
     numbers.simulate,
     estimate.estimate,
+    regression.fit,
     planning.plan,
     planning.rank,
     study.study,

@@ -55,9 +55,7 @@ def _column_or_law(text: str) -> list[str] | str:
     return text if "(" in text else text.split(",")
 
 
-definition = options.group(
-    _pairs("constants", "NAME=LOW,HIGH", "A name that stays a symbol, with its range", "h=0,oo", _ends),
-    _pairs("let", "NAME=ESTIMATOR", "A name for an estimator or a part of one", '"a=Phi(-w/D)"'),
+likelihood = options.group(
     click.option("--logpdf", metavar="FORMULA", help="A log-density in x; ESTIMATOR is then a function of its MLEs."),
     click.option("--support", nargs=2, metavar="LOW HIGH", help="The range of x (default: -oo oo)."),
     click.option("--observation", "variable", metavar="NAME", help="What --logpdf calls x, if not x."),
@@ -67,6 +65,12 @@ definition = options.group(
     _names("positive", "Positive parameters, with commas between."),
     _pairs("ranges", "NAME=LOW,HIGH", "The range of a parameter", "q=0,1", _ends),
     _names("known", "Parameters that are not estimated."),
+    click.option("--predictor", metavar="NAME", help="A parameter that is a linear predictor, for any design."),
+)
+definition = options.group(
+    _pairs("constants", "NAME=LOW,HIGH", "A name that stays a symbol, with its range", "h=0,oo", _ends),
+    _pairs("let", "NAME=ESTIMATOR", "A name for an estimator or a part of one", '"a=Phi(-w/D)"'),
+    likelihood,
     _repeated("equations", "FORMULA", "An estimating equation, in place of the scores; may be repeated.", list),
     _pairs("limits", "NAME=FORMULA", "What an unknown of the equations tends to", "m=a*s"),
     _pairs("distribution", "x=LAW", "For formulas in mean(...), a variable's law", '"x=gamma(a, s)"'),

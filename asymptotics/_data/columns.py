@@ -137,10 +137,10 @@ def _reads_as_number(value: Any) -> bool:
     return True
 
 
-def numbers(table: Columns, j: int, rows: NDArray[np.intp] | None, *, has_labels: bool) -> Array:
+def numbers(table: Columns, j: int, rows: NDArray[np.intp] | None, *, has_labels: bool, remedy: str = "") -> Array:
     """The given rows of column j as real numbers, with NaN where a value is missing."""
     values = table.column(j) if rows is None else table.column(j)[rows]
-    name, remedy = table.names[j], f"choose the columns with {table.option('features')}"
+    name, remedy = table.names[j], remedy or f"choose the columns with {table.option('features')}"
     if values.ndim != 1 or values.dtype.kind in "cmMV":
         kind = {"c": "complex numbers", "m": "durations", "M": "dates"}.get(values.dtype.kind, "several values a row")
         raise InputError(f"Column {name!r} holds {kind}, and features are real numbers; {remedy}.")

@@ -42,7 +42,7 @@ def emit(language: str, name: str, arguments: Sequence[sp.Symbol], expression: s
     if missing := sorted(symbol.name for symbol in expression.free_symbols - set(arguments)):
         raise InputError(f"The formula depends on {', '.join(missing)}; list each among the arguments.")
     if language == "latex":
-        return "".join(f"% {line}\n" for line in _comment(header)) + formula_latex(name, arguments, notation) + "\n"
+        return "".join(f"% {line}\n" for line in comment(header)) + formula_latex(name, arguments, notation) + "\n"
     if language == "json":
         return as_json(
             {
@@ -76,7 +76,7 @@ def emit(language: str, name: str, arguments: Sequence[sp.Symbol], expression: s
     )
     if any(entry.law for entry in notation.entries):
         lines.append("An integral or sum that diverges, or does not settle, gives NaN.")
-    source = emitter.source(_comment(lines))
+    source = emitter.source(comment(lines))
     # R has no list of taken names, but a function must not hide one that its own body calls.
     if language == "r" and re.search(rf"^ [^#\n]*((?<![\w.]){name}\(|do\.call\({name},)", source, re.MULTILINE):
         raise InputError(refusal)
@@ -91,7 +91,7 @@ def _definitions(notation: Notation) -> list[str]:
     return ["", "Definitions:", *map(definition_text, entries)] if entries else []
 
 
-def _comment(lines: Sequence[str]) -> list[str]:
+def comment(lines: Sequence[str]) -> list[str]:
     """Short lines of printable ASCII, none of which ends in a backslash."""
     plain = (re.sub(r"[^ -~]", lambda found: ascii(found[0])[1:-1], line) for line in lines)
     folded = (part for line in plain for part in textwrap.wrap(line, 110, subsequent_indent="    ") or [""])

@@ -1,7 +1,7 @@
 """Formulas as LaTeX that needs only amsmath, broken into lines that fit a page."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 import sympy as sp
@@ -215,7 +215,9 @@ def _read(sheet: Sheet, content: str) -> Sentence:
     return Sentence(content, sheet.notation.symbols, sheet.texts)
 
 
-def _lettered(sheet: Sheet) -> tuple[_Printer, list[Sentence], dict[str, tuple[Sentence, Sentence]]]:
+def _lettered(
+    sheet: Sheet, more: Iterable[str] = ()
+) -> tuple[_Printer, list[Sentence], dict[str, tuple[Sentence, Sentence]]]:
     """A printer for all that is on the sheet, with its titles and the two sides of each convention."""
     titles = [_read(sheet, series.title) for series in sheet.series]
     stated = {key: (_read(sheet, key), _read(sheet, value)) for key, value in sheet.conventions.items()}
@@ -223,7 +225,7 @@ def _lettered(sheet: Sheet) -> tuple[_Printer, list[Sentence], dict[str, tuple[S
     others = [name for line in (*lines, *(line for pair in stated.values() for line in pair)) for name in line.names]
     formulas = [term.value for series in sheet.series for term in series.terms if not isinstance(term.value, str)]
     formulas += [part for entry in sheet.entries for part in (*entry.parts, *dict(entry.values))]
-    return _Printer(sheet.notation, formulas, others, error_rate=sheet.error_rate), titles, stated
+    return _Printer(sheet.notation, formulas, [*others, *more], error_rate=sheet.error_rate), titles, stated
 
 
 def caption_latex(sheet: Sheet) -> tuple[str, str]:
@@ -246,6 +248,15 @@ def sheet_latex(sheet: Sheet) -> list[str]:
             rows.append((_subscripted(term), value))
     rows += [row for entry in sheet.entries for row in _definition(printer, entry)]
     return _lines(rows, _notes(sheet, stated, printer))
+
+
+def entries_latex(
+    sheet: Sheet, arranged: Callable[[list[_Row], Callable[[sp.Symbol], str]], list[_Row]], names: Iterable[str]
+) -> list[str]:
+    """The same for a sheet with no series. ``arranged`` adds rows of its own, in which it may use further ``names``."""
+    printer, _, stated = _lettered(sheet, names)
+    rows = [row for entry in sheet.entries for row in _definition(printer, entry)]
+    return _lines(arranged(rows, printer.doprint), _notes(sheet, stated, printer))
 
 
 def formula_latex(name: str, arguments: Sequence[sp.Symbol], notation: Notation) -> str:

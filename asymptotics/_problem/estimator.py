@@ -178,6 +178,10 @@ class Several(ABC):
     def each(self) -> list[Estimator]:
         """The estimators, in order."""
 
+    def matrix_bias(self) -> Any:
+        """Where a design sets how many they are, their bias in matrix notation; otherwise None."""
+        return None
+
 
 class Typed(str):
     """A name that is a formula, and so is typeset as one."""

@@ -19,7 +19,7 @@ from asymptotics._expansion.several import Expansions
 from asymptotics._expansion.subject import Point, Subject
 from asymptotics._families.classification.conventions import at
 from asymptotics._problem.arguments import choice
-from asymptotics._problem.estimator import home_of
+from asymptotics._problem.estimator import Several, home_of
 from asymptotics._problem.quantity import Quantity
 from asymptotics._verbs.check_law import check_law
 from asymptotics._verbs.checked import Check, Checks
@@ -59,7 +59,7 @@ def check(
     expansion
         An `Expansion`; `Expansions`, which give `Checks`; an `Edgeworth` law, which gives a `LawCheck`; the
         `Information`, whose inverse is checked as the covariances of the estimates; or an estimator, whose bias is then
-        derived with the keywords of `bias`.
+        derived with the keywords of `bias`. A `MatrixBias` takes a ``design`` and its coefficients ``beta``.
     claim
         Formulas or numbers, by order, to test in place of the derived coefficients. They may use the names that the
         printed expansion defines, such as ``L`` and ``J_1``. For a law, 1 and 2 are its two polynomials.
@@ -75,6 +75,11 @@ def check(
         whose series needs well-separated classes, p=2, delta=3.
     """
     values, method = by_name(values), choice("method", method, METHODS)
+    how: Any = {"method": method, "replicates": replicates, "rng": rng, "workers": workers, "progress": progress}
+    if isinstance(expansion, Several) and expansion.matrix_bias():
+        expansion = bias(expansion, order=values.pop("order", None))
+    if hasattr(expansion, "check"):  # A formula in a design poses one series for each parameter.
+        return expansion.check(claim=claim, tolerance=tolerance, **how, **values)
     if not isinstance(expansion, Expansion | Expansions | Formulas):
         own = (*home_of(resolve_all(expansion, None)).keywords, "order", "target", "on")
         expansion = bias(expansion, **{key: values.pop(key) for key in own if key in values})
@@ -95,7 +100,6 @@ def check(
     if isinstance(expansion, Expansions):
         if claim:
             raise InputError(f"A claim is about one series; pick it first, as in [{next(iter(expansion))!r}].")
-        how: Any = {"method": method, "replicates": replicates, "rng": rng, "workers": workers, "progress": progress}
         return Checks({name: check(each, tolerance=share, **how, **values) for name, each in expansion.items()})
     problem, names = _first(expansion.subject).problem, [symbol.name for symbol in expansion.parameters]
     if reason := (None if problem.has_law else problem.refusal("simulate", ())):

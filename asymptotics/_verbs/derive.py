@@ -56,11 +56,16 @@ def bias(
     error, the default), "bayes" (the best rule's), "limit" (what the estimator tends to) or "new" (the same formula on
     new points). Other estimators have "limit", which is the true value. The other parameters are those of `mean`.
 
+    A fit with a linear ``predictor`` gives a `MatrixBias`.
+
     Examples
     --------
     >>> bias("leave_one_out", target="apparent", order=1).coefficient(1)
     (p*(delta**2 + 4) - 4)*phi(delta/2)/(2*delta)
     """
+    is_plain = order in (None, 1) and target in (None, "limit") and on is None and not settings
+    if is_plain and isinstance(estimator, Several) and (formula := estimator.matrix_bias()):
+        return formula
     return _derived(QUANTITIES["bias"], estimator, order, {"target": target, "on": on, **settings})
 
 

@@ -47,6 +47,7 @@ DEFINING = (
     "logpdf",
     *_DENSITY,
     "censored",
+    "predictor",
     "equations",
     "limits",
     "distribution",
@@ -55,7 +56,7 @@ DEFINING = (
     "let",
     "on",
 )
-_NEEDS = dict.fromkeys((*_DENSITY, "equations", "censored"), "logpdf") | {"limits": "equations"}
+_NEEDS = dict.fromkeys((*_DENSITY, "equations", "censored", "predictor"), "logpdf") | {"limits": "equations"}
 _OWN = {"logpdf", "variables", "distribution"}
 _AVERAGES = ("mean", "var", "sd", "cov", "corr")
 _CALLS = ("debias", "formula", "likelihood_ratio")
@@ -142,7 +143,7 @@ class Reader:
         keywords = self._take("logpdf", *_DENSITY, *["equations", "limits"] * ("equations" in self._given))
         formulas = [keywords.get(key, "") for key in ("logpdf", "support", "equations", "limits")]
         formulas += [law for law in _values(keywords.get("covariates")) if isinstance(law, str)]
-        keywords |= {} if "equations" in keywords else self._take("censored")
+        keywords |= {} if "equations" in keywords else self._take("censored", "predictor")
         kind = EstimatingEquations if "equations" in keywords else MLE
         return kind(**keywords, constants=self._constants_in(*formulas))
 

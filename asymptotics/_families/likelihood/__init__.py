@@ -8,4 +8,6 @@ what is known of the tails of the estimates.
 
 ``covariates`` reads a design or the laws of covariates. ``regression`` averages the moments given them over the design,
 or over the laws of ``drawn``, and ``rows`` picks the values at which the density is tested.
+
+``weights`` has what one row adds to the first-order bias, for fits on data and for a linear ``predictor``.
 """

@@ -134,6 +134,8 @@ class Fit:
             stated["limits"] = ", ".join(others)
         if density.censored is not None:
             stated["censored"] = f"above {text(density.censored.xreplace(dict(density.given)))}"
+        if density.predictor is not None:
+            stated["predictor"] = density.predictor.name
         if density.covariates.symbols:
             stated["covariates"] = density.covariates.describe()
         known = [symbol.name for symbol in density.known if symbol in density.free and symbol != density.censored]

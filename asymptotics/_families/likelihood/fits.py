@@ -17,6 +17,7 @@ from asymptotics._families.likelihood.covariates import Typed
 from asymptotics._families.likelihood.density import Density, Fit
 from asymptotics._families.likelihood.exceptions import by_exceptions, by_pieces
 from asymptotics._families.likelihood.information import Information
+from asymptotics._families.likelihood.predictor import with_predictor
 from asymptotics._families.likelihood.problem import Likelihood
 from asymptotics._families.likelihood.ratio import likelihood_ratio
 from asymptotics._families.likelihood.regularity import require_regular
@@ -94,6 +95,9 @@ class MLE(_Fitted):
     covariates
         Names in the density that change from one observation to the next. A column of numbers is a fixed design, whose
         rows are repeated equally as n grows. A named law, such as ``"normal(0, 1)"``, is drawn with the observation.
+    predictor
+        A parameter that stands for Xβ, for a design X of any width. The others are common to all rows. `bias` then
+        gives a `MatrixBias`.
 
     Examples
     --------
@@ -113,6 +117,7 @@ class MLE(_Fitted):
         variable: Any = "x",
         censored: Any = None,
         covariates: Any = None,
+        predictor: Any = None,
     ) -> None:
         density = _density(logpdf, support, positive, ranges, known, constants, discrete, variable, covariates)
         density = density if censored is None else with_censoring(density, censored)
@@ -123,7 +128,9 @@ class MLE(_Fitted):
             density=density, unknowns=unknowns, equations=scores, limits=unknowns, log_likelihood=density.log_density
         )
         self.fit = self.fit if censored is None else under_censoring(self.fit)
+        whole = self.fit if predictor is None else with_predictor(self.fit, predictor)
         require_regular(self.fit)
+        self.fit = whole
 
     def information(self) -> Information:
         """The expected information of one observation. Under a fixed design it is the mean over the rows."""

@@ -24,6 +24,7 @@ from asymptotics._families.likelihood.escapes import tails_of
 from asymptotics._families.likelihood.expectations.known import means
 from asymptotics._families.likelihood.expectations.logs import separated, with_powers
 from asymptotics._families.likelihood.expectations.trials import described
+from asymptotics._families.likelihood.predictor import require_no_predictor
 from asymptotics._families.likelihood.regularity import has_closed_slopes
 from asymptotics._families.likelihood.sample import Sample
 from asymptotics._families.means.laws import Law
@@ -39,6 +40,9 @@ class Likelihood(Problem):
     """Its random arguments are the unknowns of ``fits``, which share a density. Those of a later fit get primes."""
 
     fits: tuple[Fit, ...]
+
+    def __post_init__(self) -> None:
+        require_no_predictor(self.fits[0].density)
 
     def joined(self, other: Problem) -> Problem:
         if isinstance(other, Likelihood) and type(other) is not Likelihood:  # It has further arguments.
