@@ -11,6 +11,7 @@ import sympy as sp
 import asymptotics as asy
 from asymptotics._algebra.special import Phi, logit
 from asymptotics._codegen import compiled
+from asymptotics._codegen.emitter import folded
 from asymptotics._expansion.emit import emit
 from numeric.errors import InputError
 from numeric.precision import mp
@@ -114,3 +115,9 @@ def test_json_is_self_contained():
     series = asy.bias("posterior")
     assert json.loads(series.code("json")) == {"format_version": 1, **series.to_dict()}
     assert json.loads(emit("json", "g", [a], logit(a), []))["definitions"] == ["L = log(a/(1 - a))"]
+
+
+@pytest.mark.parametrize("shift", range(5))
+def test_a_long_line_is_not_broken_inside_a_power(shift):
+    line = "y" * (1 + shift) + " = (" + "*".join(["x**2"] * 60) + ")"
+    compile("\n".join(folded([line], "")), "<folded>", "exec")

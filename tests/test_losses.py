@@ -190,3 +190,15 @@ def test_other_spellings():
 def test_refusals(attempt, kind, words):
     with pytest.raises(kind, match=words):
         attempt()
+
+
+@pytest.mark.parametrize("loss", ["log(1 + (1 - w)^2)", "exp(w^2/100 - w)"], ids=["flat at zero", "fast growing"])
+def test_awkward_losses_that_have_a_limit(loss):
+    assert asy.check(asy.mean("actual", model=f"loss({loss})", order=1), method="quadrature").verdict == "pass"
+
+
+def test_the_nearest_mean_rules_error_on_data_is_sound_in_any_units():
+    y = np.arange(80) % 2
+    x = np.random.default_rng(0).normal(size=(80, 3)) + y[:, None]
+    one, ten = (asy.estimate(k * x, y, model="nearest_mean", estimators=["ubar"])["ubar"] for k in (1, 10))
+    assert 0.03 < min(one.error, ten.error) <= max(one.error, ten.error) < 0.045  # Over samples its sd is 0.034.

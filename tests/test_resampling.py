@@ -60,9 +60,15 @@ def test_finitely_many_resamples_add_to_the_variance():
     ids=["b632plus", "variance", "covariance", "ratio"],
 )
 def test_a_series_stops_before_a_half_power(series):
-    assert series(None).order == 1
+    found = series(None)
+    assert found.order == 1 and "O(n^(-3/2))" in str(2 * found) and "n^{-3/2}" in found.latex()
+    assert "O(n^(-3/2))" in found.code("r") and "O(n^-1)" in str(found.truncate(0))
     with pytest.raises(InputError, match="past the limit of 1"):
         series(2)
+
+
+def test_a_mean_and_a_smooth_formula_have_whole_remainders():
+    assert asy.mean("b632", order=1).remainder == asy.variance("expit(-w)", on="out_of_bag").remainder == 2
 
 
 def test_the_error_of_a_variance_covers_its_half_power():

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 import asymptotics as asy
 from asymptotics._families.classification.components import of_class, of_training
 from asymptotics._families.classification.settings import resolve_settings
-from numeric.errors import InputError, UnsupportedError
+from numeric.errors import AsymptoticsError, InputError
 from tests import reference
 
 POINT = {"p": 3, "delta": 2}
@@ -88,7 +88,22 @@ def test_the_bayes_error_is_that_of_the_true_populations():
     )
 
 
+def test_the_formula_of_a_curved_bayes_boundary_is_not_used_where_it_is_flat():
+    with pytest.raises(InputError, match="for 1, drop variances"):
+        asy.bias("actual", variances="v", target="bayes", order=0).subs(v=1)
+
+
+def test_a_mirrored_residual_needs_no_intercept():
+    found, wanted = (
+        asy.mean("actual", model=m, mislabelled=0.1, order=1)
+        for m in (asy.linear_rule("own", "y - expit(w)"), "logistic")
+    )
+    assert "alpha" not in str(found)
+    assert found.coefficients(**POINT) == pytest.approx(wanted.coefficients(**POINT), rel=1e-9)
+
+
 def test_a_correction_is_that_of_the_assumed_model():
+    assert "the correction assumes" in str(asy.debias("apparent", mislabelled=0.1))
     corrected = asy.debias("plugin", order=1)
     assert asy.bias(corrected, order=1).coefficient(1) == 0
     assert abs(asy.bias(corrected, variances=3, order=1).coefficients(**POINT)[1]) > 0.01
@@ -132,15 +147,16 @@ SCALARS = asy.linear_rule("with a scalar", "y - expit(w) + m", scalars={"m": ("y
         ({"contamination": (0.1, 9), "model": "mixture"}, "has no contamination"),
         ({"mislabelled": 0.1, "model": "quadratic"}, "has no mislabelled"),
         ({"mislabelled": 0.1, "shift": [1, 0]}, "given by p, delta"),
-        ({"variances": [1, 2], "shift": [1, 0]}, "given by p and delta"),
+        ({"variances": [1, 2], "shift": [1, 0]}, "at most one number for variances"),
         ({"variances": 2, "regime": "proportional"}, "proportional regime"),
         ({"contamination": (0.1, 9), "prior": 0.3, "target": "bayes"}, "only for equal priors"),
+        ({"variances": 2, "model": asy.linear_rule("squares", "2*y - 1 - w")}, "true log-odds"),
         ({"variances": 2, "model": SCALARS}, "scalars"),
     ],
     ids=lambda x: x if isinstance(x, str) else "",
 )
 def test_refusals(settings, cause):
-    with pytest.raises((InputError, UnsupportedError), match=cause):
+    with pytest.raises(AsymptoticsError, match=cause):
         asy.bias("apparent", order=0, **settings)
 
 

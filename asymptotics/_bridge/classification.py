@@ -15,7 +15,7 @@ from asymptotics._bridge.posed import Posed, Row, for_taylor, only, values_of
 from asymptotics._bridge.rules import compiled_equations
 from asymptotics._codegen import compiled
 from asymptotics._expansion.subject import Point
-from asymptotics._families.classification import clip, domain
+from asymptotics._families.classification import clip, faults
 from asymptotics._families.classification.averages import BAYES, Average, Averaged, as_sum, averages_in
 from asymptotics._families.classification.conventions import Conventions, at
 from asymptotics._families.classification.problem import Classification
@@ -90,7 +90,7 @@ def _populations(conventions: Conventions, point: Point) -> dict[str, Any]:
         return found | {"shift": shift, "variances": variances}
     if not (common := at(conventions.variances, point)).is_Rational:
         raise InputError("A symbol for variances is for derivations only; give a number.")
-    domain.require_faults(conventions, point)
+    faults.require_faults(conventions, point)
     for name in ("mislabelled", "contamination"):
         if pair := [at(x, point) for x in getattr(conventions, name) or ()]:
             if not all(x.is_Rational for x in pair):

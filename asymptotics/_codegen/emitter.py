@@ -19,6 +19,7 @@ from asymptotics._codegen.program import Program, Quadrature
 from asymptotics._codegen.source import Writer
 from asymptotics._codegen.translation import Syntax, translated
 
+_WEAK = re.compile(r"(?<!\*)[*/](?!\*)|(?<=\w)\((?!\))")
 WIDTH = 100
 AGAIN = "Where doubles leave fewer than six digits, compute again in wide numbers."
 
@@ -99,7 +100,7 @@ def folded(lines: Iterable[str], indent: str) -> Iterator[str]:
         line = indent + line
         margin = " " * (len(line) - len(line.lstrip()) + 4)
         while len(line) > WIDTH and not line.lstrip().startswith(("#", "/*")):
-            weak = [found.end() for found in re.finditer(r"(?<!\*)[*/](?!\*)|(?<=\w)\((?!\))", line[:WIDTH])]
+            weak = [found.end() for found in _WEAK.finditer(line[: WIDTH + 1]) if found.end() <= WIDTH]
             strong = [found.end() for found in re.finditer(r" [+-] |, ", line[:WIDTH]) if found.end() > WIDTH // 2]
             if not (cuts := strong or weak):
                 break

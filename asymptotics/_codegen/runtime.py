@@ -158,6 +158,7 @@ def solve(integrand: Any, inputs: Any, edges: Any, whole: bool, bounded: bool = 
     shape, inputs, edges = flatten(inputs, edges)
     todo, results = np.arange(edges.shape[1]), np.full((7 * (1 + bounded), edges.shape[1]), np.nan)
     at, step, least = np.zeros((2, todo.size)), np.zeros((2, todo.size)), np.full(todo.size, np.inf)
+    step[1] = 1e-3  # At zero itself a curvature may be all rounding, which quadrature cannot settle.
     for _ in range(300):
         if not todo.size:
             break

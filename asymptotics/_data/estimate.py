@@ -87,7 +87,7 @@ def estimate(
     if model.fits_unlabelled and found.distance is not None:
         share = sp.Rational(Fraction(min(max(found.share, 0.001), 0.999)).limit_denominator(1000))
         problem = replace(problem, conventions=replace(conventions, prior=share, fraction=share))
-    distance = found.distance if model.estimates_log_odds else None
+    distance = found.distance if model.estimates_log_odds and not model.knows_covariance else None
     theory = None if distance is None else Theory(problem, size, p, distance)
     extra = len(data.x) - size
     rows = [_row(e, functions.get(e.name), found, theory, size, extra) for e in chosen if e.name not in found.slow]

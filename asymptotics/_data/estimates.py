@@ -182,6 +182,6 @@ class Estimates(Mapping[str, Estimated]):
         ]
         if any(row.rests_on_model for row in self.rows.values()):
             lines.append(f"* rests on the {self.conventions['model']} model being true")
-        if self.distance is not None and self._origin.problem.model.estimates_log_odds:
+        if self.distance is not None and any(row._theory for row in self.rows.values()):
             lines.append(f"bias is that under the model at the fitted distance, D^2 = {self.distance**2:.4f}")
         return "\n".join([*lines, *self.notes, f"with {settings_text(self.conventions)}"])

@@ -44,6 +44,9 @@ class Bare(Subject):
         if self.like:
             self.like.require(point, order)
 
+    def remainder(self, order: int) -> sp.Rational:
+        return self.like.remainder(order) if self.like else super().remainder(order)
+
     def growth(self, point: Point) -> float:
         return self.like.growth(point) if self.like else 1.0
 
@@ -126,6 +129,9 @@ class Composed(Subject):
 
     def positives(self) -> list[sp.Expr]:
         return [put(x, part.fixed) for part in self.parts for x in part.subject.positives()]
+
+    def remainder(self, order: int) -> sp.Rational:
+        return min(part.subject.remainder(order) for part in self.parts)
 
     def _ratios(self) -> Iterator[dict[sp.Symbol, sp.Expr]]:
         for part in self.parts:

@@ -21,7 +21,7 @@ from asymptotics._expansion.emit import as_json, emit, known_language
 from asymptotics._expansion.notation import Notation, notation_of
 from asymptotics._expansion.printed import Printed
 from asymptotics._expansion.subject import Subject
-from asymptotics._expansion.text import definition_text, settings_text, text
+from asymptotics._expansion.text import definition_text, power_text, settings_text, text
 from asymptotics._expansion.truncation import OfNoUse, SeriesValue
 from numeric.errors import InputError, SeriesRangeError
 from numeric.precision import methods_in_turn
@@ -68,6 +68,11 @@ class Expansion:
     def order(self) -> int:
         """The last power of 1/n that is kept."""
         return len(self.terms) - 1
+
+    @property
+    def remainder(self) -> sp.Rational:
+        """The power of 1/n in what is left out: ``order`` + 1, or a half less for some resampled estimators."""
+        return self._subject.remainder(self.order)
 
     @property
     def _subject(self) -> Subject:
@@ -321,7 +326,7 @@ class Expansion:
             return self.latex() + "\n"
         if language == "json":
             return as_json(self.to_dict())
-        header = [f"{self.title}, to order {self.order} in 1/n: the remainder is O(n^-{self.order + 1})."]
+        header = [f"{self.title}, to order {self.order} in 1/n: the remainder is O({power_text(self.remainder)})."]
         header += [f"Conventions: {settings_text(self.conventions)}."] * bool(self.conventions)
         return emit(language, name, *self._as_function(), header)
 

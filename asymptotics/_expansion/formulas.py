@@ -62,7 +62,7 @@ class Formulas(ABC):
         values, entries = shown(notation, self.subject.positives, briefly=bool(remedy))
         rest = iter(values)
         series = tuple(
-            Series(left, 0, tuple(Term(*name, (), next(rest)) for name in own), right)
+            Series(left, sp.S.Zero, tuple(Term(*name, (), next(rest)) for name in own), right)
             for left, right, own in statements
         )
         return Sheet(

@@ -240,7 +240,7 @@ def sheet_latex(sheet: Sheet) -> list[str]:
     (printer, titles, stated), notation, rows = _lettered(sheet), sheet.notation, []
     for series, title in zip(sheet.series, titles, strict=True):
         total = " + ".join(_quotient(term, printer) for term in series.terms)
-        remainder = f"{_operator(notation.word('O'))}(n^{{-{series.order + 1}}})"
+        remainder = f"{_operator(notation.word('O'))}(n^{{-{series.remainder}}})"
         total = _read(sheet, series.formula).latex(printer.letters) if series.formula else f"{total} + {remainder}"
         rows.append(("", f"{title.latex(printer.letters)} = {total}"))
         for term in series.terms:

@@ -38,6 +38,8 @@ class _Expansion(Protocol):
     @property
     def of_error_rate(self) -> bool: ...
     @property
+    def remainder(self) -> sp.Rational: ...
+    @property
     def title(self) -> str: ...
     @property
     def conventions(self) -> dict[str, str]: ...
@@ -90,7 +92,7 @@ class Printed:
         rest, series = iter(values), []
         for one, own in zip(self._each, self._terms, strict=True):
             terms = (Term(*self._name(key, notation), tuple(SIZES[i] for i in key), next(rest)) for key in own)
-            series.append(Series(one.title, len(one.terms) - 1, tuple(terms)))
+            series.append(Series(one.title, one.remainder, tuple(terms)))
         conventions = {key: stated for one in self._each for key, stated in one.conventions.items()}
         return Sheet(
             series=tuple(series),

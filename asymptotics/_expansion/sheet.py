@@ -29,13 +29,13 @@ class Term:
 
 @dataclass(frozen=True)
 class Series:
-    """``title`` is the sum of ``terms``, with a remainder of the next ``order`` in 1/n.
+    """``title`` is the sum of ``terms``, with a remainder in this power of 1/n.
 
     Given a ``formula`` in the terms' names, it is that instead. One such as [[a, b], [b, c]] is a matrix.
     """
 
     title: str
-    order: int
+    remainder: sp.Rational
     terms: tuple[Term, ...]
     formula: str = ""
 

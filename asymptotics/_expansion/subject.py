@@ -55,6 +55,10 @@ class Subject(ABC):
         """The highest order that is derived just to judge the truncation error of a lower one."""
         return 0
 
+    def remainder(self, order: int) -> sp.Rational:
+        """The power of 1/n in what is left after that order. It is the next whole one, unless a half comes first."""
+        return sp.S(order + 1)
+
     @property
     def last_order(self) -> int | None:
         """An order by which the series has ended if its terms then vanish, as that of a polynomial in means does."""

@@ -29,6 +29,11 @@ def text(expression: sp.Expr) -> str:
     return str(_Printer().doprint(expression)).replace("**", "^")
 
 
+def power_text(power: sp.Rational) -> str:
+    """A power of 1/n."""
+    return f"n^-{power}" if power.is_Integer else f"n^(-{power})"
+
+
 def definition_text(entry: Entry) -> str:
     law = entry.law
     if law is None:
@@ -96,7 +101,7 @@ def sheet_text(sheet: Sheet) -> str:
     for series in sheet.series:
         below = ({0: "", 1: "/{}"}.get(len(term.divisor), "/({})").format(divisor_text(term)) for term in series.terms)
         total = " + ".join(term.name + divisor for term, divisor in zip(series.terms, below, strict=True))
-        total = series.formula or f"{total} + {sheet.notation.word('O')}(n^-{series.order + 1})"
+        total = series.formula or f"{total} + {sheet.notation.word('O')}({power_text(series.remainder)})"
         lines += ["", f"{series.title} = {total}", ""]
         lines += [f"  {term.name} = {value_text(term.value)}" for term in series.terms]
     lines += ["", *where_text(sheet.entries)] * bool(sheet.entries)

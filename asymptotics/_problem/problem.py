@@ -128,6 +128,10 @@ class Problem(ABC):
         """Whether their second moments are derived in about a second, so that a ranking can show them unasked."""
         return True
 
+    def remainder(self, functions: Functions, order: int) -> sp.Rational:
+        """See `Subject.remainder`."""
+        return sp.S(order + 1)
+
     def cheap_order(self, functions: Functions) -> int:
         """The highest order that takes no more than a moment."""
         return min(self.max_order(functions), 3)
@@ -165,6 +169,9 @@ class Problem(ABC):
     @abstractmethod
     def require(self, functions: Functions, point: Point, order: int) -> None:
         """Refuse values of the parameters, and of n, at which there is no series to that order. Any may be absent."""
+
+    def require_limit(self, function: sp.Expr, point: Point) -> None:  # noqa: B027  (most hold where the series does)
+        """Refuse values at which the formula for what a target tends to does not hold."""
 
     @property
     def usual_point(self) -> dict[str, Any]:

@@ -89,6 +89,9 @@ class Quantity(Subject):
     def cheap_order(self) -> int:
         return min(self.problem.cheap_order(functions) for functions in {self.functions, self.factors})
 
+    def remainder(self, order: int) -> sp.Rational:
+        return self.problem.remainder(self.factors, order)
+
     @property
     def last_order(self) -> int | None:
         return self.problem.last_order(self.factors)
@@ -109,6 +112,7 @@ class Quantity(Subject):
         for constant in self.problem.constants(self.functions):
             require_inside(constant, constant.tag, point)
         self.problem.require(self.factors, point, order)
+        self.problem.require_limit(self.centre, point)
 
     def growth(self, point: Point) -> float:
         """A lone correction shows no ratio. One is then guessed from the estimator's squared bias over its variance."""

@@ -16,7 +16,8 @@ default [conventions](conventions.md). `python docs/examples/atlas.py` writes th
 
 Each table is the default `check` with seed 0, by the sharper method: a coefficient that is wrong by more than the
 resolution would have failed. Where only
-$c_1$ is shown, the second order is not derived, for [a split](planning.md#holdout-and-k-fold) or [`b632plus`](resampling.md).
+$c_1$ is shown, the second order is not derived,
+for [a split](planning.md#holdout-and-k-fold) or [`b632plus`](resampling.md).
 The probit, least-squares and
 nearest-mean models show `actual` alone. Other estimators, priors and settings are one `derive` away.
 """

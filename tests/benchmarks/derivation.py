@@ -12,7 +12,6 @@ from asymptotics._problem import quantity
 from tests.benchmarks.baselines import batched_numpy, sympy_plugin
 from tests.benchmarks.timing import best_time, duration, print_header, print_row
 
-
 SECOND_ORDERS = [
     (asy.mse, "ubar", {}),
     (asy.mse, "leave_one_out", {"model": "logistic"}),

@@ -164,7 +164,8 @@
 # The least mean of a function of two unknowns, by damped Newton steps from zero. The kernels are its two slopes,
 # its three curvatures, and itself. The minimum takes the place of the slopes.
 .solve <- function(.F, edges, whole) {
-  at <- step <- c(0, 0)
+  at <- c(0, 0)
+  step <- c(0, 1e-3)
   least <- Inf
   for (pass in 1:300) {
     trial <- at + step

@@ -250,7 +250,7 @@ static void aux_shake(aux_integrand *f, const double *inputs, int last, double *
    slopes, its three curvatures, and itself. The minimum takes the place of the slopes. */
 static void aux_solve(aux_integrand *f, double *inputs, int last, double *edges, int whole, int count, double *results)
 {
-    double a = 0, b = 0, da = 0, db = 0, least = INFINITY;
+    double a = 0, b = 0, da = 0, db = 1e-3, least = INFINITY;
     for (int pass = 0; pass < 300; pass++) {
         inputs[0] = a + da, inputs[1] = b + db;
         aux_integrate(f, inputs, last, edges, whole, count, results);

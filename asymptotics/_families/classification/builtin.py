@@ -103,6 +103,10 @@ class LinearModel(Model):
     def rule(self, conventions: Conventions) -> RuleEquations:
         return self.equations(conventions) if callable(self.equations) else self.equations
 
+    @property
+    def knows_covariance(self) -> bool:
+        return self.equations is NEAREST_MEAN
+
     def max_order(self, estimator: Average, conventions: Conventions) -> int:
         return 2
 

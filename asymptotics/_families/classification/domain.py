@@ -1,7 +1,7 @@
 """Where an error-rate series holds, and how fast its terms grow there."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import sympy as sp
 
@@ -10,6 +10,7 @@ from asymptotics._expansion.subject import Point
 from asymptotics._families.classification.averages import Average
 from asymptotics._families.classification.components import class_moments, of_training
 from asymptotics._families.classification.conventions import Conventions, at
+from asymptotics._families.classification.faults import require_faults
 from asymptotics._families.classification.model import Model
 from asymptotics._families.classification.quadratic.closed import require_boundary
 from asymptotics._families.classification.quadratic.fit import far_branch
@@ -27,37 +28,16 @@ def symbolic(conventions: Conventions, averages: Sequence[Average]) -> tuple[lis
     return [x for x in shares if isinstance(x, sp.Symbol)], [x for x in counts if isinstance(x, sp.Symbol)]
 
 
-def few_resamples(count: sp.Expr | None) -> str | None:
+def few_resamples(average: Average, point: Point) -> str | None:
     """Why a series for points out of bag does not hold with this many resamples, if so."""
-    if count is None or not count.is_number or count >= _LEAST_RESAMPLES:
+    if not average.is_resampled or average.on == "bootstrap":
+        return None
+    if not (count := at(average.detail, point)).is_number or count >= _LEAST_RESAMPLES:
         return None
     return (
         f"With {count} resamples a share 0.632^{count} of the points is never out of bag, which the series neglects; "
         f"use at least {_LEAST_RESAMPLES}, or simulate."
     )
-
-
-def require_flips(flips: Iterable[sp.Expr]) -> None:
-    for flip in flips:
-        if flip.is_number and not 0 <= flip < sp.S.Half:
-            raise InputError(
-                f"mislabelled must be at least 0 and under 1/2, not {float(flip):g}; "
-                "from 1/2 on a label is no more often right than wrong."
-            )
-
-
-def require_contamination(share: sp.Expr, factor: sp.Expr) -> None:
-    if share.is_number and not 0 <= share < 1:
-        raise InputError(f"The share of contamination must be at least 0 and under 1, not {float(share):g}.")
-    if factor.is_number and factor <= 0:
-        raise InputError(f"The factor of contamination must be positive, not {float(factor):g}.")
-
-
-def require_faults(conventions: Conventions, point: Point) -> None:
-    """Refuse the values that a point gives to symbols in ``mislabelled`` and ``contamination``."""
-    require_flips(at(flip, point) for flip in conventions.mislabelled or ())
-    if conventions.contamination:
-        require_contamination(*(at(x, point) for x in conventions.contamination))
 
 
 def require(model: Model, conventions: Conventions, averages: Sequence[Average], point: Point) -> None:
@@ -84,7 +64,7 @@ def require(model: Model, conventions: Conventions, averages: Sequence[Average],
         if point.get(symbol.name, 2) < 2:
             raise InputError(f"{symbol.name} must be at least 2, not {float(point[symbol.name]):g}.")
     for average in averages:
-        if average.is_resampled and average.on != "bootstrap" and (cause := few_resamples(at(average.detail, point))):
+        if cause := few_resamples(average, point):
             raise InputError(cause)
     if grows and {"n", "ratio"} <= point.keys():
         dimension = point["n"] * point["ratio"]

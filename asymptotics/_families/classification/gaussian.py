@@ -161,8 +161,15 @@ def _kernel(q: Ratio, kernel: Ratio, law: Normal, pending: list[tuple[Ratio, Rat
         pending.append((q, kernel, law))
         return field(0)
     if tilts or bells:
-        kernel /= product(field, (field.atom(f) ** k for f, k in tilts + bells))
         exponent = field.sum([*(f.args[0] * k for f, k in tilts), *(-(f.args[0] ** 2) * k / 2 for f, k in bells)])
+        if exponent.diff(w).diff(w).expr.is_positive:
+            if law.origin is None:
+                raise NoExpansionError(
+                    "The formula grows so fast in w that its mean does not exist at a large delta; use a milder one."
+                )
+            pending.append((q, kernel, law))  # A loss that grows so keeps the scale of its own score small.
+            return field(0)
+        kernel /= product(field, (field.atom(f) ** k for f, k in tilts + bells))
         law, height = _tilted(law, exponent, sum(k for _, k in bells), has_tilt=bool(tilts))
         q *= height
 
@@ -183,8 +190,6 @@ def _tilted(law: Normal, exponent: Ratio, bells: int, *, has_tilt: bool) -> tupl
     field = exponent.field
     total = field.reduced(exponent - (w - law.mean) ** 2 / (law.variance * 2)).powers(w)
     constant, linear, square = (total.get(k, field(0)) for k in range(3))
-    if exponent.diff(w).diff(w).expr.is_positive:
-        raise NoExpansionError("The formula grows so fast in w that its mean does not exist; use a milder one.")
     variance = -1 / (square * 2)
     peak = constant + linear**2 * variance / 2
     sd = field.power(variance, sp.S.Half)

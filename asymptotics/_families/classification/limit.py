@@ -85,8 +85,7 @@ def log_odds_unit(loss: sp.Expr) -> sp.Expr | None:
 def least_risk(loss: sp.Expr, parts: Sequence[Component]) -> Limit:
     """The limit as a root. Where the labels mirror one another the intercept is zero, and one label's parts serve."""
     parts, restored = _apart(parts)
-    if {part._replace(sign=-part.sign, mean=-part.mean) for part in parts} == set(parts):
-        own = [part._replace(weight=2 * part.weight) for part in parts if part.sign == 1]
+    if own := _mirrored(parts):
         risk, curvature = (_risk(function, own, sp.S.Zero) for function in (loss, loss.diff(w, 2)))
         found = [sp.S.Zero, *roots(risk, (_SCALE,), _STANDARD, curvature)]
     else:
@@ -97,12 +96,28 @@ def least_risk(loss: sp.Expr, parts: Sequence[Component]) -> Limit:
 def of_residual(residuals: Mapping[int, sp.Expr], parts: Sequence[Component]) -> Limit:
     """The root of the rule's equations, given the residual for each sign of the label, which falls as w rises."""
     parts, restored = _apart(parts)
-    places = [c.mean + c.sd * _Z for c in parts]
-    terms = [
-        -c.weight * residuals[c.sign].xreplace({w: _INTERCEPT + _SCALE * x}) for c, x in zip(parts, places, strict=True)
-    ]
-    slopes = sp.Add(*terms), sp.Add(*(term * x for term, x in zip(terms, places, strict=True)))
-    return Limit(*(x.xreplace(restored) for x in roots(slopes, (_INTERCEPT, _SCALE), _STANDARD)))
+    gap = residuals[1] + residuals[-1].xreplace({w: -w})
+    own = _mirrored(parts) if all(abs(gap.subs(w, x).evalf(40)) < 1e-25 for x in (*_PROBES, -_PROBES[1])) else []
+    intercept, first, second = sp.S.Zero if own else _INTERCEPT, sp.S.Zero, sp.S.Zero
+    for c in own or parts:
+        x = c.mean + c.sd * _Z
+        term = -c.weight * residuals[c.sign].xreplace({w: _INTERCEPT + _SCALE * x})
+        first, second = first + term, second + term.xreplace({_INTERCEPT: intercept}) * x
+    if own:
+        found = [
+            intercept,
+            *roots((second,), (_SCALE,), _STANDARD, first.diff(_INTERCEPT).xreplace({_INTERCEPT: intercept})),
+        ]
+    else:
+        found = roots((first, second), (_INTERCEPT, _SCALE), _STANDARD)
+    return Limit(*(x.xreplace(restored) for x in found))
+
+
+def _mirrored(parts: Sequence[Component]) -> list[Component]:
+    """Where the labels mirror one another, the parts of one label with the weights of both."""
+    if {part._replace(sign=-part.sign, mean=-part.mean) for part in parts} != set(parts):
+        return []
+    return [part._replace(weight=2 * part.weight) for part in parts if part.sign == 1]
 
 
 def _apart(parts: Sequence[Component]) -> tuple[list[Component], dict[sp.Symbol, sp.Symbol]]:

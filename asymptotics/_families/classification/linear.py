@@ -255,6 +255,8 @@ class LinearProblem:
         )
         if self.rule.loss is None and conventions.is_standard:
             self._require_consistent(equations)
+        elif self.rule.loss is None and not self.rule.explicit:  # A user's residual must estimate the log-odds there.
+            LinearProblem(self.rule, conventions.assumed).equations(_WHOLE_FIT, [])
         return equations
 
     def _require_consistent(self, equations: Equations) -> None:

@@ -46,6 +46,11 @@ class Model(ABC):
         """Whether the score tends to the true log-odds, so that D estimates delta."""
         return True
 
+    @property
+    def knows_covariance(self) -> bool:
+        """Whether the rule takes the covariance to be the identity, so that on data D is in their own units."""
+        return False
+
     def tends_to_best(self, conventions: Conventions) -> bool:
         """Whether the rule is known to tend to the Bayes rule."""
         return conventions.is_standard or conventions.is_mirrored or not self.pools

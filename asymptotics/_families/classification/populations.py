@@ -11,13 +11,25 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
-from asymptotics._algebra.parser import exact_number
+from asymptotics._algebra.parser import RESERVED, exact_number
+from asymptotics._algebra.symbols import FORMULA_SYMBOLS, renamed
+from asymptotics._problem.arguments import require_free
 from numeric.errors import InputError
 
 KEYWORDS = ("shift", "variances", "means", "covariances")
 MAX_COORDINATES = 200
 Numbers = tuple[sp.Expr, ...]
 _DIGITS = 12
+
+
+def symbol_of(name: str, value: Any) -> sp.Symbol | None:
+    """The symbol that the user means, if it is not a number."""
+    if isinstance(value, str) and value.isidentifier() and value not in ("nan", "inf"):
+        value = sp.Symbol(value, positive=True)
+    if not isinstance(value, sp.Symbol):
+        return None
+    require_free([value := renamed(value)], {"delta", "ratio", *FORMULA_SYMBOLS, *RESERVED}, name)
+    return value
 
 
 def populations(settings: Mapping[str, Any]) -> tuple[sp.Expr | Numbers, Numbers | None]:

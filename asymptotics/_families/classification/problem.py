@@ -165,6 +165,11 @@ class Classification(Problem):
     def max_order(self, functions: Functions) -> int:
         return support.max_order(self.model, self.conventions, functions)
 
+    def remainder(self, functions: Functions, order: int) -> sp.Rational:
+        return (
+            sp.Rational(3, 2) if order == 1 and support.has_half_power(self.conventions, functions) else sp.S(order + 1)
+        )
+
     def is_quick(self, functions: Functions) -> bool:
         """Those of a weighted sum are. Any other function needs the joint cumulants of all its averages."""
         return all(map(as_sum, in_plain_averages(functions, self.conventions)))
@@ -221,6 +226,10 @@ class Classification(Problem):
 
     def require(self, functions: Functions, point: Point, order: int) -> None:
         domain.require(self.model, self.conventions, averages_in(functions), point)
+
+    def require_limit(self, function: sp.Expr, point: Point) -> None:
+        if function.has(BAYES.symbol):
+            self._best().require((), {name: value for name, value in point.items() if name != "n"}, 0)
 
     @property
     def usual_point(self) -> dict[str, Any]:
@@ -329,6 +338,8 @@ class Classification(Problem):
                 values[average.symbol] = held(values[average.symbol], 0, 1)
             if average.plain and average.scheme.fit == "but one":
                 notes.append("each correction is averaged over the refits that leave one point out")
+            if average.plain and not conventions.is_standard:
+                notes.append("the correction assumes two normal classes with one covariance and true labels")
             if averaged != 0:
                 notes.append(f"{symbol} is the average of {replace(plain, formula=averaged).definition}")
         formula, clipped = function.xreplace(values), isinstance(function, Averaged) and function.tag.clipped

@@ -7,31 +7,20 @@ from typing import Any
 
 import sympy as sp
 
-from asymptotics._algebra.parser import RESERVED, exact_number, suggestion
-from asymptotics._algebra.symbols import FORMULA_SYMBOLS, renamed
+from asymptotics._algebra.parser import exact_number, suggestion
 from asymptotics._families.classification.builtin import MODELS, SPELLINGS
 from asymptotics._families.classification.conventions import Conventions
-from asymptotics._families.classification.domain import require_contamination, require_flips
+from asymptotics._families.classification.faults import read_faults
 from asymptotics._families.classification.model import Model
 from asymptotics._families.classification.own_rule import linear_rule
-from asymptotics._families.classification.populations import KEYWORDS, entries, populations
-from asymptotics._problem.arguments import choice, require_free, whole_number
+from asymptotics._families.classification.populations import KEYWORDS, populations, symbol_of
+from asymptotics._problem.arguments import choice, whole_number
 from asymptotics._settings import SETTINGS
 from numeric.errors import InputError, UnsupportedError
 
 _MISPLACED = {"seed": " (it is called rng)"} | dict.fromkeys(
     ("n", "p", "delta"), " (it stays a symbol here: give it to subs, coefficients or evaluate)"
 )
-
-
-def _symbol(name: str, value: Any) -> sp.Symbol | None:
-    """The symbol that the user means, if it is not a number."""
-    if isinstance(value, str) and value.isidentifier() and value not in ("nan", "inf"):
-        value = sp.Symbol(value, positive=True)
-    if not isinstance(value, sp.Symbol):
-        return None
-    require_free([value := renamed(value)], {"delta", "ratio", *FORMULA_SYMBOLS, *RESERVED}, name)
-    return value
 
 
 def _named_model(name: Any) -> Model:
@@ -52,7 +41,7 @@ def read_setting(name: str, given: Any) -> Any:
     if setting.kind == "choice":
         spelled = {str(option): option for option in setting.choices}
         return choice(name, spelled.get(value, value) if isinstance(value, str) else value, setting.choices)
-    if symbol := _symbol(name, value):
+    if symbol := symbol_of(name, value):
         return symbol
     if setting.kind == "count":
         return sp.Integer(whole_number(name, value, setting.least))
@@ -72,48 +61,12 @@ def _populations(model: Model, settings: Mapping[str, Any]) -> dict[str, Any]:
     if not given:
         return {}
     if not model.any_populations:
-        raise UnsupportedError(f"The {model.name} model has no {given[0]}; drop it, or use the quadratic model.")
-    if given == ["variances"] and (symbol := _symbol("variances", settings["variances"])):
+        raise UnsupportedError(
+            f"The {model.name} model has no {given[0]}; drop it, or use the normal, logistic or quadratic model."
+        )
+    if given == ["variances"] and (symbol := symbol_of("variances", settings["variances"])):
         return {"variances": symbol}
     return dict(zip(("variances", "shift"), populations(settings), strict=True))
-
-
-def _pair(name: str, given: Any, form: str) -> list[sp.Expr]:
-    """One or two numbers or names."""
-    if not 1 <= len(items := entries(given)) <= 2:
-        raise InputError(f"{name} takes {form}, not {len(items)} entries.")
-    return [_symbol(name, item) or exact_number(item, name) for item in items]
-
-
-def _flips(given: Any) -> tuple[sp.Expr, sp.Expr] | None:
-    flips = _pair("mislabelled", given, "one chance, or one for each class")
-    require_flips(flips)
-    return (flips[0], flips[-1]) if any(flips) else None
-
-
-def _contamination(given: Any) -> tuple[sp.Expr, sp.Expr] | None:
-    form = "a share and the factor of its covariance, as in (0.1, 9)"
-    share, *rest = _pair("contamination", given, form)
-    if not rest and share != 0:
-        raise InputError(f"contamination takes {form}, not one number.")
-    require_contamination(share, factor := rest[0] if rest else sp.S.One)
-    return None if share == 0 or factor == 1 else (share, factor)
-
-
-def _faults(model: Model, values: dict[str, Any]) -> dict[str, Any]:
-    """Wrong labels and contamination, as `Conventions` holds them, and the share of the labels that follows."""
-    readers = {"mislabelled": _flips, "contamination": _contamination}
-    found = {name: read(values[name]) for name, read in readers.items() if values[name] is not None}
-    for name in found:
-        if not (model.any_populations and model.pools):
-            raise UnsupportedError(f"The {model.name} model has no {name}; drop it, or use the normal model.")
-        if values.get("shift") is not None or isinstance(values.get("variances"), tuple):
-            raise UnsupportedError(f"{name} needs populations given by p, delta and at most one number for variances.")
-    if "mislabelled" in found and values["sampling"] != "mixed":
-        raise InputError("Wrong labels make the class sizes random; with mislabelled, use sampling='mixed'.")
-    if flips := found.get("mislabelled"):
-        return found | {"fraction": sp.expand(values["prior"] * (1 - flips[0]) + (1 - values["prior"]) * flips[1])}
-    return dict(found)
 
 
 def resolve_settings(settings: Mapping[str, Any]) -> tuple[Model, Conventions]:
@@ -138,4 +91,4 @@ def resolve_settings(settings: Mapping[str, Any]) -> tuple[Model, Conventions]:
             having = " and ".join(name for name, other in MODELS.items() if keyword in other.keywords)
             raise UnsupportedError(f"The {model.name} model has no {keyword}; drop it, or use the {having} model.")
     values |= _populations(model, settings)
-    return model, Conventions(**values | _faults(model, values))
+    return model, Conventions(**values | read_faults(model, values))

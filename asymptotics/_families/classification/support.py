@@ -40,7 +40,8 @@ def refusal(verb: str, model: Model, conventions: Conventions, functions: Functi
         return None
     if model.pools and conventions.shift is not None:
         return (
-            f"Under the {model.name} model {verb} needs populations given by p and delta, and not by shift or means; "
+            f"Under the {model.name} model {verb} needs populations given by p, delta and at most one number for "
+            "variances; "
             "use simulate, or the quadratic model."
         )
     if model.pools and not conventions.is_standard and verb == "exact":
@@ -79,7 +80,7 @@ def _underived(model: Model, conventions: Conventions, averages: Sequence[Averag
     for average in resampled:
         if count > 2:
             return f"Of {average.name} only means and second moments are derived; use simulate."
-        if average.on != "bootstrap" and (cause := few_resamples(average.detail)):
+        if cause := few_resamples(average, {}):
             return cause
     if count == 1 and is_sum:
         return None
@@ -126,6 +127,13 @@ def _left_out_order(left_out: Average, averages: Sequence[Average]) -> int:
     """
     trained = (average.formula for average in averages if average.on == "training")
     return 1 if may_jump(left_out.formula) and any(map(may_jump, trained)) else 2
+
+
+def has_half_power(conventions: Conventions, functions: Functions) -> bool:
+    """Whether a term in n^(-3/2) follows the first order: that of the square of a count under resampled rules."""
+    is_linear = len(functions) == 1 and as_sum(in_plain_averages(functions, conventions)[0]) is not None
+    counts = [a for a in averages_in(functions) if a.is_resampled and may_jump(a.formula)]
+    return any(average.scheme.order < 2 or not is_linear for average in counts)
 
 
 def may_jump(formula: sp.Expr) -> bool:

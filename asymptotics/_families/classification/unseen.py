@@ -85,6 +85,10 @@ def half_power(
 
     The rules of a sample's resamples disagree on the points within s of the boundary, where s² is of the order 1/n. At
     the best rule the actual error's first term is δ/4 times s² times the density there, which gives s.
+
+    The disagreement takes 1/√π of the density times s off a point's mean square. The other factors are heuristics:
+    0.3 is a little over the 0.368·0.632 in `b632plus`, whose gap has a quarter of that share as its variance, and three
+    times the actual error's first term as its mean.
     """
     if not (average.is_resampled and may_jump(average.formula)):
         return
