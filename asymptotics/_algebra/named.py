@@ -102,7 +102,7 @@ class Definition:
 
     def derivative(self, parameter: sp.Symbol) -> sp.Expr:
         slope = self.body.diff(parameter)
-        if slope == 0:
+        if not slope.has(sp.Add, sp.Function):  # A name would be no shorter.
             return slope
         return replace(self, stem=f"d{self.stem}", body=slope)(*self.parameters)
 
