@@ -111,6 +111,14 @@ def test_firth_adds_a_half_to_each_cell_of_a_separated_table():
     assert table.notes == ("The likelihood has no maximum: it keeps rising as x0 tends to +inf, which is separation.",)
 
 
+def test_counts_with_no_extra_spread_have_no_negative_binomial_maximum():
+    logpdf = "loggamma(x + r) - loggamma(r) - loggamma(x + 1) + r*log(r/(r + m)) + x*log(m/(r + m))"
+    counts = asy.MLE(logpdf, support=(0, "oo"), discrete=True, positive="r m")
+    for seed in range(5):
+        with pytest.raises(asy.ConvergenceError, match=r"no maximum.* as r tends to \+inf;"):
+            counts.estimate(np.random.default_rng(seed).binomial(10, 0.5, 40))
+
+
 def test_the_end_of_a_range_is_no_root():
     with pytest.raises(asy.ConvergenceError, match=r"q tends to 1\. Nor was a root"):
         model("chance").estimate([1, 1, 1], method="firth")

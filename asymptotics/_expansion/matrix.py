@@ -119,7 +119,8 @@ class MatrixFormula:
             if not self.is_orthogonal:
                 notes += [(A, f"{words('the matrix with rows ')}{ai}{t}")] * is_several
                 notes.append((g, f"{A}{t}{X}{gram}{times}{x}"))
-            notes.append((V, f"({total} {left}){inverse}"))
+            opening, closing = (r"\Bigl(", r"\Bigr)") if latex else ("(", ")")
+            notes.append((V, f"{opening}{total} {left}{closing}{inverse}"))
         return heads, notes
 
     def lines(self) -> dict[str, list[str]]:

@@ -20,17 +20,18 @@ from numeric.likelihood.rows import Rows, Slopes
 from numeric.likelihood.starts import starts
 
 _STARTS, _MOST_STARTS, _STEPS, _HALVINGS = 4, 8, 200, 50
-_NEAR, _CLOSE = 0.5, 1e-6
-"""Decrements: within a standard error of the end, and so close that the log-likelihood no longer shows a gain."""
+_NEAR, _FLAT, _CLOSE = 0.5, 1e-3, 1e-6
+"""Decrements: within a standard error of the end; all but level; so close that the log-likelihood shows no gain."""
 _LONGEST = 3.0
 """The longest step in the logarithm or log odds of a parameter that has a range."""
-_WIDEST = 300.0
-"""The largest standard error there that a maximum may have."""
+_STRIDE, _WIDEST = 0.3, 30.0
+"""A step there, and a standard error, that together show a parameter on its way to an end."""
 
 
 @dataclass(frozen=True)
 class Climb:
-    """Where a climb ended. ``near`` is its first point within a standard error of that, and ``step`` its last move.
+    """Where a climb ended. ``near`` is its first point within a standard error of that, and ``step`` its last move,
+    or all that it made once it was level.
 
     It ``is_level`` if it had all but stopped rising, and ``is_concave`` if a predictor is all there is, and every
     row is concave in it at the end, as in a generalised linear model. Other starts are then not tried.
@@ -81,12 +82,14 @@ class _Free:
                 first[j] = second[j] = point[j] - min(lower, upper, key=abs)
         return score * first, information * first * first[:, None] - np.diag(score * second)
 
-    def between(self, start: Array, point: Array) -> Array:
-        """The step from one point to another, in the parameters that have a range."""
-        step = np.zeros(len(point))
-        for j, (lower, upper) in self.ends.items():
-            ratios = [np.log((point[j] - end) / (start[j] - end)) for end in (lower, upper) if np.isfinite(end)]
-            step[j] = ratios[0] - sum(ratios[1:])
+    def escaping(self, step: Array, root: Array) -> Array | None:
+        """The part of a step that still strides towards the end of a range, on a slope that is all but level.
+
+        The climb must stop there, since further out rounding would make peaks of its own.
+        """
+        places = [j for j in self.ends if abs(step[j]) > _STRIDE]
+        if not places or lapack.dpotri(root)[0].diagonal()[places].max() < _WIDEST**2:
+            return None
         return step
 
     def moved(self, point: Array, step: Array) -> Array:
@@ -128,10 +131,10 @@ def _climb(rows: Rows, start: Array, now: Slopes) -> Climb:
         near = point if near is None and decrement < _NEAR else near
         is_close = last < math.inf and decrement < (_CLOSE if last < _CLOSE else _CLOSE / 100)
         if is_maximum := is_close and root is not None and _has_settled(root, information - earlier):
-            # Rounding makes peaks of its own on a level slope, far out towards the end of a range.
-            if free.ends and lapack.dpotri(root)[0].diagonal()[list(free.ends)].max() > _WIDEST**2:
-                return Climb(point, now.value, start, start, free.between(start, point), False, False, False)
             point = free.moved(point, ahead)
+            break
+        if decrement < _FLAT and root is not None and (away := free.escaping(ahead, root)) is not None:
+            step, last = away, decrement
             break
         if max(last, decrement) < level:
             break
@@ -140,9 +143,10 @@ def _climb(rows: Rows, start: Array, now: Slopes) -> Climb:
         if (found := _search(rows, free, point, now.value, ahead, gain)) is None:
             step = step if step.any() else ahead
             break
-        (step, point, now), last, earlier = found, decrement, information
+        step = step + found[0] if max(last, decrement) < _FLAT else found[0]
+        (_, point, now), last, earlier = found, decrement, information
     is_concave = rows.basis is not None and len(now.rows) == 1 and bool(np.maximum.reduce(now.rows[0], None) < 1e-12)
-    return Climb(point, now.value, start, point if near is None else near, step, is_maximum, last < 1e-3, is_concave)
+    return Climb(point, now.value, start, point if near is None else near, step, is_maximum, last < _FLAT, is_concave)
 
 
 def _search(

@@ -15,8 +15,8 @@ from numeric.arrays import Array
 from numeric.likelihood.rows import Bias, Rows
 
 _ATTEMPTS, _PLAIN, _STEPS, _PATIENCE, _HALVINGS, _REMEMBERED = 4, 50, 100, 10, 20, 6
-_MOST_FAILURES = 25
-"""Points in the ranges that have no information. Each may cost a sum or integral that never settles."""
+_MOST_FAILURES = 50
+"""Points outside the ranges or without information. Many show a search that presses on an end, where sums are slow."""
 _SETTLED, _ENOUGH = 1e-7, 1e-6
 """In standard errors: where the search stops, and what is accepted if rounding keeps it from that."""
 
@@ -42,7 +42,7 @@ def adjusted_root(rows: Rows, start: Array) -> tuple[Array, Bias] | None:
     def at(point: Array) -> _State | None:
         nonlocal failures
         if failures > _MOST_FAILURES or (found := rows.bias(point)) is None:
-            failures += bool(rows.is_inside(rows.local(point)))
+            failures += 1
             return None
         whitened = found.root @ (step := found.covariance @ rows.score(point) - found.bias)
         return _State(point, found, step, length) if math.isfinite(length := math.sqrt(whitened @ whitened)) else None
