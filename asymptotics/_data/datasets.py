@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -21,7 +22,16 @@ IDENTIFIER = re.compile(
 SHORTEST_COUNTER = 10
 
 
-def dataset(X: Any, y: Any = None, *, label: Any = None, features: Any = None, classes: Any = None) -> Data:
+def dataset(
+    X: Any,
+    y: Any = None,
+    *,
+    label: Any = None,
+    features: Any = None,
+    exclude: Any = None,
+    classes: Any = None,
+    drop_incomplete: bool = False,
+) -> Data:
     """Validate features and labels. A float64 array is not copied, unless rows or columns are left out.
 
     Parameters
@@ -50,6 +60,8 @@ def dataset(X: Any, y: Any = None, *, label: Any = None, features: Any = None, c
         raise InputError(f"{table.option('classes')} needs labels; name their column with {table.option('label')}.")
 
     used = _features(table, features, at)
+    excluded = set() if exclude is None else {table.find(name, "exclude") for name in items(exclude)}
+    used = [j for j in used if j not in excluded]
     names = tuple([table.names[j] for j in used])
     if table.matrix is None:
         _refuse_names(names, table, suspicious=features is None)
@@ -59,6 +71,11 @@ def dataset(X: Any, y: Any = None, *, label: Any = None, features: Any = None, c
     else:
         x = table.matrix if names == table.names else table.matrix[:, used]
         x = np.asarray(x if labels.rows is None else x[labels.rows], dtype=np.float64)
+    if drop_incomplete and not (kept := ~np.isnan(x).any(axis=1)).all():
+        note = f"Left out: {len(x) - kept.sum()} of {len(x)} rows, which are incomplete."
+        rows = np.flatnonzero(kept) if labels.rows is None else labels.rows[kept]
+        first, labelled, x = labels.first[kept], labels.labelled[kept], x[kept]
+        labels = replace(labels, first=first, labelled=labelled, rows=rows, notes=(*labels.notes, note))
     _refuse_missing(x, names, labels.rows, table)
     if features is None and len(used) > 1:
         _refuse_counters(table, used, x)

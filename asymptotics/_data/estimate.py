@@ -39,7 +39,9 @@ def estimate(
     estimators: Any = None,
     label: str | None = None,
     features: Sequence[str] | None = None,
+    exclude: Sequence[str] | None = None,
     classes: Sequence[Any] | None = None,
+    drop_incomplete: bool = False,
     on: str | None = None,
     rng: Any = 0,
     **settings: Unpack[Settings],
@@ -55,13 +57,16 @@ def estimate(
         Names, formulas or combinations. The default is every named one that applies, but for those that would be slow.
     label, features, classes
         The label's column in a frame, the columns to use, and the two classes to keep, class 1 first.
+    exclude, drop_incomplete
+        The columns to leave out, and whether to leave out the rows in which a feature is missing.
     rng
         The seed of the splits, the resamples and the mixture's starts.
     **settings
         ``model`` (normal; mixture where no row has a label), ``divisor``, ``population``, ``test``, ``folds``,
         ``resamples``, and ``prior``, that of class 1, which is otherwise its share of the labels.
     """
-    data = X if isinstance(X, Data) else dataset(X, y, label=label, features=features, classes=classes)
+    choices: dict[str, Any] = {"features": features, "exclude": exclude, "drop_incomplete": drop_incomplete}
+    data = X if isinstance(X, Data) else dataset(X, y, label=label, classes=classes, **choices)
     chosen = [] if estimators is None else _given(estimators, on)
     given = {key: value for key, value in settings.items() if value is not None}
     usable = {key: value for key, value in inherited(chosen, given).items() if key not in _FROM_THE_DATA}
