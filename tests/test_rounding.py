@@ -1,6 +1,7 @@
 """`lambdify` and emitted Python, R and C are right to six digits however the terms of a formula cancel."""
 
 import functools
+import random
 from fractions import Fraction
 
 import mpmath
@@ -147,6 +148,17 @@ def large_shapes():
 def test_integrals_and_sums_at_large_shapes_have_a_value(values):
     jobs, expected = large_shapes()
     assert values(jobs) == [pytest.approx(row, rel=5e-7, abs=0) for row in expected]
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_having_a_value_does_not_turn_on_the_signs_of_the_moves(seed, monkeypatch):
+    jobs, expected = large_shapes()
+    (arguments, formula, [point]), generator = jobs[0], random.Random(seed)
+    found = guarded._Formula(arguments, formula)
+    monkeypatch.setattr(random, "Random", lambda _: generator)
+    with np.errstate(all="ignore"):
+        integrals = found.rough(*np.array(point, dtype=float))[2:]
+    assert found.widely(*point, *integrals) == pytest.approx(expected[0][0], rel=5e-7, abs=0)
 
 
 def test_every_function_has_more_digits_than_doubles(values):

@@ -2,7 +2,8 @@
 
 It repeats the algebra and the special functions in wide numbers. Integrals stay as doubles gave them. Their errors are
 not carried along, which would ignore that they cancel as the terms do; the formula is instead run three more times,
-with each integral moved by about its error.
+with each integral moved by about its error. That estimate turns on the signs of the moves, and may be several times
+too large by chance. Where it just misses, each integral is moved alone, and the changes are added in squares.
 """
 
 import random
@@ -20,11 +21,17 @@ from asymptotics._codegen.source import Writer
 _NAMES = {Phi: "pnorm", phi: "dnorm", log_Phi: "log_pnorm", sp.pi: "pi"}
 _CONSTANTS = {sp.E: "wide_exp(wide(1))", sp.EulerGamma: "wide_hurwitz(wide(1), 1)"}
 _TRIALS = 3
+_NEAR_MISS = 3
+"""How many times the tolerance the trials may show before the integrals are no longer moved one at a time."""
 _UNDERFLOW = "wide(1e-300)*1e-50"
 
 
 def _is_rational(x: sp.Expr) -> bool:
     return bool(x.is_Add or x.is_Mul or (x.is_Pow and x.exp.is_Integer))
+
+
+def _indented(lines: Sequence[str]) -> list[str]:
+    return [f"    {line}" for line in lines]
 
 
 class Table:
@@ -129,6 +136,12 @@ def careful(program: Program, errors: Mapping[sp.Symbol, sp.Symbol], stem: str) 
         moves = {x: f" {factors[x]}*{writer.expression(errors[x])}" for x in integrals}
         checks.append(f"error = error + wide_abs({formula(moves)} - value)")
     checks += (accept := [f"if error < {TOLERANCE}*wide_abs(value):", "    return wide_double(value)"])
+    if integrals:
+        alone = {x: f" + wide_if_zero(k - {j}, {writer.expression(errors[x])})" for j, x in enumerate(integrals)}
+        each = [f"change = {formula(alone)} - value", "squares = squares + change*change"]
+        apart = ["squares = wide(0)", f"for k in range({len(integrals)}):", *_indented(each)]
+        apart += ["error = wide_error(value) + 2*wide_sqrt(squares + wide_error(squares)*3)", *accept]
+        checks += [f"if error < {_NEAR_MISS}*{TOLERANCE}*wide_abs(value):", *_indented(apart)]
     # A zero is known by being nothing beside the value at a point near by. With integrals, only an exact one is.
     near = formula({x: f"*{1 + noise.uniform(1, 2) / 1000:.6f}" for x in arguments})
     if integrals:
@@ -150,6 +163,6 @@ def careful(program: Program, errors: Mapping[sp.Symbol, sp.Symbol], stem: str) 
         sides = [formula({x: f"*{1 + k * (i + 1) / 2**18}" for i, x in enumerate(arguments)}) for k in (1, -1, 2, -2)]
         beside = [f"value = ({sides[0]} + {sides[1]})/2", f"wider = ({sides[2]} + {sides[3]})/2"]
         beside += ["error = wide_error(value) + wide_error(wider) + wide_abs(wider - value)", *accept, checks[-1]]
-        checks[:0] = [f"if wide_abs({stem}gap({given})) < 1e-6:", *(f"    {line}" for line in beside)]
+        checks[:0] = [f"if wide_abs({stem}gap({given})) < 1e-6:", *_indented(beside)]
     second = [f"def {stem}careful({doubles}) -> float:", '"""Its value to six digits, or zero, or NaN."""', *checks]
     return "\n\n\n".join("\n    ".join(lines) for lines in (*functions, second)), inputs

@@ -27,6 +27,12 @@ def wide_sign(x: Wide) -> Wide:
     return x
 
 
+def wide_if_zero(count: int, x: float) -> Wide:
+    if wide_abs(wide(count)) < 0.5:
+        return wide(x)
+    return wide(0)
+
+
 def wide_heaviside(x: Wide, middle: Wide) -> Wide:
     side = wide_sign(x)
     return (1 + side) * side * 0.5 + (1 - side * side) * middle
