@@ -5,6 +5,7 @@ from ._data.estimates import Estimates
 from ._data.fitted import Fitted
 from ._data.matrix_bias import MatrixBias
 from ._data.mle import MLE
+from ._data.rule import FittedRule
 from ._errors import (
     AsymptoticsError,
     ConvergenceError,
@@ -52,6 +53,7 @@ __all__ = [
     "Expansion",
     "Expansions",
     "Fitted",
+    "FittedRule",
     "Information",
     "InputError",
     "L",

@@ -17,6 +17,7 @@ from asymptotics._bridge.translation import generator
 from asymptotics._data.datasets import dataset
 from asymptotics._data.estimates import Estimated, Estimates, Origin, Theory
 from asymptotics._data.headline import headline
+from asymptotics._data.rule import fitted_rule
 from asymptotics._families.classification.averages import ACTUAL, averages_in
 from asymptotics._families.classification.catalogue import CATALOGUE, uncorrected
 from asymptotics._families.classification.problem import DEFAULT, Classification
@@ -102,7 +103,8 @@ def estimate(
     origin = Origin(problem, tuple(functions.values()), data.classes, stated)
     ordered = {row.name: row for row in sorted(rows, key=lambda row: row is not lead)}
     notes = (*data.notes, *_notes(found, ordered))
-    return Estimates(rows=ordered, lead=lead, distance=found.distance, _origin=origin, notes=notes)
+    rule = fitted_rule(found.rules, model, data)
+    return Estimates(rows=ordered, lead=lead, distance=found.distance, rule=rule, _origin=origin, notes=notes)
 
 
 def _is_usual(entry: Estimator, problem: Classification) -> bool:

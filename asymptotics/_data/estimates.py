@@ -11,6 +11,7 @@ from typing import Any
 
 import sympy as sp
 
+from asymptotics._data.rule import FittedRule
 from asymptotics._expansion.expansion import Expansion
 from asymptotics._expansion.table import table
 from asymptotics._expansion.text import settings_text
@@ -124,13 +125,15 @@ class Estimates(Mapping[str, Estimated]):
     """The outcome of `estimate`: each `Estimated` by name, with the one to quote first.
 
     ``lead`` is that row. Where no row is fit to quote, it has no value and its ``reason`` says why. ``distance`` is the
-    fitted D, where the rule has a finite one. ``notes`` says what was left out, and why.
+    fitted D, where the rule has a finite one. ``notes`` says what was left out, and why. ``rule`` is the
+    `FittedRule`, or None where there is no fit.
     """
 
     rows: Mapping[str, Estimated]
     lead: Estimated
     distance: float | None
     notes: tuple[str, ...]
+    rule: FittedRule | None
     _origin: Origin
 
     @cached_property
@@ -154,6 +157,7 @@ class Estimates(Mapping[str, Estimated]):
             "lead": None if self.lead.value is None else self.lead.name,
             "reason": self.lead.reason,
             "distance": self.distance,
+            "rule": self.rule and self.rule.to_dict(),
             "estimates": {name: row.to_dict() for name, row in self.rows.items()},
             "conventions": dict(self.conventions),
             "notes": list(self.notes),

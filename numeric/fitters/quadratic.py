@@ -9,7 +9,7 @@ from numeric.errors import InputError
 from numeric.fitters.fitter import Fitter, Needs, Updates, Which
 from numeric.fitters.ridge import quadratic_limit
 from numeric.fitters.row_blocks import row_blocks, triangular_factor
-from numeric.fitters.rules import Rule, Scored
+from numeric.fitters.rules import Rule, Score, Scored
 
 SINGULAR = "a class's covariance is singular"
 # A column, or a point, counts as dependent when less than this share of it is its own.
@@ -50,6 +50,26 @@ class QuadraticRule:
         """The log-odds of class 1 at a point that is equally distant from both classes."""
         logs = np.log(np.diagonal(self.roots, axis1=-2, axis2=-1))
         return np.asarray(self.log_odds + (logs[..., 1, :] - logs[..., 0, :]).sum(-1))
+
+    def single(self) -> Score:
+        """The score of the only rule of a batch of one."""
+        return QuadraticScore(QuadraticRule(means=self.means[0], roots=self.roots[0], log_odds=self.log_odds[0]))
+
+
+@dataclass(frozen=True)
+class QuadraticScore:
+    """The `Score` of a rule that has no axis for the batch."""
+
+    rule: QuadraticRule
+
+    def __call__(self, x: Array) -> Array:
+        return self.rule.scores(x)
+
+    def terms(self) -> tuple[float, Array, Array]:
+        """A class of mean m and precision P has the squared distance m'Pm - 2m'Px + x'Px."""
+        whiteners = np.linalg.inv(self.rule.roots)
+        (one, two), (m1, m2) = whiteners.mT @ whiteners, self.rule.means
+        return float(self.rule.offset() + (m2 @ two @ m2 - m1 @ one @ m1) / 2), one @ m1 - two @ m2, (two - one) / 2
 
 
 def fit_quadratic(x: Array, first: Mask, *, log_odds: float | None = None) -> QuadraticRule:

@@ -6,7 +6,7 @@ pseudo-inverse. It cancels everywhere in the commonest case, a column that is co
 """
 
 import math
-from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -18,14 +18,25 @@ NEGLIGIBLE = 1e-9
 """A length on standardised columns that is taken for rounding."""
 
 
-def standardiser(x: Array) -> Callable[[Array], Array]:
+@dataclass(frozen=True, eq=False)
+class Standardiser:
+    """A map of points. The columns' means are ``origin + rest``, which is more exact than one number can be."""
+
+    origin: Array
+    rest: Array
+    scale: Array
+
+    def __call__(self, points: Array) -> Array:
+        return np.asarray((points - self.origin - self.rest) * self.scale)
+
+
+def standardiser(x: Array) -> Standardiser:
     """The map that gives each column of x the mean 0 and the variance 1. It takes a constant column to zero."""
     # Measured from one of the points, a constant column is exactly zero and a large offset costs no digits.
-    origin = x[0].copy()
+    origin = x[0] + (x - x[0]).mean(0)
     offsets = x - origin
-    mean, spread = offsets.mean(0), offsets.std(0)
-    scale = np.divide(1, spread, out=np.zeros_like(spread), where=spread > 0)
-    return lambda points: (points - origin - mean) * scale
+    spread = offsets.std(0)
+    return Standardiser(origin, offsets.mean(0), np.divide(1, spread, out=np.zeros_like(spread), where=spread > 0))
 
 
 def axes(rows: Array) -> tuple[Array, Array, Array]:

@@ -2,11 +2,36 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Any, Protocol, cast
 
 import numpy as np
 
 from numeric.arrays import Array, Mask
+
+
+class Score(Protocol):
+    """The score of a single sample's rule. It pickles, and holds none of the sample."""
+
+    def __call__(self, x: Array, /) -> Array:
+        """The fitted log-odds of class 1 at points of shape (..., m, p)."""
+
+    def terms(self) -> tuple[Any, ...]:
+        """(a, b) for the score a + b'x, (a, b, C) for a + b'x + x'Cx, and nothing for a score of any other kind."""
+
+
+@dataclass(frozen=True, eq=False)
+class LinearScore:
+    """The `Score` that is ``height`` at the point ``centre``. Measured from there, a large offset costs no digits."""
+
+    height: float
+    slope: Array
+    centre: Array
+
+    def __call__(self, x: Array) -> Array:
+        return np.asarray(self.height + (x - self.centre) @ self.slope)
+
+    def terms(self) -> tuple[float, Array]:
+        return float(self.height - self.centre @ self.slope), self.slope
 
 
 class Rules(Protocol):
@@ -27,6 +52,9 @@ class Rules(Protocol):
     def scores(self, x: Array, /) -> Array:
         """The fitted log-odds of class 1 at points of shape (batch, m, p)."""
 
+    def single(self) -> Score:
+        """The score of the only rule of a batch of one."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class LinearRules:
@@ -43,6 +71,10 @@ class LinearRules:
         scores: Array = (self.slope[..., None, :] @ x.mT)[..., 0, :]
         scores += self.intercept[..., None]
         return scores
+
+    def single(self) -> Score:
+        """The score of the only rule of a batch of one."""
+        return LinearScore(float(self.intercept[0]), self.slope[0], np.zeros_like(self.slope[0]))
 
     @staticmethod
     def joined(parts: "Sequence[LinearRules]") -> "LinearRules":
@@ -62,6 +94,10 @@ class Rule:
     distance: float
     log_odds: float
     failures: Mapping[str, Mask] = field(default_factory=dict)
+
+    def single(self) -> Score:
+        """The function, which must be a `Score` if the rule is that of a whole sample. A refit's need not be."""
+        return cast(Score, self.scores)
 
 
 @dataclass

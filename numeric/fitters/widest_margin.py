@@ -10,6 +10,7 @@ rows, with the least slope that gives that fit; with no overlap it is a tie, but
 """
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.optimize import nnls
@@ -17,13 +18,36 @@ from scipy.optimize import nnls
 from numeric.arrays import Array, Mask
 from numeric.fitters.logistic import fit_logistic
 from numeric.fitters.newton import NOT_CONVERGED
-from numeric.fitters.ridge import NEGLIGIBLE, axes, diverging, sizes_of, standardiser
+from numeric.fitters.ridge import NEGLIGIBLE, Standardiser, axes, diverging, sizes_of, standardiser
 from numeric.fitters.rules import Rule, failure
 
 # The intercept's column is this large, which leaves it 1e-10 of a slope's penalty.
 _UNPENALISED = 1e5
 # A point this near the plane, on standardised columns, is on it.
 _ON_PLANE = 1e-8
+
+
+@dataclass(frozen=True, eq=False)
+class LimitScore:
+    """A `Score` that is infinite off the plane through ``origin`` with the normal ``direction``, and linear on it.
+
+    All is on ``standard`` columns. The direction is zero where no plane separates any rows.
+    """
+
+    standard: Standardiser
+    origin: Array
+    direction: Array
+    height: float
+    slope: Array
+
+    def __call__(self, x: Array) -> Array:
+        centred = self.standard(x) - self.origin
+        return diverging(centred @ self.direction, _ON_PLANE * sizes_of(centred), self.height + centred @ self.slope)
+
+    def terms(self) -> tuple[float, Array]:
+        """Where the coefficients are infinite, those of the signed distance from the plane, on standard columns."""
+        height, slope = (0.0, self.direction) if self.direction.any() else (self.height, self.slope)
+        return float(height + (self.standard(np.zeros_like(slope)) - self.origin) @ slope), slope * self.standard.scale
 
 
 def logistic_limit(x: Array, first: Mask, *, log_odds: float | None) -> Rule | str:
@@ -45,12 +69,7 @@ def logistic_limit(x: Array, first: Mask, *, log_odds: float | None) -> Rule | s
                 return NOT_CONVERGED
             intercept, slope = fit.intercept[0], span @ (fit.slope[0] / lengths)
     odds = own_odds if log_odds is None else log_odds
-
-    def scores(points: Array) -> Array:
-        centred = standard(points) - origin
-        finite = intercept + odds - own_odds + centred @ slope
-        return diverging(centred @ direction, _ON_PLANE * sizes_of(centred), finite)
-
+    scores = LimitScore(standard, origin, direction, intercept + odds - own_odds, slope)
     if not overlap.all():
         return Rule(scores, math.inf, odds)
     w = z @ slope

@@ -14,7 +14,7 @@ from numeric.errors import InputError
 from numeric.estimators import Average
 from numeric.estimators.schemes import SCHEMES, is_resampled
 from numeric.fitters.fitter import Updates
-from numeric.fitters.rules import Scored, failure
+from numeric.fitters.rules import Score, Scored, failure
 from numeric.observed.data import Data
 from numeric.observed.fit import Fit, InapplicableError
 from numeric.observed.fits import fit_data
@@ -55,6 +55,8 @@ class Assessment:
         The estimates that are taken over the labelled rows of a mixture.
     doubt
         Why data without labels may not hold two classes at all.
+    rules
+        The score of the fitted rule, where there is one.
     """
 
     values: dict[str, Estimate | str]
@@ -65,6 +67,7 @@ class Assessment:
     slow: tuple[str, ...] = ()
     doubt: str | None = None
     notes: tuple[str, ...] = ()
+    rules: Score | None = None
 
 
 def assess(
@@ -130,6 +133,7 @@ def assess(
         slow=tuple(e.name for e in slow),
         doubt=fit.doubt,
         notes=fit.notes + notes,
+        rules=fit.fitter.rules.single(),
     )
 
 

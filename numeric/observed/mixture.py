@@ -10,7 +10,7 @@ from numeric.arrays import Array, Mask
 from numeric.errors import InputError, UnsupportedError
 from numeric.fitters.mixture import fit_mixture
 from numeric.fitters.row_blocks import row_blocks
-from numeric.fitters.rules import Rule, failure
+from numeric.fitters.rules import LinearScore, Rule, failure
 from numeric.observed.columns import checked_whitener, class_masks
 from numeric.observed.data import Data
 from numeric.observed.fit import Fit, InapplicableError
@@ -51,7 +51,7 @@ def mixture_fit(data: Data, setting: Setting) -> Fit:
     lower = order[1:][(-np.diff(heights[order]) > _SAME * n) & np.isfinite(heights[order[1:]]) & seen.any()]
     maxima = [rule, *(fits[k] for k in lower)]
     splits = [np.where(seen, data.first, found.intercept[0] + z @ found.slope[0] > 0) for found in maxima]
-    best = Rule(lambda points: rule.intercept[0] + (points - centre) @ (whitener @ rule.slope[0]), distance, log_odds)
+    best = Rule(LinearScore(float(rule.intercept[0]), whitener @ rule.slope[0], centre), distance, log_odds)
     fitter = partial(SingleMixture, setting, takes_limits=True, whole=best, starts=np.array(splits), labelled=seen)
     return Fit(
         fitter(data.x[None], data.first[None]),

@@ -27,6 +27,14 @@ from asymptotics._families.classification.rule import (
     mixture,
 )
 
+_WORDS = {
+    "logistic": "logistic regression",
+    "mixture": "linear discriminant analysis from a mixture (two normal components, one covariance)",
+    "probit": "probit regression",
+    "least_squares": "least squares on the labels 1 and -1",
+    "nearest_mean": "the nearest class mean (in the columns' own units)",
+}
+
 
 def _averages(sums: Sequence[Sum]) -> list[Average]:
     return [average for terms in sums for _, average in terms]
@@ -40,6 +48,7 @@ class NormalModel(Model):
     max_correction = 5
     usual_replicates = 20_000
     any_populations = True
+    words = "linear discriminant analysis (normal classes, one covariance)"
 
     def without_equations(self, conventions: Conventions) -> int:
         return 2 * conventions.is_standard
@@ -96,6 +105,10 @@ class LinearModel(Model):
     usual_point: tuple[int, int] = (3, 2)
     fitter: Callable[..., Any] | None = None
     any_populations: bool = False
+
+    @property
+    def words(self) -> str:
+        return _WORDS.get(self.name) or super().words
 
     def cumulant(self, sums: Sequence[Sum], conventions: Conventions, order: int) -> tuple[sp.Expr, ...]:
         return self.posed(conventions, _averages(sums)).cumulant(sums, order)
@@ -159,6 +172,7 @@ class QuadraticModel(Model):
     max_correction = 0
     any_populations = True
     pools = False
+    words = "quadratic discriminant analysis (normal classes, a covariance for each)"
 
     def cumulant(self, sums: Sequence[Sum], conventions: Conventions, order: int) -> tuple[sp.Expr, ...]:
         from asymptotics._families.classification.quadratic.covariances import quadratic_covariance

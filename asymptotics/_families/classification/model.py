@@ -37,6 +37,11 @@ class Model(ABC):
     """Whether the rule takes the covariances to be equal, and so is linear."""
 
     @property
+    def words(self) -> str:
+        """The rule, named for a reader who does not know the models."""
+        return f"the linear rule {self.name!r}"
+
+    @property
     def fits_unlabelled(self) -> bool:
         """Whether points without a label enter the fit, which then finds the priors too."""
         return "labelled" in self.keywords

@@ -1,0 +1,100 @@
+"""The rule that `estimate` fitted to all the data, for reading and for use on new rows."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from asymptotics._data.columns import Array
+from asymptotics._data.datasets import dataset
+from asymptotics._expansion.table import table
+from asymptotics._families.classification.model import Model
+from numeric.fitters.rules import Score
+from numeric.observed import Data
+
+_TERMS_SHOWN = 30
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class FittedRule:
+    """The rule whose error `estimate` estimates. A row goes to the first of the ``classes`` if its score is positive.
+
+    Attributes
+    ----------
+    words
+        The kind of rule, in plain words.
+    classes
+        The two labels, class 1 first.
+    features
+        The names of the columns that it was fitted on.
+
+    Examples
+    --------
+    >>> import asymptotics as asy
+    >>> rule = asy.estimate({"dose": [1, 2, 3, 5, 6, 7]}, list("aaabbb"), estimators="apparent").rule
+    >>> round(rule.intercept, 6), round(rule.coefficients["dose"], 6)
+    (16.0, -4.0)
+    >>> rule.predict({"dose": [3.5, 4.5]}).tolist()
+    ['a', 'b']
+    """
+
+    words: str
+    classes: tuple[Any, Any]
+    features: tuple[str, ...]
+    _score: Score
+
+    @cached_property
+    def _terms(self) -> tuple[Any, ...]:
+        return self._score.terms()
+
+    @property
+    def intercept(self) -> float | None:
+        """The constant term of the score."""
+        return self._terms[0] if self._terms else None
+
+    @property
+    def coefficients(self) -> dict[str, float] | None:
+        """The coefficient of each feature in the score."""
+        return dict(zip(self.features, self._terms[1].tolist(), strict=True)) if self._terms else None
+
+    @property
+    def quadratic(self) -> dict[tuple[str, str], float] | None:
+        """Under the quadratic model, the coefficient of each square and each product of two features."""
+        if len(self._terms) < 3:
+            return None
+        form, names = self._terms[2].tolist(), list(enumerate(self.features))
+        return {(a, b): form[i][j] * (1 if i == j else 2) for i, a in names for j, b in names[i:]}
+
+    def score(self, X: Any) -> Array:
+        """Each row's score for class 1. For most models it is the fitted log-odds."""
+        return self._score(dataset(X, features=self.features).x)
+
+    def predict(self, X: Any) -> Array:
+        """Each row's label. A row on the boundary goes to class 1."""
+        return np.array(self.classes)[(self.score(X) < 0).astype(np.intp)]
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain data, fit for JSON."""
+        products = self.quadratic
+        return {
+            "words": self.words,
+            "classes": list(self.classes),
+            "features": list(self.features),
+            "intercept": self.intercept,
+            "coefficients": self.coefficients,
+            "quadratic": products and [[*pair, value] for pair, value in products.items()],
+        }
+
+    def __repr__(self) -> str:
+        terms = [("(intercept)", self.intercept), *(self.coefficients or {}).items()]
+        terms += [(f"{a}^2" if a == b else f"{a}*{b}", value) for (a, b), value in (self.quadratic or {}).items()]
+        rows = [[name, f"{value: z.6g}"] for name, value in terms[:_TERMS_SHOWN]]
+        lines = [self.words, f"{self.classes[0]} where the score is positive, and otherwise {self.classes[1]}", ""]
+        lines.append(table([["term", "coefficient"], *rows]))
+        return "\n".join(lines + [f"and {len(terms) - len(rows)} more terms"] * (len(terms) > len(rows)))
+
+
+def fitted_rule(score: Score | None, model: Model, data: Data) -> FittedRule | None:
+    """None where there is no fit."""
+    return score and FittedRule(words=model.words, classes=data.classes, features=data.columns, _score=score)
