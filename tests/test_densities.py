@@ -227,7 +227,7 @@ def test_six_unknowns_have_a_first_order():
 
 def test_a_density_whose_factors_overflow_is_simulated():
     fit = asy.MLE("log(x^(a - 1)*exp(-x/s)/(gamma(a)*s^a))", **HALF, positive="a s")
-    drawn = asy.simulate(fit.of("a"), n=50, a=172, s=1, rng=0, replicates=4000).bias("a")
+    drawn = asy.simulate(fit.of("a"), n=50, a=172, s=1, rng=0, replicates=16000).bias("a")
     _, first, second = asy.bias(fit.of("a")).coefficients(a=172, s=1)
     # For a large shape the estimate is a·n/χ²(n - 1), whose third term is 27a/n³.
     assert abs(drawn.value - first / 50 - second / 50**2 - 27 * 172 / 50**3) < 4 * drawn.error < 0.05
