@@ -16,6 +16,8 @@ MAX_SIZE = 10**9
 MAX_DELTA = 40.0
 MAX_VARIANCE = 1e8
 MAX_SHIFT = 1e4
+CLASSIFIER = "scikit-learn"
+"""The model whose ``fitter(seed)`` gives an unfitted classifier. It is fitted only to data."""
 
 Divisor = Literal["unbiased", "mle"]
 
@@ -109,7 +111,7 @@ class Setting:
     equations: RuleEquations | None = None
 
     def __post_init__(self) -> None:
-        if not 1 <= self.p <= MAX_DIMENSION:
+        if not 1 <= self.p <= MAX_DIMENSION and self.model != CLASSIFIER:
             raise InputError(f"p must be a whole number from 1 to {MAX_DIMENSION}, not {self.p}.")
         if not 0 <= self.delta <= MAX_DELTA:
             raise InputError(f"delta must lie between 0 and {MAX_DELTA:g}, not {self.delta:g}.")

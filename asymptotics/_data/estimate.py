@@ -77,7 +77,7 @@ def estimate(
     chosen = chosen or [entry for entry in entries if entry.name in functions]
     bound = {average.name: average for function in functions.values() for average in averages_in([function])}
     model, conventions = problem.model, problem.conventions
-    p = data.x.shape[1]
+    p = data.p
     found = assess(
         data,
         [compiled_average(average) for average in bound.values()],
@@ -102,15 +102,13 @@ def estimate(
     stated = {"n": size, "unlabelled": len(data.x) - labelled, "p": p}
     origin = Origin(problem, tuple(functions.values()), data.classes, stated)
     ordered = {row.name: row for row in sorted(rows, key=lambda row: row is not lead)}
-    notes = (*data.notes, *_notes(found, ordered))
+    notes = (*data.notes, *model.notes, *_notes(found, ordered))
     rule = fitted_rule(found.rules, model, data)
     return Estimates(rows=ordered, lead=lead, distance=found.distance, rule=rule, _origin=origin, notes=notes)
 
 
 def _is_usual(entry: Estimator, problem: Classification) -> bool:
-    """Where the score is no log-odds, only the estimators that its scale does not affect estimate the error."""
-    scale_free = all(average.is_count or average.normal_tail for average in uncorrected(entry))
-    return entry.name != ACTUAL.name and (scale_free or problem.model.estimates_log_odds)
+    return entry.name != ACTUAL.name and all(map(problem.model.is_usual, uncorrected(entry)))
 
 
 def _notes(found: Assessment, rows: Mapping[str, Estimated]) -> Iterator[str]:

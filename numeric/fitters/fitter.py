@@ -97,6 +97,10 @@ class Fitter(Generic[R]):
         """Each row's first-order part in the sampling error of a single sample's D, if that is known."""
         return None
 
+    def notes(self) -> tuple[str, ...]:
+        """What there is to tell of the fits so far."""
+        return ()
+
     def updates(self, *, signs_only: bool = False) -> Updates:
         """What a formula tells of leaving each row out. ``signs_only`` allows scores that have just the right sign."""
         return Scored.blank(len(self.x), 1, self.n, by_row=True), np.ones_like(self.first)

@@ -57,7 +57,7 @@ class QuadraticRule:
 
 
 @dataclass(frozen=True)
-class QuadraticScore:
+class QuadraticScore(Score):
     """The `Score` of a rule that has no axis for the batch."""
 
     rule: QuadraticRule

@@ -9,18 +9,24 @@ import numpy as np
 from numeric.arrays import Array, Mask
 
 
-class Score(Protocol):
-    """The score of a single sample's rule. It pickles, and holds none of the sample."""
+class Score:
+    """The score of a single sample's rule. It pickles, and holds no more of the sample than the rule needs."""
 
     def __call__(self, x: Array, /) -> Array:
         """The fitted log-odds of class 1 at points of shape (..., m, p)."""
+        raise NotImplementedError
+
+    def is_first(self, x: Array, /) -> Mask:
+        """Which points the rule puts in class 1."""
+        return self(x) >= 0
 
     def terms(self) -> tuple[Any, ...]:
         """(a, b) for the score a + b'x, (a, b, C) for a + b'x + x'Cx, and nothing for a score of any other kind."""
+        return ()
 
 
 @dataclass(frozen=True, eq=False)
-class LinearScore:
+class LinearScore(Score):
     """The `Score` that is ``height`` at the point ``centre``. Measured from there, a large offset costs no digits."""
 
     height: float

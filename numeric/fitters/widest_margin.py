@@ -19,7 +19,7 @@ from numeric.arrays import Array, Mask
 from numeric.fitters.logistic import fit_logistic
 from numeric.fitters.newton import NOT_CONVERGED
 from numeric.fitters.ridge import NEGLIGIBLE, Standardiser, axes, diverging, sizes_of, standardiser
-from numeric.fitters.rules import Rule, failure
+from numeric.fitters.rules import Rule, Score, failure
 
 # The intercept's column is this large, which leaves it 1e-10 of a slope's penalty.
 _UNPENALISED = 1e5
@@ -28,7 +28,7 @@ _ON_PLANE = 1e-8
 
 
 @dataclass(frozen=True, eq=False)
-class LimitScore:
+class LimitScore(Score):
     """A `Score` that is infinite off the plane through ``origin`` with the normal ``direction``, and linear on it.
 
     All is on ``standard`` columns. The direction is zero where no plane separates any rows.

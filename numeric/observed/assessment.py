@@ -98,7 +98,7 @@ def assess(
         raise InputError(f"prior must lie strictly between 0 and 1, not {prior:g}.")
     # The setting says how the rule is trained. Its populations mean nothing.
     setting = Setting(
-        p=data.x.shape[1],
+        p=data.p,
         delta=0.0,
         prior=prior or 0.5,
         sampling="mixed" if prior is None else "separate",
@@ -112,16 +112,20 @@ def assess(
     # Overflow inside a formula is often harmless, as in 1/(1 + exp(w)). The results are tested.
     with np.errstate(all="ignore"), nullcontext() if is_small else one_blas_thread():
         try:
-            fit = fit_data(data, setting)
+            fit = fit_data(data, setting, rng)
         except InapplicableError as reason:
             return Assessment(values={e.name: str(reason) for e in estimators}, distance=None, share=math.nan)
         whole = _Averages(data, fit)
         labelled = _Averages(data, fit.labelled) if fit.labelled else whole
         on_labelled = frozenset(e.name for e in estimators if fit.labelled and e.on != "new" and whole.needs_classes(e))
-        source = {e.name: labelled if e.name in on_labelled else whole for e in estimators}
+        graded = _Averages(data, fit.graded) if fit.graded else whole
+        source = {e.name: labelled if e.name in on_labelled else whole if is_count(e) else graded for e in estimators}
         slow = _slow(estimators, lambda e: source[e.name].seconds(e), seconds) if seconds < math.inf else []
         kept = [e for e in estimators if e not in slow]
-        found, limits, notes = resampled(list(filter(is_resampled, kept)), labelled.fit, rng)
+        drawn = list(filter(is_resampled, kept))
+        apart = [e for e in drawn if fit.graded and not is_count(e)]
+        found, limits, notes = resampled([e for e in drawn if e not in apart], labelled.fit, rng)
+        found |= resampled(apart, graded.fit, rng)[0]
         values = {e.name: found[e.name] if is_resampled(e) else source[e.name].outcome(e) for e in kept}
     limits |= whole.at_limit | labelled.at_limit
     return Assessment(
@@ -165,7 +169,7 @@ class _Averages:
     def seconds(self, estimator: Average) -> float:
         """Roughly how long those of them take that have to be fitted."""
         count, fitter, p = self.refits(estimator), self.fit.fitter, self.data.x.shape[1]
-        if not count or (not self.fit.has_classes and self.needs_classes(estimator)):
+        if not count or self.fit.lack or (not self.fit.has_classes and self.needs_classes(estimator)):
             return 0.0
         if not is_resampled(estimator):
             count = int(np.count_nonzero(self._updates(estimator)[1]))
@@ -182,6 +186,8 @@ class _Averages:
 
     def _estimate(self, estimator: Average) -> Estimate | str:
         fit, uses = self.fit, estimator.formula.uses
+        if fit.lack and "w" in uses:
+            raise InapplicableError(fit.lack)
         if "D" in uses and fit.distance is None:
             raise InapplicableError(NO_DISTANCE)
         if fit.distance == math.inf and needs_finite(estimator):

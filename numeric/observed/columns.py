@@ -13,6 +13,8 @@ from numeric.observed.data import Data
 # A column counts as dependent when less than this share of it is its own.
 _DEPENDENT = 1e-9
 _ROUNDING = 4 * float(np.finfo(float).eps)
+# A value is wild if it is this many times as far from the median as is usual.
+_WILD = 1e6
 _NAMES_SHOWN = 6
 
 
@@ -67,12 +69,26 @@ def checked_whitener(data: Data, groups: Sequence[Mask], where: str) -> Array:
         weights = whitener[:j, :j] @ root[:j, j]
         if abs(own) <= _DEPENDENT + noise[j] + np.abs(weights) @ noise[:j]:
             others = np.flatnonzero(np.abs(weights) > 1e-5 * np.abs(weights).max(initial=0)).tolist()
+            _refuse_wild_rows(data, groups, where, j)
             raise InputError(
                 f"The {_named(data, [j])} is a linear function of the {_named(data, others)}{where}; "
                 "leave one of them out."
             )
         whitener[:j, j], whitener[j, j] = -weights / own, 1 / own
     return np.asarray(whitener / spread[:, None])
+
+
+def _refuse_wild_rows(data: Data, groups: Sequence[Mask], where: str, j: int) -> None:
+    """Rows that are huge in several columns drown the rest, so that column j only looks dependent on the others."""
+    rows = np.any(groups, axis=0)
+    away = np.abs(data.x[:, j] - np.median(data.x[rows, j])) * rows
+    wild = away > _WILD * np.median(away[away > 0])
+    if wild.any() and all(np.count_nonzero(group & ~wild) > data.x.shape[1] for group in groups):
+        checked_whitener(data, [group & ~wild for group in groups], where)
+        raise InputError(
+            f"The {_named(data, [j])} has the value {data.x[away.argmax(), j]:.12g}, in a row so far from the others "
+            "that rounding hides their covariance; correct the row, or if that is a code for no value, make it missing."
+        )
 
 
 def pooled_whitener(data: Data) -> Array:

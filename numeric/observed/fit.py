@@ -25,6 +25,10 @@ class Fit:
         Whether the class of every row of the ``fitter`` is known.
     labelled
         If not, the same rule as seen from the rows that have a label, if any has.
+    graded
+        Where the ``fitter``'s scores have only a sign, the same rule with log-odds, for formulas that are no counts.
+    lack
+        Why a ``graded`` fit has no log-odds after all.
     doubt
         Why the data may not hold two classes at all.
     """
@@ -32,8 +36,15 @@ class Fit:
     fitter: Fitter[Any]
     has_classes: bool = True
     labelled: "Fit | None" = None
+    graded: "Fit | None" = None
+    lack: str | None = None
     doubt: str | None = None
-    notes: tuple[str, ...] = ()
+    remarks: tuple[str, ...] = ()
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """The ``remarks`` on the whole sample's fit, and what the fitter has to tell of the refits so far."""
+        return self.remarks + self.fitter.notes()
 
     @cached_property
     def training(self) -> Scored:
@@ -42,7 +53,7 @@ class Fit:
 
     @property
     def distance(self) -> float | None:
-        """D. It is None for the quadratic rule, and infinite for a rule that separates the classes."""
+        """D. It is None for a rule that is not linear, and infinite for a rule that separates the classes."""
         return float(np.asarray(self.fitter.rules.distance).item()) if self.fitter.has_distance else None
 
     @property

@@ -14,7 +14,7 @@ from numeric.fitters.rules import failure
 from numeric.observed.columns import checked_whitener, class_masks, is_doubtful, pooled_whitener, require_rows
 from numeric.observed.data import Data
 from numeric.observed.fit import Fit, InapplicableError
-from numeric.setting import Setting
+from numeric.setting import CLASSIFIER, Setting
 
 _EXTREME = "The columns are too nearly dependent, or too extreme in size, for a fit; rescale them or use fewer."
 _SEPARATED = (
@@ -23,8 +23,12 @@ _SEPARATED = (
 )
 
 
-def fit_data(data: Data, setting: Setting) -> Fit:
+def fit_data(data: Data, setting: Setting, rng: np.random.Generator | int = 0) -> Fit:
     """The mixture is fitted on all rows, and any other rule on the labelled ones. Without a rule it is inapplicable."""
+    if setting.model == CLASSIFIER:
+        from numeric.observed.classifier import classifier_fit  # It loads scikit-learn.
+
+        return classifier_fit(data, setting, rng)
     return (_other if setting.fitter else _FITS.get(setting.model, _other))(data, setting)
 
 
@@ -68,7 +72,7 @@ def _logistic(data: Data, setting: Setting) -> Fit:
     limit = _fitted(SeparableLogistic(setting, **data.sample(), takes_limits=True))
     on_plane = np.count_nonzero(np.isfinite(limit.training().scores))
     note = _SEPARATED.format(f" but for {on_plane} rows on the boundary" if on_plane else "")
-    return Fit(limit, notes=(note,) * math.isinf(limit.rules.distance))
+    return Fit(limit, remarks=(note,) * math.isinf(limit.rules.distance))
 
 
 def _mixture(data: Data, setting: Setting) -> Fit:

@@ -58,7 +58,7 @@ def mixture_fit(data: Data, setting: Setting) -> Fit:
         has_classes=False,
         labelled=Fit(fitter(**data.sample())) if seen.any() else None,
         doubt=None if seen.any() else doubt(scores, distance, log_odds, float(heights.max()), p),
-        notes=_disagreement(heights, n),
+        remarks=_disagreement(heights, n),
     )
 
 

@@ -30,8 +30,8 @@ def resampled(
 
     Every way of resampling has a stream of its own, so an estimate does not depend on which others are asked for.
     """
-    if not estimators or not fit.has_classes:
-        return {e.name: NEEDS_CLASSES for e in estimators}, {}, ()
+    if not estimators or fit.lack or not fit.has_classes:
+        return {e.name: fit.lack or NEEDS_CLASSES for e in estimators}, {}, ()
     fitter, seed = fit.fitter, int(np.random.default_rng(rng).integers(2**63))
     sizes, mixed = (fit.n1, fitter.n - fit.n1), fitter.setting.sampling == "mixed"
     at_limit: dict[str, int] = {}

@@ -233,3 +233,5 @@ MODELS: dict[str, Model] = {
 }
 SPELLINGS = {"lda": NORMAL.name, "qda": QUADRATIC.name}
 """Other names of the models."""
+CLASSIFIER = "scikit-learn"
+"""The name of the model that is made from a scikit-learn classifier."""

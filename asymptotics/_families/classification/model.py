@@ -35,6 +35,10 @@ class Model(ABC):
     """Whether it serves populations other than two normal ones with one covariance."""
     pools: bool = True
     """Whether the rule takes the covariances to be equal, and so is linear."""
+    reads_rows: bool = False
+    """Whether it takes a user's rows as they are, with any text and missing values, and not as a matrix of numbers."""
+    notes: tuple[str, ...] = ()
+    """What a table of estimates should say of it."""
 
     @property
     def words(self) -> str:
@@ -114,6 +118,13 @@ class Model(ABC):
     @abstractmethod
     def verbs(self, average: Average) -> tuple[str, ...]:
         """Those of "derive", "exact" and "simulate" that the model has for such an average; see ``support``."""
+
+    def is_usual(self, average: Average) -> bool:
+        """Whether it is given on data without being asked for.
+
+        Where the score is no log-odds, only the averages that its scale does not affect estimate the error.
+        """
+        return average.is_count or average.normal_tail or self.estimates_log_odds
 
     def objection(self, average: Average) -> str | None:
         """Why the average cannot even be computed under this model."""

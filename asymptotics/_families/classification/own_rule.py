@@ -14,7 +14,7 @@ from asymptotics._algebra.special import logit
 from asymptotics._algebra.symbols import by_name, delta, w
 from asymptotics._codegen import compiled
 from asymptotics._expansion.text import text
-from asymptotics._families.classification.builtin import MODELS, SPELLINGS, LinearModel, by_loss
+from asymptotics._families.classification.builtin import CLASSIFIER, MODELS, SPELLINGS, LinearModel, by_loss
 from asymptotics._families.classification.components import of_training
 from asymptotics._families.classification.conventions import Conventions
 from asymptotics._families.classification.limit import least_risk
@@ -58,7 +58,7 @@ def linear_rule(
     >>> boosting = linear_rule("exponential loss", "y*exp(-w/2) - (1 - y)*exp(w/2)")
     >>> steeper = linear_rule("squared exponential", loss="exp(-2*w)")
     """
-    if name in MODELS or name in SPELLINGS:
+    if name in (*MODELS, *SPELLINGS, CLASSIFIER):
         raise InputError(f"There is a {name} model already; give yours another name.")
     if fitter is not None and not callable(fitter):
         raise InputError("fitter must be a function of (x, y) that returns (intercept, slope).")

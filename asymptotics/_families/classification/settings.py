@@ -21,10 +21,27 @@ from numeric.errors import InputError, UnsupportedError
 _MISPLACED = {"seed": " (it is called rng)"} | dict.fromkeys(
     ("n", "p", "delta"), " (it stays a symbol here: give it to subs, coefficients or evaluate)"
 )
+ONLY_ON_DATA = (
+    "A scikit-learn model has no expansion or simulation here, and serves only in estimate(X, y, model=...); "
+    "use that, a built-in model or linear_rule."
+)
+
+
+def model_on_data(given: Any) -> Any:
+    """The ``model`` keyword of `estimate`, which alone takes what has a ``fit`` method. Anything else is unchanged."""
+    if not hasattr(given, "fit"):
+        return given
+    try:
+        from asymptotics._families.classification.classifier import ClassifierModel
+    except ImportError as error:
+        raise InputError(f"A model with a fit method needs scikit-learn ({error}); install it.") from error
+    return ClassifierModel(given)
 
 
 def _named_model(name: Any) -> Model:
     """A built-in model, or for a name such as "loss(exp(-w))", the rule that minimises that loss."""
+    if hasattr(name, "fit"):
+        raise UnsupportedError(ONLY_ON_DATA)
     if isinstance(name, str) and (typed := re.fullmatch(r"loss\((.*)\)", name, re.DOTALL)):
         return linear_rule(name, loss=typed[1])
     return MODELS[choice("model", SPELLINGS.get(name, name) if isinstance(name, str) else name, list(MODELS))]
