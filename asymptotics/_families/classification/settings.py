@@ -27,17 +27,6 @@ ONLY_ON_DATA = (
 )
 
 
-def model_on_data(given: Any) -> Any:
-    """The ``model`` keyword of `estimate`, which alone takes what has a ``fit`` method. Anything else is unchanged."""
-    if not hasattr(given, "fit"):
-        return given
-    try:
-        from asymptotics._families.classification.classifier import ClassifierModel
-    except ImportError as error:
-        raise InputError(f"A model with a fit method needs scikit-learn ({error}); install it.") from error
-    return ClassifierModel(given)
-
-
 def _named_model(name: Any) -> Model:
     """A built-in model, or for a name such as "loss(exp(-w))", the rule that minimises that loss."""
     if hasattr(name, "fit"):
