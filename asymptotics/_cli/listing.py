@@ -6,12 +6,8 @@ import click
 
 import asymptotics as asy
 from asymptotics._cli import options, output
-from asymptotics._expansion.table import table
 
 _LEGEND = """
-d: derive and check, e: exact, s: simulate and rank; for the mean and the bias, under the default settings.
-exact also gives the variance and mse of actual and of formulas without w.
-
 These are estimators too:
   a formula in w, D, L, n1, n2, n and p  "Phi(-w/D)" --on new
   an estimator, debiased                 "debias(plugin, order=2)"
@@ -36,9 +32,5 @@ def listing(as_json: bool) -> None:
     if as_json:
         output.print_json([asdict(entry) for entry in found])
         return
-    rows = [
-        [e.name, *(" ".join(verb[0] for verb in verbs) or "-" for verbs in e.verbs.values()), e.definition]
-        for e in found
-    ]
-    click.echo(table([["estimator", *found[0].verbs, "definition"], *rows]))
+    click.echo(found)
     click.echo(_LEGEND)

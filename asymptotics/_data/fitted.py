@@ -17,7 +17,7 @@ from asymptotics._algebra.piecewise import require_smooth
 from asymptotics._algebra.symbols import canonical
 from asymptotics._codegen.compiled import for_numpy
 from asymptotics._data.columns import Array, listed
-from asymptotics._expansion.table import table
+from asymptotics._expansion.table import Display, Record, Tabular
 from asymptotics._expansion.text import settings_text
 from asymptotics._problem.estimator import title_of
 from numeric.errors import InputError
@@ -66,7 +66,7 @@ class Corrected:
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class Fitted(Mapping[str, Corrected]):
+class Fitted(Tabular, Mapping[str, Corrected]):
     """What `MLE.estimate` returns: a row for each parameter, with ``mle``, ``value``, ``error`` and ``reason``.
 
     Attributes
@@ -169,15 +169,18 @@ class Fitted(Mapping[str, Corrected]):
             "notes": list(self.notes),
         }
 
-    def __repr__(self) -> str:
+    def _records(self) -> list[Record]:
+        return [asdict(row) for row in self.values()]
+
+    def _display(self) -> Display:
         def figure(x: float | None, digits: int = 6) -> str:
             return "-" if x is None else f"{x:.{digits}g}"
 
         rows = [[row.name, figure(row.mle), figure(row.value), figure(row.error, 4)] for row in self.values()]
-        lines = [table([["", "mle", "value", "error"], *rows]), ""]
-        lines += [f"value is {_WAYS[self.method]}, and error its standard error, from n={self.n} rows"]
+        lines = [f"value is {_WAYS[self.method]}, and error its standard error, from n={self.n} rows"]
         lines += [f"{row.name} is withheld: {row.reason}." for row in self.values() if row.reason]
-        return "\n".join([*lines, *self.notes, f"with {settings_text(self.conventions)}"])
+        lines += [*self.notes, f"with {settings_text(self.conventions)}"]
+        return Display(rows=[["", "mle", "value", "error"], *rows], below=lines)
 
 
 def _around(point: Array, covariance: Array, gradient: Array, ranges: list[tuple[float, float]]) -> list[Array]:

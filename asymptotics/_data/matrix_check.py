@@ -8,12 +8,14 @@ import sympy as sp
 
 from asymptotics._expansion.expansion import Expansion
 from asymptotics._expansion.subject import Point
-from asymptotics._expansion.table import table
+from asymptotics._expansion.table import Display, Record
 from asymptotics._expansion.text import settings_text
 from asymptotics._families.likelihood.density import Fit
 from asymptotics._families.likelihood.problem import Likelihood
 from asymptotics._problem.quantity import Quantity
-from asymptotics._verbs.checked import Check, Checks
+from asymptotics._verbs.checked import HEADER, Check, Checks
+
+_DIGITS = {"claimed": 8, "recovered": 8, "resolution": 2}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,15 +49,28 @@ class MatrixChecks(Checks):
         """Plain data, fit for JSON."""
         return super().to_dict() | {"formula": self._formula.to_dict(), "point": self._point}
 
-    def _text(self, each: Any) -> str:
-        count, rows = self._point["rows"], [["", "method", "claimed", "recovered", "resolution", "verdict"]]
-        for name, found in self.items():
-            for row in (row for row in found.rows if row.order or row.verdict == "fail"):
-                size = count**row.order
-                figures = [f"{row.recovered / size:.8g}", f"{row.resolution / size:.2g}"]
-                figures = figures if row.resolution < float("inf") else ["-", "-"]
-                title = f"{'bias' if row.order else 'limit of bias'}({name})"
-                rows.append([title, row.method, f"{row.claimed / size:.8g}", *figures, row.verdict])
+    def _records(self) -> list[Record]:
+        """The figures are those of the bias on the design, and not of its coefficient."""
+        records = [dict(record) for record in super()._records()]
+        for record in records:
+            for key in ("claimed", "recovered", "resolution", "needed"):
+                record[key] = record[key] and record[key] / self._point["rows"] ** record["order"]
+        return list(records)
+
+    def _display(self, *, whole: bool = False) -> Display:
+        rows = [
+            [
+                f"{'bias' if row['order'] else 'limit of bias'}({row['name']})",
+                row["method"],
+                *("-" if row[key] is None else f"{row[key]:.{digits}g}" for key, digits in _DIGITS.items()),
+                row["verdict"],
+            ]
+            for row in self._records()
+            if row["order"] or row["verdict"] == "fail"
+        ]
         reasons = [f"{name}: {found.reason}" for name, found in self.items() if found.reason]
-        lines = [str(self._formula), "", f"checked at {settings_text(self._point)}", "", table(rows), ""]
-        return "\n".join([*lines, *reasons, f"verdict: {self.verdict}"])
+        return Display(
+            above=[str(self._formula), "", f"checked at {settings_text(self._point)}"],
+            rows=[HEADER, *rows],
+            below=[*reasons, f"verdict: {self.verdict}"],
+        )

@@ -24,6 +24,8 @@ def table(rows: Sequence[Sequence[str]]) -> str:
 class Display:
     """What a reader sees: rows of text, the first being the header, and the lines above and below them.
 
+    A result that is made of others shows their displays first, as ``parts``.
+
     >>> print(Display(above=["two rules"], rows=[["rule", "error"], ["a", "0.1"], ["b", "0.25"]]).text())
     two rules
     <BLANKLINE>
@@ -32,16 +34,23 @@ class Display:
     b     0.25
     """
 
+    parts: Sequence["Display"] = ()
     above: Sequence[str] = ()
     rows: Sequence[Sequence[str]] = ()
     below: Sequence[str] = ()
 
     def text(self) -> str:
-        return "\n\n".join(filter(None, ["\n".join(self.above), table(self.rows), "\n".join(self.below)]))
+        own = ["\n".join(self.above), table(self.rows), "\n".join(self.below)]
+        return "\n\n".join(filter(None, [*(part.text() for part in self.parts), *own]))
 
     def html(self) -> str:
         """The two classes tell versions 2 and 3 of MathJax to leave the text alone."""
-        parts = [_paragraph(self.above), _grid(self.rows), _paragraph(self.below)]
+        parts = [
+            *(part.html() for part in self.parts),
+            _paragraph(self.above),
+            _grid(self.rows),
+            _paragraph(self.below),
+        ]
         return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
 
 

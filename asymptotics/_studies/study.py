@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from asymptotics._expansion.expansion import Expansion
-from asymptotics._expansion.table import table
+from asymptotics._expansion.table import Display, Record, Tabular
 from asymptotics._studies import formats
 from asymptotics._studies.cells import Outcome, assemble, cells, formula_only
 from asymptotics._studies.executors import Runner, runner
@@ -23,7 +23,7 @@ from numeric.results import Progress
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class Study:
+class Study(Tabular):
     """The outcome of `study`.
 
     Attributes
@@ -54,15 +54,19 @@ class Study:
             "rows": [row.to_dict() for row in self.rows],
         }
 
-    def __repr__(self) -> str:
+    def _records(self) -> list[Record]:
+        return [row.to_dict() for row in self.rows]
+
+    def _display(self) -> Display:
         counts = Counter((row.method, (row.value is None) + (row.error is None)) for row in self.rows)
         methods = dict.fromkeys(row.method for row in self.rows)
         tally = [[method, *(str(counts[method, missing]) for missing in range(3))] for method in methods]
-        lines = [f"{self.title}: {len(self.rows)} rows from {self.cells} cells, {self.resumed} of them resumed", ""]
-        lines.append(table([["method", "values", "of no use", "does not apply"], *tally]))
-        if any(row.note for row in self.rows):
-            lines += ["", "A row's note says why it is of no use or does not apply."]
-        return "\n".join([*lines, *(f"{name}: {path}" for name, path in self.paths.items())])
+        notes = ["A row's note says why it is of no use or does not apply."] * any(row.note for row in self.rows)
+        return Display(
+            above=[f"{self.title}: {len(self.rows)} rows from {self.cells} cells, {self.resumed} of them resumed"],
+            rows=[["method", "values", "of no use", "does not apply"], *tally],
+            below=[*notes, *(f"{name}: {path}" for name, path in self.paths.items())],
+        )
 
 
 def study(

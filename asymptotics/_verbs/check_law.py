@@ -15,9 +15,10 @@ from asymptotics._bridge.translation import asked, generator, posed_at
 from asymptotics._codegen import pointwise
 from asymptotics._expansion.law import Edgeworth
 from asymptotics._expansion.subject import Point, numbers
-from asymptotics._expansion.table import table
+from asymptotics._expansion.table import Display, Record, Tabular
 from asymptotics._expansion.text import settings_text, text
 from asymptotics._problem.standardized import ORDERS, Standardized
+from asymptotics._verbs.checked import record_of
 from asymptotics._verbs.progress import reporter
 from numeric.arrays import Array
 from numeric.errors import ConvergenceError, InputError, UnsupportedError, require_count
@@ -38,7 +39,7 @@ _Simulated = tuple[Posed, Row]
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class LawCheck:
+class LawCheck(Tabular):
     """The outcome of `check` on an `Edgeworth` law.
 
     Attributes
@@ -108,12 +109,12 @@ class LawCheck:
         }
 
     def __str__(self) -> str:
-        return self._text(str(self.law))
+        return self._display(whole=True).text()
 
-    def __repr__(self) -> str:
-        return self._text(repr(self.law))
+    def _records(self) -> list[Record]:
+        return [{"z": z, **record_of(row)} for z, rows in self.rows.items() for row in rows]
 
-    def _text(self, formulas: str) -> str:
+    def _display(self, *, whole: bool = False) -> Display:
         lines = [["term in", "method", "size", "largest gap", "resolution", "verdict"]]
         for same in zip(*self.rows.values(), strict=True):
             size, resolution = max(abs(row.claimed) for row in same), max(row.resolution for row in same)
@@ -132,8 +133,10 @@ class LawCheck:
         ]
         places = ", ".join(f"±{z:g}" for z in self.rows if z > 0)
         head = f"checked at {settings_text(point)}, for {self.law.variable} = {places}"
-        return "\n".join(
-            [formulas, "", head, "", table(lines), "", *notes, *self._remarks(), f"verdict: {self.verdict}"]
+        return Display(
+            above=[str(self.law) if whole else repr(self.law), "", head],
+            rows=lines,
+            below=[*notes, *self._remarks(), f"verdict: {self.verdict}"],
         )
 
 

@@ -1,12 +1,12 @@
 """What `check` returns: the comparisons, their verdicts, and the reason for an inconclusive one."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
 from asymptotics._expansion.expansion import Expansion
-from asymptotics._expansion.table import table
+from asymptotics._expansion.table import Display, Record, Tabular
 from asymptotics._expansion.text import coefficient_names, settings_text
 from asymptotics._verbs.remainders import Ladder
 from numeric.recovery import Comparison, Verdict, coefficient_verdict, worst
@@ -17,10 +17,11 @@ if TYPE_CHECKING:
 
 # A resolution coarser than this share of a coefficient is not offered as a tolerance.
 _WIDEST_TOLERANCE = 0.5
+HEADER = ("", "method", "claimed", "recovered", "resolution", "verdict")
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class Check:
+class Check(Tabular):
     """The outcome of `check`.
 
     Attributes
@@ -123,23 +124,22 @@ class Check:
         return plots.pair(ladder, title, [f"{self.verdict}: {title}", settings_text(self.conventions)])
 
     def __str__(self) -> str:
-        return self._text(str)
+        return self._display(whole=True).text()
 
-    def __repr__(self) -> str:
-        return self._text(lambda series: series.printed().summary("print() or derive --whole gives it whole"))
+    def _records(self) -> list[Record]:
+        return [record_of(row) for row in self.rows]
 
-    def _text(self, formulas: Callable[[Expansion], str]) -> str:
+    def _display(self, *, whole: bool = False) -> Display:
         names, settings = self._names, self.expansion.conventions
         rows = [[names[r.order], r.method, f"{r.claimed:.10g}", *_figures(r), r.verdict] for r in self.rows]
         point = {key: value for key, value in self.conventions.items() if settings.get(key) != value}
         shown = self.expansion
         while shown.is_long and shown.order:
             shown = shown.truncate(shown.order - 1)
-        lines = [formulas(shown)]
+        lines = [str(shown) if whole else shown.printed().summary("print() or derive --whole gives it whole")]
         if shown.order < self.expansion.order:
             lines += ["", f"{names[shown.order + 1]} rests on a long list of definitions; derive --whole prints it"]
-        lines += ["", f"checked at {settings_text(point)}", ""]
-        lines += [table([["", "method", "claimed", "recovered", "resolution", "verdict"], *rows]), ""]
+        above, lines = [*lines, "", f"checked at {settings_text(point)}"], []
         for recovery in self.recoveries:
             sizes = [n for n, _ in recovery.ladder]
             dropped = max((estimate.left_out for _, estimate in recovery.ladder), default=0)
@@ -149,7 +149,13 @@ class Check:
                 lines.append(f"{recovery.method} used {len(sizes)} sizes from n={min(sizes)} to {max(sizes)}{note}")
         lines += self._remarks()
         unsettled = [names[k] for k, verdict in enumerate(self.verdicts) if verdict == self.verdict != "pass"]
-        return "\n".join([*lines, f"verdict: {self.verdict}" + (f" ({', '.join(unsettled)})" if unsettled else "")])
+        lines.append(f"verdict: {self.verdict}" + (f" ({', '.join(unsettled)})" if unsettled else ""))
+        return Display(above=above, rows=[HEADER, *rows], below=lines)
+
+
+def record_of(row: Comparison) -> dict[str, Any]:
+    """A comparison as a frame has it. What a method did not recover is missing."""
+    return asdict(row) | ({} if math.isfinite(row.resolution) else {"recovered": None, "resolution": None})
 
 
 def _percent(share: float) -> str:
@@ -161,7 +167,7 @@ def _figures(row: Comparison) -> list[str]:
     return [f"{row.recovered:.10g}", f"{row.resolution:.2g}"] if math.isfinite(row.resolution) else ["-", "-"]
 
 
-class Checks(Mapping[str, Check]):
+class Checks(Tabular, Mapping[str, Check]):
     """The outcome of `check` on `Expansions`: a `Check` for each, by name."""
 
     def __init__(self, each: Mapping[str, Check]) -> None:
@@ -186,10 +192,11 @@ class Checks(Mapping[str, Check]):
         return {"verdict": self.verdict, "checks": {name: found.to_dict() for name, found in self.items()}}
 
     def __str__(self) -> str:
-        return self._text(str)
+        return self._display(whole=True).text()
 
-    def __repr__(self) -> str:
-        return self._text(repr)
+    def _records(self) -> list[Record]:
+        return [{"name": name, **record} for name, found in self.items() for record in found._records()]
 
-    def _text(self, each: Callable[[Check], str]) -> str:
-        return "\n\n".join([*map(each, self.values()), f"verdict on {', '.join(self)}: {self.verdict}"])
+    def _display(self, *, whole: bool = False) -> Display:
+        parts = [found._display(whole=whole) for found in self.values()]
+        return Display(parts=parts, below=[f"verdict on {', '.join(self)}: {self.verdict}"])

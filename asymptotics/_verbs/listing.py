@@ -2,8 +2,14 @@
 
 from dataclasses import dataclass
 
+from asymptotics._expansion.table import Display, Record, Tabular
 from asymptotics._families.classification.builtin import MODELS
 from asymptotics._families.classification.catalogue import CATALOGUE, verbs_of
+
+_KEY = (
+    "d: derive and check, e: exact, s: simulate and rank; for the mean and the bias, under the default settings.",
+    "exact also gives the variance and mse of actual and of formulas without w.",
+)
 
 
 @dataclass(frozen=True)
@@ -15,9 +21,31 @@ class Listing:
     verbs: dict[str, tuple[str, ...]]
 
 
-def estimators() -> list[Listing]:
+class Listings(Tabular, list[Listing]):
+    """The outcome of `estimators`: a list that is also a table."""
+
+    def _records(self) -> list[Record]:
+        return [
+            {"estimator": entry.name, "model": model}
+            | {verb: verb in verbs for verb in ("derive", "exact", "simulate")}
+            | {"definition": entry.definition}
+            for entry in self
+            for model, verbs in entry.verbs.items()
+        ]
+
+    def _display(self) -> Display:
+        rows = [
+            [e.name, *(" ".join(verb[0] for verb in verbs) or "-" for verbs in e.verbs.values()), e.definition]
+            for e in self
+        ]
+        return Display(
+            rows=[["estimator", *(model.name for model in MODELS.values()), "definition"], *rows], below=_KEY
+        )
+
+
+def estimators() -> Listings:
     """The named estimators, with their definitions and the verbs that apply under each model."""
-    return [
+    return Listings(
         Listing(name, entry.definition, {model.name: verbs_of(entry, model) for model in MODELS.values()})
         for name, entry in CATALOGUE.items()
-    ]
+    )

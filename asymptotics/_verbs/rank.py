@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
-from asymptotics._expansion.table import table
+from asymptotics._expansion.table import Display, Record, Tabular
 from asymptotics._expansion.text import settings_text
 from asymptotics._families.classification.catalogue import CATALOGUE, uncorrected, verbs_of
 from asymptotics._families.classification.settings import resolve_settings
@@ -33,7 +33,7 @@ class Ranked:
 
 
 @dataclass(frozen=True, repr=False)
-class Ranking:
+class Ranking(Tabular):
     """The outcome of `rank`: a sequence of rows, the best first."""
 
     rows: tuple[Ranked, ...]
@@ -50,13 +50,18 @@ class Ranking:
         """Plain data, fit for JSON."""
         return asdict(self)
 
-    def __repr__(self) -> str:
+    def _records(self) -> list[Record]:
+        return [
+            {"estimator": r.name, "mse": r.mse, "error": r.error, "series": r.series, "bias": r.bias} for r in self.rows
+        ]
+
+    def _display(self) -> Display:
         rows = [
             [r.name, f"{r.mse:.4g} ± {r.error:.1g}", "-" if r.series is None else f"{r.series:.4g}", f"{r.bias:+.3g}"]
             for r in self.rows
         ]
         header = ["estimator", "mse, simulated", "mse, series", "bias"]
-        return f"{table([header, *rows])}\n\nagainst {self.target}, with {settings_text(self.conventions)}"
+        return Display(rows=[header, *rows], below=[f"against {self.target}, with {settings_text(self.conventions)}"])
 
 
 @one_blas_thread()

@@ -8,7 +8,7 @@ import sympy as sp
 
 from asymptotics._bridge.posed import Posed, Row
 from asymptotics._bridge.translation import asked, posed_at
-from asymptotics._expansion.table import table
+from asymptotics._expansion.table import Display, Record, Tabular
 from asymptotics._expansion.text import settings_text
 from asymptotics._problem.arguments import whole_number
 from asymptotics._problem.estimator import Estimator
@@ -24,7 +24,7 @@ _TRUE_VALUE = "the true value"
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Simulation:
+class Simulation(Tabular):
     """The outcome of `simulate`. Each statistic is a `Result` whose error is a standard error.
 
     The estimator need not be named where only one was simulated.
@@ -133,12 +133,24 @@ class Simulation:
             },
         }
 
-    def __repr__(self) -> str:
+    def _records(self) -> list[Record]:
+        return [
+            {"estimator": name}
+            | {
+                column: figure
+                for kind, result in zip(QUANTITIES, row, strict=True)
+                for column, figure in ((kind, result.value), (f"{kind}_error", result.error))
+            }
+            for name, row in self._rows().items()
+        ]
+
+    def _display(self) -> Display:
         rows = [[name, *(result.figure for result in row)] for name, row in self._rows().items()]
-        lines = [table([["estimator", *QUANTITIES], *rows]), ""]
-        lines.append(f"± is a standard error; bias and mse are against {self._target_name(self._request.target)}")
+        lines = [f"± is a standard error; bias and mse are against {self._target_name(self._request.target)}"]
         lines += [f"left out: {count} samples ({cause})" for cause, count in self.failures.items() if count]
-        return "\n".join([*lines, f"with {settings_text(self.conventions)}"])
+        return Display(
+            rows=[["estimator", *QUANTITIES], *rows], below=[*lines, f"with {settings_text(self.conventions)}"]
+        )
 
 
 def _rebuilt(
