@@ -33,7 +33,7 @@ from ._verbs.exact import exact
 from ._verbs.holdout import holdout_variance
 from ._verbs.listing import estimators
 from ._verbs.plan import plan
-from ._verbs.planner import Plan
+from ._verbs.planned import Plan
 from ._verbs.rank import Ranking, rank
 from ._verbs.result import Result
 from ._verbs.simulate import simulate

@@ -1,35 +1,60 @@
 """Plans, each confirmed by a route of its own."""
 
+import itertools
 import math
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.stats import binom
 
 import asymptotics as asy
 from numeric.results import Estimate
 from numeric.search import first_crossing
 
 
-@given(st.floats(1, 1e4), st.floats(0, 1e5), st.floats(1e-4, 0.5), st.integers(1, 10), st.floats(1, 1e7))
-def test_the_search_finds_the_first_multiple_below_zero(c1, c2, level, step, guess):
+def exactly(height):
+    return lambda n: Estimate(value=height(n), error=0.0, error_kind="estimate", method="")
+
+
+@given(st.floats(1, 1e4), st.floats(0, 1e5), st.floats(1e-4, 0.5), st.floats(1, 1e7))
+def test_the_search_finds_the_first_size_below_zero(c1, c2, level, guess):
     def height(n):
         return c1 / n + c2 / n**2 - level
 
-    def curve(n):
-        return Estimate(value=height(n), error=0.0, error_kind="estimate", method="")
-
-    found = first_crossing(curve, floor=-level, guess=guess, step=step, least=5, most=10**9)
-    assert found.size % step == 0
+    found = first_crossing(exactly(height), floor=-level, guess=guess, least=5, most=10**9)
     assert height(found.size) <= 0
-    assert found.size - step < 5 or height(found.size - step) > 0
+    assert found.size == 5 or height(found.size - 1) > 0
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.integers(2, 50), st.floats(-0.9, 3), st.floats(0.01, 0.4), st.floats(1, 1e4))
+def test_the_search_looks_behind_the_teeth_of_rounding(width, rise, level, guess):
+    """Each tooth starts at 1/k. It may fall, or rise past the start of the one before."""
+
+    def height(n):
+        k, within = divmod(n, width)
+        return 1 / k + rise * within / width / (k * (k + 1)) - level
+
+    found = first_crossing(
+        exactly(height), floor=-level, guess=guess, least=2 * width, most=10**6, tooth=lambda n: n // width
+    )
+    assert found.size == next(n for n in itertools.count(2 * width) if height(n) <= 0)
+
+
+def test_noise_leaves_a_whole_flat_tooth_open():
+    def curve(n):
+        return Estimate(value=1 / (n // 100) - 1 / 3, error=1e-3, error_kind="standard error", method="")
+
+    found = first_crossing(curve, floor=-1 / 3, guess=350, least=100, most=10**4, tooth=lambda n: n // 100)
+    assert (found.low, found.high) == (300, 399)
 
 
 @pytest.mark.parametrize(
     ("keywords", "excess", "step"),
     [
         ({"p": 10, "delta": 2}, 0.01, 2),
-        ({"p": 3, "delta": 1, "prior": 0.3}, 0.002, 10),
+        ({"p": 3, "delta": 1, "prior": 0.3}, 0.002, 1),
         ({"p": 200, "delta": 3}, 0.15, 2),
         ({"p": 2, "delta": 2, "sampling": "mixed"}, 0.01, 1),
     ],
@@ -105,7 +130,59 @@ def test_ranking_sets_the_series_beside_simulation():
     assert ranking[0].series == pytest.approx(ranking[0].mse, abs=4 * ranking[0].error)
 
 
-def test_whole_class_sizes_never_decide_the_answer_in_silence():
-    assert asy.plan(p=4, delta=2, excess=0.01, prior=1 / 3).n == asy.plan(p=4, delta=2, excess=0.01, prior="1/3").n
-    with pytest.raises(asy.InputError, match="such as 1/3"):
-        asy.plan(p=4, delta=2, excess=0.01, prior=0.3333)
+@pytest.mark.parametrize(
+    ("prior", "excess", "sizes"),
+    [
+        (0.67, 0.02, (9, 5)),
+        (0.6878, 0.02, (10, 5)),
+        (2 / 3, 0.02, (10, 5)),
+        (1 / 3, 0.02, (5, 10)),
+        (0.01, 0.0005, (3, 247)),
+        (0.999, 0.02, (1499, 2)),
+    ],
+)
+def test_any_prior_is_taken_and_the_class_sizes_are_shown(prior, excess, sizes):
+    point = {"p": 2, "delta": 3, "prior": prior}
+    found = asy.plan(excess=excess, **point)
+    assert (found.n, found.n1, found.n2) == (sum(sizes), *sizes)
+    assert "class sizes {} and {}\n".format(*sizes) in str(found)
+    assert asy.exact("actual", target="bayes", n=found.n, **point).value <= excess
+    if min(sizes) > 2:
+        assert asy.exact("actual", target="bayes", n=found.n - 1, **point).value > excess
+    else:
+        with pytest.raises(asy.InputError, match="fewer than two points"):
+            asy.exact("actual", n=found.n - 1, **point)
+
+
+def test_the_size_is_the_smallest_where_one_more_point_can_raise_the_error():
+    point = {"p": 4, "delta": 0, "prior": 0.7}
+    errors = {n: asy.exact("actual", target="bayes", n=n, **point).value for n in range(8, 14)}
+    assert max(errors[11], errors[13]) < 0.1085 < min(errors[8], errors[9], errors[10], errors[12])
+    assert asy.plan(excess=0.1085, **point).n == 11
+
+
+@pytest.mark.parametrize("model", ["logistic", "mixture", "quadratic", "least_squares", "nearest_mean"])
+def test_every_model_takes_any_prior(model):
+    point = {"p": 2, "delta": 2, "prior": 0.6878, "model": model, "replicates": 400}
+    found = asy.plan(excess=0.01, rng=0, **point)
+    again = asy.simulate("actual", n=found.between[1], rng=1, **point).bias(target="bayes")
+    assert (found.n1, found.n1 + found.n2) == (round(0.6878 * found.n), found.n)
+    assert again.value < 0.01 + 3 * again.error
+
+
+def test_where_samples_without_a_fit_decide_the_size_their_noise_is_counted():
+    least = next(n for n in itertools.count(2) if binom.cdf(1, n, 0.01) <= 0.05)
+    found = asy.plan(p=2, delta=2, prior=0.01, excess=0.01, model="least_squares", replicates=300, rng=0)
+    assert found.between[0] < least < found.between[1]
+    assert "would have no fit" in str(found)
+
+
+@pytest.mark.parametrize("prior", [0.6878, 1 / 3, 0.01, 0.999])
+def test_a_split_and_a_crossover_take_any_prior(prior):
+    point = {"p": 2, "delta": 2, "prior": prior, "replicates": 100, "rng": 0}
+    with pytest.raises(asy.InputError, match="too small to split") as refusal:
+        asy.plan(n=8, **point)
+    least = int(str(refusal.value).split()[-1].rstrip("."))
+    for found in (asy.plan(n=least, **point), asy.plan(variances=4, **point)):
+        assert found.n1 + found.n2 == found.n
+        assert abs(found.n1 - prior * found.n) <= 0.5

@@ -1,24 +1,32 @@
 """The verbs that help to design a study: plan and rank."""
 
-from typing import Any
+import json
+from typing import Any, BinaryIO
 
 import click
 
 import asymptotics as asy
 from asymptotics._cli import options, output, own
+from numeric.errors import InputError
 
 
 @click.command()
 @click.option("--excess", metavar="X", help="Find the n at which the error is within this of the Bayes error.")
 @click.option("--n", metavar="INT", help="Find the best design/test split of this many points.")
+@click.option(
+    "--pilot", type=click.File("rb"), metavar="FILE", help="What estimate --json printed, or - for standard input."
+)
 @options.point
 @options.conventions
 @options.randomness
 @options.as_json
-def plan(as_json: bool, **rest: Any) -> None:
+def plan(pilot: BinaryIO | None, as_json: bool, **rest: Any) -> None:
     """Find a sample size, a holdout split, or where the quadratic rule wins.
 
     With neither --excess nor --n, it finds the n beyond which the quadratic rule beats the linear one.
+
+    A pilot gives p, the prior, the model, the sampling and a corrected distance, unless options do. The answer is
+    then also shown over the 95% interval of that distance.
 
     \b
     Examples:
@@ -26,8 +34,14 @@ def plan(as_json: bool, **rest: Any) -> None:
       asymptotics plan --p 4 --delta 2 --n 100
       asymptotics plan --p 4 --delta 2 --excess 0.02 --mislabelled 0.1
       asymptotics plan --p 4 --delta 2 --variances 2
+      asymptotics estimate data.csv --label group --json > pilot.json
+      asymptotics plan --pilot pilot.json --excess 0.01
     """
-    output.show(asy.plan(progress=True, **options.given(rest)), as_json=as_json)
+    try:
+        result = pilot and (json.load(pilot) or {})
+    except ValueError as error:
+        raise InputError(f"The pilot is not JSON ({error}); make it with asymptotics estimate --json.") from None
+    output.show(asy.plan(result, progress=True, **options.given(rest)), as_json=as_json)
 
 
 @click.command()

@@ -140,6 +140,12 @@ class Estimates(Mapping[str, Estimated]):
     def conventions(self) -> dict[str, Any]:
         return self._origin.describe()
 
+    @property
+    def settings(self) -> dict[str, Any]:
+        """``p`` and the exact conventions, as the keywords that `plan` takes from a pilot."""
+        problem = self._origin.problem
+        return {"p": self._origin.sizes["p"], **problem.describe(()), "model": problem.model}
+
     def __getitem__(self, name: str) -> Estimated:
         if name not in self.rows:
             raise KeyError(f"{name!r} is not in this table; it has {', '.join(self.rows)}.")
@@ -160,6 +166,7 @@ class Estimates(Mapping[str, Estimated]):
             "rule": self.rule and self.rule.to_dict(),
             "estimates": {name: row.to_dict() for name, row in self.rows.items()},
             "conventions": dict(self.conventions),
+            "settings": self.settings | {"model": self.conventions["model"]},
             "notes": list(self.notes),
         }
 

@@ -1,10 +1,11 @@
-"""The searches behind `plan`, and their result."""
+"""The searches behind `plan`, at one distance between the classes."""
 
 import contextlib
 import functools
 import math
+from bisect import bisect_left
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,6 @@ import sympy as sp
 from asymptotics._algebra.parser import exact_number
 from asymptotics._bridge.classification import setting
 from asymptotics._bridge.formulas import compiled_average
-from asymptotics._expansion.text import settings_text
 from asymptotics._families.classification.averages import ACTUAL
 from asymptotics._families.classification.builtin import NORMAL, QUADRATIC
 from asymptotics._families.classification.catalogue import CATALOGUE, estimator_of, uncorrected
@@ -21,6 +21,7 @@ from asymptotics._families.classification.model import Model
 from asymptotics._families.classification.problem import DEFAULT
 from asymptotics._problem.quantity import Quantity
 from asymptotics._verbs.derive import expand
+from asymptotics._verbs.planned import Plan
 from asymptotics._verbs.simulate import simulate
 from numeric.errors import InputError, UnsupportedError
 from numeric.experiments import ErrorRates
@@ -34,53 +35,12 @@ _MOST_NUMBERS = 2 * 10**6
 """The largest n·p at which an answer is confirmed by simulation."""
 _NUMBERS_A_TRIAL = 3 * 10**7
 _MOST_LEFT_OUT = 0.05
-_COARSEST_STEP = 100
 _NO_GAP = 1e-9
+_SIGNAL = 10
+"""The series in 1/n is of no use until n·delta²/p is about this large."""
 
-
-@dataclass(frozen=True, kw_only=True, repr=False)
-class Plan:
-    """The outcome of `plan`.
-
-    Attributes
-    ----------
-    n
-        The total sample size, or None where the goal is out of reach.
-    test, design
-        For a split, the numbers of points to test on and to fit on.
-    between
-        The range of ``n``, or of ``test``, that the numerical error leaves open.
-    value, error
-        At the answer: the excess error, the holdout's mean squared error, or the quadratic less the linear error.
-    method
-        What confirmed the answer: "quadrature" or "simulation".
-    """
-
-    goal: str
-    summary: str
-    n: int | None = None
-    test: int | None = None
-    design: int | None = None
-    between: tuple[int, int] | None = None
-    value: float | None = None
-    error: float | None = None
-    method: str
-    conventions: Mapping[str, Any]
-
-    @property
-    def reachable(self) -> bool:
-        return self.n is not None
-
-    def to_dict(self) -> dict[str, Any]:
-        """Plain data, fit for JSON."""
-        return asdict(self) | {"reachable": self.reachable}
-
-    def __repr__(self) -> str:
-        lines = [self.summary]
-        if self.between:
-            low, high = self.between
-            lines.append(f"confirmed by {self.method}" + f", whose error allows {low} to {high}" * (low < high))
-        return "\n".join([*lines, f"with {settings_text(self.conventions)}"])
+Rules = list[tuple[int, Model]]
+"""Rules, each with the sign that its expected error has in a sum."""
 
 
 class Planner:
@@ -104,8 +64,16 @@ class Planner:
 
     def _least_size(self, model: Model) -> int:
         """The smallest sample on which the rule can be fitted, with a point to spare in each class."""
-        p, share = self.where.p, self.where.fraction
-        return max(p + 4, math.ceil(model.least_class_size(p) / min(share, 1 - share)))
+        p = self.where.p
+        return bisect_left(range(MAX_SIZE + 1), model.least_class_size(p), p + 4, key=self._smaller_class)
+
+    def _smaller_class(self, size: int) -> int:
+        return min(self.where.class_sizes(size))
+
+    def _plan(self, goal: str, size: int | None, **fields: Any) -> Plan:
+        n1, n2 = (None, None) if size is None else self.where.class_sizes(size)
+        fields.setdefault("conventions", self.stated)
+        return Plan(goal=goal, n=size, n1=n1, n2=n2, delta=self.where.delta, **fields)
 
     def size(self, excess: float) -> Plan:
         if excess <= 0:
@@ -145,61 +113,86 @@ class Planner:
         summary = f"n = {found.n}: from there on the quadratic rule beats the linear one, in the end by {gap:.3g}"
         return found if found.n is None else replace(found, summary=summary)
 
-    def _search(self, goal: str, rules: list[tuple[int, Model]], level: float, floor: float) -> Plan:
-        """Where the signed sum of the rules' expected errors comes down to ``level``. It ends ``floor`` from it."""
+    def shortfall(self, excess: float, size: int) -> Estimate:
+        """By how much this size misses the goal of `size`."""
+        return self._binding(self._height([(1, self.problem.model)], self.bayes + excess, size), -excess, size)
+
+    def _is_exact(self, rules: Rules) -> bool:
+        return not replace(self.problem, model=rules[0][1]).refusal("exact", (ACTUAL.symbol,))
+
+    def _height(self, rules: Rules, level: float, size: int) -> Estimate:
+        """The signed sum of the rules' expected errors, less ``level``."""
+        parts = [self._expected_error(rule, size, exact=self._is_exact(rules)) for _, rule in rules]
+        return replace(
+            parts[0],
+            value=sum(sign * part.value for (sign, _), part in zip(rules, parts, strict=True)) - level,
+            error=math.hypot(*(part.error for part in parts)),
+            left_out=max(part.left_out for part in parts),
+        )
+
+    def _binding(self, height: Estimate, floor: float, size: int) -> Estimate:
+        """The height, or if it is the higher, that of a second goal: that few samples have no fit.
+
+        Their share s falls about exponentially, so log(most)/log(s) falls as 1/n, and is 1 where s is the most allowed.
+        It is scaled to end at ``floor``, as the height does. Its error is the binomial one at that crossing.
+        """
+        if not height.left_out:
+            return height
+        most = _MOST_LEFT_OUT
+        value = floor * (1 - math.log(most) / math.log(min(height.left_out, 0.9)))
+        error = floor / math.log(most) * math.sqrt((1 - most) / most / self._replicates(size))
+        is_simulated = height.error_kind == "standard error"
+        return height if height.value >= value else replace(height, value=value, error=error * is_simulated)
+
+    def _search(self, goal: str, rules: Rules, level: float, floor: float) -> Plan:
+        """Where `_height`, which tends to the negative ``floor``, comes down to zero."""
         where, problem = self.where, replace(self.problem, model=rules[0][1])
-        exact = not problem.refusal("exact", (ACTUAL.symbol,))
-        method = "quadrature" if exact else "simulation"
-
-        @functools.cache
-        def curve(size: int) -> Estimate:
-            parts = [(sign, self._expected_error(rule, size, exact=exact)) for sign, rule in rules]
-            value = sum(sign * part.value for sign, part in parts) - level
-            if max(part.left_out for _, part in parts) > _MOST_LEFT_OUT:  # a rule that often has no fit meets no goal
-                value = max(value, -floor / 4)
-            return replace(parts[0][1], value=value, error=math.hypot(*(part.error for _, part in parts)))
-
+        method, most = ("quadrature", MAX_SIZE) if self._is_exact(rules) else ("simulation", _MOST_NUMBERS // where.p)
         least = self._least_size(problem.model)
         guess = float(least)
         with contextlib.suppress(InputError):  # there is no series at delta = 0, nor for a rule of the wrong form
             series = expand(Quantity(name="", problem=problem, functions=(ACTUAL.symbol,)), 1)
             guess = series.coefficients(**self.point)[1] / -floor
-        most = MAX_SIZE if exact else _MOST_NUMBERS // where.p
-        step = where.fraction.denominator if where.sampling == "separate" else 1
-        if step > _COARSEST_STEP:
-            raise InputError(
-                f"With fraction={where.fraction} only multiples of {step} give whole class sizes; "
-                f"give a simpler fraction, such as {where.fraction.limit_denominator(20)}, or use sampling='mixed'."
+        if guess > most / 100 and guess * where.delta**2 < _SIGNAL * where.p:
+            guess = least
+        is_fixed = where.sampling == "separate"
+        step = 2 if is_fixed and 2 * where.fraction == 1 else 1  # Equal classes stay equal.
+        height = functools.cache(functools.partial(self._height, rules, level))
+        first, found = math.ceil(least / step), None
+        if guess <= 2 * most:
+            found = first_crossing(
+                lambda steps: self._binding(height(steps * step), floor, steps * step),
+                floor=floor,
+                guess=guess / step,
+                least=first,
+                most=most // step,
+                tooth=lambda steps: self._smaller_class(steps * step) if is_fixed else steps,
             )
-        found = (
-            None
-            if guess > 2 * most
-            else first_crossing(curve, floor=floor, guess=guess, step=step, least=least, most=most)
-        )
         if found is None:
             hint = f"; the series suggests about {guess:.2g}" if guess > most else ""
             return self._out_of_reach(goal, method, f"it needs more than the {most} points that can be confirmed{hint}")
-        at = curve(found.size)
-        return Plan(
-            goal=goal,
-            summary="",
-            n=found.size,
-            between=(found.low, found.high),
-            value=at.value,
-            error=at.error,
-            method=method,
-            conventions=self.stated,
-        )
+        size, notes = found.size * step, []
+        at = height(size)
+        if found.size == first:
+            notes.append("no smaller n was tried, since the rule could barely be fitted, if at all")
+        elif self._binding(at, floor, size) is not at:
+            notes.append(f"with fewer points, over {_MOST_LEFT_OUT:.0%} of samples would have no fit")
+        figures = {"between": (found.low * step, found.high * step), "value": at.value, "error": at.error}
+        return self._plan(goal, size, summary="", method=method, notes=tuple(notes), **figures)
+
+    def _replicates(self, size: int) -> int:
+        p = self.where.p
+        return self.replicates or int(np.clip(_NUMBERS_A_TRIAL / (size * p * (1 + p / 10)), 100, 50_000))
 
     def _expected_error(self, model: Model, size: int, *, exact: bool) -> Estimate:
         actual, where = compiled_average(ACTUAL), self._setting(model)
         if exact:
             return exact_mean(actual, where, size)
-        count = self.replicates or int(np.clip(_NUMBERS_A_TRIAL / (size * where.p * (1 + where.p / 10)), 100, 50_000))
-        return ErrorRates((actual,), where).simulate(size, replicates=count, **self.how).mean(actual.name)
+        run = ErrorRates((actual,), where).simulate(size, replicates=self._replicates(size), **self.how)
+        return run.mean(actual.name)
 
     def _out_of_reach(self, goal: str, method: str, reason: str) -> Plan:
-        return Plan(goal=goal, summary=f"out of reach: {reason}", method=method, conventions=self.stated)
+        return self._plan(goal, None, summary=f"out of reach: {reason}", method=method)
 
     def split(self, size: int) -> Plan:
         """A coarse pass over the test sizes, then a fine one around the best, smoothed by a parabola."""
@@ -220,10 +213,10 @@ class Planner:
             test for test, height in zip(tests, heights, strict=True) if height <= heights[best] + 2 * found[best].error
         ]
         test, at = tests[best], found[best]
-        return Plan(
-            goal="split",
+        return self._plan(
+            "split",
+            size,
             summary=f"test on {test} points and fit on {size - test}: the holdout's mse is then {at.value:.3g}",
-            n=size,
             test=test,
             design=size - test,
             between=(near[0], near[-1]),
