@@ -41,6 +41,7 @@ def column_names(lists: Sequence[str]) -> list[str] | None:
 @options.on
 @options.group(*(options.setting(name, _HELP.get(name)) for name, entry in SETTINGS.items() if not entry.from_data))
 @click.option("--seed", "rng", type=int, help="The random seed (default 0).")
+@click.option("--all", "all_rows", is_flag=True, help="Show every estimator, with its bias, and the conventions.")
 @layout
 @options.as_json
 def estimate(
@@ -49,6 +50,7 @@ def estimate(
     features: tuple[str, ...],
     classes: tuple[str, ...],
     estimators: tuple[str, ...],
+    all_rows: bool,
     as_json: bool,
     **rest: Any,
 ) -> None:
@@ -70,4 +72,5 @@ def estimate(
     with opened(file, label=label, **layout) as table:
         data = dataset(table, label=label, features=column_names(features), classes=column_names(classes))
     settings = options.given({**rest, "estimators": list(estimators) or None})
-    output.show(asy.estimate(data, **settings), as_json=as_json)
+    table = asy.estimate(data, **settings)
+    output.show(table.all_rows() if all_rows else table, as_json=as_json)

@@ -15,21 +15,25 @@ from asymptotics._bridge.formulas import compiled_average
 from asymptotics._bridge.rules import compiled_equations
 from asymptotics._bridge.translation import generator
 from asymptotics._data.datasets import dataset
-from asymptotics._data.estimates import Estimated, Estimates, Origin, Theory
+from asymptotics._data.estimated import Estimated, Evidence
+from asymptotics._data.estimates import Estimates, Origin, Rows
 from asymptotics._data.headline import headline
 from asymptotics._data.rule import fitted_rule
-from asymptotics._families.classification.averages import ACTUAL, averages_in
+from asymptotics._data.theory import Theory, function_of
+from asymptotics._families.classification.averages import ACTUAL, Average, averages_in
 from asymptotics._families.classification.catalogue import CATALOGUE, uncorrected
 from asymptotics._families.classification.problem import DEFAULT, Classification
 from asymptotics._families.classification.settings import read_setting
 from asymptotics._problem.estimator import Estimator, inherited, require_distinct_names
 from asymptotics._settings import SETTINGS, Settings
 from asymptotics._verbs.request import resolve_all
-from numeric.errors import AsymptoticsError, InputError, UnsupportedError
+from numeric.errors import InputError, UnsupportedError
 from numeric.observed import Assessment, Data, assess
 from numeric.precision import in_turn
 
 _SLOW_SECONDS = 5.0
+# The rows that need a derivation wait until they are wanted, unless that would keep the fit to more numbers than this.
+_MOST_KEPT = 2**20
 _FROM_THE_DATA = [name for name, setting in SETTINGS.items() if setting.from_data]
 
 
@@ -73,11 +77,11 @@ def estimate(
     usable = {key: value for key, value in inherited(chosen, given).items() if key not in _FROM_THE_DATA}
     problem, size = _settings(data, usable | given)
     entries = chosen or [entry for entry in CATALOGUE.values() if _is_usual(entry, problem)]
-    functions = {entry.name: f for entry in entries if (f := _function(entry, problem)) is not None}
-    chosen = chosen or [entry for entry in entries if entry.name in functions]
-    bound = {average.name: average for function in functions.values() for average in averages_in([function])}
-    model, conventions = problem.model, problem.conventions
-    p = data.p
+    waiting = [] if chosen or not data.labelled.any() else [entry for entry in entries if entry.is_corrected]
+    functions = _functions([entry for entry in entries if entry not in waiting], problem)
+    bound, model, conventions = _averages(functions), problem.model, problem.conventions
+    has_theory = model.estimates_log_odds and not model.knows_covariance
+    needs_count = not (has_theory and model.pools) or model.fitter or not all(map(_rests_on_model, entries))
     found = assess(
         data,
         [compiled_average(average) for average in bound.values()],
@@ -89,22 +93,43 @@ def estimate(
         population=conventions.population,
         rng=rng if isinstance(rng, int) and rng >= 0 else generator(rng)[0],  # A plain seed may never be needed.
         seconds=_SLOW_SECONDS if estimators is None else math.inf,
+        to_validate=_SLOW_SECONDS if needs_count else 0,
     )
     if model.fits_unlabelled and found.distance is not None:
         share = sp.Rational(Fraction(min(max(found.share, 0.001), 0.999)).limit_denominator(1000))
         problem = replace(problem, conventions=replace(conventions, prior=share, fraction=share))
-    distance = found.distance if model.estimates_log_odds and not model.knows_covariance else None
-    theory = None if distance is None else Theory(problem, size, p, distance)
-    extra = len(data.x) - size
-    rows = [_row(e, functions.get(e.name), found, theory, size, extra) for e in chosen if e.name not in found.slow]
-    labelled = int(np.count_nonzero(data.labelled))
+    labelled, theory = int(np.count_nonzero(data.labelled)), None
+    if has_theory and found.distance is not None:
+        theory = Theory(problem, size, data.p, found.distance, found.mahalanobis if labelled == size else None)
+    rows_of = partial(_rows, theory=theory, size=size, extra=len(data.x) - size, keep_all=bool(chosen))
+    rows = rows_of([entry for entry in entries if entry not in waiting], functions, found)
     lead = headline(rows, bound, found, labelled=labelled > 0, mixture=model.fits_unlabelled)
-    stated = {"n": size, "unlabelled": len(data.x) - labelled, "p": p}
-    origin = Origin(problem, tuple(functions.values()), data.classes, stated)
-    ordered = {row.name: row for row in sorted(rows, key=lambda row: row is not lead)}
-    notes = (*data.notes, *model.notes, *_notes(found, ordered))
-    rule = fitted_rule(found.rules, model, data)
-    return Estimates(rows=ordered, lead=lead, distance=found.distance, rule=rule, _origin=origin, notes=notes)
+    evidence = _evidence(found, theory, lead if lead.name in bound and bound[lead.name].on == "b632plus" else None)
+    rows = _judged(sorted(rows, key=lambda row: row is not lead), evidence)
+
+    def later() -> list[Estimated]:
+        corrected = _functions(waiting, problem)
+        more = found.further([compiled_average(average) for average in _averages(corrected).values()])
+        return _judged(rows_of(waiting, corrected, more), evidence)
+
+    order = list(dict.fromkeys([lead.name, *(entry.name for entry in entries)]))
+    table = Rows(rows, order, later if waiting else tuple)
+    if data.x.size > _MOST_KEPT:
+        table.completed()
+    stated = {"n": size, "unlabelled": len(data.x) - labelled, "p": data.p}
+    return Estimates(
+        rows=table,
+        lead=lead if lead.value is None else rows[0],
+        rule=fitted_rule(found.rules, model, data),
+        features=data.columns,
+        distance=found.distance,
+        notes=(*data.notes, *model.notes, *_notes(found, {row.name: row for row in rows})),
+        _origin=Origin(problem, tuple(functions.values()), data.classes, stated),
+        _validation=found.validation,
+        _mahalanobis=found.mahalanobis,
+        _theory=theory,
+        _is_brief=not chosen,
+    )
 
 
 def _is_usual(entry: Estimator, problem: Classification) -> bool:
@@ -149,15 +174,23 @@ def _settings(data: Data, given: Any) -> tuple[Classification, int]:
 
 
 @in_turn()
-def _function(entry: Estimator, problem: Classification) -> sp.Expr | None:
-    """None where the model does not have the estimator."""
-    try:
-        function = entry.function(problem)
-    except UnsupportedError:
-        return None
-    if constants := problem.constants((function,)):
-        raise InputError(f"On data the constant {constants[0]} needs a number; write that in the formula.")
-    return None if any(map(problem.model.objection, averages_in([function]))) else function
+def _functions(entries: Sequence[Estimator], problem: Classification) -> dict[str, sp.Expr]:
+    """Those that the model has, by name."""
+    found = {}
+    for entry in entries:
+        try:
+            function = function_of(entry, problem)
+        except UnsupportedError:
+            continue
+        if constants := problem.constants((function,)):
+            raise InputError(f"On data the constant {constants[0]} needs a number; write that in the formula.")
+        if not any(map(problem.model.objection, averages_in([function]))):
+            found[entry.name] = function
+    return found
+
+
+def _averages(functions: Mapping[str, sp.Expr]) -> dict[str, Average]:
+    return {average.name: average for function in functions.values() for average in averages_in([function])}
 
 
 def _given(estimators: Any, on: str | None) -> list[Estimator]:
@@ -170,42 +203,59 @@ def _given(estimators: Any, on: str | None) -> list[Estimator]:
     return chosen
 
 
+def _rests_on_model(entry: Estimator) -> bool:
+    return entry.is_corrected or not all(average.is_count for average in uncorrected(entry))
+
+
+def _evidence(found: Assessment, theory: Theory | None, steadier: Estimated | None) -> Evidence:
+    if found.doubt:
+        return Evidence("the data may not hold two classes", None)
+    if not found.validation:
+        return Evidence("no cross-validation has a value to judge it by", theory)
+    return Evidence(found.validation.actual(steadier and steadier.value), theory)
+
+
+def _judged(rows: Sequence[Estimated], evidence: Evidence) -> list[Estimated]:
+    return [row if row.value is None else replace(row, _evidence=evidence) for row in rows]
+
+
+def _rows(
+    entries: Sequence[Estimator],
+    functions: Mapping[str, sp.Expr],
+    found: Assessment,
+    *,
+    theory: Theory | None,
+    size: int,
+    extra: int,
+    keep_all: bool,
+) -> list[Estimated]:
+    """An estimator that the model lacks has a row only if it was asked for."""
+    kept = [entry for entry in entries if entry.name not in found.slow and (keep_all or entry.name in functions)]
+    return [_row(entry, functions.get(entry.name), found, theory, size, extra) for entry in kept]
+
+
 def _row(
     entry: Estimator, function: sp.Expr | None, found: Assessment, theory: Theory | None, size: int, extra: int
 ) -> Estimated:
-    counts = all(average.is_count for average in uncorrected(entry))
-    row = partial(Estimated, name=entry.name, rests_on_model=entry.is_corrected or not counts)
+    row = partial(Estimated, name=entry.name, rests_on_model=_rests_on_model(entry))
     if function is None:
         return row(reason="does not apply under this model")
     averages = averages_in([function])
     outcomes: dict[sp.Expr, Any] = {average.symbol: found.values[average.name] for average in averages}
     if reasons := [outcome for outcome in outcomes.values() if isinstance(outcome, str)]:
         return row(reason=reasons[0])
-    single = outcomes.get(function)
-    value = (
-        single.value
-        if single
-        else complex(function.xreplace({x: o.value for x, o in outcomes.items()} | {n: size})).real
-    )
+    value = outcomes[function] if function in outcomes else complex(function.xreplace(outcomes | {n: size})).real
     # A corrected estimator is judged by the series of the one that it was made from, if there is one.
     plain = {a.symbol: a.plain.symbol for a in averages if a.plain and a.plain.formula != 0}
     judged = function.xreplace(plain)
     if extra:
         new = [average for average in averages_in([judged]) if not average.scheme.own_points]
         judged = judged.xreplace({a.symbol: replace(a, detail=sp.Integer(extra)).symbol for a in new})
-    if entry.is_corrected and theory:
-        try:
-            theory.bias(judged)
-        except AsymptoticsError:
-            return row(reason="the correction's series is of no use at this n and D")
+    if entry.is_corrected and theory and not theory.has_series(judged):
+        return row(reason="the correction's series is of no use at this n and D")
     if not 0 <= value <= 1:
         return row(reason=f"its value, {value:.3g}, is not a probability")
-    return row(
-        value=value,
-        _sampling_error=single.error if single else None,
-        _function=judged,
-        refits_at_limit=found.at_limit.get(entry.name, (0, 0))[0],
-        # The mixture's series are for averages over all rows.
-        _theory=None if any(average.name in found.on_labelled for average in averages) else theory,
-        _is_corrected=bool(plain) or (entry.is_corrected and not single),
-    )
+    # The mixture's series are for averages over all rows, and a bootstrap's takes seconds and needs a large sample.
+    has_bias = not (entry.is_corrected or any(a.name in found.on_labelled or a.is_resampled for a in averages))
+    limits = found.at_limit.get(entry.name, (0, 0))[0]
+    return row(value=value, refits_at_limit=limits, _function=judged if has_bias else None)

@@ -2,105 +2,21 @@
 
 from __future__ import annotations
 
-import contextlib
-import math
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import sympy as sp
 
+from asymptotics._data.estimated import Estimated
+from asymptotics._data.layout import display
 from asymptotics._data.rule import FittedRule
-from asymptotics._expansion.expansion import Expansion
-from asymptotics._expansion.table import table
-from asymptotics._expansion.text import settings_text
-from asymptotics._families.classification.averages import ACTUAL, averages_in
+from asymptotics._data.theory import Theory
+from asymptotics._expansion.table import Display, Record, Tabular
 from asymptotics._families.classification.problem import Classification
-from asymptotics._problem.quantity import Quantity
-from numeric.errors import AsymptoticsError, InputError, SeriesRangeError
-
-
-@dataclass(frozen=True)
-class Theory:
-    """The model's expansions at the fitted distance."""
-
-    problem: Classification
-    n: int
-    p: int
-    distance: float
-
-    def _series(self, functions: tuple[sp.Expr, ...], order: int) -> Expansion:
-        subject = Quantity(name="", problem=self.problem, functions=functions)
-        if not self.distance > 0:
-            raise SeriesRangeError("There is no series without a positive distance.")
-        return Expansion(subject.derive(min(order, subject.max_order)), subject.parameters, subject)
-
-    def bias(self, function: sp.Expr) -> float:
-        """Raises where none is derived, or where the series is of no use."""
-        series = self._series((function - ACTUAL.symbol,), min(self.problem.model.max_correction, 2) or 1)
-        return series.judged(self.n, {"p": self.p, "delta": self.distance}, ahead=0).value
-
-    def standard_error(self, function: sp.Expr) -> float:
-        """To the leading order."""
-        c0, c1 = self._series((function, function), 1).coefficients(p=self.p, delta=self.distance)
-        return math.sqrt(max(c0 + c1 / self.n, 0))
-
-
-@dataclass(frozen=True, kw_only=True, repr=False)
-class Estimated:
-    """One estimate of the error rate. Where there is none, ``value`` is None and ``reason`` says why.
-
-    An estimate that ``rests_on_model`` is right only if the model is. `bias`, and the standard `error` of such an
-    estimate, are derived when first asked for. ``refits_at_limit`` counts the refits behind the value that were
-    separable or singular, and took the limit of a vanishing ridge penalty.
-    """
-
-    name: str
-    value: float | None = None
-    reason: str | None = None
-    rests_on_model: bool
-    refits_at_limit: int = 0
-    _sampling_error: float | None = None
-    _function: sp.Expr | None = None
-    _theory: Theory | None = None
-    _is_corrected: bool = False
-
-    @cached_property
-    def error(self) -> float | None:
-        """The standard error. Under the model it counts the variation of the fit; for a count it is binomial."""
-        if self.rests_on_model and self._theory and self._function:
-            with contextlib.suppress(AsymptoticsError):
-                return self._theory.standard_error(self._function)
-        return self._sampling_error
-
-    @cached_property
-    def bias(self) -> float | None:
-        """E[estimate - actual error] under the model at the fitted distance, where a series is of use.
-
-        None for a corrected estimator, whose bias starts beyond the order of its correction, and for a resampled one,
-        whose series takes seconds and needs a large sample.
-        """
-        is_resampled = any(average.is_resampled for average in averages_in([self._function or sp.S.Zero]))
-        if self._theory and self._function and not (self._is_corrected or is_resampled):
-            with contextlib.suppress(AsymptoticsError):
-                return self._theory.bias(self._function)
-        return None
-
-    def __float__(self) -> float:
-        if self.value is None:
-            raise InputError(f"{self.name} has no value: {self.reason}.")
-        return self.value
-
-    def to_dict(self) -> dict[str, Any]:
-        """Plain data, fit for JSON."""
-        keys = ("value", "error", "bias", "rests_on_model", "refits_at_limit", "reason")
-        return {key: getattr(self, key) for key in keys}
-
-    def __repr__(self) -> str:
-        if self.value is None:
-            return f"{self.name}: {self.reason}"
-        return f"{self.name} = {self.value:.4f}" + ("" if self.error is None else f" ± {self.error:.4f}")
+from numeric.observed.actual import Actual, Validation
+from numeric.observed.distance import Distance, Mahalanobis
 
 
 @dataclass(frozen=True)
@@ -120,21 +36,69 @@ class Origin:
         return stated | {"prior": f"{float(conventions.prior):.4g} for {self.classes[0]} ({source})"}
 
 
-@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class Estimates(Mapping[str, Estimated]):
-    """The outcome of `estimate`: each `Estimated` by name, with the one to quote first.
+class Rows(Mapping[str, Estimated]):
+    """Rows by name. Those that need a derivation are made by ``later``, when one of them is first wanted.
 
-    ``lead`` is that row. Where no row is fit to quote, it has no value and its ``reason`` says why. ``distance`` is the
-    fitted D, where the rule has a finite one. ``notes`` says what was left out, and why. ``rule`` is the
-    `FittedRule`, or None where there is no fit.
+    Then all are put in the ``order``.
     """
 
-    rows: Mapping[str, Estimated]
+    def __init__(
+        self, ready: Sequence[Estimated], order: Sequence[str], later: Callable[[], Sequence[Estimated]] = tuple
+    ) -> None:
+        self.ready, self.order, self.later = {row.name: row for row in ready}, order, later
+
+    def completed(self) -> dict[str, Estimated]:
+        if self.later is not tuple:
+            found = self.ready | {row.name: row for row in self.later()}
+            self.ready, self.later = {name: found[name] for name in self.order if name in found}, tuple
+        return self.ready
+
+    def __getitem__(self, name: str) -> Estimated:
+        if name not in self.ready and (name not in self.order or name not in self.completed()):
+            raise KeyError(f"{name!r} is not in this table; it has {', '.join(self.ready)}.")
+        return self.ready[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.completed())
+
+    def __len__(self) -> int:
+        return len(self.completed())
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Rows, (list(self.completed().values()), self.order)
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class Estimates(Tabular, Mapping[str, Estimated]):
+    """The outcome of `estimate`: each `Estimated` by name, with the one to quote first.
+
+    It prints its main rows, and `all_rows` prints the rest too. `to_frame` and `to_dict` always have them all.
+
+    Attributes
+    ----------
+    lead
+        The row to quote. Where no row is fit to quote, it has no value and its ``reason`` says why.
+    rule
+        The `FittedRule`, or None where there is no fit.
+    features
+        The names of the columns that the rule uses.
+    distance
+        The fitted D, where the rule has a finite one.
+    notes
+        What was left out or interpreted, and why.
+    """
+
+    rows: Rows
     lead: Estimated
+    rule: FittedRule | None
+    features: tuple[str, ...]
     distance: float | None
     notes: tuple[str, ...]
-    rule: FittedRule | None
     _origin: Origin
+    _validation: Validation | None
+    _mahalanobis: Mahalanobis | None
+    _theory: Theory | None
+    _is_brief: bool
 
     @cached_property
     def conventions(self) -> dict[str, Any]:
@@ -146,9 +110,41 @@ class Estimates(Mapping[str, Estimated]):
         problem = self._origin.problem
         return {"p": self._origin.sizes["p"], **problem.describe(()), "model": problem.model}
 
+    @property
+    def interval(self) -> tuple[float, float] | None:
+        """A 95% interval for the actual error of the fitted rule. It holds the headline, but is not centred on it."""
+        actual, value = self.lead._actual, self.lead.value
+        if not isinstance(actual, Actual) or value is None:
+            return None
+        return min(actual.interval[0], value), max(actual.interval[1], value)
+
+    @property
+    def class_errors(self) -> dict[str, float] | None:
+        """The share of each class's labelled rows that are misclassified, by leave-one-out or else by k-fold."""
+        if not (counted := self._validation):
+            return None
+        classes = zip(self._origin.classes, counted.errors, counted.sizes, strict=True)
+        return {name: error for name, error, size in classes if size}
+
+    @property
+    def _corrected(self) -> Distance | None:
+        return self._theory.corrected if self._theory else self._mahalanobis and self._mahalanobis.corrected
+
+    @property
+    def corrected_distance(self) -> float | None:
+        """An estimate of the distance Δ between two normal classes, without the optimism of D. It may be 0."""
+        return self._corrected and self._corrected.value
+
+    @property
+    def distance_interval(self) -> tuple[float, float] | None:
+        """A 95% interval for Δ."""
+        return self._corrected and self._corrected.interval
+
+    def all_rows(self) -> Estimates:
+        """The same table, printed with every row, its bias and the conventions."""
+        return replace(self, _is_brief=False)
+
     def __getitem__(self, name: str) -> Estimated:
-        if name not in self.rows:
-            raise KeyError(f"{name!r} is not in this table; it has {', '.join(self.rows)}.")
         return self.rows[name]
 
     def __iter__(self) -> Iterator[str]:
@@ -162,7 +158,12 @@ class Estimates(Mapping[str, Estimated]):
         return {
             "lead": None if self.lead.value is None else self.lead.name,
             "reason": self.lead.reason,
+            "interval": self.interval and list(self.interval),
+            "class_errors": self.class_errors,
             "distance": self.distance,
+            "corrected_distance": self.corrected_distance,
+            "distance_interval": self.distance_interval and list(self.distance_interval),
+            "features": list(self.features),
             "rule": self.rule and self.rule.to_dict(),
             "estimates": {name: row.to_dict() for name, row in self.rows.items()},
             "conventions": dict(self.conventions),
@@ -170,29 +171,8 @@ class Estimates(Mapping[str, Estimated]):
             "notes": list(self.notes),
         }
 
-    def __repr__(self) -> str:
-        def figure(value: float | None, sign: str = "") -> str:
-            return "-" if value is None else f"{value:{sign}z.4f}"
+    def _records(self) -> Sequence[Record]:
+        return [{"estimator": name, **row.to_dict()} for name, row in self.rows.items()]
 
-        rows = [
-            [
-                name + " *" * row.rests_on_model,
-                figure(row.value),
-                figure(row.error),
-                figure(row.bias, "+"),
-                row.reason or "",
-            ]
-            for name, row in self.rows.items()
-        ]
-        caveat = ", which rests on the mixture model, since no row has a label"
-        lines = [
-            f"error rate: {self.lead!r}" + caveat * self.lead.rests_on_model,
-            "",
-            table([["estimator", "estimate", "std. error", "bias", ""], *rows]),
-            "",
-        ]
-        if any(row.rests_on_model for row in self.rows.values()):
-            lines.append(f"* rests on the {self.conventions['model']} model being true")
-        if self.distance is not None and any(row._theory for row in self.rows.values()):
-            lines.append(f"bias is that under the model at the fitted distance, D^2 = {self.distance**2:.4f}")
-        return "\n".join([*lines, *self.notes, f"with {settings_text(self.conventions)}"])
+    def _display(self) -> Display:
+        return display(self)

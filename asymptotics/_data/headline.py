@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from asymptotics._data.estimates import Estimated
+from asymptotics._data.estimated import Estimated
 from asymptotics._families.classification.averages import Average
 from numeric.observed import Assessment
 
@@ -26,14 +26,20 @@ def headline(
     kinds = {name: estimator.on for name, estimator in estimators.items() if estimator.on in _ORDER}
 
     def rank(row: Estimated) -> int:
-        at_limit, refits = found.at_limit.get(row.name, (0, 1))
-        trusted = kinds[row.name] == "b632plus" and not mixture and at_limit <= _MOST_AT_LIMIT * refits
+        trusted = kinds[row.name] == "b632plus" and not mixture and _is_trusted(row, found)
         return -1 if trusted else _ORDER.index(kinds[row.name])
 
     candidates = [row for row in rows if row.name in kinds and not row.rests_on_model]
     if not candidates:
         return _none("no row is a cross-validation or a bootstrap; add leave_one_out or b632plus to the estimators")
     return _first_with_value(sorted(candidates, key=rank))
+
+
+def _is_trusted(row: Estimated, found: Assessment) -> bool:
+    """The bootstrap is biased for some rules at any n, as for nearest neighbours, and a cross-validation shows that."""
+    at_limit, refits = found.at_limit.get(row.name, (0, 1))
+    is_contradicted = found.validation and row.value is not None and not found.validation.agrees_with(row.value)
+    return at_limit <= _MOST_AT_LIMIT * refits and not is_contradicted
 
 
 def _first_with_value(rows: Sequence[Estimated]) -> Estimated:

@@ -149,9 +149,8 @@ def _estimates(group: Mapping[Average, Bootstrap], fitter: Fitter[Any], generato
         {NEVER_LEFT_OUT: untested & any(scheme.leaves_out for scheme in group.values())},
     ]
     values = {e.name: finished(e, scheme.estimate(found[e.formula])) for e, scheme in group.items()}
-    points = {e.name: outside[e.formula] / np.where(tested, absences, np.nan) for e in group}
     unused = {cause: count for cause, count in unused.items() if count.any()}
-    return Found(values, first_causes(failures), unused, limits, infinite, points)
+    return Found(values, first_causes(failures), unused, limits, infinite)
 
 
 def _no_information(formula: Formula, whole: Scored, fitter: Fitter[Any]) -> Array:

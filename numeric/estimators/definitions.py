@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
+import numpy as np
+
 from numeric.errors import UnsupportedError
 
 
@@ -83,6 +85,11 @@ class Average:
     folds: int = 10
     additional: int | None = None
     resamples: int = 200
+
+
+COUNT = Formula(function=lambda w, *_: np.heaviside(-w, 0.5), uses=frozenset("w"), kinks=lambda *_: (0,), stepwise=True)
+"""One for a misclassified point, and a half on the boundary."""
+ACTUAL = Average("actual", COUNT, "new")
 
 
 @dataclass(frozen=True)

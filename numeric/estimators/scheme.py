@@ -10,6 +10,7 @@ import numpy as np
 from numeric.arrays import Array, Mask
 from numeric.estimators.definitions import Average
 from numeric.fitters import Fitter
+from numeric.fitters.rules import Scored
 
 Group = Mapping[Average, Any]
 """Estimators that share their refits, each with its own scheme."""
@@ -21,8 +22,7 @@ class Found:
 
     ``unused`` counts, by cause and for each sample, the resamples that were left out for want of a fit. ``limits`` is
     the number of refits that took their limit instead, and ``infinite`` that of the resamples' rules among them whose
-    coefficients are not finite. ``points`` has each row's mean over the resamples that lack it, of shape
-    (batch, 1, n), and NaN where there are none.
+    coefficients are not finite. ``held_out`` has the rows as a split scored them.
     """
 
     values: dict[str, Array]
@@ -30,7 +30,7 @@ class Found:
     unused: dict[str, Array] = field(default_factory=dict)
     limits: int = 0
     infinite: int = 0
-    points: dict[str, Array] = field(default_factory=dict)
+    held_out: Scored | None = None
 
 
 class Scheme:

@@ -84,7 +84,7 @@ class Split(Scheme):
         rows = parts >= 0
         errors = {e: np.where(rows, own_values(e.formula, tested, fitter), 0.0) for e in group}
         values = {e.name: finished(e, average(errors[e], fitter, rows.astype(float))[:, 0]) for e in group}
-        return Found(values, first_causes(failures), limits=tested.limits)
+        return Found(values, first_causes(failures), limits=tested.limits, held_out=tested)
 
 
 class Holdout(Split):

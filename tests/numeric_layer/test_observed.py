@@ -44,8 +44,7 @@ def assert_same(found, expected, tolerance):
         if isinstance(value, str):
             assert other == value
         else:
-            pair = pytest.approx((value.value, value.error), abs=tolerance, nan_ok=True)
-            assert (other.value, other.error) == pair, name
+            assert other == pytest.approx(value, abs=tolerance), name
     assert found.distance == (expected.distance and pytest.approx(expected.distance, rel=tolerance))
 
 
@@ -94,7 +93,7 @@ def test_agrees_with_refits_by_scikit_learn(name, model, prior):
         "ubar": weighted(outside, lambda w: ndtr(-w.mean() / w.std(ddof=1))),
     }
     found = run(x, first, expected, model=model, prior=prior).values
-    assert {key: value.value for key, value in found.items()} == pytest.approx(expected, abs=1e-7)
+    assert found == pytest.approx(expected, abs=1e-7)
 
 
 def test_iris():
@@ -102,7 +101,7 @@ def test_iris():
     found = run(x[50:], y[50:] == 1)
     assert found.distance**2 == pytest.approx(14.2189, abs=5e-5)
     for name in ("apparent", "leave_one_out"):
-        assert (found.values[name].value, found.values[name].error) == pytest.approx((0.03, np.sqrt(0.03 * 0.0097)))
+        assert found.values[name] == pytest.approx(0.03)
 
 
 @pytest.mark.parametrize("model", MODELS)
@@ -111,7 +110,7 @@ def test_the_scale_and_origin_of_correlated_columns_do_not_matter(model):
     labelled = np.arange(len(x)) % 7 > 0
     names = [name for name in ALL if model != "mixture" or name != "left_posterior"]
     expected = run(x, first, names, labelled=labelled, model=model)
-    assert expected.values["posterior"].value > 0
+    assert expected.values["posterior"] > 0
     # A shift by 1e6 rounds the stored numbers by 1e-10, which is 1e-7 of the smallest column's spread.
     for moved in (x * 1e8, x * 1e-8, x * np.resize([1e8, 1e-8], x.shape[1]), x + 1e6):
         assert_same(run(moved, first, names, labelled=labelled, model=model), expected, 1e-6)
@@ -129,16 +128,3 @@ def test_affine_maps_and_the_order_of_the_classes_do_not_matter(model, seed, lab
     swapped = run(x, ~first, UNSPLIT, prior=prior and 1 - prior, **keywords)
     assert_same(swapped, found := run(x, first, UNSPLIT, prior=prior, **keywords), 1e-6)
     assert swapped.share == pytest.approx(1 - found.share)
-
-
-@pytest.mark.parametrize("prior", [None, 0.3])
-@pytest.mark.parametrize("model", ["normal", "logistic"])
-def test_standard_errors_match_the_spread_over_samples(model, prior):
-    names, replicates, rng = ["plugin", "apparent"] + ["ubar"] * (model == "normal"), 300, np.random.default_rng(1)
-    found = []
-    for _ in range(replicates):
-        first = rng.random(600) < 0.3 if prior is None else np.arange(600) < 250
-        x = rng.standard_normal((600, 2)) + np.outer(first, [1.5, 0])
-        found.append([(e.value, e.error) for e in run(x, first, names, model=model, prior=prior).values.values()])
-    values, errors = np.moveaxis(found, 2, 0)
-    assert errors.mean(0) == pytest.approx(values.std(0), rel=3.5 / np.sqrt(2 * replicates))

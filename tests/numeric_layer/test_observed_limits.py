@@ -50,7 +50,7 @@ def test_reasons_stand_in_for_numbers():
 def test_a_count_of_zero_has_an_error():
     found = run(*sample(delta=20)).values
     for name in ("apparent", "leave_one_out", "b632plus"):
-        assert (found[name].value, found[name].error) == pytest.approx((0, np.sqrt(2 / 84 * 82 / 84 / 84)))
+        assert (found[name], found[name].error) == pytest.approx((0, np.sqrt(2 / 84 * 82 / 84 / 84)))
     assert found["holdout"].error > found["kfold"].error
 
 
@@ -59,7 +59,7 @@ def test_unlabelled_rows_are_the_new_points():
     found, rule = run(x, first, labelled=np.arange(80) < 50).values, fit_normal(x[:50], first[:50])
     smaller = expit(-abs(rule.intercept + x[50:] @ rule.slope))
     expected = (smaller.mean(), smaller.std(ddof=1) / np.sqrt(30))
-    assert (found["posterior_additional"].value, found["posterior_additional"].error) == pytest.approx(expected)
+    assert (found["posterior_additional"], found["posterior_additional"].error) == pytest.approx(expected)
     assert found["actual"] == "needs the class of each row"
     assert found["b632plus"] == run(x[:50], first[:50], ["b632plus"]).values["b632plus"]
 
@@ -81,7 +81,7 @@ def test_the_mixture_without_labels_finds_the_best_fit_of_em(seed):
     found = run(x, first, names, labelled=hidden, model="mixture")
     best = GaussianMixture(2, covariance_type="tied", tol=1e-13, reg_covar=0, max_iter=5000, random_state=0).fit(x)
     assert found.share == pytest.approx(best.weights_.max(), abs=1e-5)
-    assert found.values["posterior"].value == pytest.approx(best.predict_proba(x).min(1).mean(), abs=1e-5)
+    assert found.values["posterior"] == pytest.approx(best.predict_proba(x).min(1).mean(), abs=1e-5)
     assert found.values["apparent"] == found.values["kfold"] == "needs the class of each row"
     assert_same(run(x @ np.tri(3) * -1e8, first, names, labelled=hidden, model="mixture"), found, 1e-7)
 

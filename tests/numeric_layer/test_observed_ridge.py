@@ -134,7 +134,7 @@ def test_a_row_that_one_column_needs_voids_nothing(model):
     x[:, 2] *= ~first & (model == "quadratic")
     x[10, 2] = 1
     found = run(x, first, ["leave_one_out", "kfold", "b632plus"], model=model)
-    assert all(0 < found.values[name].value < 0.5 for name in found.values)
+    assert all(0 < found.values[name] < 0.5 for name in found.values)
     assert not any("leaves out" in note for note in found.notes)
     if model == "logistic":
         assert found.at_limit == {"leave_one_out": (80, 80), "kfold": (10, 10), "b632plus": (40, 40)}
@@ -143,21 +143,21 @@ def test_a_row_that_one_column_needs_voids_nothing(model):
     assert abs(found.at_limit["b632plus"][0] - 40 * (79 / 80) ** 80) < 3 * np.sqrt(40 * 0.37 * 0.63)
     if model != "mixture":
         scores = [ridge_scores(model, np.delete(x, i, 0), np.delete(first, i), x[[i]])[0] for i in range(80)]
-        assert found.values["leave_one_out"].value == pytest.approx(np.mean((np.array(scores) > 0) != first))
+        assert found.values["leave_one_out"] == pytest.approx(np.mean((np.array(scores) > 0) != first))
 
 
 @pytest.mark.parametrize(("model", "errors"), [("normal", 11), ("quadratic", 5)])
 def test_a_wild_row_is_refitted_and_needs_no_limit(model, errors):
     x = np.array([1.2, 2.9, 2.1, 4.4, 3.3, 1.7, 3.1, 5.2, 4.1, 2.5, 6.3, 999999])[:, None]
     found = run(x, np.arange(12) < 6, ["leave_one_out"], model=model)
-    assert (found.values["leave_one_out"].value, found.at_limit) == (pytest.approx(errors / 12), {})
+    assert (found.values["leave_one_out"], found.at_limit) == (pytest.approx(errors / 12), {})
 
 
 @pytest.mark.parametrize("model", MODELS)
 def test_as_few_rows_as_the_rule_takes_are_cross_validated(model):
     x, _ = sample(n=12 if model == "quadratic" else 8, p=5)
     found = run(x, np.arange(len(x)) % 2 == 0, ["leave_one_out", "b632plus"], model=model)
-    assert all(0 <= found.values[name].value <= 1 for name in found.values)
+    assert all(0 <= found.values[name] <= 1 for name in found.values)
     assert found.at_limit["b632plus"][0] > 20
 
 
@@ -167,7 +167,7 @@ def test_only_step_functions_have_a_value_on_separable_classes():
     )
     names = ["apparent", "posterior", "plugin", "ubar", Average("beyond", beyond)]
     found = run(np.array([[1.0], [2], [3], [3], [4], [5]]), np.arange(6) < 3, names, model="logistic")
-    assert (found.values["apparent"].value, found.values["beyond"].value) == pytest.approx((1 / 6, 2 / 6))
+    assert (found.values["apparent"], found.values["beyond"]) == pytest.approx((1 / 6, 2 / 6))
     assert {found.values[name] for name in names[1:4]} == {"needs finite coefficients, and the classes are separable"}
     assert found.distance is None
     assert "but for 2 rows on the boundary" in found.notes[0]
@@ -176,7 +176,7 @@ def test_only_step_functions_have_a_value_on_separable_classes():
 def test_a_column_that_is_constant_in_each_class_separates_them():
     x, first = sample(p=2)
     x[:, 1] = first
-    assert run(x, first, ["leave_one_out"], model="logistic").values["leave_one_out"].value == 0
+    assert run(x, first, ["leave_one_out"], model="logistic").values["leave_one_out"] == 0
 
 
 @SEEDED
@@ -220,4 +220,4 @@ def test_a_mixture_is_cross_validated_as_if_each_labelled_row_had_never_been_see
     fits = (fit_data(data_of(*(np.delete(part, i, 0) for part in (x, first, seen))), MIXTURE) for i in range(15))
     wrong = [(fit.fitter.rules.scores(x[i]) > 0) != first[i] for i, fit in enumerate(fits)]
     found = run(x, first, ["leave_one_out"], labelled=seen, model="mixture")
-    assert found.values["leave_one_out"].value == pytest.approx(np.mean(wrong))
+    assert found.values["leave_one_out"] == pytest.approx(np.mean(wrong))

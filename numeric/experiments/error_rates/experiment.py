@@ -7,6 +7,7 @@ from typing import Any
 
 from numeric.errors import ConvergenceError, InputError, NoExpansionError, UnsupportedError
 from numeric.estimators import Average, Limit, Terms
+from numeric.estimators.definitions import ACTUAL
 from numeric.estimators.schemes import is_bootstrap
 from numeric.experiment import Experiment, Quantity
 from numeric.experiments.error_rates.contaminated import contaminated
@@ -179,8 +180,6 @@ class ErrorRates(Experiment):
 
 def _bayes_error(setting: Setting) -> Estimate:
     """That of the new points' true populations, of which wrong labels are no part."""
-    from numeric.simulation.quadratic.limits import ACTUAL
-
     fraction = Fraction(setting.prior) if any(setting.mislabelled) else setting.fraction
     true = replace(setting, model="normal", fitter=None, equations=None, mislabelled=(0.0, 0.0), fraction=fraction)
     if true.has_faults:

@@ -12,6 +12,7 @@ import numpy as np
 from numeric.arrays import Array
 from numeric.errors import ConvergenceError, UnsupportedError
 from numeric.estimators import Average, Formula
+from numeric.estimators.definitions import ACTUAL
 from numeric.results import Estimate
 from numeric.setting import Setting
 from numeric.simulation.quadratic.inversion import ACCURACY
@@ -22,10 +23,6 @@ _INFINITE_SIZE = 1e30
 _CELLS = 4000
 _REACH = 60.0
 _WORST_ERROR = 1e-4
-_COUNT = Formula(
-    function=lambda w, *_: np.heaviside(-w, 0.5), uses=frozenset("w"), kinks=lambda *_: (0,), stepwise=True
-)
-ACTUAL = Average("actual", _COUNT, "new")
 
 
 def population_limit(estimator: Average, setting: Setting) -> Estimate:

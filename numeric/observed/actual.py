@@ -1,0 +1,144 @@
+"""Where a fitted rule's actual error lies, and what a cross-validation says of that without any model."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from numeric.fitters.rules import Scored
+from numeric.observed.fit import Fit
+
+Z = 1.959963984540054
+"""The normal quantile of a 95% interval."""
+
+
+@dataclass(frozen=True)
+class Actual:
+    """The actual error is ``centre``, give or take ``spread``, and lies in ``interval`` 95% of the time."""
+
+    centre: float
+    spread: float
+    interval: tuple[float, float]
+
+    def distance_from(self, estimate: float) -> float:
+        """The root mean squared distance between an estimate and the actual error.
+
+        >>> round(Actual(0.20, 0.03, (0.14, 0.26)).distance_from(0.16), 3)
+        0.05
+        """
+        return math.hypot(estimate - self.centre, self.spread)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Validation:
+    """A cross-validated count of errors. Each pair has a number for class 1 and one for class 2.
+
+    Attributes
+    ----------
+    sizes, errors, apparent
+        The labelled rows, and the shares of them that are misclassified when held out and when not.
+    weight, prior
+        The weight of class 1 in the error that is estimated, and its prior.
+    is_stratified
+        Whether that weight is given, so that the sizes of the classes add no noise.
+    folds
+        None for leave-one-out.
+    """
+
+    sizes: tuple[int, int]
+    errors: tuple[float, float]
+    apparent: tuple[float, float]
+    weight: float
+    prior: float
+    is_stratified: bool
+    folds: int | None
+
+    @classmethod
+    def of(cls, fit: Fit, held_out: Scored, folds: int | None) -> "Validation":
+        """From the scores of the rows while they were held out."""
+        fitter, setting = fit.fitter, fit.fitter.setting
+        sizes = round(fit.n1), fitter.n - round(fit.n1)
+
+        def shares(scored: Scored) -> tuple[float, float]:
+            one, two = (np.heaviside(-fitter.sign * scored.scores, 0.5)[0, 0] @ fitter.members[0]).tolist()
+            return one / max(sizes[0], 1), two / max(sizes[1], 1)
+
+        mixed = setting.sampling == "mixed"
+        return cls(
+            sizes=sizes,
+            errors=shares(held_out),
+            apparent=shares(fit.training),
+            weight=setting.weight(fit.share),
+            prior=fit.share if mixed else setting.prior,
+            is_stratified=bool(setting.population) or not mixed,
+            folds=folds,
+        )
+
+    @property
+    def value(self) -> float:
+        return self._weighted(*self.errors)
+
+    @property
+    def chance(self) -> float:
+        """The error that the rule would have if labels were independent of points."""
+        to_first = self.prior * (1 - self.apparent[0]) + (1 - self.prior) * self.apparent[1]
+        return self._weighted(1 - to_first, to_first)
+
+    @cached_property
+    def interval(self) -> tuple[float, float]:
+        """Wilson's score interval, for as many independent points as the count is worth."""
+        m, rate = self._points / self._inflation, self.value
+        middle = (m * rate + Z * Z / 2) / (m + Z * Z)
+        half = Z * math.sqrt(m * rate * (1 - rate) + Z * Z / 4) / (m + Z * Z)
+        return max(middle - half - self._pessimism, 0.0), min(middle + half, 1.0)
+
+    def agrees_with(self, estimate: float) -> bool:
+        """Whether the count allows an estimate. One that is worse than chance is noise, and allows any lower one."""
+        return estimate <= self.interval[1] and (estimate >= self.interval[0] or self.value >= self.chance)
+
+    def actual(self, steadier: float | None = None) -> Actual:
+        """A ``steadier`` estimate, b632plus, is averaged with the count. That takes out about half of the excess noise.
+
+        The variance is binomial at Agresti and Coull's rate, so a count of zero has one too.
+        """
+        centre = self.value if steadier is None else (self.value + steadier) / 2
+        m = self._points / self._inflation ** (1 if steadier is None else 0.5)
+        rate = (m * centre + 2) / (m + 4)
+        return Actual(centre, math.hypot(math.sqrt(rate * (1 - rate) / m), self._pessimism), self.interval)
+
+    def _weighted(self, one: float, two: float) -> float:
+        return self.weight * one + (1 - self.weight) * two
+
+    @property
+    def _optimism(self) -> float:
+        return max(self.value - self._weighted(*self.apparent), 0.0)
+
+    @property
+    def _points(self) -> float:
+        """The size of a simple sample whose share of errors is as precise as the weighted one."""
+        if not self.is_stratified:
+            return sum(self.sizes)
+        rates = [(size * error + 1) / (size + 2) for size, error in zip(self.sizes, self.errors, strict=True)]
+        one, two = (rate * (1 - rate) / max(size, 1) for rate, size in zip(rates, self.sizes, strict=True))
+        rate = self._weighted(*rates)
+        return rate * (1 - rate) / (self.weight**2 * one + (1 - self.weight) ** 2 * two)
+
+    @property
+    def _inflation(self) -> float:
+        """The variance of the count about the actual error, over the binomial one.
+
+        Two rows' errors covary, as each helps to fit the rule that tests the other. For a linear rule on pure noise
+        that adds 2/π. Elsewhere it adds that times the root of how much is overfitted, which is a heuristic: the
+        optimism as a share of the errors, or of the apparent gain over chance if that is less.
+        """
+        scale = max(min(self.value, self.chance - self._weighted(*self.apparent)), self._optimism)
+        return 1 + 2 / math.pi * math.sqrt(self._optimism / scale) if self._optimism else 1.0
+
+    @property
+    def _pessimism(self) -> float:
+        """What k folds may lose by fitting on fewer rows.
+
+        If the actual and the apparent errors are e + a/n and e - a/n, it is 1/(2k - 1) of the optimism.
+        """
+        return self._optimism / (2 * self.folds - 1) if self.folds else 0.0
