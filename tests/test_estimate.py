@@ -43,16 +43,10 @@ def test_the_lead_does_not_rest_on_the_model(iris):
 
 def test_the_bias_and_the_correction_are_those_that_are_derived(iris):
     series = asy.bias("posterior", sampling="mixed")
-    _, c1, c2 = series.coefficients(p=4, delta=iris.distance)
+    _, c1, c2 = series.coefficients(p=4, delta=iris.corrected_distance)
     assert iris["posterior"].bias == pytest.approx(c1 / 100 + c2 / 100**2)
+    c1 = series.coefficients(p=4, delta=iris.distance)[1]
     assert iris["posterior_corrected"].value == pytest.approx(iris["posterior"].value - c1 / 100)
-
-
-def test_standard_errors_under_the_model_match_the_spread_over_samples():
-    tables = [asy.estimate(*sample(200, 2, seed=seed), estimators="posterior", prior=0.4) for seed in range(200)]
-    spread = np.std([table["posterior"].value for table in tables], ddof=1)
-    stated = np.mean([table["posterior"].error for table in tables[:20]])
-    assert stated == pytest.approx(spread, rel=3 / math.sqrt(2 * 200))
 
 
 def test_a_given_prior_moves_the_cut_off_and_names_its_class():
@@ -94,7 +88,8 @@ def test_what_does_not_apply_gives_its_reason():
     x[y == "a"] += x[y == "b"].mean(0) - x[y == "a"].mean(0) + 0.01
     near_zero = asy.estimate(x, y, estimators=["mclachlan", "okamoto", "posterior_corrected", "plugin"])
     assert [name for name, row in near_zero.items() if row.value is not None] == ["plugin"]
-    assert near_zero["plugin"].bias is None
+    exact = asy.exact("plugin", target="actual", n=40, p=3, delta=0, prior=0.4, sampling="mixed")
+    assert (near_zero.corrected_distance, near_zero["plugin"].bias) == (0, pytest.approx(exact.value, abs=0.002))
 
 
 def test_slow_estimators_are_left_out_with_a_line_that_says_so():

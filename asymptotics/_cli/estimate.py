@@ -72,5 +72,5 @@ def estimate(
     with opened(file, label=label, **layout) as table:
         data = dataset(table, label=label, features=column_names(features), classes=column_names(classes))
     settings = options.given({**rest, "estimators": list(estimators) or None})
-    table = asy.estimate(data, **settings)
-    output.show(table.all_rows() if all_rows else table, as_json=as_json)
+    found = asy.estimate(data, **settings)
+    output.show(found.all_rows() if all_rows else found, as_json=as_json)

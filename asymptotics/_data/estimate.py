@@ -212,7 +212,7 @@ def _evidence(found: Assessment, theory: Theory | None, steadier: Estimated | No
         return Evidence("the data may not hold two classes", None)
     if not found.validation:
         return Evidence("no cross-validation has a value to judge it by", theory)
-    return Evidence(found.validation.actual(steadier and steadier.value), theory)
+    return Evidence(found.validation.actual(steadier.value if steadier else None), theory)
 
 
 def _judged(rows: Sequence[Estimated], evidence: Evidence) -> list[Estimated]:

@@ -46,7 +46,7 @@ class Estimated:
 
     @cached_property
     def _actual(self) -> Actual | str | None:
-        return self._evidence and self._evidence.actual(by_model=self.rests_on_model)
+        return self._evidence.actual(by_model=self.rests_on_model) if self._evidence else None
 
     @property
     def error(self) -> float | None:
@@ -70,7 +70,7 @@ class Estimated:
         None for a corrected estimator, whose bias starts beyond the order of its correction, for the bootstrap family,
         and under a model whose D does not estimate Δ.
         """
-        theory = self._evidence and self._evidence.theory
+        theory = self._evidence.theory if self._evidence else None
         return theory.bias(self._function) if theory and self._function is not None else None
 
     def __float__(self) -> float:

@@ -128,17 +128,18 @@ class Estimates(Tabular, Mapping[str, Estimated]):
 
     @property
     def _corrected(self) -> Distance | None:
-        return self._theory.corrected if self._theory else self._mahalanobis and self._mahalanobis.corrected
+        source = self._theory or self._mahalanobis
+        return source.corrected if source else None
 
     @property
     def corrected_distance(self) -> float | None:
         """An estimate of the distance Δ between two normal classes, without the optimism of D. It may be 0."""
-        return self._corrected and self._corrected.value
+        return self._corrected.value if self._corrected else None
 
     @property
     def distance_interval(self) -> tuple[float, float] | None:
         """A 95% interval for Δ."""
-        return self._corrected and self._corrected.interval
+        return self._corrected.interval if self._corrected else None
 
     def all_rows(self) -> Estimates:
         """The same table, printed with every row, its bias and the conventions."""

@@ -109,7 +109,7 @@ def _beyond(setting: Setting, n: int, delta: float, distance: float) -> float:
 def _plausible(setting: Setting, n: int, distance: float) -> list[float]:
     """Evenly spaced values of Δ that span those which could have given this D. The step is a power of two."""
     top = min(2.0 ** math.ceil(math.log2(1.5 * distance + 2)), _LARGEST_DELTA)
-    deltas = np.linspace(0, top, 5).tolist()
+    deltas: list[float] = np.linspace(0, top, 5).tolist()
     for _ in range(_HALVINGS):
         chances = np.array([_beyond(setting, n, delta, distance) for delta in deltas])
         last = max(min(np.flatnonzero(chances > 1 - _TAIL), default=len(deltas) - 1), 1)

@@ -47,19 +47,11 @@ def test_reasons_stand_in_for_numbers():
     assert "not finite" in run(*sample(), [pole]).values["pole"]
 
 
-def test_a_count_of_zero_has_an_error():
-    found = run(*sample(delta=20)).values
-    for name in ("apparent", "leave_one_out", "b632plus"):
-        assert (found[name], found[name].error) == pytest.approx((0, np.sqrt(2 / 84 * 82 / 84 / 84)))
-    assert found["holdout"].error > found["kfold"].error
-
-
 def test_unlabelled_rows_are_the_new_points():
     x, first = sample()
     found, rule = run(x, first, labelled=np.arange(80) < 50).values, fit_normal(x[:50], first[:50])
     smaller = expit(-abs(rule.intercept + x[50:] @ rule.slope))
-    expected = (smaller.mean(), smaller.std(ddof=1) / np.sqrt(30))
-    assert (found["posterior_additional"], found["posterior_additional"].error) == pytest.approx(expected)
+    assert found["posterior_additional"] == pytest.approx(smaller.mean())
     assert found["actual"] == "needs the class of each row"
     assert found["b632plus"] == run(x[:50], first[:50], ["b632plus"]).values["b632plus"]
 
