@@ -1,5 +1,9 @@
 """Plans from a pilot study."""
 
+import json
+
+import numpy as np
+import pandas as pd
 import pytest
 
 import asymptotics as asy
@@ -10,6 +14,37 @@ def pilot(distance=2.0, interval=(1.5, 2.5), **settings):
     """What a plan reads of the JSON of estimate."""
     usual = {"p": 2, "model": "normal", "prior": "1/2", "sampling": "separate", "fraction": "1/2"}
     return {"settings": usual | settings, "corrected_distance": distance, "distance_interval": interval}
+
+
+@pytest.fixture
+def data():
+    first = np.arange(41) % 3 == 0
+    x = np.random.default_rng(0).normal(size=(41, 2)) + 1.5 * first[:, None]
+    return pd.DataFrame({"a": x[:, 0], "b": x[:, 1], "group": np.where(first, "ill", "well")})
+
+
+def test_a_pilot_gives_the_same_plan_in_python_and_on_the_command_line(data, tmp_path, capsys):
+    estimates = asy.estimate(data, label="group", prior=0.3, estimators=["apparent"])
+    found = asy.plan(pilot=estimates, excess=0.01)
+    assert found.delta == pytest.approx(estimates.corrected_distance, rel=1e-3)
+    assert found.delta < estimates.distance
+    assert found.n == asy.plan(p=2, delta=found.delta, prior=0.3, fraction="14/41", excess=0.01).n
+    ends = [found.alternatives[end].delta for end in ("lower", "upper")]
+    assert ends == pytest.approx(estimates.distance_interval, rel=1e-3)
+
+    data.to_csv(table := tmp_path / "data.csv", index=False)
+    assert (
+        main(["estimate", str(table), "--label", "group", "--prior", "0.3", "--estimator", "apparent", "--json"]) == 0
+    )
+    (saved := tmp_path / "pilot.json").write_text(capsys.readouterr().out)
+    assert main(["plan", "--pilot", str(saved), "--excess", "0.01", "--json"]) == 0
+    assert json.loads(capsys.readouterr().out) == json.loads(json.dumps(found.to_dict()))
+
+
+def test_a_pilot_with_no_prior_is_sampled_at_its_exact_share(data):
+    estimates = asy.estimate(data, label="group", model="least_squares", estimators=["apparent"])
+    stated = asy.plan(estimates, n=60, replicates=100, rng=0).conventions
+    assert (stated["model"], stated["prior"], stated["sampling"]) == ("least_squares", "14/41", "mixed")
 
 
 def test_each_row_is_the_plain_plan_at_its_distance():

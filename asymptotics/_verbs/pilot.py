@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
+from asymptotics._families.classification.averages import ACTUAL
 from asymptotics._families.classification.model import Model
 from asymptotics._families.classification.settings import read_setting
 from asymptotics._verbs.planned import Plan
@@ -48,7 +49,8 @@ class Pilot:
         if self.settings.get("model") is not None:
             with contextlib.suppress(InputError):
                 model: Model = read_setting("model", self.settings["model"])
-                return model
+                if "simulate" in model.verbs(ACTUAL):
+                    return model
         raise UnsupportedError(
             "The pilot's rule is a scikit-learn classifier, or a rule of your own that JSON cannot hold, so a plan "
             "cannot simulate it; give the rule to plan for, such as model='normal'."
@@ -84,8 +86,8 @@ class Pilot:
             )
         if self.distance is None:
             raise InputError(
-                "The pilot gives no distance, which needs labels, more rows than features, and no collinear features; "
-                "estimate again on such data, or give delta."
+                "The pilot gives no distance, as happens with too few rows for its features, or with collinear ones; "
+                "estimate again with fewer features, or give delta."
             )
         return {**own, **given, "model": model, "delta": _rounded(self.distance)}
 
