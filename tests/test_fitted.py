@@ -194,7 +194,7 @@ def test_memory_is_linear_in_the_rows():
         ("logistic", Y, {}, "give design="),
         ("logistic", Y, {"design": X[1:]}, "20 observations and 19 rows"),
         ("logistic", Y, {"design": X @ [[1, 0, 0, 2], [0, 1, 0, 0], [0, 0, 1, 1]]}, "'x3' is a .* of 'x0', 'x2';"),
-        ("logistic", Y, {"design": {"site": ["a"] * 20}}, "'site' holds 'a'.*code it as numbers"),
+        ("logistic", Y, {"design": {"dose": [1, "l"] * 10}}, "'dose' holds 'l' in row 1"),
         ("censored", [1, 2], {}, "Nothing says which rows are censored"),
         ("censored", [1, 2], {"status": [1, 2]}, "status is 2 in row 1"),
         ("censored", [1, 2], {"status": [0, 0]}, "Every row is censored"),

@@ -97,3 +97,8 @@ def test_an_index_that_follows_the_classes_does_not_lower_the_error():
     expected = asy.estimate(FRAME, label="y", estimators="leave_one_out").lead.value
     assert json.loads(run.stdout)["estimates"]["leave_one_out"]["value"] == expected > 0.3
     assert "'specimen', is passed over" in run.stderr
+
+
+def test_a_categorical_of_whole_numbers_is_a_factor():
+    content = FRAME.assign(stage=pd.Categorical([1, 2, 10, 2] * 10)).to_parquet()
+    assert read(content).columns == ("a", "b", "stage=2", "stage=10")

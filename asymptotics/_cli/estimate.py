@@ -10,16 +10,25 @@ import asymptotics as asy
 from asymptotics._cli import options, output
 from asymptotics._settings import SETTINGS
 
-LAYOUT = ("delimiter", "decimal", "skip", "header", "encoding")
+LAYOUT = ("delimiter", "decimal", "skip", "header", "encoding", "sheet", "factors")
 layout = options.group(
     click.option(
-        "--delimiter", metavar="CHAR", help="What separates the fields, such as ';' or tab (default: sniffed)."
+        "--delimiter", metavar="CHAR", help="What separates the fields, such as ';', tab or space (default: sniffed)."
     ),
     click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark (default: the one in the file)."),
     click.option("--skip", type=click.IntRange(min=0), metavar="INT", help="The number of lines above the table."),
     click.option("--header/--no-header", default=None, help="Whether the table starts with names (default: sniffed)."),
-    click.option("--encoding", metavar="NAME", help="Such as cp1252 or utf-16 (default utf-8)."),
+    click.option("--encoding", metavar="NAME", help="Such as cp1252 (default: UTF-8, or as a byte-order mark says)."),
+    click.option("--sheet", metavar="NAME", help="The sheet of a workbook (default: the first that has the label)."),
+    click.option(
+        "--factors",
+        multiple=True,
+        callback=lambda context, option, lists: column_names(lists),
+        metavar="A,B,...",
+        help="Columns whose numbers are the levels of a factor.",
+    ),
 )
+incomplete = click.option("--drop-incomplete", is_flag=True, help="Leave out the rows that lack a value.")
 _HELP = {
     "model": "normal (default), mixture (default if no label), another of list's models, or 'loss(exp(-w))'.",
     "prior": "The probability of class 1 (default: its share of the labelled rows).",
@@ -36,6 +45,8 @@ def column_names(lists: Sequence[str]) -> list[str] | None:
 @click.argument("file", type=click.File("rb"))
 @click.option("--label", metavar="COLUMN", help="The column of classes; an empty cell is a row without a label.")
 @click.option("--features", multiple=True, metavar="A,B,...", help="The columns to use (default: all but the label).")
+@click.option("--exclude", multiple=True, metavar="A,B,...", help="The columns to leave out.")
+@incomplete
 @click.option("--classes", multiple=True, metavar="A,B", help="The two classes to use, class 1 first.")
 @click.option("--estimator", "estimators", multiple=True, metavar="NAME", help="A name or formula; may be repeated.")
 @options.on
@@ -48,6 +59,8 @@ def estimate(
     file: BinaryIO,
     label: str | None,
     features: tuple[str, ...],
+    exclude: tuple[str, ...],
+    drop_incomplete: bool,
     classes: tuple[str, ...],
     estimators: tuple[str, ...],
     all_rows: bool,
@@ -56,13 +69,14 @@ def estimate(
 ) -> None:
     """Estimate a classifier's error rate on your own data.
 
-    FILE is CSV, TSV or Parquet, or - for standard input. Without --label no row has a label. For the
-    estimates of a likelihood, see `asymptotics fit`.
+    FILE is a text file, a workbook or Parquet, or - for standard input. Without --label no row has a label.
+    For the estimates of a likelihood, see `asymptotics fit`.
 
     \b
     Examples:
       asymptotics estimate docs/data/iris.csv --label species --classes versicolor,virginica
       asymptotics estimate data.csv --label group --features height,weight --prior 0.3 --json
+      asymptotics estimate data.xlsx --label group --exclude name --factors site --drop-incomplete
       asymptotics estimate data.parquet --label group --estimator posterior --estimator "Phi(-w/D)"
     """
     from asymptotics._cli.files import opened
@@ -70,7 +84,8 @@ def estimate(
 
     layout = options.given({name: rest.pop(name) for name in LAYOUT})
     with opened(file, label=label, **layout) as table:
-        data = dataset(table, label=label, features=column_names(features), classes=column_names(classes))
+        names = {"features": column_names(features), "exclude": column_names(exclude), "classes": column_names(classes)}
+        data = dataset(table, label=label, drop_incomplete=drop_incomplete, **names)
     settings = options.given({**rest, "estimators": list(estimators) or None})
     found = asy.estimate(data, **settings)
     output.show(found.all_rows() if all_rows else found, as_json=as_json)

@@ -1,27 +1,32 @@
 """A data file as named columns. DuckDB works on a scratch copy, so a path is never taken for a pattern or a URL."""
 
+import csv
 import io
+import shlex
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, BinaryIO
 
 import duckdb
+from xopen import xopen
 
 from asymptotics._cli.delimited import read_delimited
+from asymptotics._cli.lines import Lines, decoded, of_sheet
 from asymptotics._cli.parquet import read_parquet
 from asymptotics._data.columns import Columns
 from numeric.errors import InputError
 
 OFFLINE = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
+_PARQUET, _WORKBOOKS = b"PAR1", (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
 @contextmanager
-def opened(source: BinaryIO, *, label: str | None, **layout: Any) -> Iterator[Columns]:
-    """The columns of a CSV, TSV or Parquet file, which can be fetched until the block ends."""
-    stream = io.BufferedReader(source)  # type: ignore[type-var]
+def opened(source: BinaryIO, *, label: str | None, factors: Sequence[str] = (), **layout: Any) -> Iterator[Columns]:
+    """The columns of a text file, a workbook or a Parquet file, which can be fetched until the block ends."""
     with (
         TemporaryDirectory() as scratch,
         duckdb.connect(config={**OFFLINE, "temp_directory": scratch}) as database,
@@ -29,14 +34,54 @@ def opened(source: BinaryIO, *, label: str | None, **layout: Any) -> Iterator[Co
         database.execute("SET enable_progress_bar = false")
         copy = Path(scratch, "data")
         try:
-            if stream.peek(4).startswith(b"PAR1"):
-                if layout:
-                    raise InputError(f"A Parquet file states its own layout; drop --{next(iter(layout))}.")
-                with copy.open("wb") as target:
-                    shutil.copyfileobj(stream, target)
-                yield read_parquet(database, copy)
-            else:
-                yield read_delimited(database, stream, copy, label=label, **layout)
-        except (duckdb.Error, OSError) as error:
+            _unpack(source, copy)
+            table = replace(_read(database, copy, label, layout), option=_option, is_file=True)
+            yield replace(table, factors=dict.fromkeys(table.find_all(factors, "factors"), ()) | dict(table.factors))
+        except UnicodeError:
+            raise InputError(
+                f"The file is not {layout.get('encoding', 'UTF-8')} text; name its encoding, as in --encoding cp1252 "
+                "for a CSV file from Excel, or save it as CSV in UTF-8."
+            ) from None
+        except (duckdb.Error, csv.Error, OSError) as error:
             cause = str(error).splitlines()[0].replace(str(copy), "FILE").rstrip(".")
             raise InputError(f"Cannot read the file ({cause}); save it again as CSV or Parquet.") from None
+
+
+def _unpack(source: BinaryIO, copy: Path) -> None:
+    with copy.open("wb") as target:
+        try:
+            shutil.copyfileobj(xopen(source, "rb", threads=0), target)
+        except Exception as error:  # Each decompressor has errors of its own.
+            raise OSError(str(error)) from None
+
+
+def _read(database: duckdb.DuckDBPyConnection, copy: Path, label: str | None, layout: dict[str, Any]) -> Columns:
+    def refuse(kind: str, *options: str) -> None:
+        if extra := [option for option in options if option in layout]:
+            raise InputError(f"--{extra[0]} does not apply to {kind}; drop it.")
+
+    with copy.open("rb") as stream:
+        if (magic := stream.peek(4)[:4]) == _PARQUET:
+            refuse("a Parquet file, which states its own layout", *layout)
+            return read_parquet(database, copy)
+        how = {key: layout.get(key) for key in ("delimiter", "decimal", "header")}
+        if magic in _WORKBOOKS:
+            refuse("a workbook", "delimiter", "encoding")
+            how |= {"delimiter": ",", "decimal": (decimal := layout.get("decimal", "."))}
+            text = of_sheet(stream, layout.get("sheet"), label, decimal)
+        else:
+            refuse("a text file", "sheet")
+            text = decoded(stream, layout.get("encoding"))
+        lines = Lines(text, layout.get("skip"))
+        return read_delimited(
+            database, lines, copy.with_name("rows"), label=label, has_title="skip" not in layout, **how
+        )
+
+
+def _option(name: str, columns: Sequence[str] | None = None) -> str:
+    """A setting as it is typed in a shell, with the columns for it, if any."""
+    option, text = f"--{name.replace('_', '-')}", io.StringIO()
+    if columns is None:
+        return option
+    csv.writer(text, lineterminator="").writerow(columns)
+    return f"{option} {shlex.quote(text.getvalue())}"

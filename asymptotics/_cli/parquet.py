@@ -5,7 +5,7 @@ from pathlib import Path
 
 import duckdb
 
-from asymptotics._cli.delimited import note
+from asymptotics._cli.lines import note
 from asymptotics._data.columns import Array, Columns, as_array, listed
 from numeric.errors import InputError
 
@@ -15,7 +15,7 @@ _TIMES = {"timedelta64": "m8[ns]", "period": "M8[ns]"}
 
 def read_parquet(database: duckdb.DuckDBPyConnection, path: Path) -> Columns:
     table = database.read_parquet(str(path), hive_partitioning=False)
-    names, (index, times) = _names(database, path), _pandas_layout(database, path)
+    names, (index, times, factors) = _names(database, path), _pandas_layout(database, path)
     kept = [j for j, name in enumerate(names) if name not in index]
     if stored := [name for name in names if name in index]:
         note(f"The pandas index, {listed(stored)}, is passed over; to use it, save the frame after reset_index().")
@@ -29,7 +29,7 @@ def read_parquet(database: duckdb.DuckDBPyConnection, path: Path) -> Columns:
         rows=len(table),
         column=column,
         row=lambda i: f"row {i + 1}",
-        option="--{}".format,
+        factors={k: () for k, j in enumerate(kept) if names[j] in factors},
     )
 
 
@@ -49,16 +49,18 @@ def _names(database: duckdb.DuckDBPyConnection, path: Path) -> list[str]:
     return names
 
 
-def _pandas_layout(database: duckdb.DuckDBPyConnection, path: Path) -> tuple[set[str], dict[str, str]]:
-    """The columns that hold a pandas index, and the NumPy types of those that hold durations or periods."""
+def _pandas_layout(database: duckdb.DuckDBPyConnection, path: Path) -> tuple[set[str], dict[str, str], set[str]]:
+    """The columns that hold a pandas index, the NumPy types of durations and periods, and the categorical columns."""
     query = "SELECT value FROM parquet_kv_metadata(?) WHERE key = 'pandas'::BLOB"
     if not (found := database.execute(query, [str(path)]).fetchall()):
-        return set(), {}
+        return set(), {}, set()
     try:
         layout = json.loads(found[0][0])
         # A range index is described by a dictionary, and has no column.
         index = {name for name in layout["index_columns"] if isinstance(name, str)}
-        kinds = {c.get("field_name", c["name"]): str(c["numpy_type"]).partition("[")[0] for c in layout["columns"]}
+        columns = {column.get("field_name", column["name"]): column for column in layout["columns"]}
+        kinds = {name: str(column["numpy_type"]).partition("[")[0] for name, column in columns.items()}
+        factors = {name for name, column in columns.items() if column.get("pandas_type") == "categorical"}
     except (ValueError, KeyError, TypeError, AttributeError):
         raise InputError("The file's record of its pandas index is damaged; save it again.") from None
-    return index, {name: _TIMES[kind] for name, kind in kinds.items() if kind in _TIMES}
+    return index, {name: _TIMES[kind] for name, kind in kinds.items() if kind in _TIMES}, factors

@@ -7,7 +7,7 @@ from typing import Any, BinaryIO
 import click
 
 from asymptotics._cli import options, output, own
-from asymptotics._cli.estimate import LAYOUT, column_names, layout
+from asymptotics._cli.estimate import LAYOUT, column_names, incomplete, layout
 from numeric.errors import InputError
 
 _columns = options.group(
@@ -100,6 +100,7 @@ def derive(rest: dict[str, Any], form: str, name: str) -> None:
 )
 @click.option("--method", metavar="KIND", help="correction (default), or firth for the root of the adjusted score.")
 @click.option("--of", "functions", multiple=True, metavar="FORMULA", help="A function of the parameters to add.")
+@incomplete
 @layout
 @options.as_json
 def fit(
@@ -110,13 +111,14 @@ def fit(
     status: str | None,
     method: str | None,
     functions: tuple[str, ...],
+    drop_incomplete: bool,
     as_json: bool,
     **rest: Any,
 ) -> None:
     """Fit a likelihood to your own data, and correct the bias of its estimates.
 
-    FILE is CSV, TSV or Parquet, or - for standard input. A covariate or known parameter is read from the column of
-    its name, unless --at gives it another.
+    FILE is a text file, a workbook or Parquet, or - for standard input. A covariate or known parameter is read from
+    the column of its name, unless --at gives it another.
 
     \b
     Examples:
@@ -134,5 +136,7 @@ def fit(
     with _table(file, **how) as table:
         column = table.names[table.find(response or model.density.variable.name, "response")]
         columns: Any = {"design": column_names(design), "intercept": bool(intercept), "status": status}
-        found = corrected(model, column, data=table, method=method, known=known, **columns)
+        found = corrected(
+            model, column, data=table, method=method, known=known, drop_incomplete=drop_incomplete, **columns
+        )
     output.show(found.including(*functions), as_json=as_json)

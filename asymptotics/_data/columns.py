@@ -1,9 +1,9 @@
-"""Arrays, lists and frames as named columns, and columns as numbers."""
+"""Arrays, lists and frames as named columns. Frames of every library come through narwhals."""
 
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from decimal import Decimal
-from numbers import Real
 from typing import Any
 from unicodedata import normalize
 
@@ -19,7 +19,7 @@ def fold(text: str) -> str:
     return normalize("NFKC", text).strip().casefold()
 
 
-def listed(names: Sequence[str], most: int = 8) -> str:
+def listed(names: Sequence[str], most: int = 100) -> str:
     shown = ", ".join(repr(name[:40]) for name in names[:most])
     return shown if len(names) <= most else f"{shown} and {len(names) - most} more"
 
@@ -38,9 +38,22 @@ def absent(value: Any) -> bool:
     return isinstance(value, float | np.floating | Decimal) and bool(value != value)
 
 
+def require_distinct(names: Sequence[str], what: str = "columns") -> None:
+    if len(set(names)) < len(names):
+        repeats = [f"{count} {what} are called {name!r}" for name, count in Counter(names).items() if count > 1]
+        raise InputError(f"{', and '.join(repeats)}; give each a name of its own.")
+
+
+def _keyword(name: str, columns: Sequence[str] | None = None) -> str:
+    return f"{name}=" + ("True" if name == "drop_incomplete" else "" if columns is None else repr(list(columns)))
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Columns:
     """Named columns of equal length. ``matrix`` holds them all, where the user's array can serve as it is.
+
+    ``factors`` has the columns that are declared categorical, each with its levels if they have an order. In a text
+    file, ``written`` gives a column's cells as they were typed, and ``quoted`` has the columns that it marks as text.
 
     ``row`` and ``option`` spell a row and a setting as the user knows them. ``hint`` follows a cell that looks like a
     number but was not read as one.
@@ -50,28 +63,42 @@ class Columns:
     rows: int
     column: Callable[[int], Array]
     matrix: Array | None = None
+    factors: Mapping[int, Sequence[Any]] = field(default_factory=dict)
+    written: Callable[[int], Array] | None = None
+    quoted: frozenset[int] = frozenset()
     row: Callable[[int], str] = "row {} (counting from 0)".format
-    option: Callable[[str], str] = "{}=".format
+    option: Callable[..., str] = _keyword
     hint: str = ""
+    is_file: bool = False
+
+    def labels(self, j: int) -> Array:
+        """A column whose values are names, in which 1.10 is not 1.1."""
+        return (self.written or self.column)(j)
 
     def find(self, wanted: Any, setting: str) -> int:
+        return self.find_all([wanted], setting)[0]
+
+    def find_all(self, wanted: Sequence[Any], setting: str) -> list[int]:
+        found = [self.position(name, setting) for name in wanted]
+        if unknown := [str(name) for name, j in zip(wanted, found, strict=True) if j is None]:
+            raise InputError(
+                f"There {'is no column' if len(unknown) == 1 else 'are no columns'} {listed(unknown)}; "
+                f"for {self.option(setting)} choose from {listed(self.names)}."
+            )
+        return [j for j in found if j is not None]
+
+    def position(self, wanted: Any, setting: str) -> int | None:
         """A column by its name, failing that in any letter case, failing that by its position if an integer."""
         text = str(wanted)
         found = [j for j, name in enumerate(self.names) if name == text]
         found = found or [j for j, name in enumerate(self.names) if fold(name) == fold(text)]
         if len(spellings := sorted({self.names[j] for j in found})) > 1:
             raise InputError(f"{text!r} may be any of {listed(spellings)}; spell it exactly in {self.option(setting)}.")
-        if len(found) > 1:
-            raise InputError(f"{len(found)} columns are called {text!r}; give each a name of its own.")
+        require_distinct([self.names[j] for j in found])
         if found:
             return found[0]
-        if (
-            isinstance(wanted, int | np.integer)
-            and not isinstance(wanted, bool)
-            and abs(wanted + 0.5) < len(self.names)
-        ):
-            return int(wanted) % len(self.names)
-        raise InputError(f"There is no column {text!r}; for {self.option(setting)} choose from {listed(self.names)}.")
+        is_integer = isinstance(wanted, int | np.integer) and not isinstance(wanted, bool)
+        return int(wanted) % len(self.names) if is_integer and abs(wanted + 0.5) < len(self.names) else None
 
 
 def as_array(values: Any, name: str) -> Array:
@@ -84,10 +111,8 @@ def as_array(values: Any, name: str) -> Array:
         return np.where(np.ma.getmaskarray(values), np.array(np.nan if values.dtype.kind == "f" else None), values.data)
     if hasattr(values, "toarray"):
         raise InputError(f"{name} is a sparse matrix; pass {name}.toarray().")
-    if hasattr(values, "collect"):
-        raise InputError(f"{name} is a lazy frame; pass {name}.collect().")
-    if hasattr(values, "to_numpy"):
-        return np.asarray(values.to_numpy())
+    if (frame := _frame(values)) is not None:
+        return np.asarray(frame.to_numpy())
     try:
         array = np.asarray(values)
     except ValueError:
@@ -95,18 +120,46 @@ def as_array(values: Any, name: str) -> Array:
     return np.asarray(values, dtype=object) if array.dtype.kind in "US" else array
 
 
+def _frame(x: Any) -> Any:
+    """A frame or series of any library as that of narwhals, and None for anything else."""
+    if isinstance(x, np.ndarray | list | tuple | range):
+        return None
+    import narwhals as nw
+
+    try:
+        found = nw.from_native(x, allow_series=True, pass_through=True)
+    except nw.exceptions.DuplicateError:
+        require_distinct([str(name) for name in getattr(x, "column_names", x.columns)])
+        raise
+    if isinstance(found, nw.LazyFrame):
+        raise InputError("A lazy frame has no values yet; compute it first, as with .collect().")
+    return found if isinstance(found, nw.DataFrame | nw.Series) else None
+
+
+def _categories(series: Any) -> Sequence[Any] | None:
+    """The levels of a categorical column, or none of them if they have no order. None for any other column."""
+    if type(series).__name__ == "Categorical":  # pandas has these outside any series too.
+        return list(series.categories)
+    if (frame := _frame(series)) is None:
+        return None
+    import narwhals as nw
+
+    if frame.dtype not in (nw.Categorical, nw.Enum):
+        return None
+    if frame.implementation.is_pandas_like():
+        return list(frame.to_native().dtype.categories)
+    return list(getattr(frame.dtype, "categories", ()))
+
+
 def columns_of(x: Any) -> Columns:
-    if isinstance(x, np.ndarray):
-        if x.dtype.names and x.ndim == 1:
-            return _named(x.dtype.names, [x[name] for name in x.dtype.names])
-    elif isinstance(x, Mapping):
+    if isinstance(x, Mapping):
         return _named(list(x), list(x.values()))
-    elif hasattr(x, "to_numpy") and hasattr(x, "to_frame"):
-        return _named(["x0" if x.name is None or x.name == "" else x.name], [x])
-    elif hasattr(x, "iloc"):
-        return _named(x.columns, [x.iloc[:, j] for j in range(x.shape[1])])
-    elif hasattr(x, "get_columns"):
-        return _named(x.columns, x.get_columns())
+    if isinstance(x, np.ndarray) and x.dtype.names and x.ndim == 1:
+        return _named(x.dtype.names, [x[name] for name in x.dtype.names])
+    if (frame := _frame(x)) is not None:
+        if hasattr(frame, "columns"):
+            return _named(frame.columns, list(frame.iter_columns()))
+        return _named(["x0" if frame.name is None or frame.name == "" else frame.name], [frame])
     array = as_array(x, "X")
     if array.ndim not in (1, 2):
         found = f"has {array.ndim} axes" if array.ndim else f"is a {type(x).__name__}"
@@ -125,42 +178,8 @@ def _named(names: Sequence[Any], series: Sequence[Any]) -> Columns:
     if len(lengths) > 1 or -1 in lengths:
         raise InputError("The columns of X differ in length; give each one value for every row.")
     return Columns(
-        names=tuple(map(str, names)), rows=max(lengths, default=0), column=lambda j: as_array(series[j], "X")
+        names=tuple(map(str, names)),
+        rows=max(lengths, default=0),
+        column=lambda j: as_array(series[j], "X"),
+        factors={j: levels for j, levels in enumerate(map(_categories, series)) if levels is not None},
     )
-
-
-def _reads_as_number(value: Any) -> bool:
-    try:
-        float(value)
-    except (TypeError, ValueError):
-        return False
-    return True
-
-
-def numbers(table: Columns, j: int, rows: NDArray[np.intp] | None, *, has_labels: bool, remedy: str = "") -> Array:
-    """The given rows of column j as real numbers, with NaN where a value is missing."""
-    values = table.column(j) if rows is None else table.column(j)[rows]
-    name, remedy = table.names[j], remedy or f"choose the columns with {table.option('features')}"
-    if values.ndim != 1 or values.dtype.kind in "cmMV":
-        kind = {"c": "complex numbers", "m": "durations", "M": "dates"}.get(values.dtype.kind, "several values a row")
-        raise InputError(f"Column {name!r} holds {kind}, and features are real numbers; {remedy}.")
-    if values.dtype.kind in "fiub":
-        return values
-    cells = [np.nan if absent(cell) else cell for cell in values.tolist()]
-    foreign = [i for i, cell in enumerate(cells) if not isinstance(cell, float | Real | Decimal | np.bool_)]
-    if not foreign:
-        return np.array(cells, dtype=np.float64)
-    i = next((i for i in foreign if not _reads_as_number(cells[i])), None)
-    if i is None and not table.hint:
-        raise InputError(f"Column {name!r} holds numbers stored as text; convert it, or {remedy}.")
-    i = foreign[0] if i is None else i
-    if _reads_as_number(str(cells[i]).replace(",", "").replace(".", "")):
-        remedy = f"correct the value{table.hint}, or {remedy}"
-    elif any(isinstance(cell, Real) and cell == cell for cell in cells) or any(
-        isinstance(cell, str) and _reads_as_number(cell) for cell in cells[:100]
-    ):
-        remedy = f"correct the value, or {remedy}"
-    elif not has_labels:
-        remedy = f"if it has the classes, name it with {table.option('label')}, or else {remedy}"
-    where = table.row(i if rows is None else int(rows[i]))
-    raise InputError(f"Column {name!r} holds {str(cells[i])[:40]!r} in {where}, which is not a number; {remedy}.")

@@ -8,14 +8,13 @@ from typing import Any
 import numpy as np
 
 from asymptotics._bridge.rows import row_model
-from asymptotics._data.columns import Array
+from asymptotics._data.columns import Array, require_distinct
 from asymptotics._data.fitted import Fitted, Solution
 from asymptotics._data.observations import (
     Source,
     as_table,
     censoring,
     has_names,
-    require_distinct,
     require_support,
     require_whole,
 )
@@ -45,6 +44,7 @@ def corrected(
     intercept: bool,
     status: Any,
     method: Any,
+    drop_incomplete: bool,
     known: Mapping[str, Any],
 ) -> Fitted:
     """What `MLE.estimate` returns."""
@@ -56,15 +56,18 @@ def corrected(
         raise InputError("This fit has no linear predictor; define one with predictor='eta', or drop the design.")
     if data is None and has_names(sample) and len(as_table(sample).names) > 1:
         data, sample = sample, density.variable.name
-    source = Source.of(data)
+    source = Source.of(data, may_drop=True)
+    if drop_incomplete:
+        unasked = source.named_as([x for x in density.known if x not in dict(density.given)])
+        source.drop_incomplete({"sample": sample, "design": design, "status": status}, unasked | dict(known))
     y = source.vector(sample, "sample")
     x, columns = source.design(design, intercept=intercept) if has_predictor or design is not None else (None, [])
     if not has_predictor and x is not None:
-        known = _covariates_in(density, x, columns) | dict(known)
+        known = _covariates_in(density, source.in_all_rows(x), columns) | dict(known)
     model, described, may_diverge = _prepared(fit)
     rows = _rows(fit, model, y, status, known, source)
     common = in_order(fit)[has_predictor:]
-    require_distinct(names := [*columns * has_predictor, *(symbol.name for symbol in common)])
+    require_distinct(names := [*columns * has_predictor, *(symbol.name for symbol in common)], "columns or parameters")
     back = np.eye(len(names))
     if has_predictor and x is not None:
         basis, back[: len(columns), : len(columns)] = orthonormal(x, columns)
@@ -87,7 +90,7 @@ def corrected(
         method=method,
         n=len(y),
         conventions=stated | {x.name: f"{scalars[x]:g}" for x in scalars if x != density.censored},
-        notes=tuple(notes),
+        notes=(*source.notes, *notes),
         names=tuple(names),
         ranges=((-np.inf, np.inf),) * rows.width + rows.model.ranges[has_predictor:],
         known={x.name: value for x, value in scalars.items()},
@@ -118,7 +121,7 @@ def _rows(fit: Fit, model: Model, y: Array, status: Any, given: Mapping[str, Any
     density = fit.density
     ranges, fixed = dict(zip(density.parameters, density.ranges, strict=True)), dict(density.given)
     open_ = {x: ranges[x] for x in density.known if x not in fixed}
-    in_table = {x.name: x.name for x in open_ if source.table and x.name in source.table.names}
+    in_table = source.named_as(open_)
     known = source.values(open_, in_table | dict(given)) | {x: np.array(float(value)) for x, value in fixed.items()}
     for symbol in (x for x in open_ if x not in known and x != density.censored):
         if symbol not in density.covariates.fixed or len(density.covariates.rows) != len(y):

@@ -1,25 +1,25 @@
 """A user's arrays or frames as validated data. Whatever is left out or interpreted is noted; the rest is refused."""
 
-import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from asymptotics._data.columns import Array, Columns, as_array, columns_of, items, numbers
+from asymptotics._data.coding import Coded, coded_alike, read_columns, with_dummies
+from asymptotics._data.columns import Array, Columns, as_array, columns_of, items, listed, require_distinct
+from asymptotics._data.faults import Fault, complete_rows, refusal
+from asymptotics._data.identifiers import row_names, row_numbers, suspects
 from asymptotics._data.labels import no_labels, read_labels
 from numeric.errors import InputError
 from numeric.observed.data import Data
 
-IDENTIFIER = re.compile(
-    r"(?i:|unnamed: \d+|__index_level_\d+__|index|idx|level_0|#|row[ _.]?(names?|n[or]|num|number|id|index)?"
-    r"|(.*[ _.-])?id|id[ _.]?(n[or]|num|number))|.*[a-z]I[Dd]"
-)
-# A shorter run of whole numbers is too likely to be a measurement.
-SHORTEST_COUNTER = 10
+_NO_ROWS = "The data have no rows; give one row for each case."
+_ROW_NAMES = "Passed over as row names or an index: {}."
+_CONSTANT = "Left out as constant in the rows used: {}."
 
 
 def dataset(
@@ -37,51 +37,84 @@ def dataset(
     Parameters
     ----------
     X
-        An array, a list of rows, a dictionary of columns, or a pandas or Polars frame or series. The columns of an
-        array are called x0, x1, ...
+        An array, a list of rows, a dictionary of columns, or a frame or series. The columns of an array are called x0,
+        x1, ...
     y, label
         The labels, or the column of X that has them. A missing label makes its row unlabelled.
     features
-        The columns to use, by name or position. The default is all but the label, and refuses identifiers.
+        The columns to use, by name or position. The default is all but the label and row names, and refuses what looks
+        like an identifier.
+    exclude
+        The columns to leave out. One such as ``colour=red`` is a column of a coded factor.
     classes
         The two classes to use, class 1 first. The default is the two that occur, in sorted order.
+    drop_incomplete
+        Whether to leave out the rows in which a feature is missing.
+
+    Examples
+    --------
+    >>> data = dataset({"id": [7, 4, 9], "size": [1.5, 2, 3], "colour": ["red", "blue", "red"]}, ["a", "b", "b"])
+    >>> data.columns, data.x[0].tolist()
+    (('size', 'colour=red'), [1.5, 1.0])
     """
     table = X if isinstance(X, Columns) else columns_of(X)
     if not table.rows:
-        raise InputError("The data have no rows; give one row for each case.")
+        raise InputError(_NO_ROWS)
     at = None if label is None else table.find(label, "label")
     if at is not None and y is not None:
         raise InputError("The labels are given twice; pass either y or label=.")
-    if at is not None or y is not None:
-        labels = read_labels(_one_per_row(y if at is None else table.column(at), X, table), classes, table)
+    if has_labels := at is not None or y is not None:
+        labels = read_labels(_one_per_row(y if at is None else table.labels(at), X, table), classes, table)
     elif classes is None:
         labels = no_labels(table.rows)
     else:
         raise InputError(f"{table.option('classes')} needs labels; name their column with {table.option('label')}.")
 
-    used = _features(table, features, at)
-    excluded = set() if exclude is None else {table.find(name, "exclude") for name in items(exclude)}
-    used = [j for j in used if j not in excluded]
-    names = tuple([table.names[j] for j in used])
-    if table.matrix is None:
-        _refuse_names(names, table, suspicious=features is None)
-        x = np.empty((len(labels.first), len(used)))
-        for k, j in enumerate(used):
-            x[:, k] = numbers(table, j, labels.rows, has_labels=at is not None or y is not None)
-    else:
-        x = table.matrix if names == table.names else table.matrix[:, used]
-        x = np.asarray(x if labels.rows is None else x[labels.rows], dtype=np.float64)
-    if drop_incomplete and not (kept := ~np.isnan(x).any(axis=1)).all():
-        note = f"Left out: {len(x) - kept.sum()} of {len(x)} rows, which are incomplete."
-        rows = np.flatnonzero(kept) if labels.rows is None else labels.rows[kept]
-        first, labelled, x = labels.first[kept], labels.labelled[kept], x[kept]
-        labels = replace(labels, first=first, labelled=labelled, rows=rows, notes=(*labels.notes, note))
-    _refuse_missing(x, names, labels.rows, table)
-    if features is None and len(used) > 1:
-        _refuse_counters(table, used, x)
-    return Data(
-        x=x, first=labels.first, labelled=labels.labelled, columns=names, classes=labels.classes, notes=labels.notes
+    excluded = [] if exclude is None else items(exclude)
+    levels = [name for name in excluded if "=" in str(name) and table.position(name, "exclude") is None]
+    used, left_out = _chosen(table, features, [name for name in excluded if name not in levels], at)
+    coded = _read(
+        table,
+        used,
+        labels.rows,
+        excluded,
+        is_listed=features is not None,
+        has_labels=has_labels,
+        y_name=getattr(y, "name", None),
     )
+    first, labelled = labels.first, labels.labelled
+    remedy = f", or leave out columns with {table.option('exclude')}"
+    kept, notes = complete_rows(coded.x, coded.names, labels.rows, table, drop=drop_incomplete, remedy=remedy)
+    if left_out:
+        notes += (f"Left out as asked: {len(left_out)} of {len(table.names)} columns, {listed(left_out)}.",)
+    if kept is not None:
+        coded, first, labelled = replace(coded, x=coded.x[kept]), first[kept], labelled[kept]
+    if features is None and table.matrix is None and len(coded.x) > 1:
+        is_constant = {
+            name: x[0] == x[-1] and (x == x[0]).all() for name, x in zip(coded.names, coded.x.T, strict=True)
+        }
+        coded = coded.without([name for name in coded.names if is_constant[name]], _CONSTANT)
+    coded = with_dummies(coded, without=levels)
+    if not coded.names:
+        raise InputError(" ".join([*coded.notes, "The data have no feature column; give at least one."]))
+    notes = (*labels.notes, *notes, *coded.notes)
+    return Data(
+        x=coded.x,
+        first=first,
+        labelled=labelled,
+        columns=coded.names,
+        factors=tuple(coded.levels),
+        read=partial(new_rows, columns=coded.names, factors=coded.levels),
+        classes=labels.classes,
+        notes=notes,
+    )
+
+
+def new_rows(X: Any, columns: Sequence[str], factors: Mapping[str, Sequence[str]]) -> Array:
+    """The features of other rows, coded as they were for the `Data` that has these columns and factors."""
+    if not (table := columns_of(X)).rows:
+        raise InputError(_NO_ROWS)
+    return coded_alike(table, columns, factors)
 
 
 def _one_per_row(y: Any, frame: Any, table: Columns) -> Array:
@@ -101,58 +134,50 @@ def _one_per_row(y: Any, frame: Any, table: Columns) -> Array:
     return values
 
 
-def _features(table: Columns, features: Any, label: int | None) -> list[int]:
+def _chosen(table: Columns, features: Any, excluded: list[Any], label: int | None) -> tuple[list[int], list[str]]:
+    """The columns to read, and the names of those that would be read if they were not excluded."""
     if features is None:
         used = [j for j in range(len(table.names)) if j != label]
     else:
-        used = [table.find(name, "features") for name in items(features)]
+        used = table.find_all(items(features), "features")
         for j, count in Counter(used).items():
             if count > 1 or j == label:
                 fault = "is the label" if j == label else "is named twice"
                 raise InputError(f"Column {table.names[j]!r} {fault}; drop it from {table.option('features')}.")
-    if not used:
-        raise InputError("The data have no feature column; give at least one column of numbers.")
-    return used
+    left_out = set(table.find_all(excluded, "exclude"))
+    return [j for j in used if j not in left_out], [table.names[j] for j in used if j in left_out]
 
 
-def _identifier(name: str, reason: str, table: Columns) -> InputError:
-    return InputError(
-        f"Column {name!r} {reason}, so it looks like an identifier; list the columns to use with "
-        f"{table.option('features')}, this one too if it is a measurement."
-    )
-
-
-def _refuse_names(names: Sequence[str], table: Columns, *, suspicious: bool) -> None:
-    for name, count in Counter(name.strip() for name in names).items():
-        if suspicious and IDENTIFIER.fullmatch(name):
-            raise _identifier(name, "is named like an index or ID" if name else "has no name", table)
-        if count > 1:
-            raise InputError(f"{count} columns are called {name!r}; give each a name of its own.")
-
-
-def _refuse_missing(x: Array, names: Sequence[str], rows: NDArray[np.intp] | None, table: Columns) -> None:
-    finite = np.isfinite(x)
-    if bad := x.size - np.count_nonzero(finite):
-        i, k = divmod(int(finite.argmin()), x.shape[1])
-        more = f" ({bad} values in all are missing or infinite)" if bad > 1 else ""
-        raise InputError(
-            f"Column {names[k]!r} has {'no' if np.isnan(x[i, k]) else 'an infinite'} value in "
-            f"{table.row(i if rows is None else int(rows[i]))}{more}; fill in or remove the row, or choose the "
-            f"columns with {table.option('features')}."
-        )
-
-
-def _refuse_counters(table: Columns, used: Sequence[int], x: Array) -> None:
-    """A counter has each whole number of a range once, in any order, or whole numbers that rise in every row."""
-    if len(x) < SHORTEST_COUNTER:
-        return
-    for k, start in enumerate(x[0].tolist()):
-        if not start.is_integer() or len(set(x[:SHORTEST_COUNTER, k].tolist())) < SHORTEST_COUNTER:
-            continue
-        values = x[:, k]
-        if (values != np.rint(values)).any() or np.abs(values).max() > 2**53:
-            continue
-        steps = np.diff(values)
-        # Rows sorted by a measurement rise too, but seldom by exactly 1 in most steps.
-        if ((steps > 0).all() and np.median(steps) == 1) or (np.diff(np.sort(values)) == 1).all():
-            raise _identifier(table.names[used[k]], "counts the rows", table)
+def _read(
+    table: Columns,
+    used: list[int],
+    rows: NDArray[np.intp] | None,
+    excluded: list[Any],
+    *,
+    is_listed: bool,
+    has_labels: bool,
+    y_name: Any,
+) -> Coded:
+    """The columns but for row names, or one refusal for all that are at fault. Listed columns are not suspected."""
+    is_named = table.matrix is None
+    passed = row_names(table, used) if is_named and not is_listed else []
+    used = [j for j in used if j not in passed]
+    if is_named:
+        require_distinct([table.names[j].strip() for j in used])
+    coded, faults = read_columns(table, used, rows)
+    if passed:
+        names = ", ".join(listed([table.names[j]]) if table.names[j] else f"the unnamed column {j + 1}" for j in passed)
+        coded = replace(coded, notes=(_ROW_NAMES.format(names), *coded.notes))
+    if not is_listed:
+        coded = coded.without(row_numbers(coded, rows) if is_named else [], _ROW_NAMES)
+        faults = suspects(coded, table) | faults
+        # Labels that were left among the features would be coded like any factor.
+        remedy = f"name it with {table.option('label')} if it has the classes, or list it in {table.option('features')}"
+        for name in coded.levels:
+            if not has_labels or name == y_name:
+                faults[name] = Fault(
+                    "has the name of y" if has_labels else "is a factor, and no labels are given", remedy
+                )
+    if faults:
+        raise refusal({name: faults[name] for name in coded.names if name in faults}, table, excluded)
+    return coded

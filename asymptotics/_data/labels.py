@@ -7,12 +7,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from asymptotics._data.columns import Array, Columns, absent, fold, items, listed
+from asymptotics._data.columns import Array, Columns, items, listed
+from asymptotics._data.levels import Levels, distinct, key_of, levels_of, name_of
 from numeric.errors import InputError
 
-# How programs write a missing value as text. "None" is not among them: it is a common name of a class.
-MISSING = frozenset({"na", "n/a", "#n/a", "<na>", "nan", "null", "?", "\\n"})
-FIRST, SECOND, UNLABELLED, OTHER = range(4)
+_SHOWN = 20
+_MINUS_ONE = (
+    "-1 marks a row without a label, as in scikit-learn, make those labels missing (NaN, None or an empty cell)"
+)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -30,112 +32,67 @@ def no_labels(n: int) -> Labels:
     return Labels(first=np.zeros(n, dtype=bool), labelled=np.zeros(n, dtype=bool), classes=("1", "2"))
 
 
-def _distinct(y: Array) -> tuple[list[Any], NDArray[np.intp]]:
-    """The distinct values, and for each row the position of its value among them."""
-    if y.dtype.kind in "biufU":
-        differs = y != y[0]
-        other = differs.argmax()
-        if other and not np.count_nonzero(differs & (y != y[other])):
-            return [y.item(0), y.item(other)], differs.astype(np.intp)
-        values, codes = np.unique(y, return_inverse=True)
-        return values.tolist(), codes
-    cells = y.tolist()
+def read_labels(y: Array, classes: Any, table: Columns) -> Labels:
+    asked = [] if classes is None else [name_of(name) for name in items(classes)]
     try:
-        position = {value: k for k, value in enumerate(dict.fromkeys(cells))}
+        levels = levels_of(*distinct(y), asked)
     except TypeError:
         raise InputError("The labels hold lists or other containers; give one number or name for each row.") from None
-    return list(position), np.fromiter(map(position.__getitem__, cells), dtype=np.intp, count=len(cells))
-
-
-def _name(value: Any) -> str:
-    if isinstance(value, bytes):
-        return value.decode(errors="backslashreplace").strip()
-    if isinstance(value, float | np.floating) and float(value).is_integer():
-        return str(int(value))
-    return str(value).strip()
-
-
-def _key(name: str) -> tuple[int, Any]:
-    """Equal for spellings of one class. Numbers sort by value, and before names."""
-    if name[-1:].isdecimal():
-        try:
-            number = int(name) if name.isdecimal() else float(name)
-        except ValueError:
-            pass
-        else:
-            if abs(number) < math.inf and "_" not in name:
-                return 0, number
-    return 1, fold(name)
-
-
-def _chosen(classes: Any, groups: dict[Any, list[int]], names: dict[int, str], table: Columns) -> list[Any]:
-    """The keys of the two classes that the user named."""
-    option, keys = table.option("classes"), []
-    for name in map(_name, items(classes)):
-        found = [key for key, members in groups.items() if names[members[0]] == name]
-        found = found or [key for key, members in groups.items() if _key(names[members[0]]) == _key(name)]
-        if not found:
-            present = listed([names[members[0]] for members in groups.values()]) or "none"
-            raise InputError(f"No row has the label {name!r} given in {option}; the labels are {present}.")
-        keys.append(found[0])
-    if len(keys) != 2 or keys[0] == keys[1]:
-        raise InputError(f"{option} takes two different classes; name exactly two, class 1 first.")
-    return keys
-
-
-def read_labels(y: Array, classes: Any, table: Columns) -> Labels:
-    values, codes = _distinct(y)
-    names = {k: _name(value) for k, value in enumerate(values) if not absent(value)}
-    notes = []
-    asked = () if classes is None else [fold(_name(name)) for name in items(classes)]
-    markers = [k for k, name in names.items() if not name or (fold(name) in MISSING and fold(name) not in asked)]
-    if markers:
-        spelled = listed(sorted({names.pop(k) for k in markers}))
-        notes.append(f"The label {spelled} is read as no label, in {np.isin(codes, markers).sum()} of the rows.")
-    if not names and classes is None:
-        raise InputError(f"Every label is missing; to fit rows without labels, give no {table.option('label')} or y.")
-
-    groups: dict[Any, list[int]] = {}
-    for k, name in names.items():
-        groups.setdefault(_key(name), []).append(k)
-    if len(groups) == 1 or (len(asked) == 2 and asked[0] == asked[1]):  # as with the classes "a" and "A"
-        groups = {}
-        for k, name in names.items():
-            groups.setdefault(name, []).append(k)
-    if len(groups) < len(names):
-        counts = np.bincount(codes).tolist()
-        for members in groups.values():
-            members.sort(key=lambda k: (-counts[k], names[k]))  # the commonest spelling names the class
-            if len(spellings := sorted({str(values[k]) for k in members})) > 1:
-                notes.append(f"The labels {listed(spellings)} are read as one class, {names[members[0]]!r}.")
-
-    keys = sorted(groups) if classes is None else _chosen(classes, groups, names, table)
-    found = [names[groups[key][0]] for key in keys]
-    option = table.option("classes")
-    if len(keys) == 1:
-        remedy = f"if {spelled} is a class, name both with {option}" if markers else "give labelled rows of two classes"
-        raise InputError(f"Every labelled row is of class {found[0]!r}; {remedy}.")
-    if len(keys) > 2:
-        counts = np.bincount(codes).tolist()
-        rarest = min(reversed(keys), key=lambda key: sum(counts[k] for k in groups[key]))
-        where = table.row(int(np.isin(codes, groups[rarest]).argmax()))
-        raise InputError(
-            f"The labels have {len(keys)} classes, {listed(found)} ({names[groups[rarest][0]]!r} first occurs in "
-            f"{where}); choose two with {option}."
+    names, codes = levels.names, levels.codes
+    notes = [f"The labels {listed(texts)} are read as one class, {name!r}." for name, texts in levels.merged.items()]
+    if markers := levels.markers:
+        notes.insert(
+            0, f"The label {listed(sorted(markers))} is read as no label, in {sum(markers.values())} of the rows."
         )
-
-    role = [OTHER if k in names else UNLABELLED for k in range(len(values))]
-    for which, key in zip((FIRST, SECOND), keys, strict=True):
-        for k in groups[key]:
-            role[k] = which
-    roles, rows = np.array(role)[codes], None
-    if len(groups) > 2:
-        rows = np.flatnonzero(roles != OTHER)
-        roles = roles[rows]
-        others = listed([names[groups[key][0]] for key in sorted(groups) if key not in keys])
-        notes.append(f"Left out: {len(y) - len(rows)} of {len(y)} rows, labelled {others}.")
-        if UNLABELLED in role:
+    if classes is None and len(names) != 2:
+        raise InputError(_not_two(levels, table))
+    one, two = (0, 1) if classes is None else _chosen(asked, names, table)
+    rows = None
+    if others := [name for k, name in enumerate(names) if k not in (one, two)]:
+        rows = np.flatnonzero((codes == one) | (codes == two) | (codes < 0))
+        codes = codes[rows]
+        notes.append(f"Left out: {len(y) - len(rows)} of {len(y)} rows, labelled {listed(others, _SHOWN)}.")
+        if _has_minus_one(others):
+            notes.append(f"If {_MINUS_ONE}, and the rows are kept.")
+        if (codes < 0).any():
             notes.append("Rows without a label are kept, and taken to belong to the two chosen classes.")
     return Labels(
-        first=roles == FIRST, labelled=roles != UNLABELLED, classes=(found[0], found[1]), rows=rows, notes=tuple(notes)
+        first=codes == one, labelled=codes >= 0, classes=(names[one], names[two]), rows=rows, notes=tuple(notes)
     )
+
+
+def _has_minus_one(names: list[str]) -> bool:
+    return any(key_of(name)[0] == -1 for name in names)
+
+
+def _not_two(levels: Levels, table: Columns) -> str:
+    names, option = levels.names, table.option("classes")
+    if not names:
+        return f"Every label is missing; to fit rows without labels, give no {table.option('label')} or y."
+    if len(names) == 1:
+        remedy = "give labelled rows of two classes"
+        if levels.markers:
+            remedy = f"if {listed(sorted(levels.markers))} is a class, name both with {option}"
+        return f"Every labelled row is of class {names[0]!r}; {remedy}."
+    found = f"The labels have {len(names)} classes, {listed(names, _SHOWN)}"
+    if _has_minus_one(names):
+        return f"{found}. If {_MINUS_ONE}; if it is a class, choose two with {option}."
+    rarest = len(names) - 1 - int(np.bincount(levels.codes + 1)[:0:-1].argmin())
+    where = table.row(int((levels.codes == rarest).argmax()))
+    return f"{found} ({names[rarest]!r} first occurs in {where}); choose two with {option}."
+
+
+def _chosen(asked: list[str], names: list[str], table: Columns) -> list[int]:
+    """The positions of the two classes that the user named: by spelling if possible, or else by value."""
+    option, keys, chosen = table.option("classes"), [key_of(name) for name in names], []
+    for name in asked:
+        key = key_of(name)
+        found = [names.index(name)] if name in names else [k for k, other in enumerate(keys) if other == key]
+        found = found or [k for k, other in enumerate(keys) if other[0] == key[0] < math.inf]
+        if len(found) != 1:
+            present = listed(names, _SHOWN) or "none"
+            raise InputError(f"No row has the label {name!r} given in {option}; the labels are {present}.")
+        chosen += found
+    if len(chosen) != 2 or chosen[0] == chosen[1]:
+        raise InputError(f"{option} takes two different classes; name exactly two, class 1 first.")
+    return chosen

@@ -12,9 +12,9 @@ import sympy as sp
 
 from asymptotics._algebra.parser import exact_number
 from asymptotics._bridge.translation import generator
-from asymptotics._data.columns import Array
+from asymptotics._data.columns import Array, require_distinct
 from asymptotics._data.matrix_check import MatrixChecks, as_expansion
-from asymptotics._data.observations import Source, require_distinct, require_whole
+from asymptotics._data.observations import Source, require_whole
 from asymptotics._expansion.emit import as_json, known_language
 from asymptotics._expansion.latex import displayed, stacked
 from asymptotics._expansion.matrix import MatrixFormula
@@ -121,7 +121,7 @@ class MatrixBias:
         whole = point | eta | {s: np.array(float(value)) for s, value in density.given}
         require_whole(density, whole)
         require_moments(self.fit, whole)
-        require_distinct(names := [*names, *(symbol.name for symbol in formula.common)])
+        require_distinct(names := [*names, *(symbol.name for symbol in formula.common)], "columns or parameters")
         return x, names, beta, {symbol: point[symbol] for symbol in self.parameters}
 
     def evaluate(self, design: Any = None, **values: Any) -> dict[str, float]:

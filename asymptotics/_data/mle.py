@@ -18,6 +18,7 @@ class MLE(fits.MLE):
         intercept: bool = False,
         status: Any = None,
         method: str = "correction",
+        drop_incomplete: bool = False,
         **known: Any,
     ) -> Fitted:
         """The MLE of each parameter on data, its corrected value and its standard error, as a `Fitted` table.
@@ -29,9 +30,9 @@ class MLE(fits.MLE):
             observations in the column that has the variable's name.
         design
             The columns of a linear predictor: an array, a frame, or names in ``data``. Those of an array are called x0,
-            x1, ... For a fit with ``covariates``, it may hold those.
+            x1, ... For a fit with ``covariates``, it may hold those. A factor is coded against its first level.
         data
-            A pandas or Polars frame, or a dictionary of columns.
+            A pandas, Polars or Arrow frame, or a dictionary of columns.
         intercept
             Whether to put a column of ones, called "intercept", before the design.
         status
@@ -39,6 +40,8 @@ class MLE(fits.MLE):
         method
             "correction" subtracts the first-order bias from the MLE. "firth" solves the adjusted score, which removes
             the same bias and stays finite under separation.
+        drop_incomplete
+            Whether to leave out the rows in which a column that the fit uses is missing.
         **known
             Each known parameter, covariate or symbolic censoring time: a number, a vector, or a name in ``data``. A
             column of ``data`` that has its name serves unasked.
@@ -52,7 +55,7 @@ class MLE(fits.MLE):
         from asymptotics._data.corrected import corrected
 
         given = {"design": design, "data": data, "intercept": intercept, "status": status, "method": method}
-        return corrected(self.fit, sample, **given, known=known)
+        return corrected(self.fit, sample, **given, drop_incomplete=drop_incomplete, known=known)
 
     def matrix_bias(self) -> Any:
         from asymptotics._data.matrix_bias import MatrixBias

@@ -1,8 +1,7 @@
 """A user's observations, design and known values as validated arrays, for a likelihood to be fitted to."""
 
 import functools
-from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -12,7 +11,9 @@ import sympy as sp
 from asymptotics._algebra.parser import exact_number, suggestion
 from asymptotics._algebra.symbols import by_name
 from asymptotics._codegen.compiled import for_numpy
-from asymptotics._data.columns import Array, Columns, columns_of, items, numbers
+from asymptotics._data.coding import Coded, read_columns, with_dummies
+from asymptotics._data.columns import Array, Columns, columns_of, items, require_distinct
+from asymptotics._data.faults import Fault, complete_rows, refusal
 from asymptotics._families.likelihood.density import Density
 from numeric.errors import InputError
 
@@ -32,20 +33,28 @@ def has_names(given: Any) -> bool:
 
 @dataclass
 class Source:
-    """Reads vectors that must all have the same rows. A text names a column of ``table``."""
+    """Reads vectors that must all have the same rows. A text names a column of ``table``.
+
+    ``may_drop`` says whether the user can ask for `drop_incomplete`, ``kept`` has the rows that remain after it, and
+    ``notes`` says what was left out or coded.
+    """
 
     table: Columns | None = None
     rows: int | None = None
+    may_drop: bool = False
+    kept: Array | None = None
+    notes: list[str] = field(default_factory=list)
     _index: Any = field(default=None, repr=False)
 
     @classmethod
-    def of(cls, data: Any) -> "Source":
-        source = cls(None if data is None else as_table(data))
+    def of(cls, data: Any, *, may_drop: bool = False) -> "Source":
+        source = cls(None if data is None else as_table(data), may_drop=may_drop)
         if source.table:
             source.aligned(data, "the data", source.table.rows)
         return source
 
     def row(self, i: Any) -> str:
+        i = i if self.kept is None else self.kept[i]
         return self.table.row(int(i)) if self.table else f"row {i} (counting from 0)"
 
     def refuse(self, faulty: Any, message: Callable[[int, str], str]) -> None:
@@ -68,54 +77,89 @@ class Source:
                 )
             self._index = given.index
 
-    def _named(self, name: Any, keyword: str) -> tuple[Columns, int]:
-        if self.table is None:
-            raise InputError(f"{keyword} names the column {name!r}, so pass the frame that has it as data=.")
-        return self.table, self.table.find(name, keyword)
+    def _located(self, given: Any, keyword: str) -> tuple[Columns, list[int]]:
+        """The table that has a vector or the design, and its columns there."""
+        is_design = keyword == "design"
+        if isinstance(given, str) or (is_design and isinstance(given, list | tuple) and {*map(type, given)} == {str}):
+            if self.table is None:
+                name = items(given)[0]
+                raise InputError(f"{keyword} names the column {name!r}, so pass the frame that has it as data=.")
+            return self.table, self.table.find_all(items(given), keyword)
+        if not is_design and (np.isscalar(given) or len(as_table(given).names) != 1):
+            raise InputError(f"{keyword} must be one column, with a number for each observation.")
+        if not (table := as_table(given)).names:
+            raise InputError("The design has no columns; give at least one.")
+        self.aligned(given, "the design" if is_design else keyword, table.rows)
+        return table if is_design else replace(table, names=(keyword,)), list(range(len(table.names)))
 
-    def _finite(self, x: Array, names: list[str]) -> Array:
-        if not (finite := np.isfinite(x)).all():
-            k = int(finite.all(axis=0).argmin())
-            self.refuse(
-                ~finite[:, k],
-                lambda i, where: (
-                    f"{names[k]} has {'no' if np.isnan(x[i, k]) else 'an infinite'} value in {where}; "
-                    "fill in or remove such rows."
-                ),
-            )
-        return x
+    def _read(self, given: Any, keyword: str) -> tuple[Coded, Columns]:
+        table, used = self._located(given, keyword)
+        if keyword == "design":
+            require_distinct([table.names[j] for j in used], "columns or parameters")
+        elif table.factors:  # Categories of 0 and 1, say, are the numbers that a vector needs.
+            table = replace(table, factors={})
+        coded, faults = read_columns(table, used, self.kept)
+        if faults:
+            raise refusal(faults, table)
+        return coded, table
+
+    def drop_incomplete(self, given: Mapping[str, Any], known: Mapping[str, Any]) -> None:
+        """From now on, leave out the rows in which any of these vectors, designs or known values lacks a value."""
+        wanted = {key: x for key, x in given.items() if x is not None}
+        wanted |= {key: x for key, x in known.items() if self._is_column(x)}
+        read = [self._read(x, key) for key, x in wanted.items()]
+        x, names = np.hstack([coded.x for coded, _ in read]), [name for coded, _ in read for name in coded.names]
+        kept, notes = complete_rows(x, names, None, read[0][1], drop=True)
+        self.kept, self.notes = None if kept is None else np.flatnonzero(kept), [*notes]
+
+    def _complete(self, given: Any, keyword: str) -> tuple[Coded, Columns]:
+        coded, table = self._read(given, keyword)
+        complete_rows(coded.x, coded.names, self.kept, table, drop=False if self.may_drop else None)
+        return coded, table
 
     def vector(self, given: Any, keyword: str) -> Array:
-        if type(given) is np.ndarray and given.ndim == 1 and given.dtype.kind in "fiub":
+        """A sample may be a factor of two levels, of which the second is 1."""
+        is_plain = type(given) is np.ndarray and given.ndim == 1 and given.dtype.kind in "fiub"
+        if is_plain and self.kept is None and np.isfinite(given).all():
             self.aligned(given, keyword, len(given))
-            return self._finite(given.astype(float)[:, None], [keyword])[:, 0]
-        if isinstance(given, str):
-            table, j = self._named(given, keyword)
-            what = f"Column {table.names[j]!r}"
-        else:
-            if np.isscalar(given) or len((table := as_table(given)).names) != 1:
-                raise InputError(f"{keyword} must be one column, with a number for each observation.")
-            table, j, what = replace(table, names=(keyword,)), 0, keyword
-        self.aligned(given, keyword, table.rows)
-        return self._finite(_numbers(table, j)[:, None], [what])[:, 0]
+            return np.array(given, dtype=float)
+        coded, table = self._complete(given, keyword)
+        for name, levels in coded.levels.items():
+            if keyword != "sample" or len(levels) != 2:
+                raise refusal({name: Fault(f"holds text, such as {levels[0]!r}", "code it as numbers")}, table)
+            self.notes += [*coded.notes, f"{name!r} is 0 for {levels[0]!r} and 1 for {levels[1]!r}."]
+        return coded.x[:, 0]
 
     def design(self, given: Any, *, intercept: bool) -> tuple[Array, list[str]]:
         """The matrix, and the names of its columns."""
         if given is None:
-            x, names = np.empty((self.rows or 0, 0)), []
-        elif isinstance(given, str) or (isinstance(given, list | tuple) and {*map(type, given)} == {str}):
-            found = [self._named(name, "design") for name in items(given)]
-            names = [table.names[j] for table, j in found]
-            x = np.column_stack([_numbers(table, j) for table, j in found])
+            x, names = np.empty(((self.rows or 0) if self.kept is None else len(self.kept), 0)), []
         else:
-            names = list((table := as_table(given)).names)
-            if not names:
-                raise InputError("The design has no columns; give at least one.")
-            whole = table.matrix
-            x = np.column_stack([_numbers(table, j) for j in range(len(names))]) if whole is None else whole
-        self.aligned(given, "the design", len(x))
-        x = self._finite(np.asarray(x, dtype=float), [f"Column {name!r} of the design" for name in names])
+            coded, _ = self._complete(given, "design")
+            if coded.levels:
+                columns = zip(coded.names, coded.x.T, strict=True)
+                has_own = any(x[0] and (x == x[0]).all() for name, x in columns if name not in coded.levels)
+                coded = with_dummies(coded, intercept=intercept or has_own)
+            x, names = coded.x, list(coded.names)
+            self.notes += coded.notes
         return (np.column_stack([np.ones(len(x)), x]), ["intercept", *names]) if intercept else (x, names)
+
+    def in_all_rows(self, x: Array) -> Array:
+        """What has been read, with NaN in the rows left out, so that it can be read again."""
+        if self.kept is None:
+            return x
+        whole = np.full((self.rows or 0, x.shape[1]), np.nan)
+        whole[self.kept] = x
+        return whole
+
+    def named_as(self, symbols: Iterable[sp.Symbol]) -> dict[str, str]:
+        """The columns that serve unasked, since they have the name of one of the symbols."""
+        return {x.name: x.name for x in symbols if self.table and x.name in self.table.names}
+
+    def _is_column(self, value: Any) -> bool:
+        if isinstance(value, str):
+            return self.table is not None and (value in self.table.names or value.isidentifier())
+        return np.ndim(value) > 0
 
     def values(self, symbols: Mapping[sp.Symbol, Any], given: Mapping[str, Any]) -> dict[sp.Symbol, Array]:
         """Those of the symbols that are given, each as a number or a vector, and inside the range that it maps to."""
@@ -126,11 +170,7 @@ class Source:
                     f"Unknown keyword {name!r}{suggestion(name, known)}; "
                     f"the parameters that take a value are {', '.join(known) or 'none'}."
                 )
-            if isinstance(value, str):
-                is_column = self.table is not None and (value in self.table.names or value.isidentifier())
-            else:
-                is_column = np.ndim(value) > 0
-            x = self.vector(value, name) if is_column else np.array(float(exact_number(value, name)))
+            x = self.vector(value, name) if self._is_column(value) else np.array(float(exact_number(value, name)))
             lower, upper = symbols[known[name]]
             if (outside := np.flatnonzero((x <= float(lower)) | (x >= float(upper)))).size:
                 where = f" in {self.row(outside[0])}" * x.ndim
@@ -139,17 +179,6 @@ class Source:
                 )
             found[known[name]] = x
         return found
-
-
-def _numbers(table: Columns, j: int) -> Array:
-    remedy = "code it as numbers, with a column of 0 and 1 for each level but one of a factor"
-    return np.asarray(numbers(table, j, None, has_labels=True, remedy=remedy), dtype=float)
-
-
-def require_distinct(names: list[str]) -> None:
-    for name, count in Counter(names).items():
-        if count > 1:
-            raise InputError(f"{count} columns or parameters are called {name!r}; give each a name of its own.")
 
 
 def require_whole(density: Density, known: Mapping[sp.Symbol, Array]) -> None:

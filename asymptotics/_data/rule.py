@@ -1,5 +1,6 @@
 """The rule that `estimate` fitted to all the data, for reading and for use on new rows."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -7,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from asymptotics._data.columns import Array
-from asymptotics._data.datasets import dataset
 from asymptotics._expansion.table import table
 from asymptotics._families.classification.model import Model
 from numeric.fitters.rules import Score
@@ -43,6 +43,7 @@ class FittedRule:
     classes: tuple[Any, Any]
     features: tuple[str, ...]
     _score: Score
+    _read: Callable[[Any], Any]
 
     @cached_property
     def _terms(self) -> tuple[Any, ...]:
@@ -68,7 +69,7 @@ class FittedRule:
 
     def score(self, X: Any) -> Array:
         """Each row's score for class 1. For most models it is the fitted log-odds."""
-        return self._score(dataset(X, features=self.features).x)
+        return self._score(self._read(X))
 
     def predict(self, X: Any) -> Array:
         """Each row's label. A row on the boundary goes to class 1."""
@@ -97,4 +98,6 @@ class FittedRule:
 
 def fitted_rule(score: Score | None, model: Model, data: Data) -> FittedRule | None:
     """None where there is no fit."""
-    return score and FittedRule(words=model.words, classes=data.classes, features=data.columns, _score=score)
+    if score is None:
+        return None
+    return FittedRule(words=model.words, classes=data.classes, features=data.columns, _score=score, _read=data.read)

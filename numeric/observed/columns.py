@@ -15,7 +15,7 @@ _DEPENDENT = 1e-9
 _ROUNDING = 4 * float(np.finfo(float).eps)
 # A value is wild if it is this many times as far from the median as is usual.
 _WILD = 1e6
-_NAMES_SHOWN = 6
+_NAMES_SHOWN = 100
 
 
 def require_rows(data: Data, *, each: int, total: int) -> None:
@@ -62,19 +62,26 @@ def checked_whitener(data: Data, groups: Sequence[Mask], where: str) -> Array:
         everywhere = (x[:, flat] == x[0, flat]).all()
         verb, them = ("is", "it") if len(flat) == 1 else ("are", "them")
         names = _named(data, flat.tolist())
-        raise InputError(f"The {names} {verb} constant{'' if everywhere else where}; leave {them} out.")
+        raise InputError(f"The {names} {verb} constant{'' if everywhere else where}; leave {them} out with exclude=.")
     root, noise = root / spread, noise / spread
-    whitener = np.zeros_like(root)
-    for j, own in enumerate(np.diag(root)):
-        weights = whitener[:j, :j] @ root[:j, j]
-        if abs(own) <= _DEPENDENT + noise[j] + np.abs(weights) @ noise[:j]:
-            others = np.flatnonzero(np.abs(weights) > 1e-5 * np.abs(weights).max(initial=0)).tolist()
-            _refuse_wild_rows(data, groups, where, j)
-            raise InputError(
-                f"The {_named(data, [j])} is a linear function of the {_named(data, others)}{where}; "
-                "leave one of them out."
-            )
-        whitener[:j, j], whitener[j, j] = -weights / own, 1 / own
+    whitener, kept, faults, involved = np.zeros_like(root), list(range(len(root))), list[str](), []
+    for column in range(len(root)):
+        j = column - len(faults)
+        weights, own = whitener[:j, :j] @ root[:j, j], root[j, j]
+        if abs(own) > _DEPENDENT + noise[column] + np.abs(weights) @ noise[kept[:j]]:
+            whitener[:j, j], whitener[j, j] = -weights / own, 1 / own
+            continue
+        if not faults:
+            _refuse_wild_rows(data, groups, where, column)
+        others = [kept[k] for k in np.flatnonzero(np.abs(weights) > 1e-5 * np.abs(weights).max(initial=0))]
+        faults.append(f"{_named(data, [kept.pop(j)])} is a linear function of the {_named(data, others)}")
+        involved += [data.columns[k] for k in (column, *others)]
+        root = triangular_factor([np.delete(root, j, axis=1)])
+    if faults:
+        remedy = "one column of each relation" if faults[1:] else "one of them"
+        if factors := [repr(name) for name in data.factors if any(x.startswith(f"{name}=") for x in involved)]:
+            remedy += f", or the whole of {' or '.join(factors)},"
+        raise InputError(f"The {', and the '.join(faults)}{where}; leave {remedy} out with exclude=.")
     return np.asarray(whitener / spread[:, None])
 
 

@@ -18,6 +18,8 @@ class Data:
 
     Attributes
     ----------
+    factors
+        The names of the factors that ``columns`` codes, under names such as ``colour=red``.
     labels
         The two classes as the user's own values, which need not be text.
     given
@@ -32,6 +34,7 @@ class Data:
     columns: tuple[str, ...]
     classes: tuple[str, str]
     notes: tuple[str, ...] = ()
+    factors: tuple[str, ...] = ()
     labels: tuple[Any, Any] = (1, 2)
     given: Any = None
     read: Callable[[Any], Any] = np.asarray
