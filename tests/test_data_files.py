@@ -42,12 +42,14 @@ def parquet():
     return buffer.getvalue()
 
 
-def workbook(**sheets):
-    book, buffer = openpyxl.Workbook(write_only=True), io.BytesIO()
+def workbook(merged=None, **sheets):
+    book, buffer = openpyxl.Workbook(), io.BytesIO()
     for name, rows in sheets.items():
         sheet = book.create_sheet(name)
         for row in rows:
             sheet.append(row)
+    if merged:
+        sheet.merge_cells(merged)
     book.save(buffer)
     return buffer.getvalue()
 
@@ -81,6 +83,7 @@ SAME = {
     "a name on two lines": (CLEAN.replace("width", '"width\n(cm)"'), {}),
     "a trailing delimiter below the header": ("length,width,species\n" + BODY.replace("\n", ",\n"), {}),
     "a later sheet": (workbook(Empty=[], About=[["Irises"]], Data=[[None, *row] for row in CELLS]), {}),
+    "merged cells": (workbook("C2:C3", Data=CELLS), {}),
     "a named sheet": (workbook(Old=CELLS[:3], New=CELLS), {"sheet": "New"}),
     "parquet": (parquet(), {}),
 }

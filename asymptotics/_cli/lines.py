@@ -66,17 +66,22 @@ def of_sheet(stream: io.BufferedReader, name: str | None, label: str | None, dec
 
     The default sheet is the first that has the label near its top, or else the first that is not empty.
     """
-    from python_calamine import CalamineError, CalamineWorkbook
+    from python_calamine import CalamineError, CalamineWorkbook, MergedCellsNotSupported
 
     try:
-        book = CalamineWorkbook.from_filelike(stream, load_merged_cells=False)
+        book = CalamineWorkbook.from_filelike(stream)
         if name is not None and name not in book.sheet_names:
             raise InputError(f"There is no sheet {name!r}; for --sheet choose from {listed(book.sheet_names)}.")
         sheet = None
-        for one in map(book.get_sheet_by_name, book.sheet_names if name is None else [name]):
+        for title in book.sheet_names if name is None else [name]:
+            try:
+                one = book.get_sheet_by_name(title, load_merged_cells=True)
+                merges = one.merged_cell_ranges
+            except MergedCellsNotSupported:  # as in OpenDocument
+                one, merges = book.get_sheet_by_name(title, load_merged_cells=False), []
             is_wanted = one.height and (label is None or any(has_label(row, label) for row in one.to_python(nrows=100)))
             if is_wanted or (one.height and sheet is None):
-                sheet = one
+                sheet, merged = one, merges
             if is_wanted:
                 break
     except CalamineError as error:
@@ -86,6 +91,9 @@ def of_sheet(stream: io.BufferedReader, name: str | None, label: str | None, dec
     if name is None and len(book.sheet_names) > 1:
         note(f"The sheet {sheet.name!r} is read; to read another of {listed(book.sheet_names)}, pass --sheet.")
     text, rows = io.StringIO(), sheet.to_python(skip_empty_area=False)
+    for (top, left), (bottom, _) in merged:  # A class is often written once, in a cell that spans its rows.
+        for row in rows[top + 1 : bottom + 1]:
+            row[left : left + 1] = rows[top][left : left + 1]
     csv.writer(text, lineterminator="\n").writerows([_cell(value, decimal) for value in row] for row in rows)
     text.seek(0)
     yield from text
