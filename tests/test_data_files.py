@@ -147,7 +147,7 @@ def test_iris_is_that_of_scikit_learn():
 
 
 def test_command_agrees_with_python(tmp_path):
-    path = tmp_path / "it's [1]*.csv"
+    path = tmp_path / "it's [1]*.csv.gz"
     path.write_bytes(IRIS.read_bytes())
     options = ["--label", "species", "--classes", "virginica,versicolor", "--prior", "0.3", "--estimator", "plugin"]
     expected = asy.estimate(
@@ -187,6 +187,7 @@ SAVED = {
     "write.table": NUMBERED.to_csv(sep=" ", index_label=False, **AS_IN_R),
     "write.table with tabs": NUMBERED.to_csv(sep="\t", index_label=False, **AS_IN_R),
     "write.table with names": NUMBERED.rename("van Dam, {}".format).to_csv(sep=" ", index_label=False, **AS_IN_R),
+    "write.table, each line ended by a tab": NUMBERED.to_csv(sep="\t", index_label=False, lineterminator="\t\n"),
     "gzip": gzip.compress(PATIENTS.to_csv(index=False).encode()),
     "Excel's Unicode text": PATIENTS.to_csv(index=False, sep="\t", lineterminator="\r\n").encode("utf-16"),
     "workbook": workbook(Sheet=[list(PATIENTS), *PATIENTS.astype({"smoker": bool}).itertuples(index=False, name=None)]),

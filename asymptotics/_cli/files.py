@@ -48,11 +48,15 @@ def opened(source: BinaryIO, *, label: str | None, factors: Sequence[str] = (), 
 
 
 def _unpack(source: BinaryIO, copy: Path) -> None:
-    with copy.open("wb") as target:
-        try:
-            shutil.copyfileobj(xopen(source, "rb", threads=0), target)
-        except Exception as error:  # Each decompressor has errors of its own.
-            raise OSError(str(error)) from None
+    """By way of a file with no suffix, which xopen would believe: a file called a.csv.gz need not be compressed."""
+    with (packed := copy.with_name("packed")).open("wb") as target:
+        shutil.copyfileobj(source, target)
+    try:
+        with xopen(packed, "rb", threads=0) as stream, copy.open("wb") as target:
+            shutil.copyfileobj(stream, target)
+    except Exception as error:  # Each decompressor has errors of its own.
+        raise OSError(str(error)) from None
+    packed.unlink()
 
 
 def _read(database: duckdb.DuckDBPyConnection, copy: Path, label: str | None, layout: dict[str, Any]) -> Columns:

@@ -142,7 +142,7 @@ def _names(rows: Rows, width: int, line: int, *, is_quoted: bool) -> list[str]:
     top, body = rows[0], [row for row in rows[1:] if len(row) == width]
     if len(top) >= width and not any(top[width:]):
         return top[:width]
-    if len(top) < width and not any(any(row[len(top) :]) for row in body):
+    if len(top) < width and top[-1] and not any(any(row[len(top) :]) for row in body):
         return top + [""] * (width - len(top))
     # One name above 1,5 and 2,5 is more likely to head decimal commas than row names.
     if len(top) == width - 1 and (width > 2 or is_quoted) and len({row[0] for row in body}) == len(body):

@@ -6,6 +6,7 @@ import io
 import re
 from array import array
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import Any
 
 import click
@@ -33,11 +34,11 @@ class Lines:
         self.numbers, self._text, self._skip = array("q"), text, skip or 0
 
     def __iter__(self) -> Iterator[str]:
-        number, skip, keep = 0, self._skip, self.numbers.append
+        number, skip, keep, is_blank = 0, self._skip, self.numbers.append, _BLANK.fullmatch
         for number, line in enumerate(self._text, 1):
             if "\0" in line:
                 raise UnicodeError
-            if number > skip and not _BLANK.fullmatch(line):
+            if number > skip and not is_blank(line):
                 keep(number)
                 yield line
         if not self.numbers:
@@ -55,10 +56,7 @@ def decoded(stream: io.BufferedReader, encoding: str | None) -> Iterator[str]:
         text = io.TextIOWrapper(stream, codecs.lookup(encoding).name)
     except LookupError:
         raise InputError(f"There is no text encoding {encoding!r}; try --encoding cp1252 or utf-16.") from None
-    with text:
-        if first := text.readline():
-            yield first.removeprefix("\ufeff")
-        yield from text
+    return chain([text.readline().removeprefix("\ufeff")], text)
 
 
 def of_sheet(stream: io.BufferedReader, name: str | None, label: str | None, decimal: str) -> Iterator[str]:
