@@ -76,10 +76,9 @@ def _read(database: duckdb.DuckDBPyConnection, copy: Path, label: str | None, la
         else:
             refuse("a text file", "sheet")
             text = decoded(stream, layout.get("encoding"))
-        lines = Lines(text, layout.get("skip"))
-        return read_delimited(
-            database, lines, copy.with_name("rows"), label=label, has_title="skip" not in layout, **how
-        )
+        with text:
+            lines, rows = Lines(text, layout.get("skip")), copy.with_name("rows")
+            return read_delimited(database, lines, rows, label=label, has_title="skip" not in layout, **how)
 
 
 def _option(name: str, columns: Sequence[str] | None = None) -> str:

@@ -6,8 +6,7 @@ import io
 import re
 from array import array
 from collections.abc import Iterable, Iterator
-from itertools import chain
-from typing import Any
+from typing import Any, TextIO
 
 import click
 import webencodings
@@ -49,17 +48,19 @@ class Lines:
             note(f"Blank lines passed over: {blank}.")
 
 
-def decoded(stream: io.BufferedReader, encoding: str | None) -> Iterator[str]:
+def decoded(stream: io.BufferedReader, encoding: str | None) -> TextIO:
     """The encoding is the one named, or that of a byte-order mark, or UTF-8. It is never guessed from the text."""
     encoding = encoding or webencodings.decode(stream.peek(3)[:3], "utf-8")[1].name
     try:
         text = io.TextIOWrapper(stream, codecs.lookup(encoding).name)
     except LookupError:
         raise InputError(f"There is no text encoding {encoding!r}; try --encoding cp1252 or utf-16.") from None
-    return chain([text.readline().removeprefix("\ufeff")], text)
+    if text.read(1) != "\ufeff":
+        text.seek(0)
+    return text
 
 
-def of_sheet(stream: io.BufferedReader, name: str | None, label: str | None, decimal: str) -> Iterator[str]:
+def of_sheet(stream: io.BufferedReader, name: str | None, label: str | None, decimal: str) -> TextIO:
     """A line of CSV for each row, so that a line's number is that of the row.
 
     The default sheet is the first that has the label near its top, or else the first that is not empty.
@@ -85,7 +86,7 @@ def of_sheet(stream: io.BufferedReader, name: str | None, label: str | None, dec
     except CalamineError as error:
         raise InputError(f"Cannot read the file as a workbook ({error}); unzip it, or save it as CSV.") from None
     if sheet is None:
-        return
+        return io.StringIO()
     if name is None and len(book.sheet_names) > 1:
         note(f"The sheet {sheet.name!r} is read; to read another of {listed(book.sheet_names)}, pass --sheet.")
     text, rows = io.StringIO(), sheet.to_python(skip_empty_area=False)
@@ -94,7 +95,7 @@ def of_sheet(stream: io.BufferedReader, name: str | None, label: str | None, dec
             row[left : left + 1] = rows[top][left : left + 1]
     csv.writer(text, lineterminator="\n").writerows([_cell(value, decimal) for value in row] for row in rows)
     text.seek(0)
-    yield from text
+    return text
 
 
 def _cell(value: Any, decimal: str) -> str:
