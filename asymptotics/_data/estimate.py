@@ -100,7 +100,8 @@ def estimate(
         problem = replace(problem, conventions=replace(conventions, prior=share, fraction=share))
     labelled, theory = int(np.count_nonzero(data.labelled)), None
     if has_theory and found.distance is not None:
-        theory = Theory(problem, size, data.p, found.distance, found.mahalanobis if labelled == size else None)
+        mahalanobis = found.mahalanobis if labelled == size else None
+        theory = Theory(problem, size, data.p, found.distance, found.posterior, mahalanobis)
     rows_of = partial(_rows, theory=theory, size=size, extra=len(data.x) - size, keep_all=bool(chosen))
     rows = rows_of([entry for entry in entries if entry not in waiting], functions, found)
     lead = headline(rows, bound, found, labelled=labelled > 0, mixture=model.fits_unlabelled)

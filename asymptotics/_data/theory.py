@@ -46,7 +46,7 @@ def function_of(entry: Estimator, problem: Classification) -> sp.Expr:
         return entry.function(problem)
     general, shares = with_any_shares(problem)
     function = entry.function(general)
-    averages = averages_in([function])
+    averages = [] if problem.conventions.mixed else averages_in([function])  # A mixed sample's is in n1 and L.
     return function.xreplace({a.symbol: replace(a, formula=at(a.formula, shares)).symbol for a in averages})
 
 
@@ -60,15 +60,16 @@ def _bias_series(problem: Classification, function: sp.Expr) -> Expansion:
 
 @dataclass(frozen=True)
 class Theory:
-    """The model of a rule that was fitted on n rows and has this ``distance`` D. Nothing is done until it is needed.
+    """The model of a rule that was fitted on n rows and has this ``distance`` D and ``posterior`` estimate.
 
-    ``mahalanobis`` is that of the same rows, if they all have labels.
+    ``mahalanobis`` is that of the same rows, if they all have labels. Nothing is worked out until it is needed.
     """
 
     problem: Classification
     n: int
     p: int
     distance: float
+    posterior: float
     mahalanobis: Mahalanobis | None
 
     @cached_property
@@ -81,7 +82,7 @@ class Theory:
             return "the model is not simulated for this fit"
         try:
             with one_blas_thread():
-                return given_distance(setting(self.problem, self._point(1.0)), self.n, self.distance)
+                return given_distance(setting(self.problem, self._point(1.0)), self.n, self.distance, self.posterior)
         except AsymptoticsError as refusal:
             return f"the model cannot be simulated here ({str(refusal).split(';')[0]})"
 

@@ -6,6 +6,7 @@ from fractions import Fraction
 from typing import Any
 
 import numpy as np
+from scipy.special import expit
 
 from numeric.errors import UnsupportedError
 
@@ -90,6 +91,7 @@ class Average:
 COUNT = Formula(function=lambda w, *_: np.heaviside(-w, 0.5), uses=frozenset("w"), kinks=lambda *_: (0,), stepwise=True)
 """One for a misclassified point, and a half on the boundary."""
 ACTUAL = Average("actual", COUNT, "new")
+POSTERIOR = Average("posterior", Formula(function=lambda w, *_: expit(-abs(w)), uses=frozenset("w"), kinks=COUNT.kinks))
 
 
 @dataclass(frozen=True)

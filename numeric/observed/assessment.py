@@ -12,7 +12,7 @@ import numpy as np
 from numeric.blas import one_blas_thread
 from numeric.errors import InputError
 from numeric.estimators import Average
-from numeric.estimators.definitions import COUNT
+from numeric.estimators.definitions import COUNT, POSTERIOR
 from numeric.estimators.schemes import is_resampled
 from numeric.fitters.rules import Score, failure
 from numeric.observed.actual import Validation
@@ -22,7 +22,7 @@ from numeric.observed.distance import Mahalanobis
 from numeric.observed.fit import Fit, InapplicableError
 from numeric.observed.fits import fit_data
 from numeric.observed.resampled import Resampled, resampled
-from numeric.observed.values import is_count
+from numeric.observed.values import is_count, over_either
 from numeric.setting import Divisor, RuleEquations, Setting
 
 # BLAS takes a matrix of so few numbers on one thread anyway, and telling it to would add a tenth to the time.
@@ -50,6 +50,8 @@ class Assessment:
         The score of the fitted rule, where there is one.
     validation
         The count by leave-one-out or, failing that, by k-fold.
+    mahalanobis, posterior
+        What a model is judged by: the distance between the labelled classes, and the posterior estimate.
     further
         Gives the values of more averages over the fitted rows. It keeps the fit, but reads the features no more.
     """
@@ -65,6 +67,7 @@ class Assessment:
     rules: Score | None = None
     validation: Validation | None = None
     mahalanobis: Mahalanobis | None = None
+    posterior: float = math.nan
     further: Callable[[Sequence[Average]], "Assessment"]
 
 
@@ -113,7 +116,9 @@ def assess(
         except InapplicableError as reason:
             return _without_fit(str(reason), estimators)
         found = _assessed(data, fit, estimators, rng, seconds, to_validate)
-        return replace(found, rules=fit.fitter.rules.single(), mahalanobis=Mahalanobis.of(data, fit))
+        posterior = over_either(POSTERIOR, fit.training, fit) if fit.distance else math.nan
+        rules = fit.fitter.rules.single()
+        return replace(found, rules=rules, mahalanobis=Mahalanobis.of(data, fit), posterior=posterior)
 
 
 def _without_fit(reason: str, estimators: Sequence[Average]) -> Assessment:

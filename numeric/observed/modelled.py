@@ -1,8 +1,9 @@
 """What a fitted distance D says of the actual error and of Δ, if the classes are normal with one covariance.
 
 Samples are simulated at evenly spaced values of Δ, and those whose D is nearest to the observed one are kept. Their
-actual errors, less their plug-in estimates, show how far the observed plug-in estimate is from the truth. So the
-optimism of D is allowed for at any n and p, and no series is needed.
+actual errors, less their plug-in estimates, show how far the observed plug-in estimate is from the truth. Where D is
+not all that the data tell, as for the logistic rule, the posterior estimate explains a part of that, by a regression.
+So the optimism of D is allowed for at any n and p, and no series is needed.
 """
 
 import functools
@@ -16,9 +17,9 @@ from scipy.special import expit, logit, ndtr
 
 from numeric.arrays import Array
 from numeric.estimators import Average, Formula
-from numeric.estimators.definitions import ACTUAL
+from numeric.estimators.definitions import ACTUAL, POSTERIOR
 from numeric.experiments.error_rates.families import family_of
-from numeric.observed.actual import Actual
+from numeric.observed.actual import Actual, Z
 from numeric.observed.distance import Distance
 from numeric.setting import Setting
 from numeric.simulation.sampler import Sampler
@@ -39,6 +40,7 @@ _AVERAGES = (
     ACTUAL,
     Average("plugin", Formula(function=_plug_in, uses=frozenset("DL"))),
     Average("D", Formula(function=lambda w, distance, *_: distance, uses=frozenset("D"))),
+    POSTERIOR,
 )
 
 
@@ -50,27 +52,42 @@ class Modelled:
     distance: Distance
 
 
-def given_distance(setting: Setting, n: int, distance: float) -> Modelled | str:
+def given_distance(setting: Setting, n: int, distance: float, posterior: float) -> Modelled | str:
     """For a rule that was fitted on n rows with the setting's shares, or the reason that there is no answer."""
     near = _on_lattice(setting, n)
     size = n if _sampler(near, n).cost * _FEWEST <= _SECONDS else min(n, max(_ROWS_A_COLUMN * near.p, _FEWEST_ROWS))
     if _sampler(near, size).cost * _FEWEST > _MOST_SECONDS:
         return "the model takes too long to simulate at this size"
     deltas = _plausible(near, size, distance)
-    misses, distances = np.hstack([_samples(near, size, delta) for delta in deltas])
-    gaps = np.abs(np.log(distances / distance))
-    kept = misses[gaps <= np.quantile(gaps, _KEPT, method="lower")]
+    samples = np.hstack([_samples(near, size, delta) for delta in deltas])
+    gaps = np.abs(np.log(samples[0] / distance))
+    kept = samples[1:, gaps <= np.quantile(gaps, _KEPT, method="lower")]
     if not np.isfinite(kept).all():
         return "the model seldom has a fit at this size"
-    shrink, weight = size / n, setting.weight(setting.prior)
-    own = weight * _plug_in(0, distance, setting.log_odds) + (1 - weight) * _plug_in(0, distance, -setting.log_odds)
-    errors = np.clip(own + kept.mean() * shrink + (kept - kept.mean()) * math.sqrt(shrink), 0, 1)
+    one, two = (_plug_in(0, distance, side * setting.log_odds) for side in (1, -1))
+    own, expected = (two + setting.weight(x) * (one - two) for x in (setting.prior, _share(setting, n)))
+    shrink = size / n
+    misses, leads = kept
+    slope = np.linalg.lstsq((leads - leads.mean())[:, None], misses)[0].item()
+    rest = misses - slope * leads
+    errors = expected + slope * (posterior - own) + rest.mean() * shrink + (rest - rest.mean()) * math.sqrt(shrink)
     beyond = np.maximum.accumulate([_beyond(near, size, delta, distance) for delta in deltas])
     low, middle, high = np.interp([0.025, 0.5, 0.975], beyond, deltas)
     ends = np.array([low - middle, 0, high - middle]) * math.sqrt(shrink) + distance + (middle - distance) * shrink
     low, middle, high = np.maximum(ends, 0).tolist()
-    first, last = np.quantile(errors, [0.025, 0.975]).tolist()
-    return Modelled(Actual(float(errors.mean()), float(errors.std()), (first, last)), Distance(middle, (low, high)))
+    return Modelled(_summary(np.clip(errors, 0, 1)), Distance(middle, (low, high)))
+
+
+def _summary(errors: Array) -> Actual:
+    """The law is skewed, and a ± is symmetric, so the spread is at least what its longer tail suggests."""
+    centre, (low, high) = float(errors.mean()), np.quantile(errors, [0.025, 0.975]).tolist()
+    return Actual(centre, max(float(errors.std()), (high - centre) / Z, (centre - low) / Z), (low, high))
+
+
+def _share(setting: Setting, n: int) -> float:
+    """That of class 1. If it is an estimate, it gets Agresti and Coull's two more rows in each class."""
+    share = float(setting.fraction)
+    return (n * share + 2) / (n + 4) if setting.sampling == "mixed" else share
 
 
 def _on_lattice(setting: Setting, n: int) -> Setting:
@@ -79,7 +96,7 @@ def _on_lattice(setting: Setting, n: int) -> Setting:
     def rounded(share: float, least: float = 0.0) -> float:
         return float(np.clip(expit(np.round(3 * logit(share)) / 3), least, 1 - least))
 
-    fraction = Fraction(rounded(float(setting.fraction), min(3 / n, 0.5)))
+    fraction = Fraction(rounded(_share(setting, n), min(3 / n, 0.5)))
     prior = float(fraction) if setting.sampling == "mixed" else setting.prior
     return replace(setting, delta=2.0, prior=prior, fraction=fraction, labelled=rounded(setting.labelled))
 
@@ -91,19 +108,19 @@ def _sampler(setting: Setting, n: int) -> Sampler:
 
 @functools.lru_cache(maxsize=1024)
 def _samples(setting: Setting, n: int, delta: float) -> Array:
-    """A row of actual errors less plug-in estimates, and one of D. A sample with no fit counts as separable."""
+    """Rows of D, and of the actual error and the posterior estimate less the plug-in one. No fit counts as D = ∞."""
     count = int(np.clip(_SECONDS / _sampler(setting, n).cost, _FEWEST, _MOST))
     generator = np.random.default_rng(delta.as_integer_ratio())
     with np.errstate(all="ignore"):
         draws = _sampler(replace(setting, delta=delta), n).draw(generator, count)
-    actual, plug_in, distance = draws.values
+    actual, plug_in, distance, posterior = draws.values
     failed = np.any([np.zeros(count, dtype=bool), *draws.failures.values()], axis=0)
-    return np.where(failed, np.inf, [actual - plug_in, distance])
+    return np.where(failed, np.inf, [distance, actual - plug_in, posterior - plug_in])
 
 
 def _beyond(setting: Setting, n: int, delta: float, distance: float) -> float:
     """The chance of a D above the observed one. It rises with Δ."""
-    return float(np.mean(_samples(setting, n, delta)[1] > distance))
+    return float(np.mean(_samples(setting, n, delta)[0] > distance))
 
 
 def _plausible(setting: Setting, n: int, distance: float) -> list[float]:

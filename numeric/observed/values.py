@@ -57,6 +57,11 @@ def over_unlabelled(estimator: Average, scored: Scored, fit: Fit) -> float:
     return _as_the_classes_are(estimator, scored, fit)
 
 
+def over_either(estimator: Average, scored: Scored, fit: Fit) -> float:
+    """The average over the fitted rows of a formula that needs no class."""
+    return (over_labelled if fit.has_classes else _as_the_classes_are)(estimator, scored, fit)
+
+
 def _as_each_class(estimator: Average, scored: Scored, fit: Fit) -> list[Array]:
     n, p = fit.fitter.n, fit.fitter.setting.p
     return [formula_values(estimator.formula, scored, sign, fit.n1, n, p)[0, 0] for sign in (1.0, -1.0)]
