@@ -16,9 +16,9 @@ from functools import cached_property
 from textwrap import shorten
 from typing import Any
 
+import narwhals as nw
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.utils import _safe_indexing  # It is public, despite its name.
 
 from numeric.arrays import Array, Indices, Mask
 from numeric.errors import InputError, UnsupportedError
@@ -41,6 +41,11 @@ _DEPARTS = (
 _QUICK = 1.0
 # Python's filters of warnings belong to the process, so threads take turns to record them.
 _RECORDING = threading.RLock()
+
+
+def rows_of(given: Any, rows: Indices) -> Any:
+    """A copy of these rows of a frame, an array or a sparse matrix, in a container of the same kind."""
+    return nw.to_native(nw.from_native(given, pass_through=True)[rows], pass_through=True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,12 +88,12 @@ class Trainer:
         labels, estimator = np.array(self.data.labels), self.unfitted()
         self.fits += 1
         with self._watched():
-            estimator.fit(_safe_indexing(self.data.given, rows), np.where(self.data.first[rows], *labels))
+            estimator.fit(rows_of(self.data.given, rows), np.where(self.data.first[rows], *labels))
         return ClassifierScore(estimator, labels)
 
     def scores(self, rule: ClassifierScore, rows: Indices, *, graded: bool) -> Array:
         with self._watched():
-            x = _safe_indexing(self.data.given, rows)
+            x = rows_of(self.data.given, rows)
             return rule(x) if graded else np.where(rule.is_first(x), 1.0, -1.0)
 
     def notes(self) -> tuple[str, ...]:
@@ -204,7 +209,8 @@ def classifier_fit(data: Data, setting: Setting, rng: np.random.Generator | int)
     try:
         counts = ClassifierFitter(setting, **data.sample(), trainer=Trainer(lambda: new(seed), data))
     except InapplicableError as reason:
-        raise InputError(f"On the whole sample {reason}; change the classifier or the data.") from reason.__cause__
+        said = f"On the whole sample {reason}; change the classifier or the data."
+        raise InputError(" ".join([said, *data.notes])) from reason.__cause__
     remarks = (_PRIOR,) * (setting.sampling == "separate")
     try:
         if not hasattr(counts.rules.fitted.estimator, "predict_proba"):

@@ -26,7 +26,7 @@ _SEPARATED = (
 def fit_data(data: Data, setting: Setting, rng: np.random.Generator | int = 0) -> Fit:
     """The mixture is fitted on all rows, and any other rule on the labelled ones. Without a rule it is inapplicable."""
     if setting.model == CLASSIFIER:
-        from numeric.observed.classifier import classifier_fit  # It loads scikit-learn.
+        from numeric.observed.classifier import classifier_fit
 
         return classifier_fit(data, setting, rng)
     return (_other if setting.fitter else _FITS.get(setting.model, _other))(data, setting)

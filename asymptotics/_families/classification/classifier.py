@@ -10,6 +10,7 @@ from typing import Any
 
 import sympy as sp
 from sklearn.base import clone, is_classifier, is_regressor
+from sklearn.utils import get_tags
 
 from asymptotics._algebra.symbols import D
 from asymptotics._families.classification.averages import Average, Sum
@@ -38,6 +39,11 @@ class ClassifierModel(Model):
 
     def __init__(self, estimator: Any) -> None:
         self._estimator = clone(_checked(estimator))
+        if get_tags(estimator).input_tags.pairwise:
+            raise UnsupportedError(
+                "A precomputed kernel or metric ties each column to a row, and refits leave rows out; "
+                "pass the features, and give the kernel or metric as a function."
+            )
         self.fitter = partial(_seeded, self._estimator)
         parts = list(_parts(self._estimator))
         self._is_tuned = any(map(_holds_out, parts))
