@@ -1,7 +1,6 @@
 """A user's arrays or frames as validated data. Whatever is left out or interpreted is noted; the rest is refused."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -9,16 +8,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from asymptotics._data.coding import Coded, coded_alike, read_columns, with_dummies
+from asymptotics._data.coding import Coded, read_columns, with_dummies
 from asymptotics._data.columns import Array, Columns, as_array, columns_of, items, listed, require_distinct
 from asymptotics._data.faults import Fault, complete_rows, refusal
 from asymptotics._data.identifiers import row_names, row_numbers, suspects
-from asymptotics._data.labels import no_labels, read_labels
+from asymptotics._data.labels import Labels, no_labels, read_labels
+from asymptotics._data.new_rows import new_rows
 from numeric.errors import InputError
 from numeric.observed.data import Data
 
-_NO_ROWS = "The data have no rows; give one row for each case."
-_ROW_NAMES = "Passed over as row names or an index: {}."
+ROW_NAMES = "Passed over as row names or an index: {}."
 _CONSTANT = "Left out as constant in the rows used: {}."
 
 
@@ -58,28 +57,17 @@ def dataset(
     (('size', 'colour=red'), [1.5, 1.0])
     """
     table = X if isinstance(X, Columns) else columns_of(X)
-    if not table.rows:
-        raise InputError(_NO_ROWS)
-    at = None if label is None else table.find(label, "label")
-    if at is not None and y is not None:
-        raise InputError("The labels are given twice; pass either y or label=.")
-    if has_labels := at is not None or y is not None:
-        labels = read_labels(_one_per_row(y if at is None else table.labels(at), X, table), classes, table)
-    elif classes is None:
-        labels = no_labels(table.rows)
-    else:
-        raise InputError(f"{table.option('classes')} needs labels; name their column with {table.option('label')}.")
-
+    at, labels = labels_of(table, X, y, label, classes)
     excluded = [] if exclude is None else items(exclude)
     levels = [name for name in excluded if "=" in str(name) and table.position(name, "exclude") is None]
-    used, left_out = _chosen(table, features, [name for name in excluded if name not in levels], at)
+    used, left_out = chosen_columns(table, features, [name for name in excluded if name not in levels], at)
     coded = _read(
         table,
         used,
         labels.rows,
         excluded,
         is_listed=features is not None,
-        has_labels=has_labels,
+        has_labels=at is not None or y is not None,
         y_name=getattr(y, "name", None),
     )
     first, labelled = labels.first, labels.labelled
@@ -98,23 +86,34 @@ def dataset(
     if not coded.names:
         raise InputError(" ".join([*coded.notes, "The data have no feature column; give at least one."]))
     notes = (*labels.notes, *notes, *coded.notes)
+    offered = table.names if at is None else table.names[:at] + table.names[at + 1 :]
     return Data(
         x=coded.x,
         first=first,
         labelled=labelled,
         columns=coded.names,
         factors=tuple(coded.levels),
-        read=partial(new_rows, columns=coded.names, factors=coded.levels),
+        read=partial(new_rows, columns=coded.names, factors=coded.levels, offered=offered),
         classes=labels.classes,
+        labels=labels.values,
         notes=notes,
     )
 
 
-def new_rows(X: Any, columns: Sequence[str], factors: Mapping[str, Sequence[str]]) -> Array:
-    """The features of other rows, coded as they were for the `Data` that has these columns and factors."""
-    if not (table := columns_of(X)).rows:
-        raise InputError(_NO_ROWS)
-    return coded_alike(table, columns, factors)
+def labels_of(table: Columns, X: Any, y: Any, label: Any, classes: Any) -> tuple[int | None, Labels]:
+    """Which column of the table, if any, has the labels, and the labels."""
+    if not table.rows:
+        raise InputError("The data have no rows; give one row for each case.")
+    at = None if label is None else table.find(label, "label")
+    if at is not None and y is not None:
+        raise InputError("The labels are given twice; pass either y or label=.")
+    if at is not None or y is not None:
+        labels = read_labels(_one_per_row(y if at is None else table.labels(at), X, table), classes, table)
+    elif classes is None:
+        labels = no_labels(table.rows)
+    else:
+        raise InputError(f"{table.option('classes')} needs labels; name their column with {table.option('label')}.")
+    return at, labels
 
 
 def _one_per_row(y: Any, frame: Any, table: Columns) -> Array:
@@ -134,7 +133,9 @@ def _one_per_row(y: Any, frame: Any, table: Columns) -> Array:
     return values
 
 
-def _chosen(table: Columns, features: Any, excluded: list[Any], label: int | None) -> tuple[list[int], list[str]]:
+def chosen_columns(
+    table: Columns, features: Any, excluded: list[Any], label: int | None
+) -> tuple[list[int], list[str]]:
     """The columns to read, and the names of those that would be read if they were not excluded."""
     if features is None:
         used = [j for j in range(len(table.names)) if j != label]
@@ -167,9 +168,9 @@ def _read(
     coded, faults = read_columns(table, used, rows)
     if passed:
         names = ", ".join(listed([table.names[j]]) if table.names[j] else f"the unnamed column {j + 1}" for j in passed)
-        coded = replace(coded, notes=(_ROW_NAMES.format(names), *coded.notes))
+        coded = replace(coded, notes=(ROW_NAMES.format(names), *coded.notes))
     if not is_listed:
-        coded = coded.without(row_numbers(coded, rows) if is_named else [], _ROW_NAMES)
+        coded = coded.without(row_numbers(coded, rows) if is_named else [], ROW_NAMES)
         faults = suspects(coded, table) | faults
         # Labels that were left among the features would be coded like any factor.
         remedy = f"name it with {table.option('label')} if it has the classes, or list it in {table.option('features')}"

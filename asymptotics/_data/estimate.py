@@ -1,7 +1,7 @@
 """A classifier's error rate, estimated on a user's own data."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
@@ -23,7 +23,7 @@ from asymptotics._data.theory import Theory, function_of
 from asymptotics._families.classification.averages import ACTUAL, Average, averages_in
 from asymptotics._families.classification.catalogue import CATALOGUE, uncorrected
 from asymptotics._families.classification.problem import DEFAULT, Classification
-from asymptotics._families.classification.settings import read_setting
+from asymptotics._families.classification.settings import is_foreign, read_setting
 from asymptotics._problem.estimator import Estimator, inherited, require_distinct_names
 from asymptotics._settings import SETTINGS, Settings
 from asymptotics._verbs.request import resolve_all
@@ -67,11 +67,16 @@ def estimate(
     rng
         The seed of the splits, the resamples and the mixture's starts.
     **settings
-        ``model`` (normal; mixture where no row has a label), ``divisor``, ``population``, ``test``, ``folds``,
-        ``resamples``, and ``prior``, that of class 1, which is otherwise its share of the labels.
+        ``model`` (normal; mixture where no row has a label; or a scikit-learn classifier), ``divisor``, ``population``,
+        ``test``, ``folds``, ``resamples``, and ``prior``, that of class 1, which is otherwise its share of the labels.
     """
     choices: dict[str, Any] = {"features": features, "exclude": exclude, "drop_incomplete": drop_incomplete}
-    data = X if isinstance(X, Data) else dataset(X, y, label=label, classes=classes, **choices)
+    read: Callable[..., Data] = dataset
+    if is_foreign(settings.get("model")):
+        from asymptotics._data.as_given import as_given, classifier_model
+
+        settings["model"], read = classifier_model(settings["model"]), as_given
+    data = X if isinstance(X, Data) else read(X, y, label=label, classes=classes, **choices)
     chosen = [] if estimators is None else _given(estimators, on)
     given = {key: value for key, value in settings.items() if value is not None}
     usable = {key: value for key, value in inherited(chosen, given).items() if key not in _FROM_THE_DATA}
@@ -115,7 +120,7 @@ def estimate(
 
     order = list(dict.fromkeys([lead.name, *(entry.name for entry in entries)]))
     table = Rows(rows, order, later if waiting else tuple)
-    if data.x.size > _MOST_KEPT:
+    if len(data.x) * data.p > _MOST_KEPT:
         table.completed()
     stated = {"n": size, "unlabelled": len(data.x) - labelled, "p": data.p}
     return Estimates(

@@ -19,11 +19,12 @@ _MINUS_ONE = (
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Labels:
-    """``first`` and ``labelled`` cover the kept ``rows``; None stands for all rows."""
+    """``first`` and ``labelled`` cover the kept ``rows``; None stands for all rows. ``values`` are the user's own."""
 
     first: NDArray[np.bool_]
     labelled: NDArray[np.bool_]
     classes: tuple[str, str]
+    values: tuple[Any, Any] = (1, 2)
     rows: NDArray[np.intp] | None = None
     notes: tuple[str, ...] = ()
 
@@ -35,7 +36,8 @@ def no_labels(n: int) -> Labels:
 def read_labels(y: Array, classes: Any, table: Columns) -> Labels:
     asked = [] if classes is None else [name_of(name) for name in items(classes)]
     try:
-        levels = levels_of(*distinct(y), asked)
+        values, places = distinct(y)
+        levels = levels_of(values, places, asked)
     except TypeError:
         raise InputError("The labels hold lists or other containers; give one number or name for each row.") from None
     names, codes = levels.names, levels.codes
@@ -56,8 +58,14 @@ def read_labels(y: Array, classes: Any, table: Columns) -> Labels:
             notes.append(f"If {_MINUS_ONE}, and the rows are kept.")
         if (codes < 0).any():
             notes.append("Rows without a label are kept, and taken to belong to the two chosen classes.")
+    own = {name_of(value): value.item() if isinstance(value, np.generic) else value for value in values}
     return Labels(
-        first=codes == one, labelled=codes >= 0, classes=(names[one], names[two]), rows=rows, notes=tuple(notes)
+        first=codes == one,
+        labelled=codes >= 0,
+        classes=(names[one], names[two]),
+        values=(own[names[one]], own[names[two]]),
+        rows=rows,
+        notes=tuple(notes),
     )
 
 

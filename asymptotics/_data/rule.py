@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from asymptotics._data.columns import Array
+from asymptotics._data.levels import name_of
 from asymptotics._expansion.table import table
 from asymptotics._families.classification.model import Model
 from numeric.fitters.rules import Score
@@ -18,7 +19,9 @@ _TERMS_SHOWN = 30
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class FittedRule:
-    """The rule whose error `estimate` estimates. A row goes to the first of the ``classes`` if its score is positive.
+    """The rule whose error `estimate` estimates.
+
+    Under a built-in model, a row goes to the first of the ``classes`` if its score is positive.
 
     Attributes
     ----------
@@ -50,6 +53,11 @@ class FittedRule:
         return self._score.terms()
 
     @property
+    def estimator(self) -> Any:
+        """The scikit-learn classifier as fitted on all the labelled rows, or None for any other model."""
+        return getattr(self._score, "estimator", None)
+
+    @property
     def intercept(self) -> float | None:
         """The constant term of the score."""
         return self._terms[0] if self._terms else None
@@ -72,15 +80,16 @@ class FittedRule:
         return self._score(self._read(X))
 
     def predict(self, X: Any) -> Array:
-        """Each row's label. A row on the boundary goes to class 1."""
-        return np.array(self.classes)[(self.score(X) < 0).astype(np.intp)]
+        """Each row's label. Under a built-in model, a row on the boundary goes to class 1."""
+        labels = np.array(self.classes, dtype=None if len(set(map(type, self.classes))) == 1 else object)
+        return np.asarray(labels[np.where(self._score.is_first(self._read(X)), 0, 1)])
 
     def to_dict(self) -> dict[str, Any]:
         """Plain data, fit for JSON."""
         products = self.quadratic
         return {
             "words": self.words,
-            "classes": list(self.classes),
+            "classes": [x if isinstance(x, str | int | float) else name_of(x) for x in self.classes],
             "features": list(self.features),
             "intercept": self.intercept,
             "coefficients": self.coefficients,
@@ -88,6 +97,8 @@ class FittedRule:
         }
 
     def __repr__(self) -> str:
+        if not self._terms:
+            return f"{self.words}\nfitted to tell {self.classes[0]} from {self.classes[1]}"
         terms = [("(intercept)", self.intercept), *(self.coefficients or {}).items()]
         terms += [(f"{a}^2" if a == b else f"{a}*{b}", value) for (a, b), value in (self.quadratic or {}).items()]
         rows = [[name, f"{value: z.6g}"] for name, value in terms[:_TERMS_SHOWN]]
@@ -100,4 +111,5 @@ def fitted_rule(score: Score | None, model: Model, data: Data) -> FittedRule | N
     """None where there is no fit."""
     if score is None:
         return None
-    return FittedRule(words=model.words, classes=data.classes, features=data.columns, _score=score, _read=data.read)
+    words = model.words + " (on separable classes, the plane that it tends to)" * score.diverges
+    return FittedRule(words=words, classes=data.labels, features=data.columns, _score=score, _read=data.read)

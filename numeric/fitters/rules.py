@@ -12,6 +12,11 @@ from numeric.arrays import Array, Mask
 class Score:
     """The score of a single sample's rule. It pickles, and holds no more of the sample than the rule needs."""
 
+    @property
+    def diverges(self) -> bool:
+        """Whether it is the limit of linear scores whose coefficients grow without bound."""
+        return False
+
     def __call__(self, x: Array, /) -> Array:
         """The fitted log-odds of class 1 at points of shape (..., m, p)."""
         raise NotImplementedError

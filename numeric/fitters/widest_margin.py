@@ -40,13 +40,17 @@ class LimitScore(Score):
     height: float
     slope: Array
 
+    @property
+    def diverges(self) -> bool:
+        return bool(self.direction.any())
+
     def __call__(self, x: Array) -> Array:
         centred = self.standard(x) - self.origin
         return diverging(centred @ self.direction, _ON_PLANE * sizes_of(centred), self.height + centred @ self.slope)
 
     def terms(self) -> tuple[float, Array]:
         """Where the coefficients are infinite, those of the signed distance from the plane, on standard columns."""
-        height, slope = (0.0, self.direction) if self.direction.any() else (self.height, self.slope)
+        height, slope = (0.0, self.direction) if self.diverges else (self.height, self.slope)
         return float(height + (self.standard(np.zeros_like(slope)) - self.origin) @ slope), slope * self.standard.scale
 
 

@@ -85,9 +85,10 @@ class Trainer:
     messages: dict[type, str] = field(default_factory=dict)
 
     def fit(self, rows: Indices) -> ClassifierScore:
-        labels, estimator = np.array(self.data.labels), self.unfitted()
+        labels = np.array(self.data.labels)
         self.fits += 1
         with self._watched():
+            estimator = self.unfitted()
             estimator.fit(rows_of(self.data.given, rows), np.where(self.data.first[rows], *labels))
         return ClassifierScore(estimator, labels)
 

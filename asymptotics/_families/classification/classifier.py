@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any
 
 import sympy as sp
-from sklearn.base import clone, is_classifier, is_regressor
+from sklearn.base import ClassifierMixin, clone, is_classifier, is_regressor
 from sklearn.utils import get_tags
 
 from asymptotics._algebra.symbols import D
@@ -35,7 +35,6 @@ class ClassifierModel(Model):
     samplings = ("mixed", "separate")
     max_correction = 0
     pools = False
-    reads_rows = True
 
     def __init__(self, estimator: Any) -> None:
         self._estimator = clone(_checked(estimator))
@@ -77,22 +76,19 @@ class ClassifierModel(Model):
 
 
 def _checked(estimator: Any) -> Any:
-    if isinstance(estimator, type):
-        raise InputError(f"model is the class {estimator.__name__}; pass an instance, as in {estimator.__name__}().")
-    name = type(estimator).__name__
-    try:
-        if is_classifier(estimator):
-            return estimator
-        regresses = is_regressor(estimator)
-    except (AttributeError, TypeError):
-        regresses = False
-    if steps := getattr(estimator, "steps", None):
-        name = f"The pipeline's last step, {type(steps[-1][1]).__name__},"
-    if regresses:
+    steps = getattr(estimator, "steps", None)
+    last = steps[-1][1] if steps else estimator
+    if isinstance(last, type):
+        raise InputError(f"{last.__name__} is a class; pass an instance, as in {last.__name__}().")
+    name = f"The pipeline's last step, {type(last).__name__}," if steps else type(last).__name__
+    has_tags = hasattr(last, "__sklearn_tags__") and hasattr(last, "get_params")
+    # A few classifiers, such as SelfTrainingClassifier, have the base class and not the tag.
+    if has_tags and (isinstance(last, ClassifierMixin) or is_classifier(last)):
+        return estimator
+    if has_tags and is_regressor(last):
         raise InputError(f"{name} is a regressor, and an error rate needs classes; use a classifier.")
     raise InputError(
-        f"{name} is no scikit-learn classifier; use one, or derive yours from ClassifierMixin and BaseEstimator, "
-        "in that order."
+        f"{name} is no scikit-learn classifier; use one, or derive yours from ClassifierMixin and BaseEstimator."
     )
 
 

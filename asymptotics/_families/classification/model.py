@@ -35,8 +35,6 @@ class Model(ABC):
     """Whether it serves populations other than two normal ones with one covariance."""
     pools: bool = True
     """Whether the rule takes the covariances to be equal, and so is linear."""
-    reads_rows: bool = False
-    """Whether it takes a user's rows as they are, with any text and missing values, and not as a matrix of numbers."""
     notes: tuple[str, ...] = ()
     """What a table of estimates should say of it."""
 

@@ -189,7 +189,7 @@ class Classification(Problem):
         stated |= {keyword: str(getattr(conventions, keyword)) for keyword in model.keywords}
         if isinstance(conventions.variances, tuple):
             stated |= {"shift": _listed(conventions.shift or ()), "variances": _listed(conventions.variances)}
-        elif not model.pools or conventions.variances != 1:
+        elif (model.any_populations and not model.pools) or conventions.variances != 1:
             stated["variances"] = text(conventions.variances)
         if flips := conventions.mislabelled:
             stated["mislabelled"] = text(flips[0]) if flips[0] == flips[1] else _pair(flips)

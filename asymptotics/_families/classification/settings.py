@@ -8,7 +8,7 @@ from typing import Any
 import sympy as sp
 
 from asymptotics._algebra.parser import exact_number, suggestion
-from asymptotics._families.classification.builtin import MODELS, SPELLINGS
+from asymptotics._families.classification.builtin import CLASSIFIER, MODELS, SPELLINGS
 from asymptotics._families.classification.conventions import Conventions
 from asymptotics._families.classification.faults import read_faults
 from asymptotics._families.classification.model import Model
@@ -27,9 +27,14 @@ ONLY_ON_DATA = (
 )
 
 
+def is_foreign(model: Any) -> bool:
+    """Whether it is meant as a scikit-learn classifier, or is the model that was made from one."""
+    return model.name == CLASSIFIER if isinstance(model, Model) else hasattr(model, "fit")
+
+
 def _named_model(name: Any) -> Model:
     """A built-in model, or for a name such as "loss(exp(-w))", the rule that minimises that loss."""
-    if hasattr(name, "fit"):
+    if is_foreign(name):
         raise UnsupportedError(ONLY_ON_DATA)
     if isinstance(name, str) and (typed := re.fullmatch(r"loss\((.*)\)", name, re.DOTALL)):
         return linear_rule(name, loss=typed[1])
