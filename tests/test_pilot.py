@@ -108,7 +108,7 @@ def test_the_pilot_gives_what_the_user_does_not(given, stated):
         (pilot(None, None), {}, "gives no distance", {"delta": 2}),
         (pilot(model="quadratic"), {}, "how the covariances differ", {"model": "quadratic"}),
         (pilot(model="nearest_mean"), {}, "scales and correlations", {"model": "normal"}),
-        (pilot(model="SVC()"), {}, "scikit-learn classifier", {"model": "normal"}),
+        (pilot(model="my rule"), {}, "one of your own", {"model": "normal"}),
         (pilot(), {"variances": 2}, "drop variances", {}),
     ],
 )

@@ -112,4 +112,4 @@ def _gaps(given: Any, table: Columns, used: list[int]) -> Any:
         return np.where(np.isnan(np.asarray(abs(given).sum(1)).reshape(-1, 1)), np.nan, 0.0)
     columns = map(table.column, used)
     missing = [np.isnan(x) if x.dtype.kind in "fiubmM" else list(map(absent, x)) for x in columns]
-    return np.where(missing, np.nan, 0.0).T
+    return np.where(np.array(missing), np.nan, 0.0).T

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from asymptotics._families.classification.averages import ACTUAL
+from asymptotics._families.classification.builtin import CLASSIFIER
 from asymptotics._families.classification.model import Model
 from asymptotics._families.classification.settings import read_setting
 from asymptotics._verbs.planned import Plan
@@ -52,12 +53,18 @@ class Pilot:
                 if "simulate" in model.verbs(ACTUAL):
                     return model
         raise UnsupportedError(
-            "The pilot's rule is a scikit-learn classifier, or a rule of your own that JSON cannot hold, so a plan "
-            "cannot simulate it; give the rule to plan for, such as model='normal'."
+            "The pilot's rule is one of your own, which JSON cannot hold, so a plan cannot simulate it; "
+            "give the rule to plan for, such as model='normal'."
         )
 
     def keywords(self, given: Mapping[str, Any]) -> dict[str, Any]:
         """The user's settings, and those of the pilot that go with them."""
+        fitted = self.settings.get("model")
+        if getattr(fitted, "name", fitted) == CLASSIFIER and not given.keys() >= {"model", "delta"}:
+            raise UnsupportedError(
+                "A scikit-learn model serves only in estimate, and gives no distance to plan from; "
+                "estimate again with a built-in model, such as model='normal', and plan from that."
+            )
         model = read_setting("model", given["model"]) if "model" in given else self._model()
         own = {key: value for key, value in self.settings.items() if key in ("p", "prior", *model.keywords)}
         sampling = self.settings.get("sampling")
