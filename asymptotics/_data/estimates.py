@@ -9,11 +9,12 @@ from typing import Any
 
 import sympy as sp
 
+from asymptotics._data import readable
 from asymptotics._data.estimated import Estimated
-from asymptotics._data.layout import display
 from asymptotics._data.rule import FittedRule
 from asymptotics._data.theory import Theory
-from asymptotics._expansion.table import Display, Record, Tabular
+from asymptotics._expansion.table import Display, Record, Tabular, table
+from asymptotics._expansion.text import settings_text
 from asymptotics._families.classification.problem import Classification
 from numeric.observed.actual import Actual, Validation
 from numeric.observed.distance import Distance, Mahalanobis
@@ -176,4 +177,22 @@ class Estimates(Tabular, Mapping[str, Estimated]):
         return [{"estimator": name, **row.to_dict()} for name, row in self.rows.items()]
 
     def _display(self) -> Display:
-        return display(self)
+        shown = readable.main_rows(self.rows.ready, self.lead) if self._is_brief else list(self.values())
+        about = [("rule", self.rule.words)] if self.rule else []
+        about += readable.about_the_data(self.features, self._validation, self.conventions)
+        above = [readable.first_line(self.lead, self.interval), "", *table(about).splitlines()]
+        return Display(above=above, rows=readable.cells(shown, brief=self._is_brief), below=list(self._legend(shown)))
+
+    def _legend(self, shown: Sequence[Estimated]) -> Iterator[str]:
+        if any(row.error is not None for row in shown):
+            yield readable.ERROR
+        if any(row.rests_on_model for row in shown):
+            model = "the classes being normal, with one covariance" if self._theory else "the model being true"
+            yield f"* rests on {model}"
+        if not self._is_brief and any(row.bias is not None for row in shown):
+            yield (
+                f"bias is that under the model at a distance of {self.corrected_distance:.4f}, "
+                f"which is the fitted D = {self.distance:.4f} without its optimism"
+            )
+        yield from self.notes
+        yield readable.MORE if self._is_brief else f"with {settings_text(self.conventions)}"
