@@ -19,7 +19,7 @@ from asymptotics._data.estimated import Estimated, Evidence
 from asymptotics._data.estimates import Estimates, Origin, Rows
 from asymptotics._data.headline import headline
 from asymptotics._data.rule import fitted_rule
-from asymptotics._data.theory import Theory, function_of
+from asymptotics._data.theory import Theory, at_its_shares, function_of
 from asymptotics._families.classification.averages import ACTUAL, Average, averages_in
 from asymptotics._families.classification.catalogue import CATALOGUE, uncorrected
 from asymptotics._families.classification.problem import DEFAULT, Classification
@@ -89,7 +89,7 @@ def estimate(
     needs_count = not (has_theory and model.pools) or model.fitter or not all(map(_rests_on_model, entries))
     found = assess(
         data,
-        [compiled_average(average) for average in bound.values()],
+        [compiled_average(at_its_shares(average, problem)) for average in bound.values()],
         model=model.name,
         fitter=model.fitter,
         equations=compiled_equations(model),
@@ -115,7 +115,7 @@ def estimate(
 
     def later() -> list[Estimated]:
         corrected = _functions(waiting, problem)
-        more = found.further([compiled_average(average) for average in _averages(corrected).values()])
+        more = found.further([compiled_average(at_its_shares(a, problem)) for a in _averages(corrected).values()])
         return _judged(rows_of(waiting, corrected, more), evidence)
 
     order = list(dict.fromkeys([lead.name, *(entry.name for entry in entries)]))

@@ -11,7 +11,7 @@ import sympy as sp
 
 from asymptotics._expansion.expansion import Expansion
 from asymptotics._expansion.subject import Point
-from asymptotics._families.classification.averages import ACTUAL, averages_in
+from asymptotics._families.classification.averages import ACTUAL, Average
 from asymptotics._families.classification.conventions import at
 from asymptotics._families.classification.problem import Classification
 from asymptotics._problem.estimator import Estimator
@@ -41,13 +41,15 @@ def with_any_shares(problem: Classification) -> tuple[Classification, Point]:
 
 
 def function_of(entry: Estimator, problem: Classification) -> sp.Expr:
-    """The estimator's function, with any correction taken from that for all shares."""
-    if not entry.is_corrected:
-        return entry.function(problem)
-    general, shares = with_any_shares(problem)
-    function = entry.function(general)
-    averages = [] if problem.conventions.mixed else averages_in([function])  # A mixed sample's is in n1 and L.
-    return function.xreplace({a.symbol: replace(a, formula=at(a.formula, shares)).symbol for a in averages})
+    """The estimator's function. A correction is derived for any shares, and may hold their symbols."""
+    return entry.function(with_any_shares(problem)[0] if entry.is_corrected else problem)
+
+
+def at_its_shares(average: Average, problem: Classification) -> Average:
+    """An average of `function_of`, with numbers for the shares. A mixed sample's correction is in n1 and L instead."""
+    if problem.conventions.mixed or not average.formula.has(_PRIOR, _FRACTION):
+        return average
+    return replace(average, formula=at(average.formula, with_any_shares(problem)[1]))
 
 
 @functools.lru_cache(maxsize=64)

@@ -31,7 +31,7 @@ class Mahalanobis:
 
     >>> found = Mahalanobis(squared=7.5, sizes=(15, 15), p=10).corrected
     >>> round(found.value, 2), [round(end, 2) for end in found.interval]
-    (1.79, [0.44, 3.01])
+    (1.79, [0.71, 3.04])
     """
 
     squared: float

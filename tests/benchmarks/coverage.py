@@ -87,7 +87,8 @@ def covered(case, samples, seed=0, **keywords):
             continue
         actual = case.actual(table.rule, rng)
         hits.setdefault("interval", []).append(table.interval[0] <= actual <= table.interval[1])
-        for name, row in [("headline", table.lead), *((k + "*" * r.rests_on_model, r) for k, r in table.items())]:
+        rows = table.rows.ready if np.isfinite(case.df) else table  # Those that wait all rest on the model.
+        for name, row in [("headline", table.lead), *((k + "*" * r.rests_on_model, r) for k, r in rows.items())]:
             if not (row.rests_on_model and np.isfinite(case.df)) and row.error is not None:
                 hits.setdefault(name, []).append(abs(row.value - actual) <= 1.96 * row.error)
     return hits
