@@ -26,6 +26,7 @@ from asymptotics._families.classification.support import may_jump
 from asymptotics._problem.quantity import ROUNDED
 
 _SAFETY = 1.25
+_DESIGN_SHARE = sp.Symbol("design share", positive=True)
 _HALF_POWER = "the next term, in n^(-3/2), is too large"
 
 
@@ -60,9 +61,10 @@ def rounded_split(
         slacks = [sp.Rational(spread * max(a / b for a, b in zip(spreads, tested, strict=True))) for spread in spreads]
     design = [size * kept for size in sizes]
 
+    series = model.cumulant([alone(ACTUAL)], replace(conventions, fraction=_DESIGN_SHARE), 1)
+
     def actual(first: sp.Expr, second: sp.Expr) -> float:
-        series = model.cumulant([alone(ACTUAL)], replace(conventions, fraction=first / (first + second)), 1)
-        return _values(series, point)[1] / float(first + second)
+        return _values(series, {**point, _DESIGN_SHARE.name: first / (first + second)})[1] / float(first + second)
 
     base = actual(*design)
     moved = slacks[0] * abs(actual(design[0] - 1, design[1]) - base)
