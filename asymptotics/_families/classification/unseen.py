@@ -16,6 +16,7 @@ from asymptotics._codegen import compiled
 from asymptotics._expansion.reach import Spread, branches, missed
 from asymptotics._expansion.subject import Point, numbers
 from asymptotics._expansion.truncation import Unseen
+from asymptotics._families.classification import sums
 from asymptotics._families.classification.averages import ACTUAL, Average, alone
 from asymptotics._families.classification.conventions import Conventions, at, half_up, own
 from asymptotics._families.classification.domain import boundary_noise, labels_apart
@@ -61,7 +62,7 @@ def rounded_split(
         slacks = [sp.Rational(spread * max(a / b for a, b in zip(spreads, tested, strict=True))) for spread in spreads]
     design = [size * kept for size in sizes]
 
-    series = model.cumulant([alone(ACTUAL)], replace(conventions, fraction=_DESIGN_SHARE), 1)
+    series = sums.cumulant(model, replace(conventions, fraction=_DESIGN_SHARE), (alone(ACTUAL),), 1)
 
     def actual(first: sp.Expr, second: sp.Expr) -> float:
         return _values(series, {**point, _DESIGN_SHARE.name: first / (first + second)})[1] / float(first + second)
