@@ -1,7 +1,9 @@
 """Yardsticks: the same jobs done well without the toolkit. Equal classes, identity covariance, delta = 2."""
 
+from functools import partial
+
 import numpy as np
-from scipy.special import ndtr
+from scipy.special import log_ndtr, ndtr
 
 
 def _discriminant(x, sign):
@@ -13,15 +15,25 @@ def _discriminant(x, sign):
     return -np.einsum("bp,bp->b", slope, summary[..., 0]), slope
 
 
-def _logistic_regression(x, sign):
+def _logistic_slopes(margins):
+    miss = 1 / (1 + np.exp(margins))
+    return miss, miss - miss * miss
+
+
+def _probit_slopes(margins):
+    hazard = np.exp(-margins * margins / 2 - log_ndtr(margins)) / np.sqrt(2 * np.pi)
+    return hazard, hazard * (hazard + margins)
+
+
+def _regression(slopes, x, sign):
     """The same by Newton's method, which drops each sample as it converges. NaN where it never does."""
     batch, p, n = x.shape
     signed = np.concatenate([np.ones((batch, 1, n)), x], axis=1) * sign
     result, pending = np.full((batch, p + 1), np.nan), np.arange(batch)
     current, ridge = np.zeros((batch, p + 1, 1)), 1e-12 * np.eye(p + 1)
     for _ in range(50):
-        miss = 1 / (1 + np.exp(current.mT @ signed))
-        step = np.linalg.solve((signed * (miss - miss * miss)) @ signed.mT + ridge, signed @ miss.mT)
+        pull, curvature = slopes(current.mT @ signed)
+        step = np.linalg.solve((signed * curvature) @ signed.mT + ridge, signed @ pull.mT)
         current += step
         settled = np.abs(step[..., 0]).max(1) <= 1e-6
         if settled.any():
@@ -32,9 +44,16 @@ def _logistic_regression(x, sign):
     return result[:, 0], result[:, 1:]
 
 
-def batched_numpy(model, n, p, replicates, rng=None):
-    """The actual error and the posterior estimate of each replicate, from raw data in batches that fit the cache."""
-    fit = {"normal": _discriminant, "logistic": _logistic_regression}[model]
+_FITS = {
+    "normal": _discriminant,
+    "logistic": partial(_regression, _logistic_slopes),
+    "probit": partial(_regression, _probit_slopes),
+}
+
+
+def batched_numpy(model, n, p, replicates, rng=None, estimator="posterior"):
+    """The actual error and one estimate for each replicate, from raw data in batches that fit the cache."""
+    fit = _FITS[model]
     generator, sign = np.random.default_rng(rng), np.repeat([1.0, -1.0], n // 2)
     results = np.empty((replicates, 2))
     for out in np.array_split(results, min(replicates, 1 + replicates * n * p // 60_000)):
@@ -44,8 +63,11 @@ def batched_numpy(model, n, p, replicates, rng=None):
             intercept, slope = fit(x, sign)
             length = np.sqrt(np.einsum("bp,bp->b", slope, slope))
             out[:, 0] = (ndtr(-(slope[:, 0] + intercept) / length) + ndtr((intercept - slope[:, 0]) / length)) / 2
-            scores = (slope[:, None] @ x)[:, 0] + intercept[:, None]
-            out[:, 1] = (1 / (1 + np.exp(np.abs(scores)))).mean(1)
+            if estimator == "plugin":
+                out[:, 1] = ndtr(-np.sqrt(np.einsum("bp,bp->b", slope, x @ sign) * 2 / n) / 2)
+            else:
+                scores = (slope[:, None] @ x)[:, 0] + intercept[:, None]
+                out[:, 1] = (1 / (1 + np.exp(np.abs(scores)))).mean(1)
     return results
 
 

@@ -1,17 +1,9 @@
-"""The default `check` as a whole command, by the clock on all cores, and how sharply it resolves the last coefficient.
-
-The argument, if any, is the folder of another checkout. Its commands are run beside ours, as the baseline.
-"""
+"""The default `check` as a whole command, by the clock on all cores, and how sharply it resolves the last coefficient."""
 
 import json
-import os
 import shlex
-import subprocess
-import sys
-import time
-from pathlib import Path
 
-from tests.benchmarks.timing import duration
+from tests.benchmarks.timing import command_time, duration, print_cells, print_columns
 
 HALF = "--support 0 oo"
 CHECKS = {
@@ -32,27 +24,21 @@ CHECKS = {
 }
 
 
-def run(checkout, arguments):
+def run(arguments):
     """The seconds, and the resolution as a share of the coefficient."""
-    command = [sys.executable, "-m", "asymptotics", "check", *shlex.split(arguments), "--seed", "0", "--json"]
-    start = time.perf_counter()
-    done = subprocess.run(command, cwd=checkout, env=os.environ | {"PYTHONPATH": ""}, capture_output=True, check=False)
-    seconds, rows = time.perf_counter() - start, json.loads(done.stdout)["rows"]
+    seconds, printed = command_time(["check", *shlex.split(arguments), "--seed", "0", "--json"])
+    rows = json.loads(printed)["rows"]
     last = [row for row in rows if row["order"] == rows[-1]["order"]]
     return seconds, min((row["resolution"] or float("inf")) / abs(row["claimed"] or 1) for row in last)
 
 
 def main():
-    checkouts = [Path(__file__).parents[2], *map(Path, sys.argv[1:2])]
-    for checkout in checkouts:  # Numba compiles on first use.
-        for model in ("normal", "logistic", "mixture", "quadratic"):
-            run(checkout, f"apparent --model {model} --order 1 --replicates 20000")
-    print("| check | time | resolution | baseline | its resolution | ratio |\n|---|---|---|---|---|---|")
+    for model in ("normal", "logistic", "mixture", "quadratic"):  # Numba compiles on first use.
+        run(f"apparent --model {model} --order 1 --replicates 20000")
+    print_columns("check", "time", "resolution")
     for name, arguments in CHECKS.items():
-        found = [run(checkout, arguments) for checkout in checkouts]
-        cells = [f"{duration(seconds)} | {share:.1g}" for seconds, share in found]
-        ratio = [f"{seconds / found[0][0]:.2g}x" for seconds, _ in found[1:]]
-        print(f"| {' | '.join([name, *cells, *ratio])} |", flush=True)
+        seconds, share = run(arguments)
+        print_cells(name, duration(seconds), f"{share:.1g}")
 
 
 if __name__ == "__main__":

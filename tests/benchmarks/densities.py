@@ -3,39 +3,31 @@
 Names on the command line choose among the densities.
 """
 
-import multiprocessing
 import sys
-import time
 
 import asymptotics as asy
-from asymptotics._codegen.compiled import has_integrals
-from tests.benchmarks.timing import duration
+from tests.benchmarks.timing import duration, first_times, print_cells, print_columns
 from tests.reference import rows
 
 TARGET = 6
 
 
-def timed(row):
-    """Seconds of CPU to derive and to evaluate, and whether both orders are closed."""
-    fit, bias = asy.MLE, asy.bias  # These load the package.
-    start = time.process_time()
-    fitted = fit(row["logpdf"], **{key: row[key] for key in ("support", "discrete", "positive", "ranges")})
-    each = [bias(fitted.of(name)) for name in row["at"]]
-    derived = time.process_time()
+def steps(row):
+    yield
+    fit = asy.MLE(row["logpdf"], **{key: row[key] for key in ("support", "discrete", "positive", "ranges")})
+    each = [asy.bias(fit.of(name)) for name in row["at"]]
+    yield
     for series in each:
         series.coefficients(**row["at"])
-    return derived - start, time.process_time() - derived, not any(has_integrals(series.terms) for series in each)
+    yield
 
 
 def main():
-    print(f"| density | parameters | closed | derive | evaluate | within {TARGET} s |\n|---|---|---|---|---|---|")
+    print_columns("density", "parameters", "derive", "evaluate", f"within {TARGET} s")
     for row in rows("densities"):
         if row["name"] in (sys.argv[1:] or [row["name"]]):
-            with multiprocessing.get_context("spawn").Pool(1) as pool:
-                derive, evaluate, closed = pool.apply(timed, [row])
-            yes = [("no", "yes")[flag] for flag in (closed, derive + evaluate <= TARGET)]
-            cells = [row["name"], str(len(row["at"])), yes[0], duration(derive), duration(evaluate), yes[1]]
-            print(f"| {' | '.join(cells)} |", flush=True)
+            times = first_times(steps, row)
+            print_cells(row["name"], len(row["at"]), *map(duration, times), "yes" if sum(times) <= TARGET else "no")
 
 
 if __name__ == "__main__":

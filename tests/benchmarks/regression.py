@@ -4,7 +4,6 @@ Both sides use their defaults, and are timed in CPU seconds once they are warm. 
 """
 
 import functools
-import subprocess
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -12,7 +11,7 @@ import numpy as np
 from scipy.special import expit
 
 import asymptotics as asy
-from tests.benchmarks.timing import best_time, print_header, print_row
+from tests.benchmarks.timing import best_time, in_r, print_header, print_row
 
 SIZES = {(200, 5): 50, (20_000, 20): 1}
 """Rows and columns, with the number of fits in one timing. R's clock counts milliseconds."""
@@ -34,7 +33,7 @@ for (type in given[-(1:5)]) {
   run <- function() brglmFit(x, y, family = family, control = list(type = type))
   found <- run()
   seconds <- replicate(as.integer(given[5]), sum(system.time(for (i in seq_len(as.integer(given[4]))) run())[1:2]))
-  cat(min(seconds), format(found$coefficients, digits = 12), "\\n")
+  cat(min(seconds), format(found$coefficients, digits = 12), fill = 1e4)
 }
 """
 
@@ -42,11 +41,8 @@ for (type in given[-(1:5)]) {
 def by_r(y, design, family, fits):
     """For each type, the seconds that so many fits take, and then the coefficients."""
     with TemporaryDirectory() as folder:
-        data, script = Path(folder, "data"), Path(folder, "fit.R")
-        np.column_stack([y, design]).tofile(data)
-        script.write_text(SCRIPT)
-        command = ["Rscript", script, data, str(len(y)), family, str(fits), str(REPEATS), *TYPES.values()]
-        lines = subprocess.run(command, capture_output=True, text=True, check=True).stdout.splitlines()
+        np.column_stack([y, design]).tofile(data := Path(folder, "data"))
+        lines = in_r(SCRIPT, data, len(y), family, fits, REPEATS, *TYPES.values()).splitlines()
     return [[float(word) for word in line.split()] for line in lines]
 
 

@@ -5,6 +5,12 @@ Each study runs in a fresh interpreter, so the times include starting the worker
 
 import subprocess
 import sys
+import tempfile
+from pathlib import Path
+
+from tests.benchmarks.timing import command_time, duration, print_cells, print_columns, ratio
+
+THREE_MODELS = Path(__file__).parents[2] / "docs" / "examples" / "three_models.toml"
 
 SCRIPT = """
 import resource, sys, time
@@ -24,15 +30,19 @@ def measure(estimator, sizes, replicates, workers):
 
 
 def main():
+    print_columns("study of `posterior`", "one core", "two cores", "ratio", "target")
     for label, sizes, replicates in [
         ("eight sizes", [25 * 2**k for k in range(8)], 500_000),
         ("one size", 100, 30_000_000),
     ]:
         (one, _), (two, _) = (measure("posterior", sizes, replicates, workers) for workers in (1, 2))
-        print(f"{label}: {one:.1f} s on one core, {two:.1f} s on two: {one / two:.2f}x (target 1.8x)")
+        print_cells(label, duration(one), duration(two), ratio(one / two), ratio(1.8))
     for power in (6, 8):
         _, peak = measure("plugin", 100, 10**power, 1)
         print(f"10^{power} replicates: peak memory {peak:.0f} MiB")
+    with tempfile.TemporaryDirectory() as folder:
+        seconds, _ = command_time(["study", THREE_MODELS, "--out", Path(folder, "study")], check=True)
+    print(f"The three-model study: {duration(seconds)}")
 
 
 if __name__ == "__main__":
