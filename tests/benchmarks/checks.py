@@ -1,4 +1,4 @@
-"""The default `check` as a whole command, by the clock on all cores, and how sharply it resolves the last coefficient."""
+"""The default `check` by the clock, and how sharp it is: ``python -m tests.benchmarks.checks``."""
 
 import json
 import shlex
