@@ -91,15 +91,22 @@ def test_the_corrected_distance_does_not_depend_on_the_rule(keywords):
     folds=st.none() | st.integers(2, 20),
 )
 def test_an_interval_holds_its_count_and_a_spread_is_positive(sizes, rates, weight, is_stratified, folds):
-    shares = {"errors": rates[:2], "apparent": rates[2:], "weight": weight, "prior": 0.3}
+    shares = {"errors": rates[:2], "apparent": rates[2:], "weight": weight, "prior": 0.3, "crowding": 0.1}
     found = Validation(sizes=sizes, is_stratified=is_stratified, folds=folds, **shares)
     assert 0 <= found.interval[0] <= found.value + 1e-12 <= found.interval[1] + 2e-12 <= 1 + 2e-12
     assert found.actual().spread > 0
 
 
 def test_a_stable_rule_has_wilsons_interval():
-    table = asy.estimate(X, Y, estimators="leave_one_out")
-    assert table.interval == pytest.approx(stats.binomtest(3, 100).proportion_ci(method="wilson"))
+    x = np.r_[np.linspace(0, 1, 4950), [3] * 50]
+    table = asy.estimate(np.r_[x, 3.5 - x], np.repeat([0, 1], 5000), estimators="leave_one_out")
+    assert table.interval == pytest.approx(stats.binomtest(100, 10_000).proportion_ci(method="wilson"), rel=2e-4)
+
+
+def test_no_errors_among_many_features_allow_a_larger_error_than_among_few():
+    few, many = (asy.estimate(*sample(30, 30, p=p), estimators="leave_one_out") for p in (1, 15))
+    assert few.lead.value == many.lead.value == 0
+    assert 3 / 30 < few.interval[1] < 0.8 * many.interval[1]
 
 
 def test_a_row_that_is_asked_for_alone_is_still_judged_by_a_cross_validation():

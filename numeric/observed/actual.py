@@ -8,9 +8,12 @@ import numpy as np
 
 from numeric.fitters.rules import Scored
 from numeric.observed.fit import Fit
+from numeric.setting import CLASSIFIER
 
 Z = 1.959963984540054
 """The normal quantile of a 95% interval."""
+# The largest p/n that counts. A library's classifier is usually penalised, and so gets no wilder as p passes n.
+_MOST_CROWDED, _PENALISED = 0.8, 0.3
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,8 @@ class Validation:
         Whether that weight is given, so that the sizes of the classes add no noise.
     folds
         None for leave-one-out.
+    crowding
+        The number of features for each row, p/n, up to a limit.
     """
 
     sizes: tuple[int, int]
@@ -53,6 +58,7 @@ class Validation:
     prior: float
     is_stratified: bool
     folds: int | None
+    crowding: float
 
     @classmethod
     def of(cls, fit: Fit, held_out: Scored, folds: int | None) -> "Validation":
@@ -73,6 +79,7 @@ class Validation:
             prior=fit.share if mixed else setting.prior,
             is_stratified=bool(setting.population) or not mixed,
             folds=folds,
+            crowding=min(setting.p / fitter.n, _PENALISED if setting.model == CLASSIFIER else _MOST_CROWDED),
         )
 
     @property
@@ -129,11 +136,14 @@ class Validation:
         """The variance of the count about the actual error, over the binomial one.
 
         Two rows' errors covary, as each helps to fit the rule that tests the other. For a linear rule on pure noise
-        that adds 2/π. Elsewhere it adds that times the root of how much is overfitted, which is a heuristic: the
-        optimism as a share of the errors, or of the apparent gain over chance if that is less.
+        that adds 2/π. Elsewhere it adds that times √(g/(1 - p/n)), which is a heuristic. The overfitting g is the
+        optimism as a share of the errors, or of the apparent gain over chance if that is less. Few errors say little
+        of it, so one more is counted, at a share of 2p/n.
         """
-        scale = max(min(self.value, self.chance - self._weighted(*self.apparent)), self._optimism)
-        return 1 + 2 / math.pi * math.sqrt(self._optimism / scale) if self._optimism else 1.0
+        n, gain = sum(self.sizes), self.chance - self._weighted(*self.apparent)
+        scale = max(min(self.value, gain), self._optimism)
+        overfitting = (n * self._optimism + min(2 * self.crowding, 1)) / (n * scale + 1)
+        return 1 + 2 / math.pi * math.sqrt(overfitting / (1 - self.crowding))
 
     @property
     def _pessimism(self) -> float:

@@ -70,6 +70,7 @@ def _cases():
         yield from (case(n, p, delta) for n, p in sizes for delta in (0.5, 2, 3))
         yield from (case(n, p, delta, df=3) for n, p, delta in [(small, middle, 2), (100, 10, 1), (400, 4, 3)])
         yield case(100, 4, 1.5, prior=0.2)
+        yield case(2 * small, 12 if model == "quadratic" else 30, 3)
         if model != "mixture":
             yield case(100, 4, 2, prior=0.1, in_class_1=50)
     yield from (Case("mixture", n, p, delta, labelled=0) for n, p, delta in [(100, 2, 4), (400, 4, 3), (1000, 2, 2.5)])
