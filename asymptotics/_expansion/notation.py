@@ -257,7 +257,8 @@ class Notation:
         """A stem that is free with every subscript."""
 
         def is_free(name: str) -> bool:
-            return not any(re.fullmatch(rf"{name}(\d+|{self._index})", taken) for taken in self._taken)
+            subscripts = (taken[len(name) :] for taken in self._taken if taken.startswith(name))
+            return name not in self._families and not any(x.isdigit() or x == self._index.name for x in subscripts)
 
         stem = self._first_free(filter(is_free, _candidates(stem, "MRSTUVWXYZ")))
         self._families.add(stem)
