@@ -16,6 +16,7 @@ from scipy import optimize, stats
 
 import asymptotics as asy
 from asymptotics._cli.main import main
+from asymptotics._codegen import runtime
 
 REFERENCE = json.loads((Path(__file__).parent / "reference" / "regression.json").read_text())
 X, Y = np.array(REFERENCE["design"]), np.array(REFERENCE["models"][0]["y"])
@@ -25,6 +26,13 @@ MODELS = {
     "logistic": (REFERENCE["models"][0]["logpdf"], BINARY | {"predictor": "eta"}),
     "gamma_log": (REFERENCE["models"][1]["logpdf"], TIMES | {"positive": "v", "predictor": "eta"}),
     "probit": ("y*log(Phi(eta)) + (1 - y)*log(1 - Phi(eta))", BINARY | {"predictor": "eta"}),
+    "cloglog": ("y*log(1 - exp(-exp(eta))) - (1 - y)*exp(eta)", BINARY | {"predictor": "eta"}),
+    "loglog": ("(1 - y)*log(1 - exp(-exp(-eta))) - y*exp(-eta)", BINARY | {"predictor": "eta"}),
+    "pairs": (
+        "y*log(1 - exp(-exp(eta))) - (2 - y)*exp(eta) + y*(2 - y)*log(2)",
+        BINARY | {"support": (0, 2), "predictor": "eta"},
+    ),
+    "written": ("y*(a + b*z) - log(1 + exp(a + b*z))", BINARY | {"covariates": {"z": "normal(0, 1)"}}),
     "weibull": ("log(k) + (k - 1)*log(y) - k*eta - (y*exp(-eta))^k", TIMES | {"positive": "k", "predictor": "eta"}),
     "rate": ("log(r) - r*y", TIMES | {"positive": "r"}),
     "censored": ("log(r) - r*y", TIMES | {"positive": "r", "censored": "c"}),
@@ -102,6 +110,43 @@ def test_separation_is_named_and_firth_stays_finite(seed, name):
     if is_separated:
         with pytest.raises(asy.ConvergenceError, match=r"no maximum.*separation.*firth"):
             model(name).estimate(y, design=design)
+
+
+@pytest.mark.parametrize("name", ["logistic", "probit", "cloglog", "loglog", "pairs"])
+def test_rows_far_out_on_their_own_side_do_not_move_firths_root(name):
+    z = np.outer(np.arange(0.5, 2000), [-1, 1]).ravel()
+    y = (z > 0) * (1 + (name == "pairs"))
+    near, whole = (model(name).estimate(y[:k], design=z[:k], intercept=True, method="firth") for k in (200, 4000))
+    assert values(whole) == pytest.approx(values(near), abs=1e-5)
+
+
+@pytest.mark.parametrize("sample", [[0] * 100, [0] * 9 + [1]])
+def test_a_search_that_presses_on_an_end_takes_no_long_sums(sample, monkeypatch):
+    logpdf = "loggamma(y + a) - loggamma(a) - loggamma(y + 1) + a*log(a) + y*eta - (a + y)*log(a + exp(eta))"
+    fit, sizes, tally = asy.MLE(logpdf, **TIMES, discrete=True, positive="a", predictor="eta"), [], runtime.tally
+    monkeypatch.setattr(runtime, "tally", lambda *given: sizes.append(given[1].size) or tally(*given))
+    with pytest.raises(asy.ConvergenceError, match="Nor was a root"):
+        fit.estimate(sample, intercept=True, method="firth")
+    assert 0 < sum(sizes) < 2**20
+
+
+@pytest.mark.parametrize("method", ["correction", "firth"])
+@pytest.mark.parametrize(("z", "names"), [(3, "a and b"), (0, "b")])
+def test_a_singular_design_in_covariates_is_named(z, names, method):
+    with pytest.raises(asy.InputError, match=f"singular: these rows do not determine {names};"):
+        model("written").estimate(Y, z=z, method=method)
+
+
+@pytest.mark.parametrize("unit", [1e-6, 1, 1e6])
+def test_the_way_out_under_separation_does_not_turn_on_a_covariates_unit(unit):
+    with pytest.raises(asy.ConvergenceError, match=r"a tends to -inf and b tends to \+inf"):
+        model("written").estimate([0, 0, 0, 1, 1, 1], z=unit * np.arange(6))
+
+
+def test_a_predictor_at_the_end_of_its_range_is_named():
+    fit = asy.MLE("y*log(eta) - eta - loggamma(y + 1)", **TIMES, discrete=True, positive="eta", predictor="eta")
+    with pytest.raises(asy.ConvergenceError, match="reached the end of its range, 0,"):
+        fit.estimate([0, 0, 1, 5, 9], design=np.arange(5), intercept=True)
 
 
 def test_firth_adds_a_half_to_each_cell_of_a_separated_table():
@@ -228,3 +273,6 @@ def test_the_command_line(tmp_path, capsys):
     assert run(f"{rate} --response days --censored c --status dead") == f"{expected}\n"
     assert "y is -1.2 in line 2 and 9 more, outside the support" in run(f"{rate} --response dose", 2)
     assert "for --response choose from" in run(rate, 2)
+    written = "--logpdf 'y*(a + b*z) - log(1 + exp(a + b*z))' --observation y --support 0 1 --discrete --response dead"
+    assert run(f"{written} --covariate z --at z=dose") == f"{model('written').estimate(Y, z=X[:, 1])}\n"
+    assert "declare it a covariate" in run(f"{written} --known z --at z=dose", 2)

@@ -9,8 +9,8 @@ import numpy as np
 import sympy as sp
 
 from asymptotics._algebra.special import Phi
-from asymptotics._codegen.compiled import bare
-from asymptotics._codegen.stability import in_logs, without_overflow
+from asymptotics._codegen.compiled import bare, has_integrals
+from asymptotics._codegen.stability import in_logs, without_overflow, without_underflow
 from asymptotics._families.likelihood.density import CENSORED, Fit
 from asymptotics._families.likelihood.weights import in_order, weights
 from numeric.likelihood.rows import Compiled, Contribution, Model
@@ -30,7 +30,7 @@ def _upper_tails(x: sp.Expr) -> sp.Expr:
 
 
 def _steady(x: sp.Expr) -> sp.Expr:
-    return without_overflow(_upper_tails(x), is_light=False)
+    return without_underflow(without_overflow(_upper_tails(x), is_light=False))
 
 
 def _on_first_use(build: Callable[[], Compiled]) -> Compiled:
@@ -46,16 +46,20 @@ def _contribution(fit: Fit, censored: int) -> Contribution:
     arguments = (density.variable, *density.known, *local)
 
     def compiled(formulas: list[sp.Expr]) -> Compiled:
-        """The two outcomes of a binary variable are taken apart, where one could meet the other's overflow."""
-        is_binary = density.discrete and density.lower.is_number and density.upper - density.lower == 1
-        if not is_binary or all(x.diff(density.variable).is_polynomial(*local) for x in formulas):
+        """The ends of a bounded count are taken apart, where a term that is absent there could still overflow."""
+        x, ends = density.variable, [density.lower, density.upper]
+        is_bounded = density.discrete and not any(end.is_infinite for end in ends)
+        if not is_bounded or all(formula.diff(x).is_polynomial(*local) for formula in formulas):
             return bare(arguments, list(map(_steady, formulas)))
-        ends, count, lower = (density.lower, density.upper), len(formulas), float(density.lower)
-        both = bare(arguments, [_steady(x.xreplace({density.variable: end})) for end in ends for x in formulas])
+        cases, count = [*ends, *[x] * (ends[1] - ends[0] != 1)], len(formulas)
+        each = bare(arguments, [*ends, *(_steady(formula.xreplace({x: y})) for y in cases for formula in formulas)])
 
         def chosen(y: Any, *others: Any) -> list[Any]:
-            found, is_lower = both(y, *others), y == lower
-            return [np.where(is_lower, found[j], found[j + count]) for j in range(count)]
+            lower, upper, *found = each(y, *others)
+            rest = found[-count:]
+            if len(cases) > 2:
+                rest = [np.where(y == upper, at_end, own) for at_end, own in zip(found[count:], rest, strict=False)]
+            return [np.where(y == lower, at_end, own) for at_end, own in zip(found, rest, strict=False)]
 
         return chosen
 
@@ -76,10 +80,13 @@ def _contribution(fit: Fit, censored: int) -> Contribution:
 def row_model(fit: Fit) -> Model:
     density, local, found = fit.density, in_order(fit), weights(fit)
     arguments, ends = (*density.known, *local), (density.lower, density.upper)
+    moments = tuple(map(_steady, (*found.information.values(), *found.skews.values())))
+    has_sums = density.discrete and has_integrals(moments)
     return Model(
         seen=_contribution(fit, 0),
         unseen=None if density.censored is None else _contribution(fit, 1),
-        moments=bare(arguments, [_steady(x) for x in (*found.information.values(), *found.skews.values())]),
+        moments=bare(arguments, moments),
+        within=functools.cache(lambda reach: bare(arguments, moments, reach=reach)) if has_sums else None,
         ends=bare(arguments, ends) if sp.Tuple(*ends).has(*local) else None,
         ranges=tuple((float(fit.ranges[x][0]), float(fit.ranges[x][1])) for x in local),
     )

@@ -23,6 +23,7 @@ _OPTIONS = {
     "covariates": "covariate",
 }
 """An option that may be repeated is in the singular, where Python's keyword is not. That takes --variable."""
+_COVARIATE = 'z=-1,0,2 or "z=normal(0, 1)"'
 
 
 def _option(key: str) -> str:
@@ -51,8 +52,11 @@ def _ends(text: str) -> list[str]:
     return text.split(",")
 
 
-def _column_or_law(text: str) -> list[str] | str:
-    return text if "(" in text else text.split(",")
+def _covariates(items: tuple[str, ...]) -> dict[str, list[str] | str]:
+    """A bare name has no rows yet. The command ``fit`` takes them from its file."""
+    whole = tuple(f"{item}=" if item.isidentifier() else item for item in items)
+    found = options.pairs("--covariate", whole, _COVARIATE)
+    return {name: text if "(" in text else text.split(",") if text else [] for name, text in found.items()}
 
 
 likelihood = options.group(
@@ -61,7 +65,7 @@ likelihood = options.group(
     click.option("--observation", "variable", metavar="NAME", help="What --logpdf calls x, if not x."),
     click.option("--discrete", is_flag=True, help="x takes whole values, and --logpdf is a log-probability."),
     click.option("--censored", metavar="TIME", help="An x above this is known only to be so; a name is a symbol."),
-    _pairs("covariates", "z=ROWS|LAW", "A covariate's rows or law", 'z=-1,0,2 or "z=normal(0, 1)"', _column_or_law),
+    _repeated("covariates", "z=ROWS|LAW", f"A covariate's rows or law, as {_COVARIATE}; may be repeated.", _covariates),
     _names("positive", "Positive parameters, with commas between."),
     _pairs("ranges", "NAME=LOW,HIGH", "The range of a parameter", "q=0,1", _ends),
     _names("known", "Parameters that are not estimated."),

@@ -126,14 +126,19 @@ def fit(
         --logpdf "-(x - m)^2/(2*v) - log(2*pi*v)/2" --positive v
       asymptotics fit data.csv --response dead --design dose,age --intercept --method firth \\
         --logpdf "x*eta - log(1 + exp(eta))" --support 0 1 --discrete --predictor eta
+      asymptotics fit data.csv --response rate --covariate dose \\
+        --logpdf "-(x - V*dose/(K + dose))^2/(2*v) - log(2*pi*v)/2" --positive V,K,v
       asymptotics fit data.csv --response days --status dead --censored c --json \\
         --logpdf "log(r) - r*x" --support 0 oo --positive r
     """
-    from asymptotics._data.corrected import corrected
+    from asymptotics._data.corrected import corrected, distinct_rows
 
     how, given = options.given({name: rest.pop(name) for name in LAYOUT}), options.given(rest)
-    known, model = options.values(given), _fit(given)
+    known = options.values(given)
     with _table(file, **how) as table:
+        if bare := [name for name, rows in given.get("covariates", {}).items() if not rows]:
+            given["covariates"] |= distinct_rows(table, {name: known.get(name, name) for name in bare})
+        model = _fit(given)
         column = table.names[table.find(response or model.density.variable.name, "response")]
         columns: Any = {"design": column_names(design), "intercept": bool(intercept), "status": status}
         found = corrected(

@@ -41,11 +41,12 @@ def _link(code: Any, **namespace: Any) -> Callable[..., list[Any]]:
     return function
 
 
-def in_numpy(code: Any) -> Callable[..., list[Any]]:
-    """The function that ``code`` defines. It takes NumPy's doubles or arrays of them."""
+def in_numpy(code: Any, **limits: Any) -> Callable[..., list[Any]]:
+    """The function that ``code`` defines. It takes NumPy's doubles or arrays of them. ``limits`` are for its sums."""
     from scipy import special
 
-    routines = {"_integrate": runtime.integrate, "_summate": runtime.summate, "_shake": runtime.shake}
+    summate = functools.partial(runtime.summate, **limits)
+    routines = {"_integrate": runtime.integrate, "_summate": summate, "_shake": runtime.shake}
     return _link(code, np=np, special=special, _solve=runtime.solve, _average=runtime.average, **routines)
 
 
@@ -71,9 +72,9 @@ def for_numpy(arguments: Sequence[sp.Symbol], expressions: Sequence[sp.Expr]) ->
     return function
 
 
-def bare(arguments: Sequence[sp.Symbol], expressions: Sequence[sp.Expr]) -> Callable[..., list[Any]]:
+def bare(arguments: Sequence[sp.Symbol], expressions: Sequence[sp.Expr], **limits: int) -> Callable[..., list[Any]]:
     """`for_numpy` for an inner loop, which passes NumPy's doubles and silences their warnings itself."""
-    return in_numpy(_code(tuple(arguments), tuple(expressions), "numpy"))
+    return in_numpy(_code(tuple(arguments), tuple(expressions), "numpy"), **limits)
 
 
 def for_products(

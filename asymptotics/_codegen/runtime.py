@@ -109,8 +109,8 @@ def integrate(integrand: Any, inputs: Any, edges: Any, whole: bool, bounded: boo
     return results.reshape(count, *shape)
 
 
-def summate(integrand: Any, inputs: Any, edges: Any, whole: bool, bounded: bool = False) -> Any:
-    """A sum over integers, outwards from the mode. The range doubles until what that adds is negligible."""
+def summate(integrand: Any, inputs: Any, edges: Any, whole: bool, bounded: bool = False, reach: int = 22) -> Any:
+    """A sum over integers, outwards from the mode. The range doubles, up to 2^reach, until that adds very little."""
     shape, inputs, (lower, upper) = flatten(inputs, edges)
     lower, upper, todo = np.ceil(lower), np.floor(upper), np.arange(lower.size)
     mode = np.clip(0.0, lower, upper)
@@ -120,7 +120,7 @@ def summate(integrand: Any, inputs: Any, edges: Any, whole: bool, bounded: bool 
         mode = x[np.where(np.isfinite(height), height, -np.inf).argmax(axis=0), todo]
     count = len(integrand(mode, 0.0, *inputs))
     sums, results = np.zeros((3, count, mode.size)), np.full((count, mode.size), np.nan)
-    for level in range(5, 23):
+    for level in range(5, reach + 1):
         if not todo.size:
             break
         right = np.arange(2 ** (level - 1) * (level > 5), 2**level)

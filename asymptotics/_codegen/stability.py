@@ -9,7 +9,7 @@ import sympy as sp
 from asymptotics._algebra.named import Named
 from asymptotics._algebra.special import Phi, besseli, expm1, i0e, i1e, log1p, log_Phi, logaddexp, phi
 
-_GENTLE = 16
+_GENTLE, _FLOOR = 16, -100
 _BY_GAMMA = (sp.factorial, sp.binomial, sp.beta, sp.RisingFactorial)
 
 
@@ -127,6 +127,39 @@ def without_overflow(kernel: sp.Expr, *, is_light: bool = True) -> sp.Expr:
         return kernel
     terms = map(_exponent, sp.Add.make_args(in_logs(kernel)))
     return sp.Add(*(rest * sp.exp(exponent, evaluate=False) if exponent else rest for exponent, rest in terms))
+
+
+def without_underflow(x: sp.Expr) -> sp.Expr:
+    """A sum whose factors and logarithms of 1 - exp(-c·exp(u)) stay right where exp(u) underflows.
+
+    Below a floor such a factor is proportional to exp(u). It is taken at the floor, and the rest joins the exponent.
+    """
+
+    def apart(total: sp.Expr) -> tuple[sp.Expr, sp.Expr] | None:
+        """It is exp(first) times second."""
+        number, call = stable(total).as_coeff_Mul()
+        if not isinstance(call, expm1) or not (parts := _exponent(call.args[0]))[0]:
+            return None
+        held = sp.Max(parts[0], _FLOOR, evaluate=False)
+        return sp.Min(parts[0] - _FLOOR, 0, evaluate=False), number * expm1(parts[1] * sp.exp(held, evaluate=False))
+
+    def rewritten(term: sp.Expr) -> sp.Expr:
+        below, others = sp.S.Zero, []
+        for factor in sp.Mul.make_args(term):
+            base, power = factor.as_base_exp()
+            if base.is_Add and power.is_Integer and (found := apart(base)):
+                below += power * found[0]
+                others.append(found[1] ** power)
+            elif isinstance(factor, sp.log) and (found := apart(factor.args[0])):
+                others.append(found[0] + sp.log(found[1], evaluate=False))
+            else:
+                others.append(factor)
+        if not below:
+            return sp.Mul(*others)
+        growths, others = sp.sift(others, lambda factor: isinstance(factor, sp.exp), binary=True)
+        return sp.Mul(*others) * sp.exp(sp.Add(below, *(growth.exp for growth in growths)), evaluate=False)
+
+    return sp.Add(*map(rewritten, sp.Add.make_args(x))) if any(f.exp.has(sp.exp) for f in x.atoms(sp.exp)) else x
 
 
 def logarithm(x: sp.Expr) -> sp.Expr:

@@ -24,13 +24,14 @@ from asymptotics._families.likelihood.weights import in_order, one_row, require_
 from asymptotics._problem.arguments import choice
 from numeric.blas import one_blas_thread
 from numeric.errors import ConvergenceError, InputError
-from numeric.likelihood.climb import Climb, maximum
+from numeric.likelihood.climb import Climb, maximum, undetermined
 from numeric.likelihood.design import orthonormal
 from numeric.likelihood.firth import adjusted_root
 from numeric.likelihood.rows import Model, Rows
 from numeric.precision import in_turn
 
 METHODS = ("correction", "firth")
+_AT_AN_END = 1e-8
 _OWN_TIMES = "at each row's own time, which is taken to be independent of the response given the covariates"
 
 
@@ -77,7 +78,12 @@ def corrected(
         lost = None if climb.is_maximum else _no_maximum(climb, rows, names, back @ climb.step, x)
         if may_diverge and not lost:
             _require_regular(fit, rows, climb.point)
-        solution, notes = (_by_firth if method == "firth" else _by_correction)(rows, climb, lost)
+        try:
+            solution, notes = (_by_firth if method == "firth" else _by_correction)(rows, climb, lost)
+        except ConvergenceError:
+            if density.covariates.symbols:
+                _require_determined(rows, climb, names)
+            raise
         if may_diverge and method == "firth":
             _require_regular(fit, rows, solution.point)
     stated = dict(described)
@@ -104,6 +110,13 @@ def _prepared(fit: Fit) -> tuple[Model, Mapping[str, str], bool]:
     """The compiled model, what a table states of it, and whether a moment may diverge at an estimate."""
     stated = {key: x for key, x in fit.describe().items() if key not in ("method", "known", "covariates")}
     return row_model(fit), stated, weights(fit).may_diverge
+
+
+def distinct_rows(data: Any, columns: Mapping[str, str]) -> dict[str, Array]:
+    """A design to declare covariates by: the distinct, complete rows of the column that each name maps to."""
+    (source := Source.of(data)).drop_incomplete(columns, {})
+    x = [source.vector(column, name) for name, column in columns.items()]
+    return dict(zip(columns, np.unique(x, axis=1), strict=True))
 
 
 def _covariates_in(density: Density, x: Array, columns: list[str]) -> dict[str, Array]:
@@ -169,12 +182,28 @@ def _require_density_at_ends(fit: Fit, rows: Rows, source: Source) -> None:
         )
 
 
+def _require_determined(rows: Rows, climb: Climb, names: list[str]) -> None:
+    """Name a singular design that is written into the density. `orthonormal` has named that of a predictor."""
+    if places := undetermined(rows, climb):
+        raise InputError(
+            f"The design is singular: these rows do not determine {' and '.join(names[j] for j in places)}; leave out "
+            "a covariate that is constant or a combination of others, and centre one that is far from zero."
+        ) from None
+
+
 def _no_maximum(climb: Climb, rows: Rows, names: list[str], moves: Array, design: Any) -> str:
     """Why there is no MLE, from what the last step did to each parameter."""
     if rows.width:
+        eta = rows.local(climb.point)[0]
+        for end in rows.model.ranges[0]:
+            if np.abs(eta - end).min() < _AT_AN_END * np.ptp(eta):
+                return f"The likelihood rose until the predictor reached the end of its range, {end:g}, in some row"
         moves[: rows.width] *= np.linalg.norm(design, axis=0) / np.sqrt(len(design))
     ways = []
     ranges = ((-np.inf, np.inf),) * rows.width + rows.model.ranges[rows.basis is not None :]
+    if not rows.width and any(x.ndim for x in rows.known) and (first := rows.slopes(climb.start)):
+        sizes = np.sqrt(np.abs(first.information.diagonal()) / len(rows.y))  # They take out the covariates' units.
+        moves = moves * np.where(np.isinf(ranges).all(axis=1) & (sizes > 0), sizes, 1)
     for name, move, (lower, upper) in zip(names, moves, ranges, strict=True):
         if abs(move) > 0.01 * np.abs(moves).max():
             is_upper = (move > 0) != (lower == -np.inf and upper < np.inf)

@@ -22,6 +22,7 @@ from numeric.likelihood.starts import starts
 _STARTS, _MOST_STARTS, _STEPS, _HALVINGS = 4, 8, 200, 50
 _NEAR, _FLAT, _CLOSE = 0.5, 1e-3, 1e-6
 """Decrements: within a standard error of the end; all but level; so close that the log-likelihood shows no gain."""
+_NO_CURVATURE = 1e-12
 _LONGEST = 3.0
 """The longest step in the logarithm or log odds of a parameter that has a range."""
 _STRIDE, _WIDEST = 0.3, 30.0
@@ -61,6 +62,23 @@ def maximum(rows: Rows) -> Climb:
             "rescale the data, or add an intercept to the design."
         )
     return max(found, key=lambda own: (own.is_maximum, own.value))
+
+
+def undetermined(rows: Rows, climb: Climb) -> list[int]:
+    """The parameters in a direction with no curvature at either end of a climb. Separation has some at the start."""
+    ends = (found.information for point in (climb.start, climb.point) if (found := rows.slopes(point)))
+    shares = []
+    for information in ends:
+        values, vectors, _ = _spectrum(information)
+        shares.append((vectors[:, np.abs(values) < _NO_CURVATURE] ** 2).sum(axis=1))
+    return np.flatnonzero(np.min(shares, axis=0) > 1e-6).tolist()
+
+
+def _spectrum(information: Array) -> tuple[Array, Array, Array]:
+    """The eigenvalues and eigenvectors of the information on a scale that is free of units, and that scale."""
+    scale = np.sqrt(np.abs(np.diag(information)))
+    scale[scale == 0] = 1
+    return *np.linalg.eigh(information / scale / scale[:, None]), scale
 
 
 class _Free:
@@ -108,9 +126,7 @@ def _ascent(score: Array, information: Array) -> tuple[Array, Any]:
     root, step, failed = lapack.dposv(information, score)
     if not failed:
         return step, root
-    scale = np.sqrt(np.abs(np.diag(information)))
-    scale[scale == 0] = 1
-    values, vectors = np.linalg.eigh(information / scale / scale[:, None])
+    values, vectors, scale = _spectrum(information)
     return vectors @ ((score / scale) @ vectors / np.maximum(np.abs(values), 1e-15)) / scale, None
 
 

@@ -15,8 +15,10 @@ from numeric.arrays import Array
 from numeric.likelihood.rows import Bias, Rows
 
 _ATTEMPTS, _PLAIN, _STEPS, _PATIENCE, _HALVINGS, _REMEMBERED = 4, 50, 100, 10, 20, 6
-_MOST_FAILURES = 50
-"""Points outside the ranges or without information. Many show a search that presses on an end, where sums are slow."""
+_MOST_FAILURES, _LONG_SUM = 50, 10
+"""Points outside the ranges or without information, and how many of those a sum counts for that did not settle."""
+_MOST_PRESSING = 5
+"""Points in a row whose whole step would leave the ranges. Each is several times nearer to an end than the last."""
 _SETTLED, _ENOUGH = 1e-7, 1e-6
 """In standard errors: where the search stops, and what is accepted if rounding keeps it from that."""
 
@@ -37,14 +39,15 @@ def adjusted_root(rows: Rows, start: Array) -> tuple[Array, Bias] | None:
     Anderson's method is drawn to places where the step is short and yet not zero. Short plain steps pass through those,
     so each new attempt starts further along their path.
     """
-    failures = 0
+    rows, failures, pressing = rows.near(start), 0, 0
 
     def at(point: Array) -> _State | None:
-        nonlocal failures
-        if failures > _MOST_FAILURES or (found := rows.bias(point)) is None:
-            failures += 1
+        nonlocal failures, pressing
+        if failures > _MOST_FAILURES or pressing > _MOST_PRESSING or (found := rows.bias(point)) is None:
+            failures += _LONG_SUM if rows.model.within and rows.is_inside(rows.local(point)) else 1
             return None
         whitened = found.root @ (step := found.covariance @ rows.score(point) - found.bias)
+        pressing = 0 if rows.is_inside(rows.local(point + step)) else pressing + 1
         return _State(point, found, step, length) if math.isfinite(length := math.sqrt(whitened @ whitened)) else None
 
     now = at(start)

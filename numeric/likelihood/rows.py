@@ -23,6 +23,9 @@ Compiled = Callable[..., list[Any]]
 _SINGULAR = 1e13
 """The most that the variances may be inflated by the correlations of the estimates."""
 
+_FURTHER = 4
+"""How often the length of a sum may double, between the start of a search and a point that it tries."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class Contribution:
@@ -45,11 +48,14 @@ class Model:
     ``moments`` and ``ends`` are functions of the known and the local parameters. The first lists the information
     w[r, s] for r ≤ s, and then c[r, s, t] = (E[l_rst] + E[l_rs l_t] + E[l_rt l_s])/2 for s ≤ t. Without it, each mean
     is replaced by what the row shows. ``ends`` gives those of the support, if they move with the local parameters.
+
+    If the moments hold sums over the support, ``within(k)`` gives them where those settle in 2^k terms, and else NaN.
     """
 
     seen: Contribution
     unseen: Contribution | None
     moments: Compiled | None
+    within: Callable[[int], Compiled] | None = None
     ends: Compiled | None
     ranges: tuple[tuple[float, float], ...]
 
@@ -89,6 +95,15 @@ class Rows:
         censored, basis = (None if x is None else x[rows] for x in (self.censored, self.basis))
         known = tuple(x[rows] if x.ndim else x for x in self.known)
         return replace(self, y=self.y[rows], known=known, censored=censored, basis=basis)
+
+    def near(self, point: Array) -> "Rows":
+        """The same rows, without moments wherever their sums are far longer than at this point."""
+        if self.model.moments and (within := self.model.within):
+            local = self.local(point)
+            for reach in range(7, 18):
+                if all(np.isfinite(x).all() for x in self._expected(within(reach), local)):
+                    return replace(self, model=replace(self.model, moments=within(reach + _FURTHER)))
+        return self
 
     def local(self, point: Array) -> list[Any]:
         """The local parameters. Several points, each a row, give a row of values for each."""
@@ -174,6 +189,14 @@ class Rows:
         found = Slopes(float(self._total(value)), self._vector(each[:count]), -self._matrix(each[count:]), each[count:])
         return found if math.isfinite(found.value + found.score @ found.information @ found.score) else None
 
+    def _expected(self, moments: Compiled, local: Sequence[Any]) -> list[Any]:
+        """Sums are slow, so rows that are alike share them."""
+        if not self.model.within:
+            return moments(*self.known, *local)
+        table = np.array([np.broadcast_to(x, self.y.shape) for x in (*self.known, *local)])
+        distinct, back = np.unique(table, axis=1, return_inverse=True)
+        return [x[back.ravel()] if np.ndim(x) else x for x in moments(*distinct)]
+
     def _observed(self, local: Sequence[Any]) -> list[Any]:
         """What each row shows of `Model.moments`. The sums are consistent whatever the law of the censoring times."""
         indices, pairs = range(len(local)), _pairs(len(local))
@@ -190,7 +213,7 @@ class Rows:
         """None outside the ranges, and where the information is not finite and positive definite."""
         if not self.is_inside(local := self.local(point)):
             return None
-        moments = self.model.moments(*self.known, *local) if self.model.moments else self._observed(local)
+        moments = self._expected(self.model.moments, local) if self.model.moments else self._observed(local)
         size = len(pairs := _pairs(len(local)))
         root, failed = lapack.dpotrf(information := self._matrix(moments[:size]))
         if failed:

@@ -162,4 +162,7 @@ def _require_identified(fit: Fit, slopes: Any, where: str) -> None:
         lost = np.abs(directions[values <= _SINGULAR]).max(axis=0)
         names = [unknown.name for unknown, weight in zip(fit.unknowns, lost, strict=True) if weight > 1e-4]
     if names:
-        raise SingularError.of(names, where)
+        refusal = SingularError.of(names, where)
+        if not where and (known := [x.name for x in fit.density.known if x != fit.density.censored]):
+            raise SingularError(f"{refusal} If {' or '.join(known)} changes from row to row, declare it a covariate.")
+        raise refusal
