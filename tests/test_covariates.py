@@ -162,6 +162,32 @@ def test_emitted_code_with_two_columns_and_integrals_in_each_row(language, tmp_p
     assert found == pytest.approx(wanted, rel=1e-9)
 
 
+@pytest.mark.parametrize("order", [1, 2])
+@pytest.mark.parametrize("origin", [-5000, 50, 2000])
+def test_emitted_code_takes_a_column_far_from_zero(origin, order):
+    """Moving the column, and the intercept with it, leaves the bias of the slope as it is."""
+    z = tuple(range(-5, 15))
+    series = asy.bias(fitted(LOGIT, z).of("b"), order=order)
+    exec(series.code("python"), namespace := {})
+    _, *terms = series.coefficients(a=0.25, b=0.125)
+    wanted = sum(c / 40**k for k, c in enumerate(terms, 1))
+    assert namespace["f"](40, 0.25 - origin / 8, 0.125, np.add(z, origin)) == pytest.approx(wanted, rel=5e-7)
+
+
+def test_emitted_code_takes_a_column_whose_weight_is_near_zero():
+    z = np.array([0.001, 0.1, 1, 3, 1e4])
+    assert emitted_slope()(1, 2, -1, z) == pytest.approx(5 / 4 * by_leverages(z[:4], 2, -1), rel=5e-7)
+
+
+def test_a_mean_that_diverges_over_a_drawn_covariate_is_named():
+    slope = fitted(POISSON, "gamma(2, 1)").of("b")
+    cause = r"J_0 diverges .*E\[z\^k\*exp\(b\*z \+ a\)\]"
+    with pytest.raises(asy.SeriesRangeError, match=cause):
+        asy.bias(slope, order=1).evaluate(n=50, a=0, b=1.5)
+    with pytest.raises(asy.SeriesRangeError, match="diverges"):
+        asy.edgeworth(slope).cdf(1, n=50, a=0, b=1.5)
+
+
 def test_a_mean_is_an_ordinary_named_quantity():
     series = slope_bias()
     assert pickle.loads(pickle.dumps(series)) == series

@@ -107,6 +107,29 @@ def test_fits_that_rest_on_counts_are_refused():
             asy.edgeworth(estimator)
 
 
+def test_a_continuous_covariate_takes_counts_off_their_lattice():
+    logpdf, counts = "x*(a + b*z) - exp(a + b*z) - loggamma(x + 1)", {"support": (0, "oo"), "discrete": True}
+    fit = asy.MLE(logpdf, **counts, covariates={"z": "normal(0, 1)"})
+    rng, size, (a, b) = np.random.default_rng(0), 60, np.zeros((2, 40_000, 1))
+    z, y = rng.normal(size=(len(a), size)), rng.poisson(1, (len(a), size))
+    for _ in range(5):  # Newton's method
+        mean = np.exp(a + b * z)
+        s0, s1 = (((y - mean) * z**k).sum(1, keepdims=True) for k in range(2))
+        w0, w1, w2 = ((mean * z**k).sum(1, keepdims=True) for k in range(3))
+        a, b = a + (w2 * s0 - w1 * s1) / (w0 * w2 - w1**2), b + (w0 * s1 - w1 * s0) / (w0 * w2 - w1**2)
+    shares = (size**0.5 * b <= X).mean(0)
+    errors = np.sqrt(shares * (1 - shares) / len(b))
+    assert (np.abs(asy.edgeworth(fit.of("b")).cdf(X, n=size, a=0, b=0) - shares) < 4 * errors).all()
+    intercept = asy.edgeworth(fit.of("a"))
+    assert 0.5 < intercept.cdf(0, n=size, a=0, b=0.5) < 0.6
+    for slope in (0, 0.01):  # The intercept is then all but the logarithm of the mean count.
+        with pytest.raises(asy.SeriesRangeError, match="moves too little with z"):
+            intercept.cdf(0, n=size, a=0, b=slope)
+    for column in ([0, 1], "poisson(1)"):
+        with pytest.raises(asy.UnsupportedError, match="whole numbers"):
+            asy.edgeworth(asy.MLE(logpdf, **counts, covariates={"z": column}).of("b"))
+
+
 @pytest.mark.parametrize("language", ["python", "r", "c"])
 def test_emitted_code(language, tmp_path):
     law = pickle.loads(pickle.dumps(asy.edgeworth(EXPONENTIAL.of("1/r"))))

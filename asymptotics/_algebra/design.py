@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import functools
 import hashlib
+import itertools
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import sympy as sp
 
-from asymptotics._algebra.named import Integral, Measure, definitions
+from asymptotics._algebra.named import Integral, Measure, abbreviation, definitions
 
 _MOST_LISTED = 12
 
@@ -103,6 +106,45 @@ class RowMean(Integral):
         return replace(self, stem=self.stem if body == self.body else f"d{self.stem}", body=body, powers=powers)(
             *self.parameters
         )
+
+    def about_centres(self) -> sp.Expr:
+        """The same mean by the binomial theorem, from means of powers of each factor less a centre.
+
+        The powers of a column such as calendar years are nearly proportional, so a formula cancels most digits of
+        their means. Here it cancels sums that can be taken with more digits. Any centre is exact. This one is near the
+        factor's mean if that is large beside its spread, and otherwise near zero, so that nothing new cancels.
+        """
+        moves = tuple(sp.Symbol(f"centre{j}'", real=True) for j in range(len(self.factors)))
+        moved = _Centred(
+            stem=f"{self.stem}c",
+            parameters=(*self.parameters, *moves),
+            body=self.body,
+            law=self.law,
+            factors=tuple(x - move for x, move in zip(self.factors, moves, strict=True)),
+            powers=(),
+        )
+        centres, terms = [_centre(self.law, x) for x in self.factors], []
+        for own in itertools.product(*(range(k + 1) for k in self.powers)):
+            weights = (math.comb(k, j) * c ** (k - j) for c, k, j in zip(centres, self.powers, own, strict=True))
+            terms.append(sp.Mul(*weights, replace(moved, powers=own)(*self.parameters, *centres)))
+        return sp.Add(*terms)
+
+    @property
+    def has_centres(self) -> bool:
+        return not self.factors or isinstance(self, _Centred)
+
+
+class _Centred(RowMean):
+    """A mean that `RowMean.about_centres` is written in."""
+
+
+@functools.lru_cache(maxsize=64)
+def _centre(design: Design, factor: sp.Expr) -> sp.Expr:
+    mean, square = (
+        RowMean(stem=stem, parameters=(), body=body, law=design, factors=(), powers=())()
+        for stem, body in (("mean", factor), ("square", factor**2))
+    )
+    return abbreviation("centre", mean * (mean**2 / (square + sp.Rational(1, 10**60))) ** 16)
 
 
 def designs(expressions: Iterable[sp.Expr]) -> list[Design]:

@@ -89,8 +89,13 @@ class Program:
         return {x: error for step in passes for x, error in zip(step.targets, step.errors, strict=False)}
 
 
-def lower(arguments: Sequence[sp.Symbol], expressions: Sequence[sp.Expr], *, share: bool = True) -> Program:
-    """Give each named quantity one step, and, with ``share``, each repeated subexpression too."""
+def lower(
+    arguments: Sequence[sp.Symbol], expressions: Sequence[sp.Expr], *, share: bool = True, centred: bool = False
+) -> Program:
+    """Give each named quantity one step, and, with ``share``, each repeated subexpression too.
+
+    If ``centred``, means over a design are taken by `RowMean.about_centres`.
+    """
     temporaries: dict[Named, sp.Symbol] = {}
     integrals: dict[int, dict[Measure, list[tuple[sp.Symbol, sp.Expr]]]] = {}
     assignments: dict[int, list[Assignment]] = {}
@@ -121,6 +126,8 @@ def lower(arguments: Sequence[sp.Symbol], expressions: Sequence[sp.Expr], *, sha
             level = depth(*values.values()) + 1
             depths.update(dict.fromkeys(targets, level))
             solvers.setdefault(level, []).append(_solver(definition, values, targets))
+        elif isinstance(definition, RowMean) and centred and not definition.has_centres:
+            assign(target, definition.about_centres(), values)
         elif isinstance(definition, RowMean):
             values = {old: visit(new) for old, new in values.items()}
             depths[target] = depth(*values.values()) + 1
@@ -134,10 +141,12 @@ def lower(arguments: Sequence[sp.Symbol], expressions: Sequence[sp.Expr], *, sha
             depths[target] = depth(kernel, law.density, law.lower, law.upper, *law.knots) + 1
             integrals.setdefault(depths[target], {}).setdefault(law, []).append((target, kernel))
         else:
-            moved = {old: new for old, new in values.items() if old != new}
-            value = definition.body.xreplace(moved)
-            depths[target] = max((depths[symbol] for symbol in defined(value).values()), default=0)
-            assignments.setdefault(depths[target], []).append(Assignment(target, stable(value)))
+            assign(target, definition.body, values)
+
+    def assign(target: sp.Symbol, body: sp.Expr, values: dict[sp.Symbol, sp.Expr]) -> None:
+        value = body.xreplace({old: new for old, new in values.items() if old != new})
+        depths[target] = max((depths[symbol] for symbol in defined(value).values()), default=0)
+        assignments.setdefault(depths[target], []).append(Assignment(target, stable(value)))
 
     def depth(*inside: sp.Expr) -> int:
         """How many passes of quadrature must come first."""
@@ -197,8 +206,8 @@ def _average(design: Design, members: list[tuple[sp.Symbol, RowMean, dict[sp.Sym
         for step in (*inner.steps, *names)
     ]
     values = [
-        names[distinct.index(body)].target * stable(mean.monomial.xreplace(row))
-        for body, (_, mean, _) in zip(bodies, members, strict=True)
+        names[distinct.index(body)].target * stable(mean.monomial.xreplace(own | row))
+        for body, (_, mean, own) in zip(bodies, members, strict=True)
     ]
     return Quadrature(
         targets=(sp.Dummy("mass"), *(target for target, _, _ in members)),

@@ -29,7 +29,7 @@ _JOLT = 12
 @in_turn()
 def programs(arguments: tuple[sp.Symbol, ...], expression: sp.Expr) -> tuple[Program, Program]:
     """The program of one expression, plain and `bounded`."""
-    program = lower(arguments, [expression])
+    program = lower(arguments, [expression], centred=True)
     return program, bounded(program)
 
 

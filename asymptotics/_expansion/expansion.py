@@ -12,6 +12,7 @@ import numpy as np
 import sympy as sp
 
 from asymptotics._algebra import named, symbols
+from asymptotics._algebra.design import RowMean
 from asymptotics._algebra.held import substituted
 from asymptotics._algebra.parser import exact_number, parse, suggestion
 from asymptotics._algebra.tidy import tidied
@@ -229,10 +230,26 @@ class Expansion:
     def coefficients(self, **values: Any) -> list[float]:
         """[c0, c1, ...] as floats, computed with as many digits as cancellation calls for."""
         self.point(values := symbols.by_name(values))
-        numbers = pointwise.values(self.terms, {s: exact_number(values[s.name], s.name) for s in self.parameters})
-        if not all(map(math.isfinite, numbers)):
-            raise SeriesRangeError(f"A coefficient is not finite at {settings_text(values)}; choose other values.")
+        point = {s: exact_number(values[s.name], s.name) for s in self.parameters}
+        if not all(map(math.isfinite, numbers := pointwise.values(self.terms, point))):
+            raise SeriesRangeError(
+                f"A coefficient is not finite at {settings_text(values)}{self._divergent(point)}; choose other values."
+            )
         return numbers
+
+    def _divergent(self, point: dict[sp.Symbol, sp.Rational]) -> str:
+        """A clause that names the first integral or sum with no value at the point, if there is one."""
+        integrals = {
+            label: call
+            for label, call in self.notation().meanings.items()
+            if isinstance(call, named.Named) and isinstance(call.definition, named.Integral)
+            if call.free_symbols <= point.keys() and not isinstance(call.definition, RowMean)
+        }
+        for label, value in zip(integrals, pointwise.values([*integrals.values()], point, 1), strict=True):
+            if math.isnan(value):
+                meaning = definition_text(self.notation().needed([integrals[label]])[-1])
+                return f", since {label} diverges or does not settle there ({meaning.replace(',  ', ', ')})"
+        return ""
 
     def evaluate(self, *, n: Any, **values: Any) -> SeriesValue:
         """The truncated series at a point, with an estimate of its distance from the quantity at that n.

@@ -158,6 +158,10 @@ class Problem(ABC):
     def lattice(self, function: sp.Expr) -> str | None:
         """What the function rests on that is a count, or may be one. Its law may then have jumps."""
 
+    def lattice_at(self, function: sp.Expr, point: Point) -> str | None:
+        """The same at a point, for a function that has a continuous part at most others."""
+        return None
+
     def positives(self, functions: Functions) -> list[sp.Expr]:
         """See `Subject.positives`."""
         return []

@@ -10,6 +10,7 @@ function of two estimators, whose joint cumulants give its own.
 
 from __future__ import annotations
 
+import contextlib
 import functools
 from dataclasses import dataclass
 
@@ -22,6 +23,7 @@ from asymptotics._algebra.shortest import shortest
 from asymptotics._engines.smooth import smooth_cumulant
 from asymptotics._expansion.notation import length
 from asymptotics._expansion.subject import Point, Subject, numbers
+from asymptotics._expansion.truncation import OfNoUse
 from asymptotics._problem.problem import Functions
 from asymptotics._problem.quantity import Quantity
 from numeric.errors import InputError, NoExpansionError, SeriesRangeError, UnsupportedError
@@ -69,13 +71,22 @@ class Standardized(Subject):
 
     def require(self, point: Point, order: int) -> None:
         self.fourth.require(point, ORDERS[4])
-        is_whole = all(symbol.name in point for symbol in self.variance.free_symbols)
-        if is_whole and not (variance := numbers([self.variance], self.parameters, point, 3)[0]) > 0:
+        if all(symbol.name in point for symbol in self.variance.free_symbols):
+            with contextlib.suppress(OfNoUse):  # The cumulants are then not finite either, and their refusal says why.
+                self._require_normal(point, numbers([self.variance], self.parameters, point, 3)[0])
+
+    def _require_normal(self, point: Point, variance: float) -> None:
+        if not variance > 0:
             raise NoExpansionError(
                 f"At these values the variance of {self.name} has no term in 1/n, so it is not asymptotically "
                 "normal; choose other values."
             )
-        if is_whole and "n" in point:
+        if count := self.fourth.problem.lattice_at(self.function, point):
+            raise SeriesRangeError(
+                f"At these values {self.name} rests on {count}. Its law is near a lattice, whose jumps an Edgeworth "
+                "series cannot follow; choose other values, or expand its cumulants instead."
+            )
+        if "n" in point:
             self._require_size(point, variance / float(point["n"]))
 
     def _require_size(self, point: Point, variance: float) -> None:
@@ -95,8 +106,8 @@ class Standardized(Subject):
         problem, function = self.fourth.problem, self.function
         if count := problem.lattice(function):
             raise UnsupportedError(
-                f"{self.name} rests on {count}, so its law may be on a lattice, with jumps as large as the terms of an "
-                "Edgeworth series; expand its cumulants instead."
+                f"{self.name} rests on {count}, so its law may have jumps. On a lattice they are as large as the terms "
+                "of an Edgeworth series, and elsewhere no bound on them is derived; expand its cumulants instead."
             )
         self._require_derived((function,) * 2, 1)
         lasting, variance = problem.cumulant((function,) * 2, 1)

@@ -11,12 +11,10 @@ import sympy as sp
 from asymptotics._algebra.field import Field
 from asymptotics._algebra.growth import Growth
 from asymptotics._algebra.named import Integral, Named
-from asymptotics._algebra.piecewise import stepwise_term
 from asymptotics._algebra.symbols import n
 from asymptotics._algebra.tidy import tidy
 from asymptotics._expansion.signs import between
-from asymptotics._expansion.subject import Point
-from asymptotics._expansion.text import text
+from asymptotics._expansion.subject import Point, numbers
 from asymptotics._families.likelihood import series
 from asymptotics._families.likelihood.censoring import require_censoring
 from asymptotics._families.likelihood.density import Fit, stacked
@@ -24,10 +22,10 @@ from asymptotics._families.likelihood.escapes import tails_of
 from asymptotics._families.likelihood.expectations.known import means
 from asymptotics._families.likelihood.expectations.logs import separated, with_powers
 from asymptotics._families.likelihood.expectations.trials import described
+from asymptotics._families.likelihood.lattice import count_in, unblurred
 from asymptotics._families.likelihood.predictor import require_no_predictor
 from asymptotics._families.likelihood.regularity import has_closed_slopes
 from asymptotics._families.likelihood.sample import Sample
-from asymptotics._families.means.laws import Law
 from asymptotics._problem.arguments import require_inside
 from asymptotics._problem.problem import Coefficients, Functions, Problem
 from numeric.errors import InputError, UnsupportedError
@@ -117,13 +115,16 @@ class Likelihood(Problem):
         return {x: tail for fit in self._used(functions) for x, tail in tails_of(fit, self._names(fit)).items()}
 
     def lattice(self, function: sp.Expr) -> str | None:
-        fit, drawn = self.fit((function,)), self.fits[0].density.covariates.drawn
-        if fit.density.discrete:
-            return "observations that are whole numbers"
-        x, counts = fit.density.variable, [z for z, name, given in drawn if Law(name, given).is_discrete]
-        terms = (stepwise_term(eq, [x]) if eq.has(x) else stepwise_term(eq, counts, counts) for eq in fit.equations)
-        counted = next(filter(None, terms), None)
-        return counted and f"the mean of {text(counted)}, which takes separate values"
+        return count_in(self.fit((function,)))
+
+    def lattice_at(self, function: sp.Expr, point: Point) -> str | None:
+        fit = self.fit((function,))
+        density = fit.density
+        if not density.discrete or any(x.name not in point for x in density.free):
+            return None
+        weights = numbers([self.cumulant((function, x), 1)[1] for x in fit.unknowns], density.free, point, 10)
+        at = {x: point[x.name] for x in density.free} | dict(density.given)
+        return unblurred(fit, weights, at, float(point["n"]) if "n" in point else None)
 
     def require(self, functions: Functions, point: Point, order: int) -> None:
         """Refuse values out of range, and those at which a moment that is used diverges."""

@@ -13,7 +13,7 @@ from asymptotics._families.means.laws import Law
 from numeric.errors import InputError
 
 Row = dict[sp.Symbol, sp.Rational]
-_TAME, _MOST_PAIRS = 3, 500
+_TAME, _MOST_PAIRS, _GROUPS = 3, 500, 50
 
 
 def _drawn(density: Density, point: Mapping[sp.Symbol, sp.Rational]) -> dict[sp.Symbol, list[sp.Rational]]:
@@ -38,6 +38,14 @@ def all_rows(density: Density, point: Mapping[sp.Symbol, sp.Rational], *, tame: 
         if size and not 1 / _TAME**2 < size <= _TAME and not sp.Tuple(density.lower, density.upper).has(z):
             rows = [row | {z: row[z] * 2 / size} for row in rows]
     return rows
+
+
+def typical_rows(
+    density: Density, point: Mapping[sp.Symbol, sp.Rational], moving: Sequence[sp.Symbol]
+) -> list[list[Row]]:
+    """Groups of three rows, which differ in the typical values of the drawn covariates that are ``moving``."""
+    own, rows = _drawn(density, point), all_rows(density, point)
+    return [[row | {z: own[z][(k + j) % 3] for j, z in enumerate(moving)} for k in range(3)] for row in rows[:_GROUPS]]
 
 
 def require_defined(density: Density, formulas: Sequence[sp.Expr]) -> None:
