@@ -22,7 +22,11 @@ def _libraries() -> Any:
 
 
 def _in_a_passing_thread(work: Callable[[], Any]) -> Any:
-    """What it sets reaches only the libraries with one setting for the process, and any thread may then change that."""
+    """Run ``work`` in a new thread that then ends.
+
+    A limit that is set there affects only the libraries with one setting for the whole process, so any thread can lift
+    it later.
+    """
     with ThreadPoolExecutor(1) as pool:
         return pool.submit(work).result()
 
@@ -60,7 +64,10 @@ _CALLERS = _Callers()
 
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
-    """A ``with`` block or a decorator. It may be nested, and entered by several threads at once."""
+    """Limit BLAS to one thread, as a ``with`` block or a decorator.
+
+    It may be nested, and entered by several threads at once.
+    """
     with ExitStack() as stack:
         _CALLERS.enter(stack)
         yield

@@ -25,7 +25,9 @@ __all__ = ["Experiment", "Quantity", "Sum"]
 
 
 class Experiment(ABC):
-    """A kind of experiment supplies `sampler`, `plan`, `limit` and `by_quadrature`, and `exact` if it can.
+    """Named estimators on one sample, which can be simulated, and whose series in 1/n can be recovered.
+
+    A kind of experiment supplies `sampler`, `plan`, `limit` and `by_quadrature`, and `exact` if it can.
 
     `numeric.experiments.ErrorRates` shows an example.
     """
@@ -108,7 +110,7 @@ class Experiment(ABC):
         return math.prod(sizes * 2 if quantity.squared else sizes)
 
     def located(self, n: int) -> dict[str, Any]:
-        """What a result at this size states among its conventions."""
+        """The sample size and whatever depends on it, for the conventions that a result at this size states."""
         return {"n": n}
 
     def _destination(self, quantity: Quantity) -> tuple[float, float]:

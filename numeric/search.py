@@ -14,7 +14,7 @@ Curve = Callable[[int], Estimate]
 
 @dataclass(frozen=True)
 class Crossing:
-    """``size`` is the answer, and ``low`` to ``high`` are the sizes that the errors leave open."""
+    """The ``size`` at which a curve reaches zero. Given the curve's errors, it may lie from ``low`` to ``high``."""
 
     size: int
     low: int

@@ -92,6 +92,12 @@ class Setting:
 
     ``mislabelled`` is the chance that a training point of each class is given the other label. With ``contamination``
     (e, v), a share e of each class has v times its covariance. Both need `spherical` populations.
+
+    Examples
+    --------
+    >>> setting = Setting(p=4, delta=2.0, fraction=Fraction(1, 3))
+    >>> setting.class_sizes(50), setting.general
+    ((17, 33), False)
     """
 
     p: int

@@ -14,7 +14,10 @@ def firsts(strata: Indices) -> Indices:
 
 
 def stratum_means(values: Array, probabilities: Array, strata: Indices) -> Array:
-    """The atoms lie along the last axis of ``values``, and the strata along that of the result."""
+    """The mean of the values within each stratum.
+
+    The atoms lie along the last axis of ``values``, and the strata along that of the result.
+    """
     return np.asarray(np.add.reduceat(values * probabilities, firsts(strata), axis=-1) * (strata[-1] + 1))
 
 

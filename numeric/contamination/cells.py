@@ -10,7 +10,8 @@ from scipy import special
 
 from numeric.arrays import Array, Indices
 from numeric.contamination import linear
-from numeric.contamination.margins import Limits, Margins, density
+from numeric.contamination.functions import normal_density
+from numeric.contamination.margins import Limits, Margins
 from numeric.contamination.nodes import Products
 from numeric.contamination.population import Demand, Nodes
 from numeric.contamination.quadratic import QuadraticRule
@@ -20,7 +21,7 @@ from numeric.estimators import Formula
 from numeric.setting import Setting
 
 INNER_TOLERANCE = 1e-12
-"""That of a point which is integrated at once, and adds no axis to the others' nodes."""
+"""The tolerance of the nodes for a point that is integrated out at once, and so adds no axis to the other points'."""
 
 _RULES: dict[str, Callable[[Setting, int, int], Rule]] = {
     "normal": linear.Discriminant,
@@ -58,7 +59,10 @@ class CellNodes(Nodes):
 
 
 class Cells:
-    """The rule, and the grids of every law. The other arguments are those of `Margins`."""
+    """The classification rule, and a grid for each normal law that a point may come from.
+
+    The arguments after ``setting`` are those of `Margins`.
+    """
 
     def __init__(
         self, setting: Setting, formulas: Sequence[tuple[Formula, bool]], *, factors: int, most: int, grade: int
@@ -91,10 +95,14 @@ class Cells:
         return parts
 
     def _size_of_marks(self, law: Law, z: Array) -> Array:
-        return np.asarray(np.abs(self.rule.marks(law.sign, self.setting.labelled == 1, law.x(z), density(z))[0]).max(0))
+        plain, *_ = self.rule.marks(law.sign, self.setting.labelled == 1, law.x(z), normal_density(z))
+        return np.asarray(np.abs(plain).max(0))
 
     def _new_products(self, law: Law, seen: bool, marks: int, derivatives: int) -> Products:
-        """Where the point is scored, each power of its margin's move brings powers of x."""
+        """The products of marks that the nodes for a point of this law must integrate.
+
+        Where the point is scored, each power of its margin's move brings powers of x.
+        """
         margins = self.margins[law]
         x = law.x(margins.grid)
         moves = [margins.grid ** np.arange(1 + self.rule.degree * j)[:, None] for j in range(derivatives + 1)]
@@ -106,9 +114,10 @@ class Cells:
         return self._nodes(cell.law, cell.seen, demand)
 
     def _new_nodes(self, law: Law, seen: bool, demand: Demand) -> CellNodes:
-        """Across the first axis a point is normal on the axes that are open, and has a χ law on the one that it opens.
+        """The nodes for one added point: a selection along the first axis, times Gauss rules across it.
 
-        The terms are polynomials there, so small Gauss rules are exact.
+        Across the first axis, a point is normal on the axes that earlier points opened, and has a χ law on the one that
+        it opens. The terms are polynomials there, so small Gauss rules are exact.
         """
         chosen = self._products(law, seen, demand.marks, demand.derivatives).select(demand.tolerance)
         margins, free = self.margins[law], self.setting.p - 1 - demand.place

@@ -23,7 +23,9 @@ from numeric.setting import Setting
 
 
 class Classes(Population):
-    """``functions[name](n, values)`` gives each further estimator from the values of the averages, by name.
+    """The population of an error rate: two classes, a rule that is fitted to them, and averages of its errors.
+
+    ``functions[name](n, values)`` gives each further estimator from the values of the averages, by name.
 
     The averages may have one kind of split among them. A term holds at most ``factors`` formulas at one point.
     ``resamples`` is their number, where the result depends on it.
@@ -57,7 +59,10 @@ class Classes(Population):
         self.effort = (1 + len(self.tested) + any(map(is_bootstrap, averages))) * self.cells.rule.degree**3
 
     def _strata(self, resamples: int | None) -> list[Stratum]:
-        """Under mixed sampling the parts of a split are drawn at random, which changes nothing at the first order."""
+        """The parts of the sample whose sizes are fixed: by class, by label seen or not, and by part of a split.
+
+        Under mixed sampling the parts of a split are drawn at random, which changes nothing at the first order.
+        """
         share = tested_share(self.split) if self.split else 0
         parts = {**dict.fromkeys(self.tested, share), -1: 1 - share * len(self.tested)}
         labels = {True: self.setting.labelled, False: 1 - self.setting.labelled}
@@ -96,7 +101,7 @@ class _Contaminated:
         self.against, self._inner = functools.cache(self._against), functools.cache(self._new_inner)
 
     def _mass(self, sign: int, among: Callable[[int], bool], *, points: bool = True) -> Taylor:
-        """That of a class, in some parts of the split."""
+        """The mass of a class in the parts of the split that ``among`` accepts, with or without the added points."""
         parts = [*self.masses.items(), *((point.cell, point.weight) for point in self.points if points)]
         return sum((mass for cell, mass in parts if cell.sign == sign and among(cell.part)), Taylor(self.ring, {}))
 
@@ -162,6 +167,7 @@ class _Contaminated:
         return sum(total[1:], total[0]) / self._mass(sign, among)
 
     def _against(self, place: int, powers: tuple[int, ...]) -> Taylor:
+        """The weights of one added point's nodes, times these powers of the formulas at that point."""
         point = self.points[place]
         own = [average for average, power in zip(self.classes.scored, powers, strict=True) for _ in range(power)]
         formulas = tuple(average.formula for average in own)
@@ -186,7 +192,11 @@ class _Contaminated:
         return self._by_two_rules(point, rules, formulas)
 
     def _by_two_rules(self, point: Point, rules: Sequence[Scoring], formulas: tuple[Formula, ...]) -> Taylor:
-        """Both formulas are scored by one's rule, and the other is then moved to its own, which is 1/n away."""
+        """The weights of a point's nodes, times two formulas that are scored by different rules.
+
+        The rules differ by order 1/n. So both formulas are scored by one rule, and the formula that has no jump is then
+        moved to its own rule by its first derivatives.
+        """
         margins = self.classes.cells.margins[point.cell.law]
         for moving, still in ((0, 1), (1, 0)):
             if not margins.jumps(formulas[moving]):

@@ -12,7 +12,7 @@ System = Callable[[Ring, Sequence[Taylor]], Sequence[Taylor]]
 
 
 def inverse_jacobian(system: System, count: int) -> Array:
-    """Of a system on the population itself."""
+    """The inverse Jacobian of a system of ``count`` equations at its limit, with no point added."""
     ring = full_ring(count, 1)
     rows = system(ring, [Taylor.variable(ring, place + 1) for place in range(count)])
     return np.linalg.inv([[row.terms.get(unit(place + 1), 0.0) for place in range(count)] for row in rows])

@@ -43,7 +43,7 @@ def _side(x: Taylor) -> Any:
 
 
 def _sign(x: Taylor) -> Any:
-    """A number that tends to zero has no sign that a series could carry, unless it is one of many nodes."""
+    """The sign of the constant term. A single number that tends to zero is refused, since it sits on a kink."""
     moves = max((float(np.abs(c).max()) for c in x.rest.terms.values()), default=0.0)
     if not np.ndim(x.constant) and moves and abs(x.constant) <= _TIE * moves:
         raise UnsupportedError("Quadrature needs a formula with no kink at its limit; use method='simulation'.")
@@ -65,7 +65,8 @@ def _tanh_slope(x: Taylor) -> Any:
     return 4 * small / (1 + small) ** 2
 
 
-def _normal_density(x: Taylor) -> Any:
+def normal_density(x: Any) -> Any:
+    """φ(x), of an array or a Taylor number."""
     return np.exp(x * x / -2) / math.sqrt(2 * math.pi)
 
 
@@ -76,15 +77,15 @@ def _log_ndtr_slope(x: Taylor) -> Any:
     ratio = tail
     for k in range(50 if np.any(far) else 0, 0, -1):
         ratio = tail + k / ratio
-    return ratio * far + _normal_density(near) / special.ndtr(near) * (1 - far)
+    return ratio * far + normal_density(near) / special.ndtr(near) * (1 - far)
 
 
 def _ndtri(p: Taylor) -> Taylor:
-    """Each pass of Newton's method doubles the number of terms that are right."""
+    """The normal quantile by Newton's method, each pass of which doubles the number of terms that are right."""
     p = p.at_power()
     x = Taylor.of(p.ring, special.ndtri(p.constant))
     for _ in range(max(map(degree, p.ring)).bit_length()):
-        x = x + (p.rest - special.ndtr(x).rest) / _normal_density(x)
+        x = x + (p.rest - special.ndtr(x).rest) / normal_density(x)
     return x
 
 
@@ -125,7 +126,7 @@ UFUNCS |= {
     special.i0e: _scaled_bessel(0),
     special.i1e: _scaled_bessel(1),
     special.ndtri: _ndtri,
-    special.ndtr: _from_slope(special.ndtr, _normal_density),
+    special.ndtr: _from_slope(special.ndtr, normal_density),
     special.log_ndtr: _from_slope(special.log_ndtr, _log_ndtr_slope),
     special.expit: _from_slope(special.expit, lambda x: _tanh_slope(x / 2) / 4),
     special.logit: _from_slope(special.logit, lambda x: 1 / (x * (1 - x))),

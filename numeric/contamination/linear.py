@@ -9,7 +9,7 @@ from scipy.special import expit, logit
 
 from numeric.arrays import Array
 from numeric.contamination.fit import inverse_jacobian, root
-from numeric.contamination.margins import density
+from numeric.contamination.functions import normal_density
 from numeric.contamination.nodes import Marks
 from numeric.contamination.rules import SIGNS, Fitted, Law, Rule, Weighted, laws
 from numeric.contamination.taylor import Ring, Substitution, Taylor, beside, degree, full_ring
@@ -21,7 +21,9 @@ _REACH, _FARTHEST = 12.0, 38.0
 
 
 class LinearRule(Rule):
-    """w = β0 + β'x makes the means of (1, x) times a residual, and of one function for each further scalar, zero.
+    """A rule w = β0 + β'x that solves estimating equations.
+
+    The mean of (1, x) times a residual is zero, and so is the mean of one more function for each further scalar.
 
     ``rows(w, y, seen, *scalars)`` gives the residual and those functions, and the scalars tend to ``limits``. D is the
     pooled standard deviation of w. The expansion is about the `score_limit`.
@@ -50,7 +52,7 @@ class LinearRule(Rule):
         steepness, sign = law.steepness(self._setting), law.sign
         reach, step = min(_REACH + steepness, _FARTHEST) - self._grade, 0.2 / max(steepness, 1) * (1 + self._grade / 4)
         z = np.arange(-reach, reach, step)
-        z, weights = law.sd * z, density(z) * step * chance
+        z, weights = law.sd * z, normal_density(z) * step * chance
         ring = full_ring(2 + len(self._limits), self._most)
         centre, spread, *moves = (Taylor.variable(ring, place + 1) for place in range(2 + len(self._limits)))
         w = centre + self._intercept + self._scale * law.mean + (spread + self._scale) * z
@@ -80,7 +82,10 @@ class LinearRule(Rule):
         return moves[0] + self._intercept, [moves[1] + self._scale, *moves[2:first_scalar]], moves[first_scalar:]
 
     def _system(self, sample: Weighted, ring: Ring, moves: Sequence[Taylor]) -> list[Taylor]:
-        """Under a normal law, E[x·residual] is its mean times E[residual], plus β/|β| times E[sd·z·residual]."""
+        """The means of the estimating equations over a weighted sample, once the unknowns have made these moves.
+
+        Under a normal law, E[x·residual] is its mean times E[residual], plus β/|β| times E[sd·z·residual].
+        """
         intercept, slope, scalars = self._parts(moves)
         spread, parts = np.sqrt(sum(b * b for b in slope)).rest, []
         for mean, by_sign in self._means.items():
@@ -188,6 +193,7 @@ def logistic(setting: Setting, most: int, grade: int) -> LinearRule:
 
 
 def from_equations(setting: Setting, most: int, grade: int) -> LinearRule:
+    """The rule that the setting's own estimating equations define."""
     if not (equations := setting.equations) or not (rows := equations.taylor):
         raise UnsupportedError("Quadrature needs the rule's estimating equations; use method='simulation'.")
     return LinearRule(setting, lambda w, y, seen, *scalars: rows(w, y, *scalars), scalar_limits(setting), most, grade)

@@ -15,6 +15,7 @@ import numpy as np
 from numpy.polynomial import legendre, polynomial
 
 from numeric.arrays import Array
+from numeric.contamination.functions import normal_density
 from numeric.contamination.rules import SIGNS, Law, laws
 from numeric.contamination.taylor import Ring, Taylor, full_ring, up_to
 from numeric.errors import ConvergenceError, UnsupportedError
@@ -37,10 +38,6 @@ _STENCIL = np.arange(-7, 9)
 _LAGRANGE = np.array(
     [polynomial.polyfromroots(o) / np.prod(k - o) for k in _STENCIL for o in [_STENCIL[k != _STENCIL]]]
 ).T
-
-
-def density(z: Any) -> Any:
-    return np.exp(z * z / -2) / math.sqrt(2 * math.pi)
 
 
 def _raised(logs: Array, step: float, floor: float) -> Array:
@@ -78,7 +75,7 @@ class Limits:
 
     @classmethod
     def of(cls, setting: Setting, law: Law, share: float) -> "Limits":
-        """Those of a law whose label has this share."""
+        """The limits at the points of a law, whose label has this share of the sample."""
         intercept, slope = stated_limit(setting)
         signs = [law.sign] if setting.population else SIGNS
         return cls(
@@ -94,7 +91,7 @@ class Limits:
         )
 
     def arguments(self, ring: Ring) -> tuple[Any, ...]:
-        """D, L, n1, n2 and p."""
+        """A formula's arguments D, L, n1, n2 and p, as Taylor numbers about their limits."""
         distance, odds, share = (Taylor.variable(ring, place) for place in (1, 2, 3))
         n = Taylor(ring, {0: 1.0}, power=1)
         return (
@@ -130,7 +127,7 @@ class Margins:
         self.slopes, self.jumps = functools.cache(self._slopes), functools.cache(self._jumps)
         step = min(0.07, 0.12 / limits.steepness) * (1 + grade / 5)
         z = np.arange(-_FARTHEST, _FARTHEST, step)
-        of_marks, emphasis, floor = np.log(marks(z)), density(z), _FAINT if limits.is_narrow else -np.inf
+        of_marks, emphasis, floor = np.log(marks(z)), normal_density(z), _FAINT if limits.is_narrow else -np.inf
         logs = [count * of_marks for count in range(2, most // 2 + 2)]
         for formula, is_scored in formulas:
             if "w" in formula.uses:
@@ -140,7 +137,7 @@ class Margins:
         reach = sum((_raised(own - z**2 / 2, step, floor) for own in logs), emphasis)
         first, *_, last = np.flatnonzero(reach > _NEGLIGIBLE * 100**grade)
         self.grid, self.emphasis = z[first : last + 1], np.maximum(emphasis[first : last + 1], 1e-300)
-        self.weights = density(self.grid) * step
+        self.weights = normal_density(self.grid) * step
 
     def _product(self, formulas: Sequence[Formula], w: Any, ring: Ring) -> Taylor:
         arguments = self.limits.arguments(ring)
@@ -174,7 +171,7 @@ class Margins:
         for _ in range(_BISECTIONS):
             halves = np.diff(cuts)[:, None] / 2
             z = cuts[:-1, None] + halves * (1 + _GAUSS)
-            rows = np.nan_to_num(self._rows(formulas, z) * density(z) * halves, posinf=0, neginf=0)
+            rows = np.nan_to_num(self._rows(formulas, z) * normal_density(z) * halves, posinf=0, neginf=0)
             sizes = np.abs(rows).sum((1, 2), keepdims=True)
             rough = (np.abs(rows @ _LAST_TERMS) > 1e-14 * 30**self._grade * sizes).any((0, 2))
             if not rough.any() or len(cuts) > _MOST_PANELS:
@@ -201,7 +198,7 @@ class Margins:
         z, weighted = self._panels((formula,))
         shift = Taylor.variable(self._ring, MARGIN) / self.limits.scale
         spread = Taylor.variable(self._ring, SPREAD) / self.limits.slope
-        law: Taylor = density((z - shift) / (1 + spread)) / (1 + spread)
+        law: Taylor = normal_density((z - shift) / (1 + spread)) / (1 + spread)
         return (weighted * law).map(np.sum)
 
     def _on_grid(self, z: Taylor, weighted: Taylor, moves: int) -> Taylor:
@@ -216,7 +213,7 @@ class Margins:
         shift, total = (z.rest - Taylor.variable(self._ring, MARGIN) / self.limits.scale) / step, Taylor(self._ring, {})
 
         def gathered(slopes: Array, c: Array) -> Array:
-            return np.asarray(np.bincount(near, (c[:, None] * slopes).ravel(), count) * density(self.grid))
+            return np.asarray(np.bincount(near, (c[:, None] * slopes).ravel(), count) * normal_density(self.grid))
 
         for k in range(moves + 1):
             slopes = np.vander(beyond, len(_STENCIL) - k, increasing=True) @ polynomial.polyder(_LAGRANGE, k)

@@ -25,7 +25,7 @@ _UNSEEN = 1e-18
 
 @dataclass(frozen=True, eq=False)
 class Selection:
-    """On the grid, each product f of marks is ``f[places] @ cardinals``."""
+    """The chosen nodes. On the whole grid, each product f of marks equals ``f[places] @ cardinals``."""
 
     places: Indices
     cardinals: Array
@@ -78,6 +78,7 @@ class Products:
         return int((sizes > tolerance * sizes[0]).sum())
 
     def select(self, tolerance: float) -> Selection:
+        """The fewest nodes that determine every product to this relative tolerance."""
         count, order = self._count(tolerance), self._order
         cardinals = np.zeros((count, len(self._emphasis)))
         cardinals[:, order] = linalg.solve_triangular(self._triangle[:count, :count], self._triangle[:count])

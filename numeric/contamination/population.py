@@ -81,8 +81,8 @@ class Population(ABC):
 
     @abstractmethod
     def nodes(self, cell: Any, demand: Demand) -> Nodes:
-        """The rule for one point."""
+        """The quadrature rule for a point that is drawn from this cell."""
 
     @abstractmethod
     def statistics(self, points: Sequence[Point], ring: Ring) -> Statistics:
-        """Each point takes its weight from the rest of its stratum."""
+        """The estimators once these points are added. Each point takes its weight from the rest of its stratum."""

@@ -87,7 +87,7 @@ def _powers(population: Population, sums: Sequence[Sum]) -> dict[Sum, Fraction]:
 
 @dataclass(frozen=True)
 class _Task:
-    """A quantity. Each sum S is expanded as S/n^power, less its limit."""
+    """A quantity whose series is wanted. Each of its sums S is expanded as S/n^power, less its limit."""
 
     quantity: Quantity
     offset: float
@@ -154,7 +154,10 @@ class _Task:
         return (total + mean(self.remainder) if self.remainder else total)[:, self.shift :]
 
     def doubt(self, values: Array, error: float) -> Array:
-        """What an error in the offset does. In a mean square it meets the mean, which the root of the whole bounds."""
+        """How far an ``error`` in the offset can move each coefficient.
+
+        In a mean square the error multiplies the mean, which is at most the root of the mean square.
+        """
         if self.quantity.squared:
             return np.asarray(2 * error * np.sqrt(np.abs(values).sum() + np.abs(values) ** 2))
         return error * np.eye(1, len(values)).ravel()
@@ -167,7 +170,11 @@ def _times(a: Array, b: Array) -> Array:
 
 
 def _cumulant(factors: Product, moments: dict[Product, Array]) -> Array:
-    """The joint moment, less each cumulant that holds the first factor times the moment of the others."""
+    """The joint cumulant of the factors, from their moments.
+
+    It is the joint moment less, for each proper subset that holds the first factor, the subset's cumulant times the
+    moment of the other factors.
+    """
     total = moments[factors].copy()
     for own, others in _splits(factors):
         part = _times(_cumulant(own, moments), moments[others])

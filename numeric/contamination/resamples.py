@@ -34,7 +34,10 @@ _ONCE, _NEVER = (1.0, 0.0), (0.0, 0.0)
 
 
 class Resamples:
-    """Those of the classes with some ``points`` added. ``whole()`` is the rule of that sample of ``n`` points."""
+    """The bootstrap estimates on classes with some ``points`` added.
+
+    ``whole()`` is the rule of the whole sample, whose size is ``n``.
+    """
 
     def __init__(self, cells: Cells, points: Sequence[Point], n: Taylor, whole: Callable[[], Scoring]) -> None:
         self._cells, self._points, self._n, self._whole = cells, points, n, whole
@@ -46,7 +49,7 @@ class Resamples:
         """The average, whose formula has this ``place`` among the points' scores. "b632plus" is taken as "b632"."""
 
         def error(counts: Counts, rule: Callable[[int | None], Scoring], sign: int) -> Taylor:
-            """That of a class in which the points have these counts. ``rule(i)`` scores point i, or else the law."""
+            """A class's error where the points have these counts. ``rule(i)`` scores point i, or for None the law."""
             sample = self._sample(counts)
             total = sample.masses[SIGNS.index(sign)] * rule(None).over_class(average.formula, sign)
             for i, (point, count) in enumerate(zip(self._points, counts, strict=True)):
@@ -79,7 +82,10 @@ class Resamples:
         return total
 
     def _counts(self, point: Point, lacking: int | None) -> Iterator[tuple[float, tuple[float, float]]]:
-        """The third moment, and the terms in 1/m, matter only where the ring holds 1/n."""
+        """The two values that stand for a point's count in a resample, each with its chance.
+
+        The third moment, and the terms in 1/m, matter only where the ring holds 1/n.
+        """
         mixed, luck, fine = self._setting.sampling == "mixed", point.cell.luck, STEP in self._ring
         share = 1.0 if mixed else self._cells.shares[point.cell.sign]
         is_short = lacking is not None and (mixed or lacking == point.cell.sign)

@@ -18,7 +18,7 @@ from numeric.fitters.limit import score_limit
 from numeric.setting import Setting
 
 SIGNS = (1, -1)
-"""Of class 1 and of class 2. A pair of anything is in this order."""
+"""The signs of class 1 and of class 2. Every pair of values by class is in this order."""
 
 _STEEPEST = 200.0
 
@@ -89,7 +89,7 @@ class Weighted:
 
     @property
     def share(self) -> Taylor:
-        """That of class 1."""
+        """The share of class 1."""
         return self.total(1) / (self.total(1) + self.total(-1))
 
 
@@ -127,7 +127,7 @@ class Rule(ABC):
     """A way to fit a weighted sample. Its score tends to a line in the first coordinate."""
 
     degree: int = 1
-    """That of the log-odds in x."""
+    """The degree of the log-odds as a polynomial in x."""
 
     @abstractmethod
     def marks(self, sign: int, seen: bool, x: Array, weights: Array) -> Marks:
@@ -135,4 +135,4 @@ class Rule(ABC):
 
     @abstractmethod
     def fit(self, sample: Weighted) -> Fitted:
-        """The rule of a sample."""
+        """The rule that is fitted on a weighted sample."""

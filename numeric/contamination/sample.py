@@ -29,7 +29,9 @@ class _Atoms(Nodes):
 
 
 class Sample(Population):
-    """The unknowns are measured from their limits, in units that give them and the equations a spread of about one.
+    """The population of estimators that are functions of the root of ``count`` estimating equations.
+
+    The unknowns are measured from their limits, in units that give them and the equations a spread of about one.
 
     Parameters
     ----------

@@ -55,7 +55,7 @@ class Layer:
 
     @functools.cached_property
     def _ring(self) -> Ring:
-        """A score may stand for its point's weight."""
+        """The monomials that are needed. In each, any power of a point's weight may be traded for one of its scores."""
         ring = {monomial(shape) for shape in self._shapes(0)}
         for point, formula in itertools.product(range(self.count), range(self.population.formulas)):
             trade = unit(self._score(point, formula)) - unit(1 + point)
@@ -82,7 +82,7 @@ class Layer:
             yield own, rules, ways / math.prod(map(math.factorial, Counter(chosen).values()))
 
     def work(self, most: float) -> float:
-        """Rough products of two numbers. The count stops once it passes ``most``."""
+        """About how many multiplications the layer takes. The count stops once it passes ``most``."""
         if self.count > _MOST_POINTS:
             return math.inf
         kept = (shape for shape in self._shapes(0) if monomial(shape) in self._kept)
@@ -95,6 +95,7 @@ class Layer:
         return total
 
     def statistics(self) -> Iterator[tuple[list[Point], Statistics, Array]]:
+        """For each choice of cells and block of nodes: the points, the statistics there and the number of ways."""
         ring = self._kept
         for cells, rules, ways in self._choices():
             for block in _blocks([len(rule.weights) for rule in rules]):

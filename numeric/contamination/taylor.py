@@ -27,6 +27,7 @@ _HUGE = 1e200
 
 
 def monomial(exponents: Iterable[int]) -> int:
+    """The integer that stands for the monomial with these exponents."""
     return sum(exponent * _BASE**place for place, exponent in enumerate(exponents))
 
 
@@ -42,7 +43,7 @@ def exponents(key: int, count: int = 0) -> tuple[int, ...]:
 
 
 def degree(key: int) -> int:
-    """1/n counts twice, since it is as small as the square of a sample mean's deviation."""
+    """The degree of a monomial. 1/n counts twice, since it is as small as the square of a sample mean's deviation."""
     return sum(exponents(key)) + key % _BASE
 
 
@@ -97,6 +98,7 @@ class Taylor:
         return Taylor(self.ring, {key: c for key, c in self.terms.items() if key}, self.power)
 
     def within(self, ring: Ring) -> Taylor:
+        """The same number with only the monomials of another ring."""
         return Taylor(ring, {key: c for key, c in self.terms.items() if key in ring}, self.power)
 
     def map(self, linear: Callable[[Any], Any]) -> Taylor:
@@ -220,7 +222,7 @@ UFUNCS: dict[Any, Callable[..., Any]] = {
 
 
 class Substitution:
-    """Puts Taylor numbers without constants for the variables of a polynomial, and 1/n for its 1/n.
+    """The values of polynomials at given Taylor ``numbers``, which have no constant terms. 1/n stays as it is.
 
     A costly function is expanded once in its own few variables, and then used through this. The products of the
     ``numbers`` are kept from one polynomial to the next.

@@ -35,7 +35,9 @@ def own_values(formula: Formula, scored: Scored, fitter: Fitter[Any]) -> Array:
 
 
 def class_means(values: Array, fitter: Fitter[Any], counts: Array | None = None, *, tail: bool = False) -> Array:
-    """Of values of shape (batch, k, n), each class's mean, along a last axis. Row i counts ``counts[..., i]`` times.
+    """The mean of the values in each class, from the shape (batch, k, n) to (batch, k, 2).
+
+    Row i counts ``counts[..., i]`` times.
 
     With ``tail``, each class gives Φ(-mean/sd) instead. A class with no rows has the mean zero.
     """
@@ -64,7 +66,7 @@ def average(
 
 
 def blend(weight: Any, pairs: Array) -> Array:
-    """The two classes' numbers, which lie along the last axis, with this weight for class 1."""
+    """The weighted mean of the two classes' numbers, which lie along the last axis. ``weight`` is that of class 1."""
     return np.asarray(weight * pairs[..., 0] + (1 - weight) * pairs[..., 1])
 
 

@@ -23,7 +23,7 @@ _ENOUGH_FOR_A_MEAN = 16
 
 
 def b632(apparent: Any, left_out: Any) -> Any:
-    """The blend of the apparent error and the leave-one-out bootstrap error."""
+    """The .632 estimate, from the apparent error and the leave-one-out bootstrap error."""
     return 0.368 * apparent + 0.632 * left_out
 
 
@@ -92,7 +92,10 @@ class Bootstrap(Scheme):
         return estimator.resamples
 
     def for_mean(self, estimator: Average) -> Average:
-        """The resamples that lack a point are alike, so their number reaches a mean only where there are none."""
+        """The estimator with few resamples, if it is linear.
+
+        Resamples are alike, so their number changes its mean only through the points that none of them lacks.
+        """
         return (
             replace(estimator, resamples=min(estimator.resamples, _ENOUGH_FOR_A_MEAN)) if self.is_linear else estimator
         )
@@ -154,7 +157,7 @@ def _estimates(group: Mapping[Average, Bootstrap], fitter: Fitter[Any], generato
 
 
 def _no_information(formula: Formula, whole: Scored, fitter: Fitter[Any]) -> Array:
-    """π₁(1 - q) + π₂q for a rule that puts a share q of all points in class 1."""
+    """The no-information error π₁(1 - q) + π₂q, for a rule that puts a share q of all points in class 1."""
     setting, n1, n = fitter.setting, fitter.n1, fitter.n
     as_each = (formula_values(formula, whole, sign, n1[..., None], n, setting.p) for sign in (1.0, -1.0))
     share = replace(setting, population=None).weight(n1 / n)

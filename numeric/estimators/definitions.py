@@ -16,6 +16,7 @@ def _no_kinks(*_: Any) -> Sequence[Any]:
 
 
 def no_taylor_form(*_: Any) -> Any:
+    """The default for a function of Taylor numbers that was not supplied. Calling it refuses quadrature."""
     raise UnsupportedError("This formula has no form for Taylor numbers, which quadrature needs; use simulation.")
 
 
@@ -75,6 +76,15 @@ class Average:
     turn; the rule is fitted on the rest. "new" points are ``additional`` in number, or by default unlimited.
     An "out_of_bag" point is averaged over the rules of those among ``resamples`` resamples that lack it. "bootstrap",
     "b632" and "b632plus" combine counts under those rules with the training points'.
+
+    Examples
+    --------
+    The apparent error and the leave-one-out error count the same formula on different points:
+
+    >>> from numeric.estimators.schemes import SCHEMES
+    >>> both = Average("apparent", COUNT), Average("loo", COUNT, on="left_out")
+    >>> [SCHEMES[average.on].refits(average, 50) for average in both]
+    [0, 50]
     """
 
     name: str

@@ -1,4 +1,4 @@
-"""What a scheme has to say: which rules score a sample's rows, and what they cost."""
+"""The base class of the schemes, which say which rules score a sample's rows and how many refits that takes."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -54,7 +54,10 @@ class Scheme:
         return ()
 
     def turn(self, estimator: Average) -> int:
-        """Lower turns draw their random numbers first, and equal ones in the order given."""
+        """The scheme's place in the order of drawing random numbers.
+
+        Lower turns go first, and ties as they were given.
+        """
         return 0
 
     def refits(self, estimator: Average, n: int) -> int:

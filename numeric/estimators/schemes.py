@@ -22,7 +22,7 @@ class Training(Scheme):
     """Each row is scored by the rule of the whole sample."""
 
     def scored(self, fitter: Fitter[Any]) -> tuple[Scored, str]:
-        """The rows, and the words that follow the cause of a failure."""
+        """The rows' scores, and the words to add to the cause of a failed fit."""
         return fitter.training(), ""
 
     def needs_rows(self, estimator: Average) -> bool:
@@ -110,7 +110,7 @@ def is_bootstrap(estimator: Average) -> bool:
 
 
 def split_of(estimator: Average) -> Split:
-    """The scheme of such an estimator."""
+    """The scheme of an estimator for which `is_split` holds."""
     scheme = SCHEMES[estimator.on]
     assert isinstance(scheme, Split)
     return scheme

@@ -3,10 +3,11 @@
 ``error_rates`` is the kind for classification rules. ``own`` is the kind for estimators that users bring, and three
 files build one from a definition:
 
-- ``refit``: functions of the root of estimating equations, with ``law``, ``equations`` and ``function``, and for
-  covariates and censoring ``observations`` and ``censoring``;
-- ``means``: functions of sample means and covariances, with ``means_laws``;
-- ``means_variables``: expressions in independent variables whose laws depend on n.
+- ``refit`` serves functions of the root of estimating equations, such as maximum likelihood estimates. It takes the
+  ``equations``, the ``function`` of their root and the ``law`` of an observation. ``observations`` and ``censoring``
+  add covariates and censoring.
+- ``means`` serves functions of sample means and covariances, under the named laws of ``means_laws``.
+- ``means_variables`` serves expressions in independent variables whose laws depend on n.
 
 ``average_controls`` gives the first two their control variates.
 """

@@ -12,7 +12,9 @@ from numeric.experiments.equations import Equations, Rows, Separated
 
 
 def censored_equations(seen: Equations, unseen: Equations, covariates: int) -> Equations:
-    """``seen`` takes the variable and the covariates, and ``unseen`` the covariates alone.
+    """The estimating equations of an observation that may be censored.
+
+    ``seen`` takes the variable and the covariates, and ``unseen`` the covariates alone.
 
     The result takes the indicator of censoring after them. Each kind of observation gets its own formula and not a
     mixture of the two, since the other formula may be costly or infinite there.

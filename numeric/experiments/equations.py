@@ -29,7 +29,10 @@ _NOT_CENTRED = (
 
 @dataclass(frozen=True, kw_only=True)
 class Separated:
-    """``rows(*terms(*x), *unknowns)`` are the equations' rows, and are affine in the terms."""
+    """Equations that depend on a sample only through the means of a few terms, its sufficient statistics.
+
+    ``rows(*terms(*x), *unknowns)`` are the equations' rows, and are affine in the terms.
+    """
 
     terms: Rows
     rows: Rows

@@ -63,7 +63,9 @@ class Parts:
 
 @dataclass(frozen=True, kw_only=True)
 class Function:
-    """``value(n, *unknowns, *parts)``, which tends to ``limit(*unknowns)``. Each gives one row.
+    """An estimator that is a function of n and of the fitted values.
+
+    ``value(n, *unknowns, *parts)``, which tends to ``limit(*unknowns)``. Each gives one row.
 
     ``taylor(n, *unknowns)`` is the whole function for Taylor numbers.
     """

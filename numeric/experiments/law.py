@@ -90,6 +90,7 @@ def law_of(
 
 
 def require_mass(total: float, error: float) -> None:
+    """Refuse a law whose atoms have a ``total`` mass that is too far from 1."""
     if not error <= _MASS_TOLERANCE:
         raise ConvergenceError(
             f"The mass of the density that double precision can reach at these parameters is {total:.7g}, not 1, "
@@ -181,7 +182,10 @@ def integer_windows(log_mass: LogDensity, lower: Array, upper: Array, least: Arr
 
 
 def integers(log_mass: LogDensity, lower: float, upper: float) -> tuple[Array, Array]:
-    """Every integer near the mode. Thousands of steps away, an atom also carries its nearest neighbours' mass."""
+    """The atoms of a law on the integers, and their masses.
+
+    Every integer near the mode is an atom. Thousands of steps away, an atom also carries its nearest neighbours' mass.
+    """
     lower, upper = max(lower, -_LARGEST_INTEGER), min(upper, _LARGEST_INTEGER)
     centre = _mode(_on_integers(log_mass, lower, upper)).item()
     steps = np.arange(_UNIT_STEPS * math.asinh(2 * _LARGEST_INTEGER / _UNIT_STEPS))

@@ -29,7 +29,9 @@ _NOISE = 3e-3
 
 @dataclass(frozen=True, kw_only=True)
 class MeansDefinition:
-    """``functions[name](n, *arguments)``, where each of ``averages`` names one summand or two.
+    """Estimators that are functions of sample means and covariances, and the laws of the observations.
+
+    ``functions[name](n, *arguments)``, where each of ``averages`` names one summand or two.
 
     One summand makes a mean, and two a covariance. ``summands(*variables)`` gives the summands. ``degree`` is the
     highest in the variables of any summand or averaged product, if all are polynomials. ``careful`` may have the same
@@ -124,7 +126,10 @@ class _Means:
         )
 
     def growth(self, name: str) -> float:
-        """From the kurtosis and the distance r to a singularity: Taylor terms go as r^-k, and n r² must be 50."""
+        """A guess at the ratio of successive coefficients, from the kurtosis and the nearest singularity.
+
+        If that lies r standard deviations away, the Taylor terms go as r^-k, and a ladder should start at n r² = 50.
+        """
         t = np.linspace(-0.02, 0.02, 7)
         lines = np.array([self.displaced(name, 1e6, np.outer(axis, t)) for axis in np.eye(len(self.basis))])
         if not np.isfinite(lines).all():
@@ -136,7 +141,10 @@ class _Means:
 
 
 def _population(definition: MeansDefinition, most: int, grade: int) -> Sample:
-    """The unknowns are the sample means of the basis. A coarser grade takes fewer nodes and less of the tails."""
+    """The definition as `numeric.contamination` takes it.
+
+    The unknowns are the sample means of the basis. A coarser grade takes fewer nodes and less of the tails.
+    """
     means = _Means(definition, 0.25 + 0.04 * grade, 20 - 3 * grade, 1e40 / 1e7**grade, 1e-60 * 1e9**grade)
     centres = means.centres * (1 + 1e-15 * grade * np.cos(np.arange(len(means.centres))))
 
@@ -159,6 +167,7 @@ def _population(definition: MeansDefinition, most: int, grade: int) -> Sample:
 
 
 def means_experiment(definition: MeansDefinition) -> OwnEstimators:
+    """The experiment that draws samples from the laws, or only their sufficient sums, and applies the functions."""
     laws, degree = definition.laws, definition.degree or 0
     means, coarse, limits = _Means(definition, 0.2, 20), _Means(definition, 0.25, 17), {}
     for name in definition.functions:

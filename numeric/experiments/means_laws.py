@@ -46,7 +46,11 @@ def scipy_law(law: "NamedLaw", pooled: int = 1) -> Any:
 
 @dataclass(frozen=True)
 class NamedLaw:
-    """A law of the table above. It is its own *source*, but a normal pair is made of two standard normal sources."""
+    """A law of one observation, by its name and its numerical arguments.
+
+    It is built from independent *sources*. A normal pair has two, which are standard normal, and any other law is its
+    own single source.
+    """
 
     name: str
     numbers: tuple[float, ...]
@@ -61,6 +65,7 @@ class NamedLaw:
 
     @property
     def is_additive(self) -> bool:
+        """Whether the law of a sum of such observations is known, so that a sample mean takes one draw."""
         return self.name not in ("uniform", "lognormal", "beta")
 
     def observed(self, sources: Sequence[Array]) -> Sequence[Array]:

@@ -44,7 +44,9 @@ VARIANCE_FUNCTIONS: dict[str, Callable[..., tuple[Any, Any, Any, Any]]] = {
 
 @dataclass(frozen=True, kw_only=True)
 class VariablesDefinition:
-    """``functions[name](n, *variables)`` on arrays, and ``precise[name]``, the same in mpmath.
+    """Estimators that are expressions in independent variables, whose laws depend on n.
+
+    ``functions[name](n, *variables)`` on arrays, and ``precise[name]``, the same in mpmath.
 
     ``arguments[i](n)`` gives, in mpmath, the parameters of the law called ``names[i]``.
     """
@@ -77,7 +79,7 @@ def _polynomials(law: Any) -> Callable[[Array], list[Array]]:
 
 
 def _laws(definition: VariablesDefinition, n: int) -> list[NamedLaw] | None:
-    """None if a parameter is out of range at this n."""
+    """The variables' laws at this n, or None if a parameter is then out of range."""
     laws = []
     for name, arguments in zip(definition.names, definition.arguments, strict=True):
         numbers = [complex(x) for x in arguments(n)]
@@ -146,7 +148,7 @@ def _leading_terms(definition: VariablesDefinition, quantity: Quantity, count: i
 
 
 def _recovered(definition: VariablesDefinition, quantity: Quantity, order: int) -> Recovery:
-    """The rules grow until the coefficients settle. A resolution is three times the last change.
+    """The coefficients, by Gauss rules that grow until they settle. A resolution is three times the last change.
 
     The term in n^-k needs k + 1 nodes, and more where a power of n magnifies deviations, or a variable stays random.
     """
@@ -193,6 +195,7 @@ def _growth(terms: Sequence[float]) -> float:
 
 
 def variables_experiment(definition: VariablesDefinition) -> OwnEstimators:
+    """The experiment that draws each variable directly from its law."""
     limits, growth = {}, 0.0
     for name in definition.functions:
         mean = Quantity((((1.0, name),),))

@@ -33,7 +33,9 @@ _TOO_MANY = (
 
 @dataclass(frozen=True, kw_only=True)
 class Observations:
-    """Each function takes the covariates, first those of the design and then those that are drawn.
+    """The law of an observation given its covariates, the values of those, and any censoring.
+
+    Each function takes the covariates, first those of the design and then those that are drawn.
 
     Attributes
     ----------
@@ -62,7 +64,7 @@ class Observations:
         return self._atoms(count, int(share * self._nodes(_FOR_SAMPLES, count)), NEGLIGIBLE)
 
     def for_quadrature(self, grade: int) -> Atoms:
-        """A coarser grade takes fewer atoms and less of the tails."""
+        """The atoms to integrate over. A coarser grade takes fewer of them, and less of the tails."""
         count = _FEWEST_FOR_QUADRATURE if self.drawn else max(2048 // len(self.design), _FEWEST_FOR_QUADRATURE)
         nodes, share = min(self._nodes(_FOR_QUADRATURE, count), _MOST_QUADRATURE_NODES), 1 - grade / 8
         return self._atoms(int(share * count), int(share * nodes), NEGLIGIBLE * 100**grade)
@@ -144,7 +146,10 @@ class Observations:
         return x, np.where(np.isfinite(masses), masses, 0.0), settings
 
     def _require_survival(self, covariates: Array, weights: Array, found: Any, lost: float) -> None:
-        """The fits hold a survival function that was derived, so a check of them would not see a slip in it."""
+        """Stop unless the derived chance of censoring is the mass that was ``found`` beyond the censoring time.
+
+        The fits hold a survival function that was derived, so a check of them would not see a slip in it.
+        """
         if self.log_survival is None:
             return
         claimed = np.nan_to_num(np.exp(self.log_survival(*covariates))) * np.ones(len(weights))

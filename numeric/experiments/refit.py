@@ -35,7 +35,10 @@ _MOST_FUNCTION_GROWTH = 100.0
 def refit_experiment(
     law: Atoms | Observations, equations: Equations, functions: Mapping[str, Function]
 ) -> OwnEstimators:
-    """A sample is n atoms of the law. Once n nears the number of atoms needed, it is drawn as a count for each."""
+    """The experiment that fits the equations on each sample, and applies the functions to their root.
+
+    A sample is n atoms of the law. Once n nears the number of atoms, it is drawn as a count for each atom.
+    """
     with np.errstate(all="ignore"):
         fine = tabulate(law if isinstance(law, Atoms) else law.for_samples(), equations)
         coarse = thinned(fine, equations)
@@ -84,7 +87,7 @@ def refit_experiment(
 
 
 def _graded(law: Atoms, grade: int) -> Atoms:
-    """A coarser grade takes fewer of a plain law's atoms, and less of its tails."""
+    """The atoms of a law without covariates, for quadrature. A coarser grade takes fewer, and less of the tails."""
     p = law.probabilities
     if not law.is_lattice:
         return law.part(p > 1e-22 * 1000**grade)
@@ -100,7 +103,7 @@ def _population(
     most: int,
     grade: int,
 ) -> Sample:
-    """Each grade rounds the limits afresh."""
+    """The fit as `numeric.contamination` takes it. Each grade moves the limits a little, so that rounding differs."""
     law = graded(grade)
 
     def unknowns(moves: Sequence[Any]) -> list[Any]:

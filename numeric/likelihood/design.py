@@ -15,7 +15,10 @@ _lower = functools.lru_cache(maxsize=8)(np.tri)
 
 
 def orthonormal(design: Array, names: Sequence[str]) -> tuple[Array, Array]:
-    """The basis, and the matrix that takes coefficients of the basis to those of the columns."""
+    """An orthonormal basis of the columns, and the matrix that takes its coefficients to those of the columns.
+
+    A singular design is refused, with the dependent columns named.
+    """
     rows, width = design.shape
     if rows < width:
         raise InputError(f"The design has {width} columns and only {rows} rows; add rows, or leave columns out.")

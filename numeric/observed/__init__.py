@@ -1,8 +1,12 @@
-"""Estimators on a user's own data, which are a batch of one to `numeric.fitters` and `numeric.estimators`.
+"""Error-rate estimates on a user's own data.
 
-Here is only what a real data set adds. ``fits`` checks it and chooses its fitter, with ``columns`` naming those that
-stand in the way. ``mixture`` has no true classes to start from, so it tries many. ``values``, ``averages`` and
-``resampled`` give each estimate or a reason, and ``assessment`` gathers those that there is time for.
+To `numeric.fitters` and `numeric.estimators` a data set is a batch of one sample, so this folder holds only what real
+data add. Start at ``assessment``, which gathers every estimate that there is time for.
+
+``data`` is the input, and ``fit`` is a rule fitted to it. ``fits`` makes one for each model, and ``columns`` names the
+columns that stand in the way. ``classifier`` wraps a scikit-learn classifier. ``mixture`` fits two normal components
+from many starts, ``mixture_refits`` refits them on chosen rows, and ``second_component`` asks whether the data show two
+at all. ``values``, ``averages`` and ``resampled`` give each estimate, or the reason that there is none.
 
 How far an estimate is from the fitted rule's actual error comes from a cross-validation, in ``actual``, or from a
 simulation of the model, in ``modelled``. ``distance`` takes the optimism out of D.

@@ -162,7 +162,7 @@ def _assessed(
 
 
 def _validation(rows: Averages, drawn: Resampled, rng: np.random.Generator | int, seconds: float) -> Validation | None:
-    """From the held-out scores that are at hand, or else from new ones."""
+    """A cross-validated count of errors, from the held-out scores at hand, or from new ones if ``seconds`` allow."""
     fit, (left_out, folded) = rows.fit, _VALIDATIONS
     if not fit.has_classes:
         return None

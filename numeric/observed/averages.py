@@ -44,7 +44,7 @@ class Averages:
         return SCHEMES[estimator.on].refits(estimator, self.fit.fitter.n)
 
     def seconds(self, estimator: Average) -> float:
-        """Roughly how long those of them take that have to be fitted."""
+        """Roughly how long the estimator's refits take. Those that an updating formula gives are not counted."""
         count, fitter, p = self.refits(estimator), self.fit.fitter, self.data.x.shape[1]
         if not count or self.fit.lack or (not self.fit.has_classes and self.needs_classes(estimator)):
             return 0.0
@@ -56,6 +56,7 @@ class Averages:
         return float(count * fits * (fixed + n * (unit * (p + 1) * (p + 30) + copying * p)))
 
     def outcome(self, estimator: Average) -> float | str:
+        """The estimate, or the reason that there is none."""
         try:
             return self._estimate(estimator)
         except InapplicableError as reason:

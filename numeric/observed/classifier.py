@@ -176,7 +176,10 @@ class ClassifierFitter(Fitter[ClassifierRule]):
         return Needs(total=4)
 
     def weighted(self, weights: NDArray[Any], wanted: Mask, found: Scored | None = None) -> Scored:
-        """Weights that are true or false are those of a split, and then only the rows held out are scored."""
+        """The scores under a refit for each set of weights.
+
+        Boolean weights are a split, for which only the rows held out are scored.
+        """
         found, rows = found or Scored.blank(*weights.shape), np.arange(self.n)
         for k in np.flatnonzero(wanted[0]).tolist():
             tested = rows[~weights[0, k]] if weights.dtype == bool else rows
@@ -204,7 +207,7 @@ class ClassifierFitter(Fitter[ClassifierRule]):
 
 
 def classifier_fit(data: Data, setting: Setting, rng: np.random.Generator | int) -> Fit:
-    """Every refit has the same seed, so that all are fits of one rule."""
+    """The classifier, fitted on the labelled rows. Every refit has the same seed, so that all are fits of one rule."""
     assert setting.fitter
     new, seed = setting.fitter, int(np.random.default_rng(rng).integers(2**31))
     try:

@@ -40,7 +40,7 @@ class Mahalanobis:
 
     @classmethod
     def of(cls, data: Data, fit: Fit) -> "Mahalanobis | None":
-        """That of the labelled rows, if there are enough of them and their covariance is regular."""
+        """The distance between the labelled classes, or None if they have too few rows or a singular covariance."""
         masks, setting = class_masks(data), fit.fitter.setting
         n1, n2 = (int(np.count_nonzero(mask)) for mask in masks)
         if data.given is not None or min(n1, n2) < 2 or (n := n1 + n2) < setting.p + 4:

@@ -24,7 +24,10 @@ _SAME = 1e-8
 
 
 def mixture_fit(data: Data, setting: Setting) -> Fit:
-    """The highest of the maxima reached. With no label at all, the larger component is class 1."""
+    """The mixture at the highest maximum that the starts reach.
+
+    With no label at all, the larger component is class 1.
+    """
     (n, p), seen = data.x.shape, data.labelled
     if setting.sampling != "mixed":
         raise UnsupportedError("The mixture model fits its own proportions; leave out prior.")
@@ -90,6 +93,7 @@ def _starts(z: Array, data: Data) -> Iterator[Mask]:
 
 
 def _disagreement(heights: Array, n: int) -> tuple[str, ...]:
+    """A note on the starts that ended at a lower maximum or failed, if any did."""
     gaps = heights.max() - heights
     lower, failed = gaps[np.isfinite(gaps) & (gaps > _SAME * n)], int(np.isinf(gaps).sum())
     if not lower.size and not failed:

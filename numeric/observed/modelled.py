@@ -53,7 +53,10 @@ class Modelled:
 
 
 def given_distance(setting: Setting, n: int, distance: float, posterior: float) -> Modelled | str:
-    """For a rule that was fitted on n rows with the setting's shares, or the reason that there is no answer."""
+    """The actual error and Δ, given the D and the posterior estimate of a rule that was fitted on n rows.
+
+    Where the simulation can give no answer, the result is the reason, as text.
+    """
     near = _on_lattice(setting, n)
     size = n if _sampler(near, n).cost * _FEWEST <= _SECONDS else min(n, max(_ROWS_A_COLUMN * near.p, _FEWEST_ROWS))
     if _sampler(near, size).cost * _FEWEST > _MOST_SECONDS:
@@ -79,19 +82,25 @@ def given_distance(setting: Setting, n: int, distance: float, posterior: float) 
 
 
 def _summary(errors: Array) -> Actual:
-    """The law is skewed, and a ± is symmetric, so the spread is at least what its longer tail suggests."""
+    """The centre, the spread and the 95% interval of simulated actual errors.
+
+    The law is skewed, and a ± is symmetric, so the spread is at least what its longer tail suggests.
+    """
     centre, (low, high) = float(errors.mean()), np.quantile(errors, [0.025, 0.975]).tolist()
     return Actual(centre, max(float(errors.std()), (high - centre) / Z, (centre - low) / Z), (low, high))
 
 
 def _share(setting: Setting, n: int) -> float:
-    """That of class 1. If it is an estimate, it gets Agresti and Coull's two more rows in each class."""
+    """The share of class 1. If it is an estimate, it gets Agresti and Coull's two more rows in each class."""
     share = float(setting.fraction)
     return (n * share + 2) / (n + 4) if setting.sampling == "mixed" else share
 
 
 def _on_lattice(setting: Setting, n: int) -> Setting:
-    """Shares are rounded, so that like data sets use the same samples. A class keeps at least three rows."""
+    """The setting in which to simulate.
+
+    Shares are rounded, so that like data sets use the same samples. A class keeps at least three rows.
+    """
 
     def rounded(share: float, least: float = 0.0) -> float:
         return float(np.clip(expit(np.round(3 * logit(share)) / 3), least, 1 - least))

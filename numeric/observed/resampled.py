@@ -27,7 +27,10 @@ class Resampled:
 
 
 def resampled(estimators: Sequence[Average], fit: Fit, rng: np.random.Generator | int) -> Resampled:
-    """Every way of resampling has a stream of its own, so an estimate does not depend on which others are asked for."""
+    """The estimates that split or resample the rows.
+
+    Every way of resampling has a stream of its own, so an estimate does not depend on which others are asked for.
+    """
     if not estimators or fit.lack or not fit.has_classes:
         return Resampled({e.name: fit.lack or NEEDS_CLASSES for e in estimators})
     fitter, seed = fit.fitter, int(np.random.default_rng(rng).integers(2**63))

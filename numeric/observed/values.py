@@ -68,13 +68,16 @@ def _as_each_class(estimator: Average, scored: Scored, fit: Fit) -> list[Array]:
 
 
 def of_fit(estimator: Average, fit: Fit) -> float:
-    """A formula without w."""
+    """The value of an estimator whose formula has no w, and so depends on the fit alone."""
     point = Scored(np.zeros((1, 1, 1)), np.array(1.0 if fit.distance is None else fit.distance), np.array(fit.log_odds))
     return _as_the_classes_are(estimator, point, fit)
 
 
 def _as_the_classes_are(estimator: Average, scored: Scored, fit: Fit) -> float:
-    """Every row counts in both classes, by their weights. The formula need not be finite in a class that has none."""
+    """The average of a formula over rows whose classes are not used.
+
+    Every row counts in both classes, by their weights. The formula need not be finite in a class that has none.
+    """
     weight = fit.fitter.setting.weight(fit.share)
     parts = zip((weight, 1 - weight), _as_each_class(estimator, scored, fit), strict=True)
     return float(sum(share * values.mean() for share, values in parts if share))

@@ -7,7 +7,7 @@ from typing import Any
 
 from numeric.estimators import Average
 from numeric.estimators.schemes import is_split, split_of, tested_share
-from numeric.setting import Setting
+from numeric.setting import Setting, covariance_divisor
 
 INFINITE_SIZE = 10**30
 """The n that a formula sees in the limit."""
@@ -74,7 +74,7 @@ def weighted_fits(
                 own=own - removed,
                 other=other - also,
                 size=size,
-                divisor=size - (2 if setting.divisor == "unbiased" else 0),
+                divisor=covariance_divisor(size, setting.divisor),
                 log_odds=log((own - removed) / (other - also) if mixed else chance / rest),
             )
             fits[fit] = fits.get(fit, 0) + weight * share

@@ -33,6 +33,12 @@ def exact_mean(estimator: Average, setting: Setting, n: int, *, digits: int | No
 
     With ``digits`` the value is an mpmath number good to that many digits; formulas of w must then be on training
     points. Raises ConvergenceError rather than return a number whose relative error may exceed 1e-6.
+
+    Examples
+    --------
+    >>> from numeric.estimators.definitions import ACTUAL
+    >>> round(exact_mean(ACTUAL, Setting(p=3, delta=2), 40).value, 3)
+    0.174
     """
     return exact_sum([(1, estimator)], setting, n, digits=digits)
 

@@ -1,9 +1,12 @@
-"""From a quantity's values on a ladder of sample sizes to its coefficients, and from those to a verdict.
+"""From a quantity's values at several sample sizes to its coefficients, and from those to a verdict.
 
-Nothing here knows a model. ``onset`` reads from a formula where a ladder may start. ``ladder`` simulates the `Plan`
-that an experiment offers and decides which rungs to trust; ``regression`` fits a series to them. ``extrapolation`` does
-the same for exact values. ``verdicts`` sets any recovery beside the claims. ``law`` recovers the terms of a
-distribution function.
+The sizes are called a *ladder*, and each of them a *rung*. A coefficient's *resolution* is the smallest error in it
+that the method would have seen. Nothing here knows a model.
+
+``onset`` reads from a formula where a ladder may start. ``ladder`` simulates the `Plan` that an experiment offers and
+decides which rungs to trust, and ``regression`` fits a series to them. ``extrapolation`` does the same for exact
+values. ``verdicts`` compares any recovery with the claimed coefficients. ``law`` recovers the terms of a distribution
+function.
 """
 
 from numeric.recovery.extrapolation import by_extrapolation, extrapolate

@@ -109,9 +109,10 @@ def _below(sampler: Sampler, standardized: Callable[[int, Sampler, Array], Array
 
 
 def _recovered(runs: dict[int, Run], place: int, claimed: Array, growth: float) -> Recovery:
-    """The regression sizes the later terms by the first correction, which may be zero at this place when they are not.
+    """The three terms at one of the `PLACES`, by a regression on the odd part and one on the even part.
 
-    So a known multiple of 1/n is added to each part before, and taken off after.
+    The regression sizes the later terms by the first correction, which may be zero at this place when they are not. So
+    a known multiple of 1/n is added to each part before, and taken off after.
     """
     own, mirror, parts = str(place), str(len(PLACES) - 1 - place), []
 

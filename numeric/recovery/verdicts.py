@@ -34,6 +34,14 @@ def compare(
 
     A claim fails when it is further off than the resolution. It passes when it is not, and the resolution is under
     ``tolerance`` times its size. ``scale`` stands for the size where all the claims are zero.
+
+    Examples
+    --------
+    The limit is confirmed, and the claim that the next coefficient is 2 is refuted:
+
+    >>> found = Recovery(method="simulation", values=(0.5001, 3.02), resolutions=(0.001, 0.1))
+    >>> [row.verdict for row in compare([0.5, 2.0], found)]
+    ['pass', 'fail']
     """
     return [judged(k, claim, recovery, tolerance * (_size(claimed, k) or scale)) for k, claim in enumerate(claimed)]
 
@@ -58,7 +66,7 @@ def judged(order: int, claim: float, recovery: Recovery, needed: float) -> Compa
 
 
 def _size(claimed: Sequence[float], order: int) -> float:
-    """A coefficient's own size, unless that is no yardstick.
+    """The size against which a coefficient's resolution is judged. Ordinarily it is the claim's absolute value.
 
     A zero has the size of the largest coefficient. A correction under a thousandth of all the other coefficients is
     near a change of sign, and has the size of that thousandth. So has a limit that only rounding keeps from zero.
@@ -72,7 +80,7 @@ def _size(claimed: Sequence[float], order: int) -> float:
 
 
 def coefficient_verdict(rows: Sequence[Comparison]) -> Verdict:
-    """The sharpest method decides, except that any failure counts."""
+    """The verdict on one coefficient: a failure if any method fails, and otherwise that of the sharpest method."""
     if any(row.verdict == "fail" for row in rows):
         return "fail"
     return min(rows, key=lambda row: row.resolution).verdict

@@ -29,7 +29,10 @@ def contaminated(
     order: int,
     progress: Progress | None,
 ) -> Recovery:
-    """A clip to [0, 1] changes no coefficient, and is passed over."""
+    """The quantity's coefficients through 1/n^order, by `by_contamination`.
+
+    A clip to [0, 1] changes no coefficient, and is passed over.
+    """
     smooth = [function for function in smooth if function.name in quantity.names]
     names = {*quantity.names, *(name for function in smooth for name in function.arguments)}
     averages, is_sum = [average for average in averages if average.name in names], not smooth
@@ -81,7 +84,10 @@ def _admit(averages: Sequence[Average], setting: Setting, splits: int, order: in
 
 
 def _admit_resamples(averages: Sequence[Average], resamples: set[int], order: int) -> None:
-    """``resamples`` has the numbers of resamples of those averages that the quantity is not linear in."""
+    """Refuse a bootstrap estimator at an order that quadrature does not reach.
+
+    ``resamples`` has the numbers of resamples of those averages that the quantity is not linear in.
+    """
     if len(resamples) > 1:
         raise UnsupportedError("Quadrature takes the joint law of one set of resamples at a time; use simulation.")
     if resamples and order > 1:

@@ -73,7 +73,10 @@ class ErrorRates(Experiment):
         return limit(self._average(name), self.setting)
 
     def plan(self, quantity: Quantity, budget: Budget) -> Plan:
-        """Only the averages that the quantity needs are simulated."""
+        """The ladder from the first of the family's offers that works.
+
+        It simulates only the averages that are needed.
+        """
         if self.ratio is not None:
             raise UnsupportedError("The proportional regime is checked by quadrature only; drop method='simulation'.")
         like = self.setting.with_equal_covariances(separation(self.setting))
@@ -115,7 +118,7 @@ class ErrorRates(Experiment):
         return self.by_contamination(quantity, order, progress)
 
     def by_contamination(self, quantity: Quantity, order: int, progress: Progress | None = None) -> Recovery:
-        """The general route, which serves the normal model too."""
+        """The coefficients from contaminated classes. This route serves every model, the normal one included."""
         return contaminated(
             self.averages, self.functions, self.setting, quantity, self._offset(quantity), order, progress
         )
@@ -179,7 +182,7 @@ class ErrorRates(Experiment):
 
 
 def _bayes_error(setting: Setting) -> Estimate:
-    """That of the new points' true populations, of which wrong labels are no part."""
+    """The error of the best rule for the true populations of new points. Wrong training labels play no part in it."""
     fraction = Fraction(setting.prior) if any(setting.mislabelled) else setting.fraction
     true = replace(setting, model="normal", fitter=None, equations=None, mislabelled=(0.0, 0.0), fraction=fraction)
     if true.has_faults:

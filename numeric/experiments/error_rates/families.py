@@ -15,7 +15,9 @@ _FITTED_ON_DATA = "linear"
 
 
 def family_of(setting: Setting, *, on_data: bool = False) -> Family:
-    """A module is loaded on first use, since all but the normal one need Numba.
+    """The samplers and routes for the setting's rule.
+
+    Each family is loaded on first use, since all but the normal one need Numba.
 
     The normal rule has no scalars to draw on other spherical populations, or where ``on_data`` says so. It then joins
     the other linear rules, for their controls.

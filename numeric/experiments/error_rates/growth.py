@@ -11,6 +11,7 @@ from numeric.setting import MAX_SIZE, Setting
 
 
 def balance_of(setting: Setting) -> float:
+    """κ(1 - κ), where κ is the share of class 1 in the sample."""
     return float(setting.fraction * (1 - setting.fraction))
 
 
@@ -41,7 +42,7 @@ def enough_events(setting: Setting, events: int) -> float:
 
 
 def logistic_range(setting: Setting) -> tuple[float, float]:
-    """The growth of the coefficients and the lowest size, both heuristic.
+    """For the logistic rule, guesses at the growth of the coefficients and at the lowest size of a ladder.
 
     The fit rests on the points on the wrong side of the boundary. There must be several for each parameter before
     separable samples, of which the series knows nothing, become rare. A user's rule is treated alike, unless its own
@@ -55,7 +56,7 @@ def logistic_range(setting: Setting) -> tuple[float, float]:
 
 
 def normal_range(setting: Setting) -> tuple[float, float]:
-    """The same for the normal rule, where it is fitted on data."""
+    """The growth and the lowest size for the normal rule, where it is fitted on data."""
     return (growth := normal_growth(setting)), max(4 * growth, enough_events(setting, 50))
 
 
@@ -77,7 +78,7 @@ def _grid(setting: Setting) -> tuple[Array, Array, Array, Array]:
 
 
 def _kurtosis(setting: Setting) -> float:
-    """That of the residual in a rule's equations, at its limit. The series of a heavy-tailed one sets in late."""
+    """The kurtosis of the residual in a rule's equations, at its limit. Heavy tails make the series set in late."""
     if setting.equations is None:
         return 0.0
     (mass, labels, t, _), (intercept, scale) = _grid(setting), score_limit(setting)
@@ -88,7 +89,7 @@ def _kurtosis(setting: Setting) -> float:
 
 
 def mixture_range(setting: Setting) -> tuple[float, float]:
-    """The same for the mixture, from a rough figure for the share of the labels' information that the fit has."""
+    """The growth and the lowest size for the mixture, from the rough share of the labels' information that it has."""
     unlabelled = setting.delta**4 / (setting.delta**4 + 150)
     information = setting.labelled + (1 - setting.labelled) * unlabelled
     growth = max(normal_growth(setting), 0.4 * (setting.p + 3) / (balance_of(setting) * information**1.75))

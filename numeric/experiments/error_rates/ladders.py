@@ -85,7 +85,7 @@ class Part:
 
 @dataclass(frozen=True, kw_only=True)
 class Offer:
-    """One route to a quantity.
+    """One way to simulate a quantity: its samplers, and what a ladder of them needs.
 
     Attributes
     ----------
@@ -198,7 +198,7 @@ def _for_the_formulas(offer: Offer, task: Task) -> Offer:
 
 
 def _crossing(setting: Setting) -> float:
-    """About the share of points on the wrong side of the boundary, on which the spread of an average rests."""
+    """About the share of points that lie on the wrong side of the boundary. An average's spread comes from them."""
     return float(ndtr(-setting.delta / 2 - abs(setting.log_odds) / setting.delta * bool(setting.population))) / 2
 
 

@@ -32,7 +32,10 @@ def _sampler(
 
 
 def _offers(task: Task) -> list[Offer]:
-    """The cost grows with n, so the ladder is as low as the series allows. Populations with a shift get no controls."""
+    """The one way to simulate these rules, which is to fit them on data.
+
+    The cost grows with n, so the ladder is as low as the series allows. Populations with a shift get no controls.
+    """
     setting = task.setting
     growth, lowest = _RANGES.get(setting.model, logistic_range)(task.like)
     if setting.general and setting.spherical:

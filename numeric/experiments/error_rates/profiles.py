@@ -33,7 +33,10 @@ def formula_onset(averages: Sequence[Average], setting: Setting, least: float, s
 
 
 def function_onset(function: Smooth, limit: Callable[[str], Estimate], pilot: Sampler, n: int) -> float:
-    """The same for a function of averages, from n upwards. ``pilot`` draws those averages at that size."""
+    """The size, not below n, from which a function of averages follows its series.
+
+    ``pilot`` draws those averages at the size n.
+    """
     draws = pilot.draw(np.random.default_rng(0), _PILOT)
     values = draws.values[[pilot.names.index(name) for name in function.arguments]]
     kept = np.logical_and.reduce([np.isfinite(values).all(0), *(~failed for failed in draws.failures.values())])
@@ -45,8 +48,11 @@ def function_onset(function: Smooth, limit: Callable[[str], Estimate], pilot: Sa
 
 
 def _class_onset(average: Average, setting: Setting, population: int, least: float, scatter: float) -> float:
-    """The formula's mean over a normal margin, as four things move: log D, the class's share, the margin's centre and
-    its scale. To first order the last two follow D, and what they add to that is of about the size given here.
+    """`formula_onset` for one formula in one class.
+
+    It follows the formula's mean over a normal margin as four things move: log D, the class's share, the margin's
+    centre and its scale. To first order the last two follow D, and what they add to that is of about the size given
+    here.
     """
     formula, delta, mixed = average.formula, setting.delta, setting.sampling == "mixed"
     share = setting.prior if mixed else float(setting.fraction)

@@ -32,7 +32,10 @@ def _sampler(
 
 
 def _offers(task: Task) -> list[Offer]:
-    """Without points the cost does not grow with n, so the ladder is high. With them it is as low as it may be."""
+    """The one way to simulate the quadratic rule.
+
+    Without points the cost does not grow with n, so the ladder is high. With them it is as low as it may be.
+    """
     setting, like = task.setting, task.like
     groups: dict[tuple[Fraction, str], list[Average]] = {}
     for share, group in by_design_share(task).items():
