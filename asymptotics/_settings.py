@@ -19,7 +19,7 @@ from typing import Annotated, Any, Literal, TypedDict
 
 @dataclass(frozen=True)
 class Setting:
-    """What is known of one setting.
+    """The description of one setting: its kind, its help text and its default.
 
     Attributes
     ----------

@@ -1,4 +1,4 @@
-"""A ratio of some hundreds of terms, written in the shortest of a few exact arrangements.
+"""Writes a ratio of some hundreds of terms in the shortest of a few exact arrangements.
 
 Each polynomial is factored. Each factor is collected in several ways, and its coefficients are arranged in turn. A
 polynomial in a share q is also tried in q (1 - q) and 2 q - 1, which halves one that is symmetric. A factor that then
@@ -39,7 +39,7 @@ class _Term:
 
 @dataclass(eq=False)
 class _Factor:
-    """An atom, or a sum of ``terms``. It takes about ``length`` characters, and a ``stem`` insists on a name."""
+    """An atom or a sum of ``terms``, about ``length`` characters long. One with a ``stem`` always gets a name."""
 
     length: int
     atom: sp.Expr | None = None
@@ -59,13 +59,13 @@ def _length(x: sp.Expr) -> int:
 
 
 def printed_length(expression: sp.Expr) -> int:
-    """About the number of characters in a formula and its abbreviations."""
+    """Estimate the number of characters that a formula and its abbreviations take in print."""
     named = (x for x in definitions([expression]) if not isinstance(x, Integral))
     return _length(expression) + sum(_length(x.body) + _LINE for x in named)
 
 
 def arranged(ratio: Ratio, variable: Ratio, names: Mapping[sp.Symbol, Ratio]) -> sp.Expr:
-    """``ratio`` as a polynomial in ``variable``, which is a symbol plus a number.
+    """Write ``ratio`` as a polynomial in ``variable``, which is a symbol plus a number.
 
     ``names`` has the ratios that some of its symbols stand for. Each becomes a definition. So does a long coefficient,
     which later arithmetic then leaves as it is, and which SymPy's own evaluation takes in one piece.
@@ -82,7 +82,7 @@ def arranged(ratio: Ratio, variable: Ratio, names: Mapping[sp.Symbol, Ratio]) ->
 
 
 class _Arranger:
-    """The arrangements of polynomials in the atoms of ``ratios``, each found once."""
+    """Finds a short arrangement of each polynomial in the atoms of ``ratios``, and remembers it."""
 
     def __init__(self, ratios: Sequence[Ratio], names: Mapping[sp.Symbol, Ratio]) -> None:
         field, below = ratios[0].field, [atom for x in ratios for atom in x.denominator.atoms]
@@ -112,7 +112,7 @@ class _Arranger:
             self._atoms[atoms.index(name)] = _Factor(_NAME, terms=self.of(names[name]).terms, stem=name.name)
 
     def of(self, ratio: Ratio) -> _Factor:
-        """As one fraction, or as one for each function that the denominator lacks."""
+        """Write the ratio as one fraction, or as one for each function in its numerator alone, whichever is shorter."""
         above, below = (part.project_to_context(self._context, self._places) for part in ratio.parts)
         divisor = self._term(below)
         for base in divisor.powers:
@@ -122,7 +122,7 @@ class _Arranger:
         return _shortest([self._times(term, inverse) for term in terms] for terms in ways)
 
     def _times(self, first: _Term, *others: _Term) -> _Term:
-        """The product, with q and 1 - q paired off."""
+        """Multiply terms, and write each pair of factors q and 1 - q as the single factor q (1 - q)."""
         constant, powers = first.constant, dict(first.powers)
         for term in others:
             constant = constant * term.constant
@@ -140,7 +140,7 @@ class _Arranger:
         return _Term(constant, {self._atoms[i]: int(k) for i, k in powers if k})
 
     def _term(self, polynomial: Polynomial) -> _Term:
-        """The polynomial as a product."""
+        """Write the polynomial as a product of factors."""
         scale = polynomial.leading_coefficient()
         if polynomial.is_constant():
             return _Term(scale, {})
@@ -154,7 +154,10 @@ class _Arranger:
         return self._times(outside, self._known[key])
 
     def _factored(self, polynomial: Polynomial) -> _Term:
-        """Where it is linear in a variable, a common divisor of the two coefficients shows all its factors sooner."""
+        """Factor a polynomial.
+
+        If it is a x + b in some variable x, the gcd of a and b splits it sooner than FLINT does.
+        """
         degrees = polynomial.degrees()
         if 1 in degrees:
             common = polynomial.gcd(polynomial.derivative(degrees.index(1)))
@@ -169,6 +172,7 @@ class _Arranger:
         return _Term(polynomial.leading_coefficient() / scale, {_shortest(self._ways(polynomial * scale)): 1})
 
     def _ways(self, polynomial: Polynomial) -> Iterator[Sequence[_Term]]:
+        """Yield the candidate ways to write an irreducible polynomial as a sum of terms."""
         indices = used(polynomial)
         for index in (i for i in indices if i in self._shares and polynomial.degrees()[i] > 1):
             if not any(i in level for level in self._levels for i in indices):
@@ -185,7 +189,7 @@ class _Arranger:
             yield self._collected(polynomial, [i for level in levels for i in level])
 
     def _folded(self, polynomial: Polynomial, index: int) -> Polynomial:
-        """With q = (1 + u)/2 and u² = 1 - 4 v."""
+        """Rewrite a polynomial in the share q in terms of v = q (1 - q) and u = 2 q - 1, using u² = 1 - 4 v."""
         values, place = list(self._context.gens()), self._shares[index]
         v, u = values[place : place + 2]
         values[index] = (1 + u) / 2
@@ -193,7 +197,7 @@ class _Arranger:
         return sum(part * (1 - 4 * v) ** (k // 2) * u ** (k % 2) for k, part in parts.items())
 
     def _collected(self, polynomial: Polynomial, indices: list[int]) -> list[_Term]:
-        """One term for each monomial in some of the variables, or for several whose coefficients share a factor."""
+        """Collect by the monomials in some variables. Monomials whose coefficients share a factor may form one term."""
         groups: dict[Any, list[tuple[Polynomial, tuple[int, ...], _Term]]] = {}
         for powers, part in by_monomial(polynomial, indices).items():
             term = self._term(part)
@@ -211,7 +215,7 @@ class _Arranger:
 
 
 def _levels(atoms: Sequence[sp.Expr], below: Sequence[sp.Expr], names: Iterable[sp.Symbol]) -> list[list[int]]:
-    """The places of the functions, in the sets that are collected together. The atoms of denominators come last."""
+    """Sort the places of the atoms that are functions into sets that are collected together, with divisors last."""
     stems = {x.definition.stem for x in below if isinstance(x, Named)}
     levels: list[list[int]] = [[], [], [], []]
     for i, x in enumerate(atoms):
@@ -222,7 +226,11 @@ def _levels(atoms: Sequence[sp.Expr], below: Sequence[sp.Expr], names: Iterable[
 
 
 def _written(top: _Factor) -> sp.Expr:
-    """The formula, with names. Each sum takes the sign that leaves it fewer minuses, and a divisor its own."""
+    """Turn an arrangement into a SymPy expression, with names for the long factors that recur.
+
+    Each sum takes the sign that leaves it fewer minus signs. A named divisor takes the sign that should make it
+    positive.
+    """
     uses, order = Counter[_Factor](), []
 
     def visit(x: _Factor) -> None:
@@ -256,6 +264,6 @@ def _written(top: _Factor) -> sp.Expr:
 
 
 def _on_a_tie(x: _Factor, constants: Sequence[Any]) -> Any:
-    """1 - q for q - 1, and otherwise the sign of the leading term."""
+    """Choose the sign of a sum with as many minuses as pluses: 1 - q and not q - 1, or else a positive leading term."""
     is_complement = [len(term.powers) for term in x.terms] == [0, 1] and constants[0] == -constants[1]
     return constants[0 if is_complement else -1]

@@ -1,4 +1,4 @@
-"""A formula that is given by cases, as a sum of steps."""
+"""Rewrites a formula that is given by cases as a sum of steps."""
 
 from collections.abc import Sequence
 
@@ -7,13 +7,15 @@ import sympy as sp
 from numeric.errors import InputError
 
 Condition = tuple[str, sp.Expr] | None
-"""A relation, such as "<=", and the left side less the right. None always holds."""
+"""A relation, such as "<=", with the left side minus the right. None is the condition that always holds."""
 
 _SIDES = {"<": -1, "<=": -1, ">": 1, ">=": 1}
 
 
 def by_cases(cases: Sequence[tuple[sp.Expr, Condition]], variable: str, *, whole: bool) -> sp.Expr:
-    """The value of the first case whose condition on the ``variable`` holds. That may take only ``whole`` values.
+    """Return, in Heaviside steps, the value of the first case whose condition on ``variable`` holds.
+
+    ``whole`` says that the variable takes only whole values.
 
     >>> x = sp.Symbol("x", real=True)
     >>> by_cases([(x, ("<=", x - 2)), (sp.S.Zero, None)], "x", whole=True)
@@ -31,7 +33,7 @@ def by_cases(cases: Sequence[tuple[sp.Expr, Condition]], variable: str, *, whole
 
 
 def _indicator(relation: str, gap: sp.Expr, whole: bool) -> sp.Expr:
-    """A tie has no chance unless the variable is whole. Its step is then put between two of its values."""
+    """Return the indicator of a condition. For a whole variable, the step is put between two of its values."""
     if not whole:
         if relation not in _SIDES:
             raise InputError("Only a discrete observation can be equal to something; use < or >, or discrete=True.")
@@ -46,5 +48,5 @@ def _indicator(relation: str, gap: sp.Expr, whole: bool) -> sp.Expr:
 
 
 def power_of_zero(exponent: sp.Expr) -> sp.Expr:
-    """0 to a power of a whole variable, which is 1 where that power is 0."""
+    """Return 0^exponent for a whole variable, which is 1 where the exponent is 0, and 0 elsewhere."""
     return _indicator("==", exponent.args[0] if isinstance(exponent, sp.Abs) else exponent, True)

@@ -18,7 +18,7 @@ _MOST_LISTED = 12
 
 
 def listed(column: Sequence[sp.Rational]) -> str:
-    """A column in brackets. A long one ends with its length."""
+    """Write a column as text in brackets. A long one is cut short, and ends with its number of rows."""
     first = [str(x) if x.q < 10 else f"{float(x):.6g}" for x in column[:_MOST_LISTED]]
     return f"({', '.join(first)}{f', ... {len(column)} rows' * (len(column) > _MOST_LISTED)})"
 
@@ -41,7 +41,7 @@ class Rows:
 
     @cached_property
     def doubles(self) -> list[tuple[float, ...]]:
-        """The columns, rounded."""
+        """The columns of the table, as floats."""
         return [tuple(x.p / x.q for x in column) for column in zip(*self.rows, strict=True)]
 
 
@@ -59,7 +59,7 @@ class Design(Measure):
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class RowMean(Integral):
-    """The mean over a design's rows of ``body`` times ``factors`` to ``powers``. Those of one body are a family.
+    """The mean over a design's rows of ``body`` · Π factors[i]^powers[i]. Means with the same body form a family.
 
     Examples
     --------
@@ -96,7 +96,7 @@ class RowMean(Integral):
         return sp.Add(*terms) / len(rows)
 
     def derivative(self, parameter: sp.Symbol) -> sp.Expr:
-        """The factors that the slope brings go to the powers, so that a family's derivatives are few families."""
+        """Differentiate the mean. Any ``factors`` that this brings out join ``powers``, so that few families arise."""
         if (slope := sp.factor_terms(self.body.diff(parameter))) == 0:
             return slope
         found = slope.as_powers_dict()
@@ -148,5 +148,5 @@ def _centre(design: Design, factor: sp.Expr) -> sp.Expr:
 
 
 def designs(expressions: Iterable[sp.Expr]) -> list[Design]:
-    """The designs that expressions rest on."""
+    """List the designs that the expressions average over, at any depth."""
     return list(dict.fromkeys(found.law for found in definitions(expressions) if isinstance(found, RowMean)))

@@ -39,10 +39,18 @@ _HIGHEST_SPLIT = 8
 
 
 class Field:
-    """The atoms of one computation. Calling it converts a number or an expression.
+    """The atoms of one computation. Calling the field converts a number or an expression to a `Ratio`.
 
-    The identities that it knows are Φ(x) + Φ(-x) = 1, the laws of exponents, and that two normal densities whose
-    ratio is a power of the prior odds are one atom. An identity that it misses leaves a formula longer, never wrong.
+    The identities that it knows are Φ(x) + Φ(-x) = 1, the laws of exponents, and that two normal densities whose ratio
+    is a power of the prior odds are one atom. An identity that it misses leaves a formula longer, never wrong.
+
+    Examples
+    --------
+    >>> field, x = Field(), sp.Symbol("x", real=True)
+    >>> field(Phi(x) + Phi(-x)).expr
+    1
+    >>> field(x * Phi(-x)).diff(x).expr
+    -x*phi(x) + Phi(-x)
     """
 
     def __init__(self, most_pairs: int = MAX_PRODUCT) -> None:
@@ -64,6 +72,7 @@ class Field:
         self.index(symbols.delta)
 
     def index(self, atom: sp.Expr) -> int:
+        """Return the place of an atom among the polynomials' variables, adding it if it is new."""
         if atom not in self._indices:
             self._indices[atom] = len(self.atoms)
             self._symbols[atom] = atom.free_symbols
@@ -80,7 +89,7 @@ class Field:
         return self._symbols[atom]
 
     def slope(self, atom: sp.Expr, symbol: sp.Symbol) -> Ratio:
-        """The derivative of an atom."""
+        """Return the derivative of an atom in a symbol."""
         if (atom, symbol) not in self._slopes:
             if atom in self._roots:
                 base, degree = self._roots[atom]
@@ -94,6 +103,7 @@ class Field:
         return self._slopes[atom, symbol]
 
     def afford(self, a: Polynomial, b: Polynomial) -> None:
+        """Raise `TooLargeError` if the product of two polynomials would combine too many pairs of terms."""
         if len(a) * len(b) > self._most_pairs:
             raise TooLargeError
 
@@ -152,12 +162,12 @@ class Field:
         return self.atom(call) if call.func is function and call.args == plain else self(call)
 
     def Phi(self, x: Ratio) -> Ratio:
-        """Φ(x), written through its lower tail, where it keeps its digits."""
+        """Return Φ(x). It is written in terms of the lower tail, which keeps its digits in floating point."""
         negative = x.factors()[0] < 0 if self.positive else x.looks_negative
         return self._call(Phi, x) if negative or not x else 1 - self._call(Phi, -x)
 
     def density(self, square: Ratio) -> Ratio:
-        """φ(x), given x²."""
+        """Return φ(x), given x²."""
         square = self.reduced(square)
         if not square:
             return self(1 / sp.sqrt(2 * sp.pi))
@@ -172,7 +182,7 @@ class Field:
         return self._densities[-1][1]
 
     def exp(self, x: Ratio) -> Ratio:
-        """A product over the terms of x, so that exp(w) and exp(-2w) are powers of one atom."""
+        """Return exp(x) as a product over the terms of x, so that exp(w) and exp(-2w) are powers of one atom."""
         result = self(1)
         for term in sp.Add.make_args(self.reduced(x).expr) if x else ():
             c, rest = term.as_coeff_Mul()
@@ -185,7 +195,7 @@ class Field:
         return result
 
     def power(self, base: Ratio, exponent: sp.Rational) -> Ratio:
-        """A rational power. Factors known to be positive get roots of their own."""
+        """Raise ``base`` to a rational power. Factors that are known to be positive get roots of their own."""
         if exponent.is_Integer:
             return base ** int(exponent)
         if not base:
@@ -228,7 +238,7 @@ def _is_whole_logit(x: sp.Expr) -> bool:
 
 
 def _cancelled(a: Polynomial, b: Polynomial) -> tuple[Polynomial, Polynomial]:
-    """Both over their greatest common divisor, which is monic."""
+    """Divide both polynomials by their greatest common divisor, which is monic."""
     if b.is_one() or (common := a.gcd(b)).is_one():
         return a, b
     return a / common, b / common
@@ -350,7 +360,7 @@ class Ratio:
         return to_sympy(a.leading_coefficient()) if b.is_one() and is_constant(a) else None
 
     def monic(self) -> tuple[Any, Ratio, tuple[str, str]]:
-        """The leading coefficient, the ratio over it, and a key that a nonzero ratio shares only with its multiples."""
+        """Return the leading coefficient, the ratio divided by it, and a key that only its multiples share."""
         a, b = self.parts
         scale = a.leading_coefficient()
         monic = self._of_coprime(a / scale, b)
@@ -381,7 +391,10 @@ class Ratio:
         )
 
     def factors(self) -> tuple[sp.Rational, list[tuple[Ratio, int]]]:
-        """A constant and the irreducible polynomials, with negative powers for those of the denominator."""
+        """Factor into a constant and powers of irreducible polynomials.
+
+        Those of the denominator have negative powers.
+        """
         (above, top), (below, bottom) = map(factor, self.parts)
         factors = [(Ratio(self.field, f), int(k)) for f, k in top] + [
             (Ratio(self.field, f), -int(k)) for f, k in bottom
@@ -393,13 +406,16 @@ class Ratio:
         return constant, factors
 
     def collect(self, atoms: Sequence[sp.Expr]) -> dict[tuple[int, ...], Ratio]:
-        """The numerator's coefficients of the monomials in ``atoms``, each over the whole denominator."""
+        """Write the ratio as a polynomial in ``atoms``, and return its coefficients by their tuples of exponents.
+
+        Only the numerator is collected. Each coefficient keeps the whole denominator.
+        """
         indices = [self.field.index(atom) for atom in atoms]
         a, b = self.parts
         return {powers: Ratio(self.field, part, b) for powers, part in by_monomial(a, indices).items()}
 
     def powers(self, atom: sp.Expr) -> dict[int, Ratio]:
-        """`collect` for one atom."""
+        """Return the coefficients of the powers of one atom, by exponent, as `collect` does for several."""
         return {power: part for (power,), part in self.collect([atom]).items()}
 
     def diff(self, symbol: sp.Symbol) -> Ratio:
@@ -437,7 +453,7 @@ class Ratio:
 
 
 def evaluate(field: Field, polynomial: Polynomial, values: Sequence[Ratio]) -> Ratio:
-    """A polynomial of any context at ``values``. Variables beyond the last value must not occur."""
+    """Evaluate a polynomial of any context at ``values``. Variables beyond the last value must not occur in it."""
     for index in used(polynomial):
         if not values[index].parts[1].is_one():
             parts = by_power(polynomial, index)

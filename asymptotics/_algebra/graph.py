@@ -18,7 +18,17 @@ Terms: TypeAlias = dict[tuple[int, ...], Any]
 
 
 class Graph:
-    """The nodes of one computation. Each comes after those that it uses."""
+    """The nodes of one computation. Each comes after those that it uses.
+
+    Examples
+    --------
+    >>> from asymptotics._algebra.field import Field
+    >>> from asymptotics._algebra.symbols import n, p
+    >>> field, graph = Field(), Graph()
+    >>> a, b = graph.leaf(field(n)), graph.leaf(field(p))
+    >>> ((a + b) * (a + b)).terms  # The sum becomes node 2, and its square is not multiplied out.
+    {(2, 2): 1}
+    """
 
     def __init__(self) -> None:
         self.nodes: list[Ratio | Terms] = []
@@ -40,7 +50,7 @@ class Graph:
         return Value(self, {(index,): flint.fmpq(1)})
 
     def leaf(self, ratio: Ratio, stem: str | None = None) -> Value:
-        """``stem`` marks a quantity that deserves a name of its own even in a formula that is multiplied out."""
+        """Return a ratio as a value. With a ``stem``, it may keep a name even in a formula that is multiplied out."""
         if ratio.number is not None:
             return self.constant(ratio.parts[0].leading_coefficient())
         scale, monic, key = ratio.monic()
@@ -57,6 +67,7 @@ class Graph:
         return Value(self, {factors: c for factors, c in total.items() if c})
 
     def seal(self, terms: Terms) -> Value:
+        """Record a sum as one node, which its multiples share, and return the sum as a multiple of that node."""
         ordered = sorted(terms)
         scale = terms[ordered[0]]
         scaled = {factors: terms[factors] / scale for factors in ordered}
@@ -65,6 +76,7 @@ class Graph:
 
 
 class Value:
+    """A sum of rational multiples of products of a graph's nodes. It is false if it has no terms."""
     __slots__ = ("graph", "terms")
 
     def __init__(self, graph: Graph, terms: Terms) -> None:
@@ -96,7 +108,7 @@ class Value:
 
 
 def reachable(graph: Graph, values: Iterable[Value]) -> dict[int, int]:
-    """The nodes that ``values`` rest on, in order, with the number of times that each is used."""
+    """Return the nodes that ``values`` depend on, in order, with the number of times that each is used."""
     uses = [0] * len(graph.nodes)
     pending = [value.terms for value in values]
     while pending:

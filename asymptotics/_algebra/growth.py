@@ -19,7 +19,7 @@ from numeric.precision import in_turn
 
 
 class Level(IntEnum):
-    """How heavy a tail is. From LIGHT on, the exponential of each level is of the next."""
+    """How heavy the tail of a random variable is. The exponential of a LIGHT one is TAME, and of a TAME one WILD."""
 
     BOUNDED = 0
     LIGHT = 1
@@ -33,7 +33,7 @@ class Level(IntEnum):
 
 @dataclass(frozen=True, order=True)
 class Tail:
-    """A level, and what is to blame for it."""
+    """The level of a tail, with its cause in words for a message."""
 
     level: Level
     cause: str = ""
@@ -57,7 +57,7 @@ _HELD = (Phi, phi, sp.sin, sp.cos, sp.tanh, sp.atan, sp.sign, sp.Heaviside)
 
 
 def formality(formula: sp.Expr, arguments: Mapping[sp.Expr, Growth]) -> dict[str, str]:
-    """The mark of a formal series, as a convention; nothing where the formula is known to have every moment."""
+    """Return a "series" convention that marks a series as formal, or {} if the formula has every moment."""
     tail = growth(formula, arguments).above
     cause = tail.cause.replace("**", "^")
     return {} if tail.level <= Level.TAME else {"series": f"formal ({cause}, so the moment need not exist)"}
@@ -86,6 +86,7 @@ def growth(formula: sp.Expr, arguments: Mapping[sp.Expr, Growth]) -> Growth:
 
 
 def _applied(x: sp.Expr, parts: list[Growth]) -> Growth:
+    """Return the growth of a sum, product, power or call, given the growth of each of its arguments."""
     first, unknown = parts[0], Growth.of(x, Level.UNKNOWN)
     above, signs = max(part.above for part in parts), {part.sign for part in parts}
     if x.is_Add:
@@ -139,7 +140,7 @@ def _undefined(inner: sp.Expr) -> Growth:
 
 
 def _product(tails: list[Tail]) -> Tail:
-    """Two light tails multiply to a heavier one. The other levels are closed under products."""
+    """Return the tail of a product. Two LIGHT factors give a TAME one, and otherwise the worst factor decides."""
     *_, second, worst = sorted([_BOUNDED, *tails])
     return replace(worst, level=Level.TAME) if second.level == worst.level == Level.LIGHT else worst
 
@@ -169,7 +170,7 @@ def _exponential(x: sp.Expr, exponent: Growth) -> Growth:
 
 
 def _extreme(parts: list[Growth], side: int, unknown: Growth) -> Growth:
-    """A maximum if ``side`` is 1, and a minimum if it is -1. One part on that side of zero decides the sign."""
+    """Return the growth of a maximum (``side`` 1) or minimum (-1). One part on that side of zero decides the sign."""
     if beyond := [part for part in parts if part.sign == side]:
         above = max(part.above for part in parts if part.sign != -side)
         return Growth(above, min(part.below for part in beyond), side)

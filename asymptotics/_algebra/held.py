@@ -54,7 +54,7 @@ def applied(function: Any, *args: sp.Expr) -> sp.Expr:
 
 
 def substituted(x: sp.Expr, values: Mapping[sp.Expr, sp.Expr]) -> sp.Expr:
-    """``x.xreplace(values)``, with large numbers held in gamma functions and in the named quantities around them."""
+    """Return ``x.xreplace(values)``, but with large arguments of gamma functions and of named quantities `Held`."""
     if not any(value.is_number for value in values.values()):
         return x.xreplace(values)
     calls = {}

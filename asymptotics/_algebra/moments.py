@@ -10,11 +10,11 @@ from collections.abc import Callable
 from asymptotics._algebra.series import Series
 
 Moments = Callable[[int], list[Series]]
-"""Gives the moments of orders 0 to the one asked for."""
+"""A function that takes r and returns the moments of orders 0 to r."""
 
 
 def from_cumulants(cumulant: Callable[[int], Series]) -> Moments:
-    """m_r = Σ_j C(r-1, j-1) κ_j m_(r-j)."""
+    """Return the moments that have the given cumulants, by m_r = Σ_j C(r-1, j-1) κ_j m_(r-j)."""
 
     def moments(highest: int) -> list[Series]:
         cumulants = [cumulant(j) for j in range(1, max(highest, 1) + 1)]
@@ -32,7 +32,7 @@ def normal(variance: Series) -> Moments:
 
 
 def chi_square_cumulant(j: int) -> int:
-    """The j-th cumulant of one degree of freedom."""
+    """Return 2^(j-1) (j-1)!, the j-th cumulant of a chi-square on one degree of freedom."""
     return int(2 ** (j - 1)) * math.factorial(j - 1)
 
 
@@ -41,7 +41,7 @@ def chi_square(freedom: Series) -> Moments:
 
 
 def signed_root(square: Moments) -> Moments:
-    """±√X with a random sign: its odd moments vanish."""
+    """Return the moments of ±√X with a random sign, given those of X. The odd ones are zero."""
 
     def moments(highest: int) -> list[Series]:
         even = square(highest // 2)
@@ -51,7 +51,7 @@ def signed_root(square: Moments) -> Moments:
 
 
 def standardised(cumulant_over_n: Callable[[int], Series]) -> Moments:
-    """(X/n - its limit)/ε, for an X whose j-th cumulant is n times ``cumulant_over_n(j)``."""
+    """Return the moments of (X/n - its limit)/ε, for an X whose j-th cumulant is n times ``cumulant_over_n(j)``."""
 
     def cumulant(j: int) -> Series:
         value = cumulant_over_n(j)
@@ -61,7 +61,7 @@ def standardised(cumulant_over_n: Callable[[int], Series]) -> Moments:
 
 
 def binomial_share(probability: Series) -> Moments:
-    """The standardised share of successes in n trials."""
+    """Return the moments of the standardised share of successes in n trials."""
     raw = [probability]  # Every moment of one trial is the probability; invert the recursion of `from_cumulants`.
 
     def cumulant(r: int) -> Series:

@@ -58,7 +58,17 @@ class Measure:
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Definition:
-    """The function ``stem_index(parameters) = body``. Two with the same content are the same function."""
+    """A named function of ``parameters`` that equals ``body``. Two with the same content are the same function.
+
+    It prints as ``stem``, or as ``stem_index``. Calling it gives a SymPy expression, which is a `Named`.
+
+    Examples
+    --------
+    >>> x = sp.Symbol("x", real=True)
+    >>> g = Definition(stem="g", parameters=(x,), body=x + sp.exp(x))
+    >>> g(2 * x), g(2 * x).spelled_out()
+    (g(2*x), 2*x + exp(2*x))
+    """
 
     stem: str
     index: int | None = None
@@ -70,11 +80,12 @@ class Definition:
 
     @property
     def is_positive(self) -> bool:
-        """Whether it is known to be."""
+        """Whether the quantity is known to be positive."""
         return False
 
     @cached_property
     def key(self) -> str:
+        """A digest of the content, by which definitions are told apart."""
         return hashlib.sha256(fingerprint(self).encode()).hexdigest()
 
     @property
@@ -85,7 +96,7 @@ class Definition:
         return self.called(self.name)(*args)
 
     def called(self, label: str) -> Any:
-        """The SymPy function, which prints as ``label``."""
+        """Return the SymPy function for this definition that prints as ``label``."""
         function = _FUNCTIONS.get((self.key, label))
         if function is None:
             function = _FUNCTIONS[self.key, label] = type(label, (Named,), {"definition": self})
@@ -112,12 +123,13 @@ class Definition:
 
     @cached_property
     def uses(self) -> list[Named]:
+        """The named quantities that stand directly in this definition."""
         return calls(self.ingredients())
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Positive(Definition):
-    """An abbreviation whose sign is known."""
+    """An abbreviation that is known to be positive."""
 
     @property
     def is_positive(self) -> bool:
@@ -129,7 +141,7 @@ class Positive(Definition):
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Integral(Definition):
-    """Member ``index`` of the family E[body · factor^k] under ``law``. The factor is linear in the law's variable.
+    """The integral F_k = E[body · factor^k] under ``law``, with k the ``index``. The factor is linear in the variable.
 
     A ``reflection`` r declares F_k(s, -L) = r (-1)^k e^L F_k(s, L) for the first two parameters (s, L).
     """
@@ -140,17 +152,19 @@ class Integral(Definition):
 
     @cached_property
     def family(self) -> str:
+        """A key that the integrals share which differ only in their index."""
         return replace(self, index=None).key
 
     @property
     def kernel(self) -> sp.Expr:
+        """The function whose mean is taken: the integrand without the density."""
         return self.body * self.factor ** (self.index or 0)
 
     def member(self, index: int) -> Integral:
         return replace(self, index=index)
 
     def written_out(self, values: dict[sp.Symbol, sp.Expr]) -> sp.Expr:
-        """As an integral or sum of SymPy's, with ``values`` for the parameters."""
+        """Return it as a SymPy ``Integral`` or ``Sum``, with ``values`` for the parameters."""
         own = self.law.variable
         values = values | {own: sp.Dummy(own.name, **{"integer" if self.law.discrete else "real": True})}
         law = self.law.at(values)
@@ -169,7 +183,7 @@ class Integral(Definition):
         return None
 
     def derivative(self, parameter: sp.Symbol) -> sp.Expr:
-        """Leibniz's rule. Where the score is a polynomial, as for a normal law, that part stays in the family."""
+        """Differentiate by Leibniz's rule. A normal law's score is a polynomial, so that part stays in the family."""
         law, x = self.law, self.law.variable
         logs = (
             f.exp.diff(parameter) if isinstance(f, sp.exp) else f.diff(parameter) / f
@@ -201,7 +215,7 @@ class Integral(Definition):
 
 @dataclass(frozen=True)
 class Evaluator:
-    """What gives numbers for named quantities: at arguments for `sympy.lambdify`, and to so many bits for ``evalf``."""
+    """The two functions that give a named quantity its value: ``call`` for `sympy.lambdify`, and ``evalf``."""
 
     call: Callable[[Definition, Sequence[Any]], Any]
     evalf: Callable[[Named, int], sp.Expr]
@@ -247,7 +261,7 @@ class Named(sp.Function):
         return self._with_own_stem(slope).xreplace(dict(zip(parameters, self.args, strict=True)))
 
     def _with_own_stem(self, expression: sp.Expr) -> sp.Expr:
-        """The other members of this call's family, labelled as it is."""
+        """Relabel the integrals of this call's family in ``expression``, so that they print with this call's stem."""
         own, stem = self.definition, type(self).__name__.rpartition("_")[0]
         if not isinstance(own, Integral) or own.index is None or stem == own.stem:
             return expression
@@ -266,14 +280,14 @@ class Named(sp.Function):
 
     @classmethod
     def _imp_(cls, *args: Any) -> Any:
-        """What `sympy.lambdify` calls."""
+        """Evaluate the quantity at numbers. `sympy.lambdify` looks for a method of this name."""
         return cls.evaluator.call(cls.definition, args)
 
     def _eval_evalf(self, prec: int) -> sp.Expr | None:
         return self.evaluator.evalf(self, prec) if not self.free_symbols else None
 
     def _name_in(self, printer: Any) -> str:
-        """The label. Where SymPy has mixed expansions that use it for different things, the later ones add _v2, _v3."""
+        """Return the label to print. Where two expansions use one label for different things, the later adds _v2."""
         label, key = type(self).__name__, self.definition.key
         seen = _PRINTED.setdefault(printer, {}).setdefault(label, {})
         place = seen.setdefault(key, len(seen) + 1)
@@ -306,7 +320,7 @@ def unlabelled(expression: sp.Expr) -> sp.Expr:
 
 @functools.lru_cache(maxsize=4096)
 def _derivative(definition: Definition, parameter: sp.Symbol) -> sp.Expr:
-    """Kept, or a graph of definitions would be differentiated as a tree."""
+    """Differentiate a definition once only. Without the cache, a graph of definitions would be walked as a tree."""
     return definition.derivative(parameter)
 
 
@@ -318,7 +332,7 @@ def abbreviation(stem: str, body: sp.Expr, *, positive: bool = False) -> sp.Expr
 
 
 def fingerprint(value: Any) -> str:
-    """Text that tells apart any two expressions, or tuples and dataclasses of them, that differ."""
+    """Return text that is different for any two expressions that differ. Tuples and dataclasses of them work too."""
     if isinstance(value, sp.Mul):  # Products seldom recur.
         return f"Mul({','.join(map(_of_expression, value._args))})"
     if isinstance(value, sp.Basic):
@@ -332,7 +346,7 @@ def fingerprint(value: Any) -> str:
 
 @functools.lru_cache(maxsize=2**14, typed=True)
 def _of_expression(x: sp.Basic) -> str:
-    """Kept, since the steps of a long formula share most of their parts."""
+    """Return an expression's fingerprint. It is cached, since the steps of a long formula share most of their parts."""
     if isinstance(x, Named):
         return x.fingerprint
     return type(x).__name__ + (fingerprint(x.args) if x.args else repr(_atom_content(x)))
@@ -346,7 +360,7 @@ def _atom_content(atom: sp.Basic) -> Any:
 
 
 def within(expressions: Iterable[sp.Expr], kind: Any) -> set[Any]:
-    """What SymPy's ``atoms`` finds, several times sooner, for any kind but a sum or a product."""
+    """Find the subexpressions of a kind, other than sums and products, several times faster than SymPy's ``atoms``."""
     return {x for expression in expressions for x in _parts(expression) if isinstance(x, kind)}
 
 
@@ -362,7 +376,7 @@ def _parts(expression: sp.Expr) -> tuple[sp.Basic, ...]:
 
 
 def unsorted(kind: type[sp.Add | sp.Mul], args: Sequence[sp.Expr]) -> sp.Expr:
-    """The sum or product as it stands. SymPy takes ten times as long to put it in order."""
+    """Build a sum or product with its arguments as they stand. SymPy takes ten times as long to put them in order."""
     return kind._from_args(args, is_commutative=True)
 
 

@@ -26,6 +26,7 @@ MAX_EXPONENT = 64
 MAX_DIGITS = 400
 MAX_NESTING = 12
 MAX_CHOICES = 12
+_TOO_HIGH = f"A power in the formula is too large; keep exponents within ±{MAX_EXPONENT}."
 
 _CONSTANTS = {"pi": sp.pi, "oo": sp.oo}
 RESERVED = frozenset({*_CONSTANTS, "Phi", "phi", "exp", "log", "sqrt"})
@@ -47,7 +48,7 @@ _ESCAPE = "_keyword_"
 
 
 def exact_number(value: Any, name: str) -> sp.Rational:
-    """A number as the user meant it: 0.3 and "3/10" are both 3/10, and the float 1/3 is a third."""
+    """Read a number as the rational that the user meant: 0.3 and "3/10" are both 3/10, and the float 1/3 is a third."""
     if isinstance(value, str):
         try:
             value = parse(value, {})
@@ -66,7 +67,7 @@ def exact_number(value: Any, name: str) -> sp.Rational:
 
 
 def split_arguments(text: str) -> list[str]:
-    """The pieces between the commas that lie outside all brackets."""
+    """Split text at the commas that lie outside all brackets."""
     pieces, depth = [""], 0
     for letter in text:
         depth += {"(": 1, ")": -1}.get(letter, 0)
@@ -127,12 +128,13 @@ def parse(
 
 
 def _nesting(x: sp.Expr) -> int:
-    """How deep calls lie within calls. The length of a derivative grows as a high power of that."""
+    """Return how deep calls lie within calls. The length of a derivative grows as a high power of that depth."""
     return max(map(_nesting, x.args), default=0) + bool(x.is_Function or isinstance(x, sp.Min | sp.Max))
 
 
 @dataclass(frozen=True)
 class _Reader:
+    """Builds an expression from Python's syntax tree or from a SymPy expression. Its fields are those of `parse`."""
     symbols: Mapping[str, sp.Expr]
     new_symbol: Callable[[str], sp.Symbol] | None
     declared: Collection[str]
@@ -241,7 +243,7 @@ class _Reader:
             result = base**exponent
             if not any(too_high(power.exp) for power in result.atoms(sp.Pow)):
                 return result
-        raise InputError(f"A power in the formula is too large; keep exponents within ±{MAX_EXPONENT}.")
+        raise InputError(_TOO_HIGH)
 
     def call(self, name: str, args: list[sp.Expr]) -> sp.Expr:
         name = name if name in NAMES else _SPELLED.get(name, name)
@@ -255,7 +257,7 @@ class _Reader:
                 raise InputError(f"{name} chooses among {count} values; the limit is {MAX_CHOICES}.")
         logs = [term for arg in args for term in sp.Add.make_args(arg) if term.has(sp.log)]
         if name in ("exp", "expm1") and any(abs(term.as_coeff_Mul()[0]) > MAX_EXPONENT for term in logs):
-            raise InputError(f"A power in the formula is too large; keep exponents within ±{MAX_EXPONENT}.")
+            raise InputError(_TOO_HIGH)
         try:
             if not args:
                 raise TypeError

@@ -46,6 +46,7 @@ def require_smooth(expression: sp.Expr, arguments: Iterable[sp.Symbol], what: st
 
 
 def _innermost(expression: sp.Expr) -> _Switch | None:
+    """Return a step or kink that has no other inside it, or None if the expression is smooth."""
     nodes = expression.atoms(*ROUGH)
     if len(nodes) > MAX_KINKS:
         raise InputError(f"The formula has {len(nodes)} steps and kinks; the limit is {MAX_KINKS}.")
@@ -62,7 +63,7 @@ def _innermost(expression: sp.Expr) -> _Switch | None:
 
 
 def _logarithm(level: sp.Expr) -> sp.Expr:
-    """The odds of a constant keep their logit whole."""
+    """Return log(level). The log of the odds q/(1 - q) of a constant is written logit(q)."""
     for constant in level.atoms(Constant):
         for sign in (1, -1):
             if sp.cancel(level**sign - constant / (1 - constant)) == 0:
@@ -71,7 +72,7 @@ def _logarithm(level: sp.Expr) -> sp.Expr:
 
 
 def _sign_changes(test: sp.Expr) -> tuple[list[sp.Expr], list[sp.Expr]]:
-    """The values of w at which ``test`` changes sign, and factors free of w whose product has its sign beyond them."""
+    """Return the values of w at which ``test`` changes sign, and factors whose product has its sign for large w."""
     constant, factors = Field()(test).factors()
     roots, signs = [], [constant]
     for factor, power in factors:
@@ -115,7 +116,7 @@ def kinks(expression: sp.Expr) -> tuple[set[sp.Expr], bool]:
 def with_steps(
     expression: sp.Expr, at_limit: Callable[[sp.Expr], sp.Expr], named: Callable[[sp.Expr], str] = str
 ) -> sp.Expr:
-    """The formula near its limit point, as a sum of smooth functions times steps ``Heaviside(w - c)``.
+    """Rewrite the formula, near its limit point, as a sum of smooth functions times steps ``Heaviside(w - c)``.
 
     In that form it can be differentiated: a moving step gives a point mass times a smooth function. A refusal
     calls a kink what ``named`` does.
@@ -155,7 +156,7 @@ def with_steps(
 def stepwise_term(
     formula: sp.Expr, variables: Collection[sp.Symbol], discrete: Collection[sp.Symbol] = ()
 ) -> sp.Expr | None:
-    """A term of the formula that changes with the variables only by steps, or with those that are ``discrete``.
+    """Find a term that changes with the variables only by steps, or only with the ``discrete`` ones, if there is one.
 
     Examples
     --------

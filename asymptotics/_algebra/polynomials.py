@@ -14,6 +14,7 @@ Term: TypeAlias = tuple[str, tuple[tuple[int, int], ...]]
 
 
 def context(size: int) -> Any:
+    """Return FLINT's ring of polynomials in ``size`` variables, x0, x1 and so on."""
     return flint.fmpq_mpoly_ctx.get(("x", size), "lex")
 
 
@@ -26,7 +27,7 @@ def to_sympy(number: Any) -> sp.Rational:
 
 
 def is_constant(polynomial: Polynomial) -> bool:
-    """FLINT's own test reads every term."""
+    """Say whether a polynomial is constant, without reading every term as FLINT's own test does."""
     return len(polynomial) < 2 and bool(polynomial.is_constant())
 
 

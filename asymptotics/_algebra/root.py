@@ -11,7 +11,9 @@ from asymptotics._algebra.named import Integral, Measure, within
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Root(Integral):
-    """The unknown called ``stem``, where the mean of ``body`` under ``law`` is least over one or two ``unknowns``.
+    """The value of the unknown called ``stem`` at which the mean of ``body`` under ``law`` is least.
+
+    There are one or two ``unknowns``.
 
     It is the minimum that is reached downhill from zero. Where there is none, or an unknown that is declared positive
     is not so there, the value is NaN. As a kind of `Integral`, it is opaque to all algebra.
@@ -44,15 +46,15 @@ class Root(Integral):
         return list(self.slopes) or [self.body.diff(unknown) for unknown in self.unknowns]
 
     def curvature(self, i: int, j: int) -> sp.Expr:
-        """The second derivative in the unknowns at these places."""
+        """Return the function whose mean is entry (i, j) of the Hessian in the unknowns."""
         return self.equations[min(i, j)].diff(self.unknowns[max(i, j)])
 
     def together(self, *args: sp.Expr) -> dict[sp.Symbol, sp.Expr]:
-        """Each unknown as a named quantity at these arguments."""
+        """Map each unknown to its value at the root, as a named quantity at these arguments."""
         return {unknown: replace(self, stem=unknown.name)(*args) for unknown in self.unknowns}
 
     def derivative(self, parameter: sp.Symbol) -> sp.Expr:
-        """By the implicit function theorem, with Cramer's rule."""
+        """Differentiate the root by the implicit function theorem, solving with Cramer's rule."""
         at_root, score = self.together(*self.parameters), self.law.density.diff(parameter) / self.law.density
 
         def mean(function: sp.Expr) -> sp.Expr:
@@ -71,9 +73,9 @@ class Root(Integral):
 def roots(
     function: sp.Expr | tuple[sp.Expr, ...], unknowns: tuple[sp.Symbol, ...], law: Measure, across: sp.Expr = sp.S.One
 ) -> list[sp.Expr]:
-    """The unknowns that minimise the mean of a function, in terms of its other symbols. The last must be positive.
+    """Return the values of the unknowns that minimise the mean of a function, as named quantities in its other symbols.
 
-    A tuple holds the function's slopes in the unknowns.
+    The last unknown must be positive. If ``function`` is a tuple, it holds the function's slopes in the unknowns.
     """
     body, slopes = (sp.S.Zero, function) if isinstance(function, tuple) else (function, ())
     symbols = within([body, *slopes, law.density], sp.Symbol) - {law.variable, *unknowns}

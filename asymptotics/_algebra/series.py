@@ -17,7 +17,14 @@ _VARIABLES = 32
 
 
 class SeriesRing:
-    """Series through ε^degree. Each variable of the coefficients stands for a SymPy expression, its meaning."""
+    """The series in ε through ε^degree. Each variable of the coefficients stands for a SymPy expression, its meaning.
+
+    Examples
+    --------
+    >>> ring = SeriesRing(3)
+    >>> ((1 + ring.epsilon) ** -2).terms
+    [1, -2, 3, -4]
+    """
 
     def __init__(self, degree: int, variables: int = _VARIABLES) -> None:
         self.degree = degree
@@ -45,6 +52,7 @@ class SeriesRing:
         return self(1).shift(1)
 
     def dot(self, pairs: Iterable[tuple[Polynomial, Polynomial]]) -> Polynomial:
+        """Return Σ a·b over the pairs, or raise `TooLargeError` once the ring has done too much work."""
         total = self.zero
         for a, b in pairs:
             if work := len(a) * len(b):
@@ -130,4 +138,5 @@ class Series:
 
     @property
     def limit(self) -> Series:
+        """The constant term, as a series."""
         return Series(self.ring, self.terms[:1])

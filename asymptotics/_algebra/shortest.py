@@ -33,7 +33,7 @@ _WORTH_NAMES = 0.8
 
 
 def shortest(field: Field, value: Value, *, short: int = _SHORT) -> sp.Expr:
-    """A formula for ``value``. One of at most ``short`` terms is always written in full."""
+    """Write ``value`` as a formula. One of at most ``short`` terms is always multiplied out in full."""
     graph = value.graph
     if _terms_in_leaves(graph, reachable(graph, [value])) > _HOPELESS:
         return _as_steps(value, None)
@@ -72,7 +72,7 @@ def shortest_polynomial(field: Field, value: Value, variable: Ratio, *, quickly:
 
 
 def _with_weights(field: Field, value: Value, known: dict[int, Ratio]) -> tuple[Ratio | None, dict[sp.Symbol, Ratio]]:
-    """The value multiplied out, with symbols for the weights that divide by integrals; and what those stand for."""
+    """Multiply the value out, with a symbol for each weight that divides by integrals. Also return their meanings."""
     graph, uses = value.graph, reachable(value.graph, [value])
     names: dict[sp.Symbol, Ratio] = {}
     given: dict[int, Ratio] = {}
@@ -92,7 +92,7 @@ def _with_weights(field: Field, value: Value, known: dict[int, Ratio]) -> tuple[
 
 
 def multiplied_out(field: Field, value: Value) -> Ratio:
-    """A computation that is known to be short, as one ratio."""
+    """Multiply out a computation that is known to be short, into one ratio."""
     if (found := _multiplied_out(field, value, {})) is None:
         raise TooLargeError
     return found
@@ -110,12 +110,15 @@ def _leaf(node: Ratio | Terms, untidy: Untidy | None = None) -> sp.Expr:
 
 
 def _multiplied_out(field: Field, value: Value, found: dict[int, Ratio], most: int = _MOST_TERMS) -> Ratio | None:
-    """None once any step grows too long. ``found`` has the nodes that are given, and gains those worked out."""
+    """Multiply the value out into one ratio, or return None once a step has more than ``most`` terms.
+
+    ``found`` maps nodes to their ratios. It holds those that are given, and gains those that are worked out.
+    """
     uses = reachable(value.graph, [value])
     most = most if len(uses) <= _MANY_NODES else _MOST_TERMS_OF_MANY
 
     def bound(factors: list[Ratio]) -> int:
-        """On the terms of a product: by its factors' terms, and by its degree in each atom."""
+        """Estimate the most terms that a product can have, from its factors' terms and its degree in each atom."""
         if (by_terms := math.prod(map(len, factors))) <= 100 * _MOST_TERMS:
             return by_terms
         degrees = zip(*(part.degrees() for factor in factors for part in factor.parts), strict=True)
@@ -136,7 +139,7 @@ def _multiplied_out(field: Field, value: Value, found: dict[int, Ratio], most: i
 
 
 def _by_power(value: Value, variable: int) -> list[Value]:
-    """The coefficients of the powers of one leaf."""
+    """Write the value as a polynomial in the leaf ``variable``, and return its coefficients from the constant up."""
     graph = value.graph
     found: dict[int, list[Value]] = {variable: [graph.constant(0), graph.constant(1)]}
 
@@ -158,6 +161,7 @@ def _by_power(value: Value, variable: int) -> list[Value]:
 
 
 def _as_steps(value: Value, variable: Ratio | None, *, quickly: bool = False) -> sp.Expr:
+    """Write the value as its recorded steps, with a name for each that is used twice, by powers of any ``variable``."""
     graph: Graph = value.graph
     parts = [value] if variable is None else _by_power(value, next(iter(graph.leaf(variable).terms))[0])
     written: dict[int, sp.Expr] = {}

@@ -203,7 +203,10 @@ def latex_call(printer: Any, name: str, args: tuple[sp.Expr, ...], exp: str | No
 
 
 class log1p(sp.Function):
-    """log(1 + x), as it is computed. Like the functions below, it stands only in programs, never in formulas."""
+    """log(1 + x), accurate for small x.
+
+    This and the functions below stand only in generated code, never in formulas.
+    """
 
 
 class expm1(sp.Function):
@@ -227,7 +230,7 @@ class i1e(sp.Function):
 
 
 class magnitude(sp.Function):
-    """|x|, which SymPy leaves alone."""
+    """|x|, in a form that SymPy does not try to simplify."""
 
     @classmethod
     def eval(cls, x: sp.Expr) -> sp.Expr | None:

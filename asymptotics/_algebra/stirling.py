@@ -52,6 +52,7 @@ def by_stirling(x: sp.Expr, step: sp.Symbol) -> sp.Expr:
 
 
 def _form(call: sp.Expr, step: sp.Symbol) -> sp.Expr | None:
+    """Return Stirling's form of a gamma, loggamma or polygamma call, or None unless its argument grows."""
     if not call.has(step):
         return None
     shift, size = sp.expand(call.args[-1]).as_independent(step, as_Add=True)

@@ -12,7 +12,7 @@ from asymptotics._algebra.named import fingerprint
 
 
 class Tagged(sp.Symbol):
-    """A symbol with a ``tag``, which is a SymPy expression, a tuple or a dataclass. It equals only its like."""
+    """A symbol with a ``tag``: a SymPy expression, a tuple or a dataclass. Two are equal only if their tags are too."""
 
     __slots__ = ("_key", "tag")
     tag: Any
@@ -37,7 +37,7 @@ class Tagged(sp.Symbol):
 
 @functools.lru_cache(maxsize=256)
 def _within(kind: type[Tagged], *expressions: sp.Expr) -> tuple[Any, ...]:
-    """A verb asks about the same few expressions many times."""
+    """Find the symbols of a kind. It is cached, since a verb asks about the same few expressions many times."""
     return tuple(sorted(sp.Tuple(*expressions).atoms(kind), key=lambda symbol: (symbol.name, symbol._key)))
 
 

@@ -34,6 +34,7 @@ def tidy(x: Ratio) -> sp.Expr:
 
 
 def tidied(expression: sp.Expr) -> sp.Expr:
+    """Return a SymPy expression in the form that `tidy` gives a ratio."""
     return tidy(Field()(unlabelled(expression)))
 
 
@@ -59,6 +60,7 @@ def _length(x: sp.Expr) -> int:
 
 
 def _factored(x: Ratio, *beside: sp.Expr) -> sp.Expr:
+    """Write the ratio as a product of factors, each collected in turn, times the expressions ``beside`` it."""
     constant, factors = x.factors()
     parts = list(beside)
     for factor, power in _merged(factors):
@@ -73,7 +75,7 @@ def _factored(x: Ratio, *beside: sp.Expr) -> sp.Expr:
 
 
 def likely_sign(divisor: sp.Expr) -> int:
-    """Its sign with zero for each integral and a third for each symbol, or 0 if that is no rational number.
+    """Guess the sign of a divisor, by putting 0 for each integral and 1/3 for each symbol. It is 0 if that fails.
 
     A divisor that gets a name keeps its sign in print. Most are an information less some integrals, and have its sign.
     """

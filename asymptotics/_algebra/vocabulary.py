@@ -55,7 +55,7 @@ def _besseli(order: sp.Expr, x: sp.Expr) -> sp.Expr:
 
 
 def _binomial(size: sp.Expr, k: sp.Expr) -> sp.Expr:
-    """A polynomial where few are chosen, and so defined at every size."""
+    """Return the binomial coefficient. For a small whole k it is a polynomial, and so is defined at every size."""
     if k.is_Integer and 0 <= k <= _MOST_FACTORS and sp.count_ops(size) <= _MOST_FACTORS:
         return sp.Mul(*(size - j for j in range(k))) / math.factorial(k)
     return _gamma(size + 1) / (_gamma(k + 1) * _gamma(size - k + 1))

@@ -25,7 +25,7 @@ from asymptotics._engines.equations import TARGET, Equations, Jets, Statistic, i
 from asymptotics._engines.products import of_product
 
 _Item = tuple[int, ...]
-"""(`_Z`, r, *S) or (`_U`, r, *S)."""
+"""A variable of the recursion: (`_Z`, r, *S) stands for Z(r, S), and (`_U`, r, *S) for U(r, S)."""
 _Z, _U = 0, 1
 
 
@@ -47,14 +47,20 @@ class Cumulants:
         self._cumulant: Any = functools.cache(self._relabelled)
 
     def coefficient(self, statistics: Sequence[int], order: int) -> Value:
-        """The n^-order term of the joint cumulant of the statistics at these places: for one, its mean."""
+        """Return the coefficient of n^-order in the joint cumulant of the statistics at these places.
+
+        The joint cumulant of one statistic is its mean.
+        """
         if not order:
             return self._graph.leaf(self._jets.limit(statistics[0])) if len(statistics) == 1 else self._zero
         value: Value = self._cumulant(tuple((_U, TARGET + place) for place in statistics), order)
         return value
 
     def _relabelled(self, items: tuple[_Item, ...], order: int) -> Value:
-        """A joint cumulant depends neither on the order of its items nor on the names of the transverse directions."""
+        """Return a coefficient of the items' joint cumulant, by way of one canonical spelling of them.
+
+        A joint cumulant depends neither on the order of its items nor on the names of the transverse directions.
+        """
         indices = [index for item in items for index in item[1:]]
         if not is_even(indices) or self._fewest_marks(items) > 2 * order:
             return self._zero
@@ -66,10 +72,16 @@ class Cumulants:
         return value
 
     def _fewest_marks(self, items: Sequence[_Item]) -> int:
-        """An unknown with no term linear in the sample, such as the drift, counts twice. Each 1/n takes two marks."""
+        """Return the fewest marks Z in any term of the items' joint cumulant. Each power of 1/n allows two.
+
+        An unknown with no term linear in the sample, such as the drift, counts twice.
+        """
         return len(items) + sum(len(item) == 2 and not self._noise(max(item[1], -1), ()) for item in items)
 
     def _expanded(self, items: tuple[_Item, ...], order: int) -> Value:
+        """Take one step of the recursion: replace the last U by its sum, or take the cumulant if all items are
+        marks.
+        """
         *others, (kind, row, *lower) = items
         if kind == _Z:  # The lowest derivatives go last, where `SampleSpace.moment` shares the most work.
             marks = [self._noise(item[1], item[2:]) for item in sorted(items, key=len, reverse=True)]

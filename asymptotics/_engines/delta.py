@@ -19,7 +19,20 @@ from numeric.errors import NoExpansionError
 
 
 class DeltaMethod:
-    """One expansion through n^-order. Results are elements of ``field``. ``spare`` more powers of ε are kept."""
+    """One expansion through n^-order, with results in ``field``. ``spare`` further powers of ε are kept.
+
+    Examples
+    --------
+    If X is a chi-square on n degrees of freedom, then E log(X/n) = -1/n - 1/(3n²) + ... Here X/n is 1 + ε z.
+
+    >>> from asymptotics._algebra.moments import chi_square_cumulant, standardised
+    >>> field, x = Field(), sp.Symbol("x", positive=True)
+    >>> engine = DeltaMethod(field, 2)
+    >>> z = engine.variable(standardised(lambda j: engine.ring(chi_square_cumulant(j))))
+    >>> taylor = (z.shift(1) * engine.operator()).exp()
+    >>> engine.apply(taylor, lambda counts: field(sp.log(x).diff(x, counts[0]).subs(x, 1)))
+    [Ratio(0), Ratio(-1), Ratio(-1/3)]
+    """
 
     def __init__(self, field: Field, order: int, variables: int = 24, *, spare: int = 0) -> None:
         self.field = field
@@ -50,7 +63,7 @@ class DeltaMethod:
         return [variable.shift(1) for variable in variables]
 
     def constant(self, value: Ratio) -> Series:
-        """An element of the field, with a variable for each atom and for each factor of the denominator."""
+        """Convert an element of the field to a series, with a variable for each atom and each factor of its divisor."""
         scale, factors = value.denominator.factors()
         top = value.parts[0]
         present = set(used(top))

@@ -55,9 +55,11 @@ class Statistic(NamedTuple):
 
 
 class Jets:
-    """Derivatives of the equations times minus the inverse Jacobian, so that their own Jacobian is -I.
+    """The derivatives at the truth of the equations and of the statistics, in a normal form. Each function is a *row*.
 
-    A statistic's row has the multiple of the equations added that makes its gradient vanish.
+    The equations are multiplied by minus their inverse Jacobian, so that their own Jacobian is -I. A statistic has the
+    multiple of the equations added that makes its gradient vanish. In each method, ``lower`` lists the unknowns that
+    the row is differentiated in.
     """
 
     def __init__(self, graph: Graph, equations: Equations, statistics: Sequence[Statistic]) -> None:
@@ -81,7 +83,7 @@ class Jets:
             self._across = graph.leaf(1 / (equations.ridge - self._mean(-1, (-1,))), "b")
 
     def _solved(self, matrix: list[list[Ratio]], row: int) -> dict[int, Value]:
-        """The weights that, times ``matrix``, make a statistic's gradient.
+        """Solve w·``matrix`` = g for the weights w, where g is the gradient of the statistic in ``row``.
 
         A column with no integrals, and a number on the diagonal, gives its weight in terms of the others. Only those
         others take the inverse, and a formula may name them.
@@ -105,7 +107,7 @@ class Jets:
         return dict(sorted(weights.items()))
 
     def limit(self, place: int) -> Ratio:
-        """A statistic in the population."""
+        """Return what the statistic at this place tends to."""
         value: Ratio = self._mean(TARGET + place, ())
         return value
 
@@ -124,15 +126,15 @@ class Jets:
         return graph.sum(c * graph.leaf(self._mean(s, lower)) for s, c in self.weights(row).items()).sealed()
 
     def noise(self, row: int, lower: tuple[int, ...]) -> PointFunction:
-        """One point's deviation from that mean."""
+        """Return a derivative of a row at one point, less its mean."""
         return self.space.combined([(c, self._centred(s, lower)) for s, c in self.weights(row).items()])
 
     def whole(self, row: int, lower: tuple[int, ...]) -> PointFunction:
-        """The derivative at one point, with its mean."""
+        """Return a derivative of a row at one point, with its mean left in."""
         return self.space.combined([(c, self.raw(s, lower)) for s, c in self.weights(row).items()])
 
     def _raw(self, row: int, lower: tuple[int, ...]) -> PointFunction:
-        """The same of an equation or a statistic as it was given."""
+        """Return a derivative at one point of an equation or a statistic as it was given, before the normal form."""
         return self.space.function(*self._located(row, lower))
 
     def _unknown(self, index: int) -> Unknown:
@@ -147,7 +149,10 @@ class Jets:
         return self._unknown(lower[-1]).derivative(previous) if previous else previous
 
     def _located(self, row: int, lower: tuple[int, ...], part: int = 0) -> tuple[Ratio, tuple[int, ...]]:
-        """A jet without its transverse coordinates, and those coordinates. ``part`` is 1 for the fixed part."""
+        """Split a derivative into a scalar function and the transverse coordinates that multiply it.
+
+        For a statistic, ``part`` is 0 for its sampled part and 1 for its fixed part.
+        """
         jet = self._jet(max(row, -1), part, tuple(sorted(max(index, -1) for index in lower)))
         return jet, tuple(sorted(index for index in (row, *lower) if index < 0))
 
@@ -178,7 +183,10 @@ class SingularError(NoExpansionError):
 
 
 def inverted(matrix: list[list[Ratio]], names: Sequence[str]) -> list[list[Ratio]]:
-    """Gauss-Jordan elimination, with the shortest pivot in each column. ``names`` are those of the columns."""
+    """Invert a matrix by Gauss-Jordan elimination, with the shortest pivot in each column.
+
+    If it is singular, the error gives the ``names`` of the columns that depend on one another.
+    """
     if not matrix:
         return []
     field, size = matrix[0][0].field, len(matrix)

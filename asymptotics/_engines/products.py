@@ -35,6 +35,7 @@ def of_product(
 
 @functools.cache
 def _partitions(factors: int, others: int, order: int) -> list[list[_Block]]:
+    """List the partitions that contribute to n^-order, once for each way to share that order among their blocks."""
     found = []
     for groups in multiset_partitions(factors):
         for homes in itertools.product(range(len(groups)), repeat=others):

@@ -1,4 +1,4 @@
-"""What it adds to a covariance that each point is scored by the fit that lacks it.
+"""The term that a covariance gains when each point is scored by the fit that leaves it out.
 
 Take the equations ψ in the form of `Jets`, and let M be minus the inverse of their Jacobian on the sample, which tends
 to the identity. Leaving out the point x moves the unknowns by -M ψ(x)/n. So the sample mean of h gains B/n, where

@@ -57,7 +57,7 @@ class Stratum(ABC):
         return function
 
     def split(self, function: Ratio) -> dict[Monomial, Ratio]:
-        """The function as a polynomial in features."""
+        """Write the function as a polynomial in features, and return its coefficients by monomial."""
         function = self.restrict(function)
         field = function.field
 
@@ -83,6 +83,7 @@ class Stratum(ABC):
         return self._features.index(feature)
 
     def times(self, a: Monomial, b: Monomial) -> Monomial:
+        """Multiply two monomials. An indicator is its own square."""
         both = sorted(a + b)
         if not self._indicators:
             return tuple(both)
@@ -93,9 +94,11 @@ class Stratum(ABC):
         )
 
     def mean(self, split: dict[Monomial, Ratio], times: Monomial = ()) -> Ratio:
+        """Return the mean of a polynomial from `split`, multiplied by the monomial ``times``."""
         return self.share.field.sum(c * self.moment(self.times(m, times)) for m, c in split.items())
 
     def moment(self, monomial: Monomial) -> Ratio:
+        """Return the mean of a monomial. Transverse coordinates have normal moments, and `DRAWS` has Poisson ones."""
         if monomial not in self._moments:
             counts = Counter(monomial)
             across = math.prod(math.prod(range(k - 1, 0, -2)) * (1 - k % 2) for f, k in counts.items() if f < 0)
@@ -111,7 +114,7 @@ class Stratum(ABC):
 
 
 class PointFunction:
-    """For each stratum, the coefficients of a polynomial in its features."""
+    """A function of one point. For each stratum, ``parts`` has its coefficients as a polynomial in the features."""
 
     __slots__ = ("parts",)
 
@@ -140,7 +143,7 @@ class SampleSpace:
         return function.field.sum(s.mean(s.split(function), across) * s.share for s in self.strata)
 
     def function(self, function: Ratio, across: Monomial) -> PointFunction:
-        """The function times transverse coordinates."""
+        """Return the function, times the transverse coordinates ``across``, as a polynomial in features."""
         return PointFunction(
             [{s.times(m, across): self.graph.leaf(c) for m, c in s.split(function).items()} for s in self.strata]
         )
@@ -153,12 +156,12 @@ class SampleSpace:
         return PointFunction(parts)
 
     def total(self, function: PointFunction) -> Value:
-        """The population mean."""
+        """Return the population mean of a function, over all strata."""
         terms = (c * self.moment(place, m) for place, part in enumerate(function.parts) for m, c in part.items())
         return self.graph.sum(terms).sealed()
 
     def centred(self, function: Ratio, across: Monomial) -> PointFunction:
-        """The function times transverse coordinates, less its mean in each stratum."""
+        """Return what `function` does, less its mean in each stratum."""
         parts = []
         for stratum in self.strata:
             split = stratum.split(function)

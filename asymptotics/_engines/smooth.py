@@ -36,7 +36,7 @@ def smooth_limit(function: sp.Expr, limits: Mapping[sp.Symbol, sp.Expr]) -> sp.E
 
 
 def grows_with_n(function: sp.Expr) -> bool:
-    """Whether it has no limit in n while its statistics are held at general values."""
+    """Say whether a function has no limit as n grows, while its statistics are held at general values."""
     try:
         smooth_limit(function, {})
     except ZeroDivisionError:

@@ -13,7 +13,7 @@ from numeric.errors import InputError
 
 
 def choice(name: str, value: Any, allowed: Sequence[Any]) -> Any:
-    """``value``, or the first of ``allowed`` for None."""
+    """Return ``value`` if it is among ``allowed``, and the first of those if it is None. Refuse anything else."""
     if value is not None and (not isinstance(value, str | Real) or value not in allowed):
         listed = ", ".join(str(option) for option in allowed if option is not None)
         raise InputError(f"{name} must be one of {listed}, not {value!r}.")
@@ -28,13 +28,14 @@ def whole_number(name: str, value: Any, least: int) -> int:
 
 
 def mapping(given: Any, keyword: str, example: str) -> dict[str, Any]:
+    """Return the mapping that was given for ``keyword``, under canonical names. None is an empty one."""
     if not isinstance(given, Mapping | None):
         raise InputError(f"{keyword} must be a mapping, such as {example}.")
     return by_name(given or {})
 
 
 def interval(pair: Any, what: str, symbols: Mapping[str, sp.Symbol]) -> tuple[sp.Expr, sp.Expr]:
-    """A pair of ends, each a number, "oo", "-oo" or a formula in ``symbols``."""
+    """Read a pair of ends, each a number, "oo", "-oo" or a formula in ``symbols``. ``what`` names it in an error."""
     if not isinstance(pair, list | tuple) or len(pair) != 2:
         raise InputError(f'{what} must be a pair of ends, such as (0, "oo").')
     spelled = [{"inf": "oo", "-inf": "-oo"}.get(str(end).strip(), end) for end in pair]
@@ -52,7 +53,7 @@ def require_free(given: Iterable[sp.Symbol], taken: Collection[str], role: str =
 
 
 def read_constants(given: Any, taken: Iterable[str] = ()) -> dict[str, Constant]:
-    """The symbols for ``constants=``, by name."""
+    """Read the keyword ``constants=``, which maps names to ranges, into a `Constant` for each name."""
     found = {}
     for name, ends in mapping(given, "constants", '{"h": (0, "oo")}').items():
         if not name.isidentifier():

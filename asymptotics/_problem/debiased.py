@@ -15,7 +15,7 @@ from asymptotics._problem.quantity import target_of
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Debiased(Estimator):
-    """``base`` less its bias against ``target``, through ``order``.
+    """The estimator ``base``, corrected so that its bias against ``target`` has no terms through n^-order.
 
     A correction belongs to a problem, so a verb that is given other settings derives it afresh.
     """
@@ -24,7 +24,7 @@ class Debiased(Estimator):
     target: Estimator | str
     order: int
     words: str | None = None
-    """Its definition in the catalogue."""
+    """The definition in words, for an estimator of the catalogue."""
 
     def function(self, problem: Problem) -> sp.Expr:
         return _corrected(replace(self, settings=()), problem)

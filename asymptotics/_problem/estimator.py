@@ -42,20 +42,21 @@ class Estimator(ABC):
 
     @abstractmethod
     def function(self, problem: Problem) -> sp.Expr:
-        """The estimator in the random arguments of a problem that was made from its `home`."""
+        """Return the estimator as a function of the random arguments of ``problem``, which comes from its `home`."""
 
     @property
     def texts(self) -> tuple[str, ...]:
-        """Its name, or the names within that, as far as they are words and not formulas."""
+        """The parts of its name that are words, and so must not be typeset as a formula."""
         return () if isinstance(self.name, Typed) else (self.name,)
 
     @property
     def before_debiasing(self) -> Estimator:
+        """The estimator with any correction for bias taken off."""
         return self
 
     @property
     def is_corrected(self) -> bool:
-        """Whether its formula is itself derived."""
+        """Whether its formula holds a derived correction for bias."""
         return False
 
     @property
@@ -81,12 +82,12 @@ class Estimator(ABC):
         return problem.max_order((function,))
 
     def mean(self, order: int) -> Coefficients:
-        """The coefficients of its mean."""
+        """Return the coefficients of 1, 1/n, ..., n^-order in its mean."""
         problem, function = self._own()
         return problem.cumulant((function,), order)
 
     def describe(self) -> dict[str, str]:
-        """The law and the conventions, by keyword. A series that is only formal says so here."""
+        """Return the law and the conventions as text, by keyword. A series that is only formal has the key "series"."""
         problem, function = self._own()
         return described(problem, (function,))
 
@@ -97,11 +98,17 @@ class Estimator(ABC):
     @property
     @in_turn()
     def expr(self) -> sp.Expr:
-        """The estimator before any clip, in n and the values on the sample. Printing it explains the symbols."""
+        """The estimator as a SymPy expression in n and the values on the sample, before any clipping to a range.
+
+        Printing the estimator explains the symbols.
+        """
         return Notation([self._written().formula]).as_calls()[0]
 
     def code(self, language: str, *, name: str = "f") -> str:
-        """Source text of the estimator in "python", "r" or "c", as a function of the symbols in `expr`."""
+        """Return the source of a function that computes the estimator from the symbols in `expr`.
+
+        ``language`` is "python", "r" or "c", and ``name`` is the name of the function.
+        """
         formula, arguments, notes, ends = self._written()
         arguments += tuple(sp.ordered(formula.free_symbols - set(arguments)))
         return emit(language, name, arguments, held(formula, *ends) if ends else formula, [self.name, *notes])
@@ -120,7 +127,11 @@ class Estimator(ABC):
         return self.summary("print() gives it whole")
 
     def summary(self, remedy: str | None) -> str:
-        """The text. Given a ``remedy`` to print with it, a coefficient longer than a screen is summarised."""
+        """Return the estimator as text.
+
+        If a ``remedy`` is given, a coefficient longer than a screen is summarised, and the remedy says how to see it
+        whole.
+        """
         problem, function = self._own()
         if not self.is_corrected and (words := problem.definition(function)):
             return f"{self.name}: {words}"
@@ -179,7 +190,7 @@ class Several(ABC):
         """The estimators, in order."""
 
     def matrix_bias(self) -> Any:
-        """Where a design sets how many they are, their bias in matrix notation; otherwise None."""
+        """Return their bias in matrix notation if a design decides how many they are, and otherwise None."""
         return None
 
 
@@ -233,7 +244,7 @@ def parameters_of(problem: Problem, functions: tuple[sp.Expr, ...]) -> tuple[sp.
 
 
 def described(problem: Problem, functions: tuple[sp.Expr, ...]) -> dict[str, str]:
-    """The conventions, with the mark of a formal series unless each function is known to have moments."""
+    """Return the conventions, and mark the series as formal unless each function is known to have moments."""
     stated, tails = problem.describe(functions), problem.tails(functions)
     marks = (formality(function, tails) for function in functions)
     return stated if "series" in stated else stated | next(filter(None, marks), {})

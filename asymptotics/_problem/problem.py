@@ -20,18 +20,22 @@ from numeric.errors import InputError, UnsupportedError
 Functions = tuple[sp.Expr, ...]
 """Smooth functions of a problem's random arguments, of constants and of n. Each is one estimator."""
 Coefficients = tuple[sp.Expr, ...]
-"""Those of 1, 1/n, 1/n², ..."""
+"""The coefficients of 1, 1/n, 1/n², ... in a series."""
 
 
 class Target(NamedTuple):
-    """What an estimator is compared with: ``function`` on the same sample, plus what ``centre`` tends to."""
+    """What an estimator is compared with: ``function`` on the same sample, plus the limit of ``centre``."""
 
     function: sp.Expr = sp.S.Zero
     centre: sp.Expr = sp.S.Zero
 
 
 class Written(NamedTuple):
-    """An estimator as a formula to print or emit. ``arguments`` come first, and ``held`` is its clip, if it has one."""
+    """An estimator as a formula to print or emit.
+
+    ``arguments`` are the first arguments of emitted code, ``notes`` explain the symbols, and ``held`` is the range that
+    the estimator is clipped to, if there is one.
+    """
 
     formula: sp.Expr
     arguments: tuple[sp.Symbol, ...]
@@ -42,8 +46,13 @@ class Written(NamedTuple):
 class Problem(ABC):
     """A sample of size n, with what is fitted to it. Subclasses are frozen, hashable and picklable.
 
+    A problem offers random *arguments*, such as fitted parameters. An estimator is a smooth function of those, and the
+    methods here take such functions. A ``point`` gives values to the parameters and to n, by name.
+
     Examples
     --------
+    The estimates of an exponential law's rate and of its mean have the covariance -1/n.
+
     >>> from asymptotics import MLE
     >>> rate = MLE("log(r) - r*x", support=(0, "oo"), positive="r").of("r")
     >>> r = rate.function(rate.problem)
@@ -58,7 +67,7 @@ class Problem(ABC):
     counts: ClassVar[tuple[str, ...]] = ()
     """The parameters that take whole values only."""
     of_error_rate: ClassVar[bool] = False
-    """Whether delta is the distance between two classes."""
+    """Whether this is a problem of classification, in which delta is the distance between the two classes."""
 
     # Posing.
 
@@ -79,15 +88,15 @@ class Problem(ABC):
         return self
 
     def adopted(self, function: sp.Expr, home: Problem) -> sp.Expr:
-        """A function of the arguments of ``home``, which was joined or posed to give this problem, in this one's."""
+        """Rewrite a function of the arguments of ``home`` in those of this problem, which was made from ``home``."""
         return function
 
     def target(self, word: str, function: sp.Expr) -> Target:
-        """The target that one of `targets` names, for an estimator."""
+        """Return the target that ``word``, one of `targets`, names for the estimator ``function``."""
         return Target(centre=function)
 
     def idle(self, functions: Functions) -> tuple[str, ...]:
-        """The settings that `require_meant` refuses."""
+        """Return the names of the settings that were given but have no effect here. `require_meant` refuses them."""
         return ()
 
     def require_meant(self, functions: Functions) -> None:  # noqa: B027  (most problems have no settings)
@@ -110,14 +119,17 @@ class Problem(ABC):
 
     @abstractmethod
     def cumulant(self, functions: Functions, order: int) -> Coefficients:
-        """The series of the functions' joint cumulant. That of one function is its mean."""
+        """Return the coefficients of the functions' joint cumulant through n^-order.
+
+        For one function, it is the mean.
+        """
 
     def limit(self, function: sp.Expr) -> sp.Expr:
         """What the function tends to."""
         return self.cumulant((function,), 0)[0]
 
     def tidy(self, coefficient: sp.Expr) -> sp.Expr:
-        """A sum or product of coefficients, in the form in which it is printed."""
+        """Put a sum or product of coefficients in the form in which it is printed."""
         return tidied(coefficient)
 
     @abstractmethod
@@ -129,7 +141,7 @@ class Problem(ABC):
         return True
 
     def remainder(self, functions: Functions, order: int) -> sp.Rational:
-        """See `Subject.remainder`."""
+        """Return the power of 1/n in the remainder of a series that stops at ``order``."""
         return sp.S(order + 1)
 
     def cheap_order(self, functions: Functions) -> int:
@@ -137,10 +149,15 @@ class Problem(ABC):
         return min(self.max_order(functions), 3)
 
     def refusal(self, verb: str, functions: Functions) -> str | None:
-        """Why "derive" or "exact" does not apply to the joint cumulant, or "simulate" to the functions, if so."""
+        """Return the reason that a verb does not apply, or None if it does.
+
+        "derive" and "exact" are asked about the functions' joint cumulant, and "simulate" about the functions
+        themselves.
+        """
         return "exact does not apply to this estimator; use simulate, or expand it." if verb == "exact" else None
 
     def require_verb(self, verb: str, functions: Functions) -> None:
+        """Raise `UnsupportedError` if there is a `refusal`."""
         if reason := self.refusal(verb, functions):
             raise UnsupportedError(reason)
 
@@ -156,14 +173,14 @@ class Problem(ABC):
 
     @abstractmethod
     def lattice(self, function: sp.Expr) -> str | None:
-        """What the function rests on that is a count, or may be one. Its law may then have jumps."""
+        """Name a count that the function depends on, or may, so that its law may have jumps. None if there is none."""
 
     def lattice_at(self, function: sp.Expr, point: Point) -> str | None:
         """The same at a point, for a function that has a continuous part at most others."""
         return None
 
     def positives(self, functions: Functions) -> list[sp.Expr]:
-        """See `Subject.positives`."""
+        """Return expressions that are positive over the parameters' ranges, which decide the signs in print."""
         return []
 
     def bounds(self, function: sp.Expr) -> tuple[float, float] | None:
@@ -172,7 +189,7 @@ class Problem(ABC):
 
     @abstractmethod
     def require(self, functions: Functions, point: Point, order: int) -> None:
-        """Refuse values of the parameters, and of n, at which there is no series to that order. Any may be absent."""
+        """Refuse a point at which there is no series to that order. The point may leave out any parameter, and n."""
 
     def require_limit(self, function: sp.Expr, point: Point) -> None:  # noqa: B027  (most hold where the series does)
         """Refuse values at which the formula for what a target tends to does not hold."""
@@ -194,33 +211,36 @@ class Problem(ABC):
 
     @property
     def in_sizes(self) -> dict[sp.Symbol, sp.Expr]:
-        """See `Subject.in_sizes`."""
+        """Symbols written in terms of the class sizes, for printing. See `Subject.in_sizes`."""
         return {}
 
     def last_order(self, functions: Functions) -> int | None:
-        """See `Subject.last_order`."""
+        """Return the order at which the series is known to end, or None. See `Subject.last_order`."""
         return None
 
     def growth(self, functions: Functions, point: Point) -> float:
-        """See `Subject.growth`."""
+        """Estimate the factor by which each coefficient exceeds the one before. See `Subject.growth`."""
         return 1.0
 
     def unseen(self, functions: Functions, point: Point, terms: Sequence[float]) -> Iterator[Unseen]:
-        """The errors that none of the ``terms`` of a moment of the functions shows."""
+        """Yield the errors that a moment's series cannot show, such as that of a kink nearby, given its ``terms``."""
         yield from ()
 
     def rounded(self, point: Point) -> tuple[Problem, float] | None:
-        """Where shares of n are not whole: the problem at the shares that n allows, and their relative change."""
+        """Return the problem at the nearest shares that split n into whole numbers, and their relative change.
+
+        It is None if the shares already do so.
+        """
         return None
 
     def remedy(self, functions: Functions, point: Point) -> str:
-        """What to do where the series is of no use."""
+        """Return the advice for a message which says that the series is of no use at this point."""
         return "use simulate" if self.refusal("exact", functions) else "use exact or simulate"
 
     # Removing bias, and writing the result down.
 
     def for_correction(self, function: sp.Expr, order: int) -> Problem:
-        """The problem whose series give a correction of the function: one with a symbol for all that is estimated."""
+        """Return the problem from which to derive a correction. It has a symbol for everything that is estimated."""
         if order > (most := self.max_order((function,))):
             raise InputError(f"order={order} is past the limit of {most} here; lower it.")
         return self
@@ -230,11 +250,11 @@ class Problem(ABC):
         """The function plus a term in the parameters and n, with estimates in place of the parameters."""
 
     def estimate(self, function: sp.Expr, term: sp.Expr) -> sp.Expr:
-        """The term alone, estimated as it would be in a correction of the function."""
+        """Return an estimate of ``term``, with the same estimates of the parameters that `corrected` would use."""
         return self.corrected(function, term) - function
 
     def finished(self, function: sp.Expr, name: str, target: Target) -> sp.Expr:
-        """A corrected function, held to the range of its target if that has one."""
+        """Return a corrected function in its final form, clipped to the range of its target if that has one."""
         return function
 
     def written(self, function: sp.Expr) -> Written:

@@ -35,12 +35,20 @@ def target_of(problem: Problem, estimator: Estimator, target: Estimator | str) -
 class Quantity(Subject):
     """The joint cumulant of ``functions``: a mean for one, a covariance for two, and so on.
 
-    From a single function, what ``centre`` tends to is subtracted. With ``squared`` it is the mean of the square.
+    The limit of ``centre`` is subtracted from a single function. With ``squared``, the quantity is the mean of the
+    square of that difference. ``notes`` are added to the conventions, ``limits`` is the range in which the quantity
+    must lie, and ``words`` are the parts of its name that are not formulas.
+
+    With f an estimator's function and t its target's, the bias is ``functions=(f - t,)``, the variance ``(f, f)``, and
+    the mean squared distance from the true value ``functions=(f,), centre=f, squared=True``.
 
     Examples
     --------
-    With f an estimator's function and t its target's, the bias is ``functions=(f - t,)``, the variance ``(f, f)``, and
-    the mean squared distance from the true value ``functions=(f,), centre=f, squared=True``.
+    >>> from asymptotics import MLE
+    >>> rate = MLE("log(r) - r*x", support=(0, "oo"), positive="r").of("r")
+    >>> f = rate.function(rate.problem)
+    >>> Quantity(name="mse", problem=rate.problem, functions=(f,), centre=f, squared=True).derive(2)
+    (0, r**2, 5*r**2)
     """
 
     name: str
@@ -115,7 +123,10 @@ class Quantity(Subject):
         self.problem.require_limit(self.centre, point)
 
     def growth(self, point: Point) -> float:
-        """A lone correction shows no ratio. One is then guessed from the estimator's squared bias over its variance."""
+        """Estimate the factor by which each coefficient exceeds the one before.
+
+        Where only one correction is cheap to derive, it is guessed from the estimator's squared bias over its variance.
+        """
         known, count = self.problem.growth(self.factors, point), len(self.factors)
         if self.cheap_order > max(count - 1, 1) or self.problem.refusal("derive", self.functions[:1] * 2):
             return known
@@ -129,7 +140,10 @@ class Quantity(Subject):
         return max(known, count * (4 + 2 * bias**2 / (variance or math.inf)))
 
     def unseen(self, point: Point, terms: Sequence[float]) -> Iterator[Unseen]:
-        """A series takes the shares of n as exact. Its leading terms are derived again at those that n allows."""
+        """Yield the problem's unseen errors, and the error from rounding shares of n to whole numbers.
+
+        A series takes the shares as exact, so its leading terms are derived again at the shares that n allows.
+        """
         yield from self.problem.unseen(self.factors, point, terms)
         if rounded := self.problem.rounded(point):
             problem, relative = rounded
@@ -140,7 +154,11 @@ class Quantity(Subject):
             yield Unseen(1.25 * abs(moved) + 2 * relative * later, ROUNDED)
 
     def beyond_zeros(self, point: Point, order: int) -> float:
-        """Error rates are left out, as their later terms grow with the dimension in a way that no variance shows."""
+        """Estimate the error of a series whose corrections are all zero, from later terms or else from the variance.
+
+        It is infinite where that cannot be done. That includes error rates, whose later terms grow with the dimension
+        in a way that no variance shows.
+        """
         problem, pairs = self.problem, [(function, function) for function in self.factors]
         if problem.of_error_rate or order < 2 or any(problem.cheap_order(pair) < 2 for pair in pairs):
             return math.inf
@@ -164,6 +182,7 @@ class Quantity(Subject):
 
 @functools.lru_cache(maxsize=128)
 def _coefficients(quantity: Quantity, order: int) -> Coefficients:
+    """Derive a quantity's series. A mean square is the variance plus the square of the mean."""
     problem = quantity.problem
     if quantity.squared:  # Where the mean tends to zero, its last coefficient is not needed.
         mean = replace(quantity, squared=False)

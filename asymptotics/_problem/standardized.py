@@ -38,7 +38,7 @@ _GAP, _RATIO = sp.Dummy(real=True), sp.Dummy(positive=True)
 
 @dataclass(frozen=True)
 class Standardized(Subject):
-    """T for the estimator called ``name``, of which ``fourth`` is the fourth cumulant."""
+    """The statistic T for the estimator called ``name``. ``fourth`` is that estimator's fourth cumulant."""
 
     name: str
     fourth: Quantity
@@ -64,7 +64,7 @@ class Standardized(Subject):
         return self.fourth.positives()
 
     def describe(self) -> dict[str, str]:
-        """A distribution function needs no moments of the estimator, so it is not formal for want of them."""
+        """Return the conventions. A distribution function needs no moments, so it is never marked as formal."""
         stated = {key: value for key, value in self.fourth.describe().items() if key != "series"}
         general = {} if self.fourth.problem.has_law else {"law": "continuous, with the moments that are used"}
         return stated | general | {"sd": "at the estimate" if self.studentized else "at the truth"}
@@ -102,7 +102,7 @@ class Standardized(Subject):
 
     @functools.cached_property
     def variance(self) -> sp.Expr:
-        """v, if the estimator is of the kind that has such a law."""
+        """v, the coefficient of 1/n in the variance. An estimator that has no Edgeworth series is refused here."""
         problem, function = self.fourth.problem, self.function
         if count := problem.lattice(function):
             raise UnsupportedError(
@@ -153,7 +153,7 @@ class Standardized(Subject):
         return last
 
     def formulas(self) -> tuple[sp.Expr, ...]:
-        """v, a₁, a₂, a₃ and a₄. A long v is an abbreviation.
+        """Derive v, a₁, a₂, a₃ and a₄. A long v is given as an abbreviation.
 
         The engine expands U = gap/sqrt(ratio), with gap the estimator less the truth and ratio the estimate of v over
         v. It works on symbols for their joint cumulants, so that a long one is written only once.
@@ -187,7 +187,7 @@ class Standardized(Subject):
         return parts[v], *(tidy(x) if root.is_rational_function() else x for x in each)
 
     def _root(self, variance: sp.Expr) -> sp.Expr:
-        """The sd. It has no bars around a multiple of something that is positive over the parameters' ranges."""
+        """Return the square root of v, with no absolute value around a factor that is known to be positive."""
 
         def size(x: sp.Expr) -> sp.Expr:
             ratios = ((sp.cancel(x / positive), positive) for positive in self.positives())
@@ -198,7 +198,7 @@ class Standardized(Subject):
         return root.replace(sp.Abs, size)
 
     def _plain(self, x: sp.Expr) -> sp.Expr:
-        """A formula with its few abbreviations spelled out, if it has no integral. Their derivatives then merge."""
+        """Spell out the abbreviations of a formula that has few, and no integral, so that like terms can merge."""
         found = definitions([x])
         if not 0 < len(found) <= _FEW_NAMES or any(isinstance(definition, Integral) for definition in found):
             return x
