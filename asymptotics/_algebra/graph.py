@@ -77,6 +77,7 @@ class Graph:
 
 class Value:
     """A sum of rational multiples of products of a graph's nodes. It is false if it has no terms."""
+
     __slots__ = ("graph", "terms")
 
     def __init__(self, graph: Graph, terms: Terms) -> None:

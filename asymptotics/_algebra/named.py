@@ -380,6 +380,13 @@ def unsorted(kind: type[sp.Add | sp.Mul], args: Sequence[sp.Expr]) -> sp.Expr:
     return kind._from_args(args, is_commutative=True)
 
 
+def unsorted_product(factors: Iterable[sp.Expr]) -> sp.Expr:
+    """Build a product in the order given, but with its rational factors as one number in front, as printers expect."""
+    numbers, others = sp.sift([x for f in factors for x in sp.Mul.make_args(f)], lambda x: x.is_Rational, binary=True)
+    number = sp.Mul(*numbers)
+    return unsorted(sp.Mul, [number] * (number is not sp.S.One) + others) if number else number
+
+
 def calls(expressions: Iterable[sp.Expr]) -> list[Named]:
     """The named quantities that stand directly in ``expressions``, in a reproducible order."""
     return sorted(within(expressions, Named), key=lambda c: (c.definition.stem, c.definition.index or 0, c.fingerprint))

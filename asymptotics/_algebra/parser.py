@@ -1,12 +1,11 @@
 """The one door through which text becomes mathematics. Nothing that a user types is executed."""
 
 import ast
-import difflib
 import keyword
 import math
 import operator
 import re
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from numbers import Rational, Real
@@ -16,6 +15,7 @@ import sympy as sp
 
 from asymptotics._algebra.cases import Condition, by_cases, power_of_zero
 from asymptotics._algebra.named import Named, unlabelled
+from asymptotics._algebra.spelling import misspelling, suggestion
 from asymptotics._algebra.symbols import canonical
 from asymptotics._algebra.vocabulary import FUNCTIONS, NAMES
 from numeric.errors import InputError
@@ -40,11 +40,21 @@ _OPERATORS: dict[type, Callable[..., sp.Expr]] = {
     ast.UAdd: operator.pos,
 }
 _RELATIONS = {ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=", ast.Eq: "==", ast.NotEq: "!="}
-TYPOGRAPHY = str.maketrans({"^": "**", "−": "-", "·": "*", "×": "*", "∆": "Δ"})
+_TYPOGRAPHY = str.maketrans({"^": "**", "−": "-", "·": "*", "×": "*", "∆": "Δ"})
 _SPELLED = {"Δ": "delta", "Φ": "Phi", "φ": "phi", "π": "pi"}
 """What these letters mean where they are no symbol of the user's."""
 _KEYWORD = re.compile(rf"\b({'|'.join(keyword.kwlist)})\b")
 _ESCAPE = "_keyword_"
+
+
+def as_python(text: str) -> str:
+    """Rewrite a formula so that Python's parser can read it: ^ becomes **, and a keyword such as lambda a name."""
+    return _KEYWORD.sub(_ESCAPE + r"\1", text.translate(_TYPOGRAPHY))
+
+
+def as_typed(name: str) -> str:
+    """Return a name from `as_python` as the user typed it."""
+    return name.removeprefix(_ESCAPE)
 
 
 def exact_number(value: Any, name: str) -> sp.Rational:
@@ -76,23 +86,6 @@ def split_arguments(text: str) -> list[str]:
         else:
             pieces[-1] += letter
     return [piece.strip() for piece in pieces]
-
-
-def suggestion(name: str, known: Iterable[str]) -> str:
-    """A hint of the form " (did you mean 'x'?)", or nothing."""
-    folded = {candidate.lower(): candidate for candidate in known}
-    close = difflib.get_close_matches(name.lower(), folded, n=1)
-    return f" (did you mean {folded[close[0]]!r}?)" if close else ""
-
-
-def misspelling(name: str, known: Iterable[str]) -> str:
-    """A `suggestion` only for the same letters, since one letter more makes another function or law: lgamma, gamma."""
-
-    def letters(word: str) -> list[str]:
-        return sorted(re.sub(r"([a-z])\1", r"\1", word.lower().replace("phy", "phi")))
-
-    same = [candidate for candidate in known if letters(candidate) == letters(name)]
-    return f" (did you mean {' or '.join(map(repr, same))}?)" if same else ""
 
 
 @in_turn()
@@ -135,6 +128,7 @@ def _nesting(x: sp.Expr) -> int:
 @dataclass(frozen=True)
 class _Reader:
     """Builds an expression from Python's syntax tree or from a SymPy expression. Its fields are those of `parse`."""
+
     symbols: Mapping[str, sp.Expr]
     new_symbol: Callable[[str], sp.Symbol] | None
     declared: Collection[str]
@@ -144,7 +138,7 @@ class _Reader:
     def text(self, text: str) -> sp.Expr:
         if len(text) > MAX_LENGTH:
             raise InputError(f"The formula has {len(text)} characters; the limit is {MAX_LENGTH}.")
-        source = _KEYWORD.sub(_ESCAPE + r"\1", " ".join(text.translate(TYPOGRAPHY).split()))
+        source = as_python(" ".join(text.split()))
         try:
             if "#" in source:
                 raise SyntaxError
@@ -182,7 +176,7 @@ class _Reader:
             case ast.Constant(value=int() | float() as value):
                 return exact_number(value, "A number in a formula")
             case ast.Name(id=name):
-                return self.symbol(name.removeprefix(_ESCAPE))
+                return self.symbol(as_typed(name))
             case ast.BinOp(left=left, op=ast.Pow(), right=right):
                 return self.power(self.node(left), self.node(right))
             case ast.BinOp(left=left, op=op, right=right) if type(op) in _OPERATORS:
@@ -195,7 +189,7 @@ class _Reader:
                     raise InputError("Piecewise takes pairs, as in Piecewise((a, x < 1), (b, True)).")
                 return self.cases([self.node(value) for value, _ in pairs], [self.condition(c) for _, c in pairs])
             case ast.Call(func=ast.Name(id=name), args=args, keywords=[]):
-                return self.call(name.removeprefix(_ESCAPE), [self.node(arg) for arg in args])
+                return self.call(as_typed(name), [self.node(arg) for arg in args])
         found = ast.unparse(node).replace(_ESCAPE, "")
         hint = "write a step as Heaviside(x)" if isinstance(node, ast.Compare) else "use + - * / ^ and functions"
         raise InputError(f"{found!r} is not allowed in a formula; {hint}.")

@@ -5,7 +5,7 @@ import functools
 import sympy as sp
 
 from asymptotics._algebra.field import Field, Ratio
-from asymptotics._algebra.named import unsorted
+from asymptotics._algebra.named import unsorted, unsorted_product
 from asymptotics._algebra.polynomials import Term, sparse_terms
 from asymptotics._algebra.tidy import tidy
 
@@ -25,18 +25,12 @@ class Untidy:
         for c, powers in sparse_terms(above):
             plain, special = sp.sift(powers, lambda power: self._field.atoms[power[0]].is_Symbol, binary=True)
             groups.setdefault(tuple(special), []).append((c, tuple(plain)))
-        terms = [_times(self._sum(tuple(terms)), self._term(("1", special))) for special, terms in groups.items()]
+        terms = [
+            unsorted_product([self._sum(tuple(terms)), self._term(("1", special))]) for special, terms in groups.items()
+        ]
         if below not in self._divisors:
             self._divisors[below] = tidy(1 / x.denominator)
-        return _times(self._divisors[below], unsorted(sp.Add, terms))
+        return unsorted_product([self._divisors[below], unsorted(sp.Add, terms)])
 
     def _product(self, term: Term) -> sp.Expr:
-        return _times(sp.Rational(term[0]), *(self._field.atoms[index] ** k for index, k in term[1]))
-
-
-def _times(*factors: sp.Expr) -> sp.Expr:
-    """A product with its number first, as SymPy's printers expect."""
-    args = [arg for factor in factors for arg in sp.Mul.make_args(factor) if arg is not sp.S.One]
-    numbers, others = sp.sift(args, lambda arg: arg.is_Rational, binary=True)
-    number = sp.Mul(*numbers)
-    return unsorted(sp.Mul, [number] * (number is not sp.S.One) + others)
+        return unsorted_product([sp.Rational(term[0]), *(self._field.atoms[index] ** k for index, k in term[1])])

@@ -30,7 +30,11 @@ _LONG_FORMULA, _REPLICATES_IF_LONG = 40, 50_000
 
 
 def error_rates(problem: Classification, functions: Mapping[sp.Expr, str], point: Point, verb: str) -> Posed:
-    """A weighted sum stays one. For quadrature, a clipped average is taken apart."""
+    """Pose functions of averages as an `ErrorRates` experiment.
+
+    A weighted sum of averages stays a sum, and any other function is compiled whole. For quadrature, a clipped average
+    is taken apart.
+    """
     constants = values_of(problem.constants(tuple(functions)), point)
     conventions = replace(problem.conventions, prior=at(problem.conventions.prior, point))
     ratio = Fraction(point["ratio"].p, point["ratio"].q) if "ratio" in point else None
@@ -79,7 +83,10 @@ def error_rates(problem: Classification, functions: Mapping[sp.Expr, str], point
 
 
 def _populations(conventions: Conventions, point: Point) -> dict[str, Any]:
-    """A p or delta that is given beside ``shift`` must agree with it."""
+    """Return the fields of a `Setting` that describe the two classes.
+
+    A p or delta beside ``shift`` must agree with it.
+    """
     for name, value in conventions.geometry.items():
         if name in point and not math.isclose(point[name], value, rel_tol=1e-9):
             raise InputError(f"The populations have {name}={float(value):g}, not {float(point[name]):g}; drop {name}.")
@@ -100,7 +107,10 @@ def _populations(conventions: Conventions, point: Point) -> dict[str, Any]:
 
 
 def setting(problem: Classification, point: Point) -> Setting:
-    """``point`` has values for p, delta, and any setting that is a symbol."""
+    """Return the problem as a numeric `Setting`.
+
+    ``point`` has values for p, delta, and any setting that is a symbol.
+    """
     model, conventions = problem.model, problem.conventions
     populations = _populations(conventions, point)
     prior, fraction, labelled = (at(x, point) for x in (conventions.prior, conventions.fraction, conventions.labelled))

@@ -29,6 +29,7 @@ _TABLE_SECONDS, _INTEGRAL_SECONDS = 3e-6, 8e-5
 
 
 def refits(problem: Likelihood, functions: Mapping[sp.Expr, str], given: Point, verb: str) -> Posed:
+    """Pose functions of fitted parameters as an experiment that solves the fit's equations on each sample."""
     fit = problem.fit(tuple(functions))
     density = fit.density
     point = values_of(density.free, given) | dict(density.given)
@@ -66,7 +67,7 @@ def _of_one_kind(fit: Fit, point: _Values, known: _Values, observation: tuple[sp
     arguments = (*observation, *unknowns)
 
     def safe(formulas: Sequence[sp.Expr]) -> list[sp.Expr]:
-        """An outlying covariate takes a ratio such as exp(w)/(1 + exp(w)) beyond doubles."""
+        """Rewrite ratios such as exp(w)/(1 + exp(w)), which overflow at an outlying covariate."""
         if not fit.density.covariates.symbols:
             return list(formulas)
         return [without_overflow(x, is_light=False) if _divides_by_exponentials(x) else x for x in formulas]
@@ -90,7 +91,7 @@ def _divides_by_exponentials(x: sp.Expr) -> bool:
 
 
 def _interpolated(arguments: Sequence[sp.Symbol], rows: Sequence[sp.Expr]) -> tuple[Callable[..., Any], float]:
-    """The rows as a function, and the seconds that their integrals take at a point.
+    """Compile the rows, and estimate the seconds that their integrals take at one point.
 
     Integrals of one or two varying arguments are interpolated in those, however many unknowns the arguments hold.
     """
@@ -107,7 +108,10 @@ def _interpolated(arguments: Sequence[sp.Symbol], rows: Sequence[sp.Expr]) -> tu
 
 
 def _separated(rows: Sequence[sp.Expr], x: Sequence[sp.Symbol], unknowns: Sequence[sp.Symbol]) -> Separated | None:
-    """The rows as sums of products of a function of x and a function of the unknowns, if expanding shows them so."""
+    """Write each row as a sum of products f(x)·g(unknowns), or return None if expanding does not give that form.
+
+    The equations of a sample then depend on it only through the means of the f.
+    """
     terms: dict[sp.Expr, sp.Expr] = {}
     affine = []
     for row in rows:
@@ -124,10 +128,12 @@ def _separated(rows: Sequence[sp.Expr], x: Sequence[sp.Symbol], unknowns: Sequen
 
 
 def _function(function: sp.Expr, unknowns: tuple[sp.Symbol, ...], limits: Sequence[float]) -> Function:
-    """The largest costly parts that hold no n are compiled apart, to be tabulated.
+    """Compile a function of the estimates and n.
 
-    They are those with an integral. If doubles would spoil the coefficient of some power of n near the ``limits``, they
-    are those coefficients instead, in wide numbers.
+    Its largest costly parts without n are compiled apart, to be tabulated.
+
+    Those are the parts with an integral. If doubles would spoil the coefficient of some power of n near the ``limits``,
+    they are those coefficients instead, in wide numbers.
     """
     parts: dict[sp.Expr, sp.Expr] = {}
     near = [limit * (1 - place / 1000) for place, limit in enumerate(limits, 1)]  # A part may be zero at the limits.
@@ -163,7 +169,7 @@ def _function(function: sp.Expr, unknowns: tuple[sp.Symbol, ...], limits: Sequen
 
 
 def _by_powers_of_n(x: sp.Expr) -> dict[sp.Expr, sp.Expr]:
-    """x as a sum of products of something in n and a coefficient that is free of n, and is not multiplied out."""
+    """Write x as Σ g(n)·c, where each c is free of n and is not multiplied out, and return the c by their g."""
     if not x.has(n):
         return {sp.S.One: x}
     if not (x.is_Add or x.is_Mul):

@@ -15,7 +15,10 @@ from numeric.experiments.law import Atoms
 
 
 def law(fit: Fit, fits: Sequence[Fit], point: dict[sp.Symbol, sp.Rational]) -> Atoms | Observations:
-    """The law that ``fit`` is refitted on. It is made of ``fits``, whose survival function goes along to be tested."""
+    """Return the law from which samples are drawn to refit ``fit``, which joins the problem's ``fits``.
+
+    Under censoring, their derived survival function is passed on too, for the numeric layer to test.
+    """
     density, covariates = fit.density, fit.density.covariates
     compiled = for_numpy([density.variable, *covariates.symbols, *point], [in_logs(density.log_density)])
 

@@ -39,18 +39,18 @@ class Posed:
 
     @classmethod
     def plain(cls, experiment: Experiment, functions: Mapping[sp.Expr, str]) -> "Posed":
-        """Each function is one of the experiment's estimators."""
+        """Return the `Posed` in which each function is simply one of the experiment's estimators."""
         return cls(experiment, {function: Row(((1.0, name),)) for function, name in functions.items()})
 
 
 def for_taylor(arguments: Sequence[sp.Symbol], expressions: Sequence[sp.Expr]) -> Callable[..., list[Any]]:
-    """A function of Taylor numbers and doubles. It is compiled on first use."""
+    """Return a function that evaluates the expressions at Taylor numbers or doubles. It is compiled on first use."""
     formula = functools.cache(lambda: compiled.for_other_numbers(arguments, expressions, SPECIAL, under_the_integral))
     return lambda *values: formula()(*(np.float64(x) if isinstance(x, int | float | sp.Number) else x for x in values))
 
 
 def only(formula: Callable[..., Sequence[Any]]) -> Callable[..., Any]:
-    """The function that gives the one result of a compiled formula."""
+    """Turn a compiled function that returns a list of one result into a function that returns the result."""
     return lambda *values: formula(*values)[0]
 
 

@@ -14,7 +14,9 @@ from asymptotics._families.likelihood.ratio import MeanRatio, Ratios, Tested, re
 
 
 def refits(problem: Ratios, functions: Mapping[sp.Expr, str], given: Point, verb: str) -> Posed:
-    """Each statistic over n is an unknown, whose equation makes it the mean of twice the gap in log-likelihood.
+    """Pose likelihood ratios as one system of equations.
+
+    Each statistic over n is an unknown, whose equation makes it the mean of twice the gap in log-likelihood.
 
     At the truth that gap is zero for every observation, and the solver measures an equation by its spread there. So a
     score is added to it, whose mean is zero at the root. The primes in a name say which fit an unknown belongs to.

@@ -18,7 +18,7 @@ from numeric.precision import in_turn
 
 
 def _upper_tails(x: sp.Expr) -> sp.Expr:
-    """One less a probability, such as 1 - Φ(t) or 1 - 1/(1 + exp(-t)), in a form that keeps its digits near zero."""
+    """Rewrite 1 - Φ(t), 1 - 1/(1 + exp(-t)) and their like, so that they keep their digits near zero."""
 
     def rewritten(total: sp.Expr) -> sp.Expr:
         constant, rest = total.as_coeff_Add()
@@ -39,7 +39,7 @@ def _on_first_use(build: Callable[[], Compiled]) -> Compiled:
 
 
 def _contribution(fit: Fit, censored: int) -> Contribution:
-    """A censored row has its own value as the censoring time."""
+    """Compile one row's log-likelihood and its derivatives. A censored row's own value is its censoring time."""
     density, local = fit.density, in_order(fit)
     case = {CENSORED: sp.S(censored)} | ({density.censored: density.variable} if censored else {})
     scores = {x: _upper_tails(score.xreplace(case)) for x, score in zip(fit.unknowns, fit.equations, strict=True)}
@@ -78,6 +78,7 @@ def _contribution(fit: Fit, censored: int) -> Contribution:
 
 
 def row_model(fit: Fit) -> Model:
+    """Compile all that fitting to data needs of a likelihood: each kind of row, its moments, and the ranges."""
     density, local, found = fit.density, in_order(fit), weights(fit)
     arguments, ends = (*density.known, *local), (density.lower, density.upper)
     moments = tuple(map(_steady, (*found.information.values(), *found.skews.values())))

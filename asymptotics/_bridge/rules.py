@@ -22,7 +22,10 @@ from numeric.setting import Loss, RuleEquations
 @functools.lru_cache(maxsize=64)
 @in_turn()
 def compiled_equations(model: Model) -> RuleEquations | None:
-    """None for a rule that has a fitter written for it. Only the scalars that the residual rests on are solved for."""
+    """Compile a linear rule's equations, or return None for a rule that has a fitter written for it.
+
+    Beside the coefficients, only the scalars that the residual depends on are solved for.
+    """
     if not isinstance(model, LinearModel) or callable(model.equations) or model.name in FITTERS:
         return None
     functions, known = [model.equations.residual], (LABEL_SHARE, *model.equations.scalars)

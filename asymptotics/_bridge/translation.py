@@ -30,7 +30,7 @@ _FAMILIES = {
 
 @in_turn()
 def posed_at(problem: Problem, functions: Mapping[sp.Expr, str], point: Point, verb: str) -> Posed:
-    """The experiment for "simulate" or "exact" that has the functions, each of which is given with a name."""
+    """Return the experiment in which ``verb``, "simulate" or "exact", finds the functions, which map to their names."""
     for constant in problem.constants(tuple(functions)):
         require_inside(constant, constant.tag, point)
     translate: Callable[..., Posed] = pkgutil.resolve_name(f"{__package__}.{_FAMILIES[type(problem).__name__]}")
@@ -39,7 +39,10 @@ def posed_at(problem: Problem, functions: Mapping[sp.Expr, str], point: Point, v
 
 @in_turn()
 def translated(quantity: Quantity, point: Point, verb: str) -> tuple[Posed, experiment.Quantity]:
-    """The experiment and the quantity, if the verb applies."""
+    """Return a quantity's experiment, and the quantity in that experiment's terms.
+
+    Refuse a verb that does not apply.
+    """
     quantity.problem.require_verb(verb, quantity.factors)
     wanted = dict.fromkeys([*quantity.functions, *[quantity.centre] * (quantity.centre != 0)])
     names = {function: quantity.name + "'" * place for place, function in enumerate(wanted)}
@@ -49,7 +52,10 @@ def translated(quantity: Quantity, point: Point, verb: str) -> tuple[Posed, expe
 
 
 def translated_for_check(quantity: Quantity, point: Point, method: str) -> tuple[Posed, experiment.Quantity]:
-    """Where `exact` does not apply, quadrature takes the estimators as a simulation does."""
+    """Translate for one method of `check`.
+
+    Where `exact` does not apply, quadrature gets the form that simulation does.
+    """
     if method == "quadrature":
         with suppress(UnsupportedError):
             return translated(quantity, point, "exact")
@@ -64,7 +70,7 @@ def asked(rows: list[Row], centre: Row | None, *, squared: bool) -> experiment.Q
 
 
 def generator(rng: Any) -> tuple[np.random.Generator, dict[str, Any]]:
-    """A generator, and the seed to report. Without one from the user, a fresh seed is drawn and reported."""
+    """Return a random generator, and the seed to report. If the user gives none, a fresh seed is drawn."""
     if rng is None:
         rng = secrets.randbelow(10**9)
     try:

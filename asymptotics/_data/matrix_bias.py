@@ -15,7 +15,7 @@ from asymptotics._bridge.translation import generator
 from asymptotics._data.columns import Array, require_distinct
 from asymptotics._data.matrix_check import MatrixChecks, as_expansion
 from asymptotics._data.observations import Source, require_whole
-from asymptotics._expansion.emit import as_json, known_language
+from asymptotics._expansion.emit import document, known_language
 from asymptotics._expansion.latex import displayed, stacked
 from asymptotics._expansion.matrix import MatrixFormula
 from asymptotics._expansion.matrix_code import matrix_code
@@ -194,8 +194,8 @@ class MatrixBias:
 
         The further arguments are `parameters`. It returns the bias of each coefficient, then of each common parameter.
         """
-        if (language := known_language(language)) in ("latex", "json"):
-            return self.latex() + "\n" if language == "latex" else as_json(self.to_dict())
+        if written := document(self, language := known_language(language)):
+            return written
         if language == "c":
             raise UnsupportedError("A formula in a design needs matrices, which C lacks; choose python or r.")
         return matrix_code(_formula(self.fit), language, name)

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
-from asymptotics._algebra.parser import exact_number, suggestion
+from asymptotics._algebra.parser import exact_number
+from asymptotics._algebra.spelling import suggestion
 from asymptotics._algebra.symbols import by_name
 from asymptotics._codegen.compiled import for_numpy
 from asymptotics._data.coding import Coded, read_columns, with_dummies

@@ -79,9 +79,7 @@ class Cumulants:
         return len(items) + sum(len(item) == 2 and not self._noise(max(item[1], -1), ()) for item in items)
 
     def _expanded(self, items: tuple[_Item, ...], order: int) -> Value:
-        """Take one step of the recursion: replace the last U by its sum, or take the cumulant if all items are
-        marks.
-        """
+        """Take one step of the recursion: replace the last U by its sum, unless only marks Z are left."""
         *others, (kind, row, *lower) = items
         if kind == _Z:  # The lowest derivatives go last, where `SampleSpace.moment` shares the most work.
             marks = [self._noise(item[1], item[2:]) for item in sorted(items, key=len, reverse=True)]

@@ -38,7 +38,7 @@ class _Atom:
 
 @dataclass(frozen=True)
 class _Chunk:
-    """What no line breaks within. ``joint`` goes before it if it starts a line."""
+    """A piece within which no line breaks. ``joint`` goes before it if it starts a line."""
 
     source: str
     width: float
@@ -46,12 +46,12 @@ class _Chunk:
 
 
 def width(latex: str) -> float:
-    """About how many ems wide it is set, erring on the wide side."""
+    """Estimate the width of a formula in ems, erring on the wide side."""
     return _width(_atoms(latex))
 
 
 def broken(latex: str, room: float) -> list[str]:
-    r"""Lines of at most ``room`` ems, as far as anything in them can break.
+    r"""Break a formula into lines of at most ``room`` ems. A piece that cannot break may be wider.
 
     Examples
     --------
@@ -159,7 +159,7 @@ def _chunks(atoms: Sequence[_Atom], room: float) -> Iterator[_Chunk]:
 
 
 def _opened(factor: Sequence[_Atom], room: float) -> list[_Chunk]:
-    """One factor, with its widest atom in pieces if that is needed."""
+    """Return one factor as chunks. If it is too wide, its widest atom is broken into pieces."""
     place = max(range(len(factor)), key=lambda i: factor[i].width)
     fits = _width(factor) <= _KEPT_WHOLE * room
     if fits or not (inner := _breakable(factor[place], room)):
@@ -175,7 +175,7 @@ def _between(before: str, chunks: Sequence[_Chunk], after: str) -> list[_Chunk]:
 
 
 def _breakable(atom: _Atom, room: float) -> list[_Chunk]:
-    """The same thing in pieces, or nothing if it has no such form. Room is left for what will be joined to them."""
+    """Rewrite an atom as chunks, or return [] if it cannot break. Room is left for what will be joined to them."""
     inside = room - _FRONT
     if atom.head == r"\text":
         return [

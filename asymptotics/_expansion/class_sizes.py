@@ -24,7 +24,7 @@ Places = tuple[int, ...]
 
 
 def in_class_sizes(terms: Sequence[sp.Expr], share: sp.Symbol) -> dict[Places, sp.Expr]:
-    """The coefficients that are not zero, and the limit, by what they are divided by.
+    """Return the limit and the nonzero coefficients, each under the product of sizes that divides it.
 
     Examples
     --------
@@ -52,7 +52,7 @@ def _refusal(k: int, share: sp.Symbol) -> UnsupportedError:
 
 
 def _in_full(x: Ratio, share: sp.Symbol, known: dict[Named, Ratio]) -> Ratio:
-    """With the abbreviations that hold the share multiplied out."""
+    """Multiply out the abbreviations that depend on the share."""
     inner = [call for call in calls(x.atoms) if call.has(share) and not isinstance(call.definition, Integral)]
     for call in inner:
         if call not in known:
@@ -68,7 +68,9 @@ def _solved(field: Field, powers: dict[int, Ratio], k: int, apart: Places) -> di
 
 @functools.cache
 def _basis(k: int, apart: Places) -> tuple[list[Places], sp.Matrix]:
-    """The products of k sizes in which two are never together, and the matrix from powers of f to their weights."""
+    """List the products of k sizes that never hold both of ``apart``, with the matrix from powers of f to their
+    weights.
+    """
     products = [x for x in itertools.combinations_with_replacement(range(3), k) if not set(apart) <= set(x)]
     f = sp.Dummy()
     cleared = [sp.Poly(f ** (k - x.count(0)) * (1 - f) ** (k - x.count(1)), f) for x in products]

@@ -17,7 +17,7 @@ from numeric.errors import InputError
 
 @dataclass(frozen=True)
 class Bare(Subject):
-    """A series that is known by its coefficients alone. It holds where ``like`` does, and is as slow to set in."""
+    """The subject of a series that is known by its coefficients alone. It takes its range and growth from ``like``."""
 
     symbols: tuple[sp.Symbol, ...]
     name: str = "series"
@@ -74,7 +74,7 @@ class Part:
         return with_values(self.subject.describe(), self.fixed)
 
     def point(self, outer: Point) -> dict[str, sp.Rational]:
-        """The part's own point, as far as the values at hand give it."""
+        """Return the values of the part's own parameters and of its n, as far as the ``outer`` point gives them."""
         own = {symbol.name: outer[symbol.name] for symbol in self.subject.parameters if symbol.name in outer}
         for symbol, value in (*self.fixed, (n, self.size)):
             own.pop(symbol.name, None)
@@ -115,7 +115,7 @@ class Composed(Subject):
         return self.symbols
 
     def describe(self) -> dict[str, str]:
-        """A convention on which the parts differ lists its value for each, in their order, with "-" for none."""
+        """Merge the parts' conventions. One on which they differ lists each part's value, with "-" for none."""
         each, merged = [part.describe() for part in self.parts], {}
         for key in dict.fromkeys(key for stated in each for key in stated):
             values = [stated.get(key, "-") for stated in each]
@@ -146,7 +146,7 @@ class Composed(Subject):
             part.subject.require(part.point(point), order)
 
     def error(self, terms: Sequence[float], point: Point, ahead: int) -> float:
-        """The parts' errors add. So does what was lost when a part was expanded afresh in 1/n."""
+        """Add up the parts' errors, and what was lost when a part at another sample size was expanded again in 1/n."""
         constant, *weights = numbers([self.constant, *(part.weight for part in self.parts)], self.symbols, point)
         values, error = [constant], 0.0
         for part, weight in zip(self.parts, weights, strict=True):
@@ -163,17 +163,17 @@ class Composed(Subject):
 
 
 def is_resized(subject: Subject | None) -> bool:
-    """Whether something else was put for n in any part of it."""
+    """Say whether something else was put for n in any part of a series."""
     return isinstance(subject, Composed) and any(part.size != n or is_resized(part.subject) for part in subject.parts)
 
 
 def put(x: sp.Expr, fixed: Iterable[tuple[sp.Symbol, sp.Expr]]) -> sp.Expr:
-    """An expression, with the values that were put for symbols."""
+    """Substitute the values that `Expansion.subs` has fixed into an expression."""
     return x.xreplace(dict(fixed))
 
 
 def with_values(stated: dict[str, str], fixed: Iterable[tuple[sp.Symbol, sp.Expr]]) -> dict[str, str]:
-    """Conventions, with the values that were put for symbols."""
+    """Return conventions with the values that `Expansion.subs` has fixed, in place of their symbols."""
     values = {symbol.name: text(value) for symbol, value in fixed}
     return {key: values.get(value, value) for key, value in stated.items()} | values
 

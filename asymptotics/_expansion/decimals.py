@@ -15,7 +15,7 @@ from typing import Any
 import sympy as sp
 from mpmath.libmp import prec_to_dps
 
-from asymptotics._algebra.named import Integral, Named, abbreviation, unsorted, within
+from asymptotics._algebra.named import Integral, Named, abbreviation, unsorted, unsorted_product, within
 from asymptotics._codegen import compiled, pointwise
 from asymptotics._expansion.notation import Figure, length, ordered_terms
 from numeric.errors import ConvergenceError
@@ -30,7 +30,7 @@ _Terms = dict[sp.Expr, list[sp.Expr]]
 
 
 def figures(constants: Sequence[sp.Expr], digits: int) -> list[sp.Expr]:
-    """Each constant, rounded to so many significant digits. A whole number that has no more stays as it is.
+    """Round each constant to ``digits`` significant digits. A whole number with no more digits stays as it is.
 
     Examples
     --------
@@ -51,7 +51,7 @@ def figures(constants: Sequence[sp.Expr], digits: int) -> list[sp.Expr]:
 
 
 def quick_figures(constants: Sequence[sp.Expr], digits: int) -> dict[sp.Expr, sp.Expr]:
-    """`figures` for those constants that rest on integrals, and whose rounding is settled by integrals in doubles."""
+    """Round those constants that depend on integrals and whose digits quadrature in doubles can settle."""
     context = _context(digits)
     found: dict[sp.Expr, sp.Expr] = {}
     open_ = [x for x in dict.fromkeys(constants) if compiled.has_integrals((x,))]
@@ -68,7 +68,7 @@ def _context(digits: int) -> decimal.Context:
 
 
 def _rounded(value: Any, context: decimal.Context) -> decimal.Decimal:
-    """With all its digits, though the last be zeros."""
+    """Round to the context's precision, keeping any zeros at the end."""
     number = context.create_decimal(mp.nstr(value, context.prec + _GUARD))
     last = decimal.Decimal(1).scaleb(number.adjusted() - context.prec + 1)
     return number.quantize(last, context=context) if number and number.is_finite() else number
@@ -84,7 +84,7 @@ def _figure(number: decimal.Decimal) -> sp.Expr:
 
 
 class Decimals:
-    """Folds the constants of formulas. ``meanings`` leads from their labels to what those name.
+    """Folds the constants of formulas into decimals. ``meanings`` maps each label to the quantity that it names.
 
     Examples
     --------
@@ -98,12 +98,12 @@ class Decimals:
         self._constants = {name: meaning for name, meaning in meanings.items() if not meaning.free_symbols}
 
     def collapsed(self, x: sp.Expr) -> sp.Expr:
-        """A formula without labels, less the abbreviations that are a constant times a product of parameters."""
+        """Write out each abbreviation that is only a constant times a product of parameters."""
         found = {call: self._as_product(call) for call in within([x], Named) if call.free_symbols}
         return x.xreplace({call: product[0] * product[1] for call, product in found.items() if product})
 
     def _product_of(self, x: sp.Expr) -> tuple[sp.Expr, sp.Expr] | None:
-        """The constant and the product, if it has that form. The constant of an abbreviation is one too."""
+        """Split an expression into a constant and a product of parameters, or return None if it has no such form."""
         if x.is_Symbol:
             return sp.S.One, x
         if not x.free_symbols:
@@ -130,18 +130,21 @@ class Decimals:
         return not x.is_Rational and (self._is_constant(x) or any(map(self._is_irrational, x.args)))
 
     def folded(self, x: sp.Expr) -> sp.Expr:
-        """The shorter of two forms: the sums that hold constants multiplied out, or each left in its brackets."""
+        """Fold the constants.
+
+        A sum that holds constants is multiplied out or left in brackets, whichever is shorter.
+        """
         if x.is_Add or self._is_constant(x):
             return self._sum(x)
         constant, factors = self._split(x)
         sums = [factor for factor in factors if factor.is_Add and self._is_irrational(factor)]
         if not sums:
-            return _product([*self._figures([constant]), *map(self._inside, factors)])
+            return unsorted_product([*self._figures([constant]), *map(self._inside, factors)])
         factors.remove(sums[0])
         total = self._sum(sums[0], constant)
         if factors and total.is_Add and ordered_terms(total)[0].could_extract_minus_sign():
-            total = _product([sp.S.NegativeOne, unsorted(sp.Add, [-term for term in total.args])])
-        return _product([*map(self._inside, factors), total])
+            total = unsorted_product([sp.S.NegativeOne, unsorted(sp.Add, [-term for term in total.args])])
+        return unsorted_product([*map(self._inside, factors), total])
 
     def _split(self, x: sp.Expr) -> tuple[sp.Expr, list[sp.Expr]]:
         constants, others = sp.sift(sp.Mul.make_args(x), self._is_constant, binary=True)
@@ -152,7 +155,7 @@ class Decimals:
         return figures([x.xreplace(named) for x in constants], self._digits)
 
     def _inside(self, factor: sp.Expr) -> sp.Expr:
-        """A power or a call. Its arguments stay exact if they hold nothing but fractions, as that of phi(delta/2)."""
+        """Fold inside a power or a call. An argument with only rational constants, as in phi(delta/2), stays exact."""
         if not self._is_irrational(factor):
             return factor
         if factor.is_Add:
@@ -164,17 +167,17 @@ class Decimals:
         terms = min((form for form in forms if form is not None), key=self._length)
         constants = [scale * sp.Add(*each) for each in terms.values()]
         if len(terms) == len(sp.Add.make_args(total)) and any(map(self._has_open_sum, terms)):
-            parts = [self.folded(_product([c, rest])) for c, rest in zip(constants, terms, strict=True)]
+            parts = [self.folded(unsorted_product([c, rest])) for c, rest in zip(constants, terms, strict=True)]
         else:
             pairs = zip(self._figures(constants), terms, strict=True)
-            parts = [_product([c, *map(self._inside, self._split(rest)[1])]) for c, rest in pairs if c != 0]
+            parts = [unsorted_product([c, *map(self._inside, self._split(rest)[1])]) for c, rest in pairs if c != 0]
         return unsorted(sp.Add, [term for part in parts for term in sp.Add.make_args(part)])
 
     def _has_open_sum(self, product: sp.Expr) -> bool:
         return any(factor.is_Add and self._is_irrational(factor) for factor in sp.Mul.make_args(product))
 
     def _length(self, terms: _Terms) -> int:
-        """With each constant counted as one decimal."""
+        """Estimate the printed length of the terms, counting each constant as one decimal."""
 
         def of(x: sp.Expr) -> int:
             if self._is_constant(x) and not x.is_Rational:
@@ -184,7 +187,10 @@ class Decimals:
         return sum(of(rest) + (self._digits + 4) * (not self._has_open_sum(rest)) for rest in terms)
 
     def _terms(self, x: sp.Expr, *, deep: bool) -> _Terms | None:
-        """None where multiplying out would give too many."""
+        """Group a sum's constants by what they multiply.
+
+        ``deep`` multiplies out, and gives None if that is too long.
+        """
         found: _Terms = {}
         for term in sp.Add.make_args(x):
             constant, factors = self._split(term)
@@ -203,10 +209,3 @@ class Decimals:
                 number, others = self._split(rest)
                 found.setdefault(sp.Mul(*others), []).append(c * number)
         return {rest: found[rest] for rest in sorted(found, key=sp.default_sort_key)}
-
-
-def _product(factors: Sequence[sp.Expr]) -> sp.Expr:
-    """As it stands, with any whole number in front."""
-    numbers, others = sp.sift([x for f in factors for x in sp.Mul.make_args(f)], lambda x: x.is_Rational, binary=True)
-    number = sp.Mul(*numbers)
-    return unsorted(sp.Mul, [number] * (number != 1) + others) if number else number

@@ -4,7 +4,7 @@ import json
 import re
 import textwrap
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, Protocol
 
 import sympy as sp
 
@@ -26,7 +26,7 @@ _MOST_DEFINITIONS = 40
 
 
 def known_language(language: str) -> str:
-    """The language in lower case."""
+    """Return the name of a language in lower case, or refuse it if nothing can be written in it."""
     if str(language).lower() not in LANGUAGES:
         raise InputError(f"Code cannot be written in {language!r}; choose from {', '.join(LANGUAGES)}.")
     return language.lower()
@@ -36,8 +36,27 @@ def as_json(content: Mapping[str, Any]) -> str:
     return json.dumps({"format_version": FORMAT_VERSION, **content}, indent=2) + "\n"
 
 
+class Document(Protocol):
+    """A result that has a LaTeX and a JSON form."""
+
+    def latex(self) -> str: ...
+    def to_dict(self) -> dict[str, Any]: ...
+
+
+def document(result: Document, language: str) -> str | None:
+    """Return the result's file in "latex" or "json", or None for a programming language."""
+    if language == "latex":
+        return result.latex() + "\n"
+    return as_json(result.to_dict()) if language == "json" else None
+
+
+def hides_a_call_in_r(name: str, source: str) -> bool:
+    """Say whether an R function would hide one that its own body calls. R has no list of taken names to consult."""
+    return bool(re.search(rf"^ [^#\n]*((?<![\w.]){name}\(|do\.call\({name},)", source, re.MULTILINE))
+
+
 def emit(language: str, name: str, arguments: Sequence[sp.Symbol], expression: sp.Expr, header: Sequence[str]) -> str:
-    """The function ``name(*arguments) = expression``, self-contained, under a comment that starts with ``header``."""
+    """Return self-contained source for ``name(*arguments) = expression``, with ``header`` in its top comment."""
     language, notation = known_language(language), Notation([expression], [*arguments, sp.Symbol(str(name))])
     if missing := sorted(symbol.name for symbol in expression.free_symbols - set(arguments)):
         raise InputError(f"The formula depends on {', '.join(missing)}; list each among the arguments.")
@@ -77,8 +96,7 @@ def emit(language: str, name: str, arguments: Sequence[sp.Symbol], expression: s
     if any(entry.law for entry in notation.entries):
         lines.append("An integral or sum that diverges, or does not settle, gives NaN.")
     source = emitter.source(comment(lines))
-    # R has no list of taken names, but a function must not hide one that its own body calls.
-    if language == "r" and re.search(rf"^ [^#\n]*((?<![\w.]){name}\(|do\.call\({name},)", source, re.MULTILINE):
+    if language == "r" and hides_a_call_in_r(name, source):
         raise InputError(refusal)
     return source
 
@@ -92,7 +110,7 @@ def _definitions(notation: Notation) -> list[str]:
 
 
 def comment(lines: Sequence[str]) -> list[str]:
-    """Short lines of printable ASCII, none of which ends in a backslash."""
+    """Fold text into short lines that are safe in a comment: printable ASCII, with no backslash at the end."""
     plain = (re.sub(r"[^ -~]", lambda found: ascii(found[0])[1:-1], line) for line in lines)
     folded = (part for line in plain for part in textwrap.wrap(line, 110, subsequent_indent="    ") or [""])
     return [line + "." * line.endswith("\\") for line in folded]

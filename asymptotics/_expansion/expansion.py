@@ -14,11 +14,12 @@ import sympy as sp
 from asymptotics._algebra import named, symbols
 from asymptotics._algebra.design import RowMean
 from asymptotics._algebra.held import substituted
-from asymptotics._algebra.parser import exact_number, parse, suggestion
+from asymptotics._algebra.parser import exact_number, parse
+from asymptotics._algebra.spelling import suggestion
 from asymptotics._algebra.tidy import tidied
 from asymptotics._codegen import compiled, guarded, pointwise
 from asymptotics._expansion.composed import Bare, Composed, Part, require_free_of, with_values
-from asymptotics._expansion.emit import as_json, emit, known_language
+from asymptotics._expansion.emit import document, emit, known_language
 from asymptotics._expansion.notation import Notation, notation_of
 from asymptotics._expansion.printed import Printed
 from asymptotics._expansion.subject import Subject
@@ -34,9 +35,13 @@ _ROUNDING, _ROUNDING_OF_INTEGRALS = 1e-15, 1e-11
 @dataclass(frozen=True, repr=False)
 @methods_in_turn
 class Expansion:
-    """c0 + c1/n + ... + ck/n^k + O(n^-(k+1)), with exact SymPy coefficients.
+    """The series c0 + c1/n + ... + ck/n^k + O(n^-(k+1)), with exact SymPy coefficients.
 
-    Expansions are immutable and picklable. Sums and differences have the lower of the two orders.
+    `mean`, `bias` and the other verbs that derive return one. It can be printed, evaluated, written as `code`, and
+    passed to `check`.
+
+    Expansions are immutable and picklable. They can be multiplied by constants, and added or subtracted, which gives
+    the lower of the two orders.
 
     Attributes
     ----------
@@ -50,6 +55,17 @@ class Expansion:
         The values that `subs` has put for parameters of the subject.
     of_error_rate
         Whether delta is the distance between two classes, which is typeset as Δ.
+
+    Examples
+    --------
+    This is the bias of the estimate of an exponential law's rate. Its exact value is r/(n - 1).
+
+    >>> from asymptotics import MLE, bias
+    >>> b = bias(MLE("log(r) - r*x", support=(0, "oo"), positive="r").of("r"))
+    >>> b.expr
+    r/n + r/n**2
+    >>> round(b.evaluate(n=20, r=2).value, 4)
+    0.105
     """
 
     terms: tuple[sp.Expr, ...]
@@ -81,6 +97,7 @@ class Expansion:
 
     @property
     def title(self) -> str:
+        """The name of the quantity, such as ``bias(plugin)``."""
         return self._subject.title
 
     @property
@@ -89,7 +106,7 @@ class Expansion:
         return with_values(self._subject.describe(), self.fixed)
 
     def coefficient(self, k: int) -> sp.Expr:
-        """The coefficient of n^-k."""
+        """Return the coefficient of n^-k, as a SymPy expression. A k beyond the `order` is refused."""
         if not isinstance(k, Integral) or not 0 <= k <= self.order:
             raise InputError(
                 f"This expansion has coefficients 0 to {self.order}, not {k!r}; derive it to a higher order."
@@ -102,7 +119,7 @@ class Expansion:
         return sp.Add(*(term / symbols.n**k for k, term in enumerate(self.terms)))
 
     def truncate(self, order: int) -> Expansion:
-        """The same expansion through a lower order."""
+        """Return the same expansion without the terms beyond n^-order."""
         self.coefficient(order)
         return replace(self, terms=self.terms[: order + 1])
 
@@ -176,9 +193,17 @@ class Expansion:
         return parse(value, own | known, new_symbol=lambda name: sp.Symbol(name, real=True))
 
     def subs(self, values: Mapping[Any, Any] | Any = (), new: Any = None, /, **keywords: Any) -> Expansion:
-        """Put numbers or expressions for parameters, matched by name, or a·n + b for n.
+        """Return the expansion with numbers or expressions put for parameters, or with a·n + b put for n.
 
-        >>> b.subs(p=1); b.subs({"delta": 2}); b.subs(n="n - 1")  # doctest: +SKIP
+        Parameters are matched by name. They may be given as keywords, as a mapping, or as ``subs(old, new)``. After a
+        change of n the series is expanded again in 1/n.
+
+        Examples
+        --------
+        >>> from asymptotics import MLE, bias
+        >>> b = bias(MLE("log(r) - r*x", support=(0, "oo"), positive="r").of("r"))
+        >>> b.subs(r=2).terms, b.subs(n="n + 1").terms
+        ((0, 2, 2), (0, r, 0))
         """
         if new is None and isinstance(values, str | sp.Expr):
             raise InputError(f"subs needs a value for {values}, as in subs({values}=2).")
@@ -219,7 +244,7 @@ class Expansion:
         return known[name]
 
     def point(self, values: Mapping[str, Any]) -> dict[sp.Symbol, sp.Rational]:
-        """Exact, validated values for the parameters, with those that `subs` fixed."""
+        """Validate values for the parameters, and return them as rationals by symbol, with those that `subs` fixed."""
         point = {self._parameter(name): exact_number(value, name) for name, value in symbols.by_name(values).items()}
         if missing := [symbol.name for symbol in self.parameters if symbol not in point]:
             raise InputError(f"A value is needed for {' and '.join(missing)}; give {missing[0]}=... as well.")
@@ -228,7 +253,10 @@ class Expansion:
         return whole
 
     def coefficients(self, **values: Any) -> list[float]:
-        """[c0, c1, ...] as floats, computed with as many digits as cancellation calls for."""
+        """Return [c0, c1, ...] as floats, at the values of the parameters that are given by name.
+
+        They are computed with as many digits as their cancellation calls for.
+        """
         self.point(values := symbols.by_name(values))
         point = {s: exact_number(values[s.name], s.name) for s in self.parameters}
         if not all(map(math.isfinite, numbers := pointwise.values(self.terms, point))):
@@ -252,7 +280,10 @@ class Expansion:
         return ""
 
     def evaluate(self, *, n: Any, **values: Any) -> SeriesValue:
-        """The truncated series at a point, with an estimate of its distance from the quantity at that n.
+        """Return the truncated series at the sample size n and the values of the parameters that are given by name.
+
+        The result has the sum as ``value`` and its parts as ``terms``. Its ``error`` estimates the distance from the
+        exact quantity at that n. It is a heuristic, based on the sizes of the terms, and not a bound.
 
         Raises
         ------
@@ -262,7 +293,7 @@ class Expansion:
         return self.judged(n, values, ahead=2)
 
     def judged(self, n: Any, values: dict[str, Any], *, ahead: int) -> SeriesValue:
-        """`evaluate`, deriving at most ``ahead`` further terms to judge the error by."""
+        """Do what `evaluate` does, deriving at most ``ahead`` further terms to judge the error by."""
         if np.ndim(n):
             raise InputError("evaluate takes one point; use lambdify for arrays.")
         size = exact_number(n, "n")
@@ -297,7 +328,7 @@ class Expansion:
         return (symbols.n, *arguments), self.expr.xreplace(self._in_sizes)
 
     def lambdify(self, modules: compiled.Backend = "numpy") -> Callable[..., Any]:
-        """The truncated series as a function of n and the parameters, in that order or by name.
+        """Return the truncated series as a Python function of n and the parameters, in that order or by name.
 
         It broadcasts over arrays, and is right to six digits with "numpy" and to the working precision with "mpmath".
         Points at which terms cancel are computed with more digits. Unlike `evaluate`, it does not judge the point.
@@ -334,21 +365,20 @@ class Expansion:
         return self.printed().latex()
 
     def code(self, language: str, *, name: str = "f") -> str:
-        """The truncated series in "python", "r" or "c", as a self-contained ``name(n, ...)``, or as "latex" or "json".
+        """Return the truncated series as a self-contained function ``name(n, ...)`` in "python", "r" or "c".
+
+        The languages "latex" and "json" give the formulas instead.
 
         The function is right to six digits or gives NaN. Like `lambdify`, it does not judge the point.
         """
-        language = known_language(language)
-        if language == "latex":
-            return self.latex() + "\n"
-        if language == "json":
-            return as_json(self.to_dict())
+        if written := document(self, language := known_language(language)):
+            return written
         header = [f"{self.title}, to order {self.order} in 1/n: the remainder is O({power_text(self.remainder)})."]
         header += [f"Conventions: {settings_text(self.conventions)}."] * bool(self.conventions)
         return emit(language, name, *self._as_function(), header)
 
     def to_dict(self) -> dict[str, Any]:
-        """Plain data, fit for JSON."""
+        """Return the result as plain data that JSON can hold."""
         sheet = self.printed().sheet(with_values=False)
         return {
             "quantity": self.title,

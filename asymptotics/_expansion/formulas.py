@@ -24,13 +24,17 @@ Statement = tuple[str, str, dict[tuple[str, str], sp.Expr]]
 @methods_in_turn
 @dataclass(frozen=True, repr=False)
 class Formulas(ABC):
-    """The terms of ``held`` are the formulas. That expansion only keeps them with their parameters and their range."""
+    """The base of results that are a set of formulas, and no series in 1/n.
+
+    The formulas are stored as the terms of the expansion ``held``, which keeps their parameters and their range with
+    them.
+    """
 
     held: Expansion
 
     @abstractmethod
     def statements(self) -> Sequence[Statement]:
-        """What is printed above the definitions."""
+        """Return the equations that are printed above the definitions."""
 
     @property
     def subject(self) -> Subject:
@@ -52,7 +56,7 @@ class Formulas(ABC):
         return self.held.conventions
 
     def _stem(self, candidates: str) -> str:
-        """The first of these letters that neither the user nor a definition has with a number after it."""
+        """Return the first of these letters that is not yet in use with a number after it."""
         notation = self.held.notation()
         return next(stem for stem in candidates if not notation.has_numbered(stem, labels=True))
 
@@ -80,15 +84,15 @@ class Formulas(ABC):
         return stacked([sheet_latex(self._sheet())])
 
     def display(self) -> str:
-        """`latex` as a display, for use in text."""
+        """Return `latex` as a displayed equation, for use in running text."""
         return displayed([sheet_latex(self._sheet())])
 
     def summary(self, remedy: str = IN_PYTHON) -> str:
-        """The text, with a line for each formula that is longer than a screen, and the ``remedy`` for that."""
+        """Return the text, with each formula longer than a screen left out. ``remedy`` says how to see those."""
         return sheet_text(self._sheet(remedy))
 
     def to_dict(self) -> dict[str, Any]:
-        """Plain data, fit for JSON."""
+        """Return the result as plain data that JSON can hold."""
         sheet = self._sheet()
         return {
             "quantity": self.title,

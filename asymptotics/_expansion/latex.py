@@ -57,7 +57,10 @@ class _Printer(LatexPrinter):
         super().__init__({"mul_symbol": r"\,"} if has_words else {})
 
     def _print(self, expr: Any, **options: Any) -> str:
-        """The constants are caught here, since they print themselves before any method of a printer is tried."""
+        """Print an expression.
+
+        Constants are caught here, as they print themselves before a printer's methods are tried.
+        """
         if expr is sp.pi:
             return self.letters["pi"]
         if expr is sp.E and "e" in self.letters:
@@ -74,7 +77,7 @@ class _Printer(LatexPrinter):
         return f"{{{letter}}}" if letter == ERROR_RATE_LETTERS.get(expr.name) else letter
 
     def _print_Mul(self, expr: sp.Expr) -> str:
-        """A small fraction in front, and after it the long sums, the special functions and the named quantities."""
+        """Put a small fraction in front, and after it the long sums, the special functions and the named quantities."""
         factors = sp.Mul.make_args(expr)
         after = [factor for factor in factors if _stands_apart(factor)]
         front = sp.Mul(*(factor for factor in factors if factor not in after), evaluate=False)
@@ -166,7 +169,7 @@ def _definition(printer: _Printer, entry: Entry) -> Iterator[_Row]:
 
 
 def _lines(rows: Sequence[_Row], notes: Sequence[tuple[str, bool]] = ()) -> list[str]:
-    """Rows and then notes, some of which are small, broken to fit beside the widest left side."""
+    """Set the rows and then the notes, broken to fit beside the widest left side. A note's flag asks for small type."""
     room, lines = max(_PAGE - _MARGIN - max(width(left) for left, _ in rows), _LEAST_ROOM), []
     for left, right in rows:
         first, *rest = broken(right, room)
@@ -236,7 +239,7 @@ def caption_latex(sheet: Sheet) -> tuple[str, str]:
 
 
 def sheet_latex(sheet: Sheet) -> list[str]:
-    """The lines of an alignment."""
+    """Set a sheet as the lines of a LaTeX alignment."""
     (printer, titles, stated), notation, rows = _lettered(sheet), sheet.notation, []
     for series, title in zip(sheet.series, titles, strict=True):
         total = " + ".join(_quotient(term, printer) for term in series.terms)
@@ -253,7 +256,7 @@ def sheet_latex(sheet: Sheet) -> list[str]:
 def entries_latex(
     sheet: Sheet, arranged: Callable[[list[_Row], Callable[[sp.Symbol], str]], list[_Row]], names: Iterable[str]
 ) -> list[str]:
-    """The same for a sheet with no series. ``arranged`` adds rows of its own, in which it may use further ``names``."""
+    """Set a sheet that has only definitions. ``arranged`` adds rows of its own, which may use further ``names``."""
     printer, _, stated = _lettered(sheet, names)
     rows = [row for entry in sheet.entries for row in _definition(printer, entry)]
     return _lines(arranged(rows, printer.doprint), _notes(sheet, stated, printer))
@@ -275,7 +278,7 @@ def stacked(blocks: Sequence[Sequence[str]]) -> str:
 
 
 def displayed(blocks: Sequence[Sequence[str]]) -> str:
-    """The same as a display. No page breaks within ``aligned``, so a tall one is set by ``align*``."""
+    """Set alignments as a displayed equation. No page breaks within ``aligned``, so a tall one uses ``align*``."""
     if sum(map(len, blocks)) <= _LINES_ON_A_PAGE:
         return _within("equation*", stacked(blocks))
     each = (_within("align*", " \\\\\n".join(lines)) for lines in blocks)

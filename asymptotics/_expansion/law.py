@@ -24,7 +24,7 @@ from asymptotics._algebra.named import Integral, Named
 from asymptotics._algebra.parser import exact_number
 from asymptotics._algebra.special import Phi, phi, qnorm
 from asymptotics._algebra.symbols import by_name, n
-from asymptotics._expansion.emit import as_json, emit, known_language
+from asymptotics._expansion.emit import document, emit, known_language
 from asymptotics._expansion.formulas import Formulas, Statement
 from asymptotics._expansion.text import settings_text
 from numeric.errors import InputError, SeriesRangeError
@@ -39,7 +39,7 @@ _LARGEST_TERMS = (0.2, 0.05)
 
 @functools.cache
 def _polynomials() -> tuple[sp.Poly, ...]:
-    """p₁, p₂, q₁ and q₂."""
+    """Derive p₁, p₂, q₁ and q₂ as polynomials in z, with symbols for the four cumulants."""
     (a1, a2, a3, a4), s = _CUMULANTS, sp.Dummy()
     first = a1 * s + a3 * s**3 / 6
     second = a2 * s**2 / 2 + a4 * s**4 / 24 + first**2 / 2
@@ -58,21 +58,36 @@ def _written(cumulants: Sequence[sp.Expr], z: sp.Expr) -> list[sp.Expr]:
 class Edgeworth(Formulas):
     """The law of T = sqrt(n)·(estimate - truth)/sd through 1/n, as `edgeworth` derives it.
 
-    ``held`` has sd² and then the four `cumulants`. ``estimator`` is the name of the estimate.
+    Printing it shows the cumulants of T, Edgeworth's series for its distribution function, and Cornish and Fisher's for
+    its quantiles. `cdf` and `quantile` give numbers, and `code` gives functions to take away.
+
+    Attributes
+    ----------
+    estimator
+        The name of the estimate.
+
+    Examples
+    --------
+    >>> from asymptotics import MLE, edgeworth
+    >>> law = edgeworth(MLE("log(r) - r*x", support=(0, "oo"), positive="r").of("r"))
+    >>> law.variance, law.polynomials[0]
+    (r**2, -2*z**2/3 - 1/3)
+    >>> round(law.cdf(1, n=40, r=2), 2)
+    0.8
     """
 
     estimator: str
 
     @property
     def variance(self) -> sp.Expr:
-        """sd² at the truth: the coefficient of 1/n in the estimator's variance."""
+        """The square of the sd at the truth, which is the coefficient of 1/n in the estimator's variance."""
         first = self.held.terms[0]
         is_abbreviated = isinstance(first, Named) and not isinstance(first.definition, Integral)
         return first.spelled_out() if is_abbreviated else first
 
     @property
     def cumulants(self) -> tuple[sp.Expr, ...]:
-        """a1 to a4, where T has the cumulants a1/sqrt(n), 1 + a2/n, a3/sqrt(n) and a4/n."""
+        """The coefficients (a1, a2, a3, a4), where T has the cumulants a1/sqrt(n), 1 + a2/n, a3/sqrt(n) and a4/n."""
         return self.held.terms[1:]
 
     @property
@@ -82,7 +97,7 @@ class Edgeworth(Formulas):
 
     @property
     def polynomials(self) -> tuple[sp.Expr, ...]:
-        """p1 and p2, where P(T <= z) = Phi(z) + phi(z)·(p1/sqrt(n) + p2/n)."""
+        """The polynomials (p1, p2), where P(T <= z) = Phi(z) + phi(z)·(p1/sqrt(n) + p2/n)."""
         return tuple(_written(self.cumulants, self.variable)[:2])
 
     def _free(self, *names: str) -> str:
@@ -110,12 +125,15 @@ class Edgeworth(Formulas):
         ]
 
     def at(self, **values: Any) -> list[Polynomial]:
-        """p1, p2, q1 and q2 at a point, as NumPy polynomials."""
+        """Return p1, p2, q1 and q2 at the given values of the parameters, as NumPy polynomials in z.
+
+        The first two are the `polynomials`. The quantile of T at the level Phi(z) is z + q1/sqrt(n) + q2/n.
+        """
         cumulants = dict(zip(_CUMULANTS, self.held.coefficients(**values)[1:], strict=True))
         return [Polynomial([float(c.xreplace(cumulants)) for c in x.all_coeffs()[::-1]]) for x in _polynomials()]
 
     def _terms(self, size: Any, values: dict[str, Any]) -> tuple[list[Polynomial], str]:
-        """The four polynomials over their powers of n, and the point in words."""
+        """Return the four polynomials over their powers of n, and the point in words. Refuse too small an n."""
         count, where = exact_number(size, "n"), settings_text({"n": size, **values})
         if not count.is_Integer or count < 1:
             raise InputError(f"n must be a whole number of at least 1, not {size}.")
@@ -130,7 +148,9 @@ class Edgeworth(Formulas):
         return terms, where
 
     def cdf(self, x: Any, /, *, n: Any, **values: Any) -> Any:
-        """P(T <= x) with an error of order n^(-3/2), for a number or an array.
+        """Return P(T <= x) at the sample size n and the given values of the parameters.
+
+        ``x`` is a number or an array. The error is of order n^(-3/2).
 
         Raises
         ------
@@ -157,7 +177,9 @@ class Edgeworth(Formulas):
         return _like(below(points.clip(_GRID[0], _GRID[-1])))
 
     def quantile(self, q: Any, /, *, n: Any, **values: Any) -> Any:
-        """The value that T stays below with probability q, with an error of order n^(-3/2), for a number or an array.
+        """Return the value that T stays below with probability q, at the sample size n and the given parameters.
+
+        ``q`` is a number or an array. The error is of order n^(-3/2).
 
         Raises
         ------
@@ -181,13 +203,15 @@ class Edgeworth(Formulas):
         return _like(z + first(z) + second(z))
 
     def code(self, language: str, *, name: str = "f") -> str:
-        """``name_cdf(z, n, ...)`` and ``name_quantile(q, n, ...)`` in "python", "r" or "c"; or "latex" or "json".
+        """Return source for ``name_cdf(z, n, ...)`` and ``name_quantile(q, n, ...)`` in "python", "r" or "c".
+
+        The languages "latex" and "json" give the formulas instead.
 
         Each is right to six digits or gives NaN, as it does at an argument where the series falls or leaves [0, 1].
         Unlike `cdf` and `quantile`, they do not judge the size of the terms.
         """
-        if (language := known_language(language)) in ("latex", "json"):
-            return self.latex() + "\n" if language == "latex" else as_json(self.to_dict())
+        if written := document(self, language := known_language(language)):
+            return written
         z, level = self.variable, sp.Symbol(self._free("q", "level"), positive=True)
         p1, p2, q1, q2 = _written(self.cumulants, z)
         added, moved = p1 / sp.sqrt(n) + p2 / n, z + q1 / sp.sqrt(n) + q2 / n
@@ -215,7 +239,7 @@ class Edgeworth(Formulas):
 
 
 def _unless_negative(*values: sp.Expr) -> sp.Expr:
-    """Zero, or no real number if any of the values is negative."""
+    """Return an expression that is zero, but computes to NaN where any of the values is negative."""
     return sp.Add(*(sp.sqrt(sp.Min(x, 0, evaluate=False), evaluate=False) for x in values))
 
 

@@ -33,7 +33,7 @@ _ACCENTED |= set("ßÆæŒœØøŁłı")
 
 
 def words(content: str, *, trim: bool = True) -> str:
-    """Any text, on one line, for use in math mode. It stays text in LaTeX, MathJax and KaTeX alike."""
+    """Set any text on one line, for use in math mode. It stays text in LaTeX, MathJax and KaTeX alike."""
     line = re.sub(r"\s+", " ", content)
     return _verbatim(unicodedata.normalize("NFC", line.strip() if trim else line))
 
@@ -109,5 +109,5 @@ def _word(letters: str) -> str:
 
 
 def _look(letter: str) -> str:
-    """What a reader can tell of a letter. Upright and slanted capitals are too alike to count as different."""
+    """Reduce a letter to what a reader can tell apart. Upright and slanted capitals count as the same."""
     return re.sub(r"\\mathrm|[{} ]", "", letter)

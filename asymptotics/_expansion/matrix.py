@@ -25,7 +25,10 @@ _ROWWISE = ("i", "x", "w", "u", "h", "a", "d", "v", "g")
 
 
 class MatrixFormula:
-    """``local`` has the predictor and then the common parameters. The other arguments are as in the family's `Weights`.
+    """The formula for the bias, ready to print.
+
+    ``local`` has the predictor and then the common parameters. The other arguments are those of `Weights`, in the
+    family of likelihoods.
 
     ``rows`` maps "w", "a", "d", "u" and "v" to their entries, by the indices of the common parameters. The last two
     also hold the symbols in ``shared``, which maps "h", "g" and "V" likewise.
@@ -69,14 +72,14 @@ class MatrixFormula:
         }
 
     def _symbol(self, stem: str, *indices: int) -> sp.Symbol:
-        """A single common parameter needs no index."""
+        """Return the symbol of an entry. Where there is one common parameter, it needs no index."""
         row = [self._letters["i"]] * (stem != "V")
         parts = [self._letters.get(stem, stem), *row, *map(str, indices * (len(self.common) > 1))]
         return sp.Symbol("_".join(parts), real=True)
 
     @functools.cached_property
     def _sheet(self) -> tuple[Sheet, int]:
-        """The entries, the first so many of which are the rows' own."""
+        """The sheet of definitions, and the number of them, at its start, that are the weights of a row."""
         own = {self._symbol(stem, *key): x for stem, entries in self.rows.items() for key, x in entries.items()}
         eta = sp.Symbol(f"{self.eta}_{self._letters['i']}", **self.eta.assumptions0)
         chance = self._symbol("pi")
@@ -150,7 +153,7 @@ class MatrixFormula:
 
 
 def _free_letters(names: Sequence[str]) -> dict[str, str]:
-    """Our letters, each of which gives way to a user's symbol or a named quantity."""
+    """Map each of our letters to itself, or to a spare one if a user's symbol or a named quantity has taken it."""
     greek = {"β": "beta", "θ": "theta"}
     users = {greek.get(stem := name.split("_")[0], stem) for name in names}
     taken, letters = users | {*_WHOLE, *_ROWWISE, *"nefcloEINOS"}, {}
@@ -163,7 +166,7 @@ def _free_letters(names: Sequence[str]) -> dict[str, str]:
 
 
 def _in_chance(formulas: list[sp.Expr], eta: sp.Symbol, chance: sp.Symbol) -> list[sp.Expr] | None:
-    """The formulas in the probability whose log odds are the predictor, if that is all they need and is shorter."""
+    """Rewrite the formulas in the probability 1/(1 + exp(-eta)), or return None if that does not shorten them."""
     if within(formulas, Named):
         return None
     odds = chance / (1 - chance)

@@ -1,11 +1,10 @@
 """A `MatrixFormula` as a function of the design, in Python or R. Each weight is a function of its own beneath it."""
 
-import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from asymptotics._codegen.identifiers import identifier, is_free, is_free_for_function
-from asymptotics._expansion.emit import comment, emit
+from asymptotics._expansion.emit import comment, emit, hides_a_call_in_r
 from asymptotics._expansion.matrix import MatrixFormula
 from numeric.errors import InputError
 
@@ -53,7 +52,7 @@ _R = {
 
 
 def matrix_code(formula: MatrixFormula, language: str, name: str) -> str:
-    """``name(design, beta, ...)``, which returns the bias of each coefficient and then of each common parameter."""
+    """Write ``name(design, beta, ...)``, which gives the bias of each coefficient and then of each common parameter."""
     is_r = language == "r"
     templates, own, total = (_R, ".", "sum") if is_r else (_PYTHON, "_", "np.sum")
     refusal = InputError(f"{name!r} cannot name a function here; choose a plain name, such as 'f'.")
@@ -92,7 +91,7 @@ def matrix_code(formula: MatrixFormula, language: str, name: str) -> str:
     source = "\n\n\n".join(
         dict.fromkeys([*blocks, *(x.rstrip() for helper in helpers for x in helper.split("\n\n\n"))])
     )
-    if is_r and re.search(rf"^ [^#\n]*((?<![\w.]){name}\(|do\.call\({name},)", source, re.MULTILINE):
+    if is_r and hides_a_call_in_r(name, source):
         raise refusal
     return source + "\n"
 

@@ -25,7 +25,7 @@ IN_PYTHON = "print() or .latex() gives it whole"
 
 
 class _Expansion(Protocol):
-    """What is read of an `Expansion`, whose own file needs this one."""
+    """The parts of an `Expansion` that printing reads. The class itself cannot be imported, as it imports this file."""
 
     @property
     def terms(self) -> tuple[sp.Expr, ...]: ...
@@ -86,7 +86,7 @@ class Printed:
         return [put(x, one.fixed) for one in self._each if one.subject for x in one.subject.positives()]
 
     def sheet(self, remedy: str | None = None, *, with_values: bool = True) -> Sheet:
-        """What is printed. Given a ``remedy`` to print with it, a coefficient longer than a screen is summarised."""
+        """Return what is to be printed. With a ``remedy``, a coefficient longer than a screen is left out."""
         notation = self._notation()
         values, entries = shown(notation, self._positives, digits=self._digits, briefly=bool(remedy))
         rest, series = iter(values), []
@@ -105,7 +105,7 @@ class Printed:
         )
 
     def _name(self, places: tuple[int, ...], notation: Notation) -> tuple[str, str]:
-        """c1 for that of 1/n. In the class sizes, each order has a letter: b13 for that of 1/(n1 n)."""
+        """Name a coefficient: c1 multiplies 1/n. In the class sizes each order has a letter, so b13 is over n1·n."""
         if not (self._class_sizes and places):
             return "c", f"[{len(places)}]" if notation.has_numbered("c") else str(len(places))
         stems = [stem for stem in "abeghqrsuvxyz" if not notation.has_numbered(stem, labels=True)]
@@ -121,15 +121,15 @@ class Printed:
         return stacked([sheet_latex(one.sheet()) for one in self._apart()])
 
     def display(self) -> str:
-        """`latex` as a display, for use in text. If it is too tall for a page, it is one that pages may break in."""
+        """Return `latex` as a displayed equation, for use in running text. A tall one may break across pages."""
         return displayed([sheet_latex(one.sheet()) for one in self._apart()])
 
     def summary(self, remedy: str = IN_PYTHON) -> str:
-        """The text, with a line for each coefficient that is longer than a screen, and the ``remedy`` for that."""
+        """Return the text, with each coefficient longer than a screen left out. ``remedy`` says how to see those."""
         return sheet_text(self.sheet(remedy))
 
     def to_dict(self) -> dict[str, Any]:
-        """Plain data, fit for JSON. The terms of several series follow one another."""
+        """Return the result as plain data that JSON can hold. The terms of several series follow one another."""
         sheet = self.sheet()
         terms = [
             {"quantity": one.title, "name": term.name, "divisor": divisor_text(term), "coefficient": text(term.value)}
@@ -153,7 +153,7 @@ class Printed:
 
 
 def _share(expansion: _Expansion) -> sp.Symbol:
-    """The symbol for n1/n."""
+    """Return the symbol that stands for n1/n, or refuse a series that cannot be written in the class sizes."""
     stated, symbols = expansion.conventions, {symbol.name: symbol for symbol in expansion.parameters}
     if not expansion.of_error_rate:
         raise UnsupportedError("Only an error rate has two class sizes; print this series in 1/n.")

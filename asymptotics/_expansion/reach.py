@@ -24,7 +24,7 @@ _BEYOND = 4.0
 
 @dataclass(frozen=True)
 class Spread:
-    """A random argument lies about ``centre``, and E (x - centre)^power = radius^power."""
+    """How far a random argument x strays from ``centre``: E (x - centre)^power = radius^power."""
 
     centre: float
     radius: float
@@ -33,7 +33,10 @@ class Spread:
 
 @dataclass(frozen=True)
 class Branch:
-    """Where ``test`` is negative the formula is ``beyond``, and not ``expanded``."""
+    """One kink.
+
+    The series is that of the formula ``expanded``, but where ``test`` is negative the formula is ``beyond``.
+    """
 
     test: sp.Expr
     expanded: sp.Expr
@@ -41,7 +44,7 @@ class Branch:
 
 
 def branches(formula: sp.Expr, at_limit: Callable[[sp.Expr], sp.Expr]) -> tuple[Branch, ...]:
-    """Each choice that `with_steps` makes by a sign at the limit point, with what the other sign would give."""
+    """List the kinks at which `with_steps` picks a side by the sign at the limit point, each with its other side."""
     limits: dict[sp.Expr, sp.Expr] = {}
     expanded = with_steps(formula, lambda x: limits.setdefault(x, at_limit(x)))
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from asymptotics._codegen.identifiers import identifier
-from asymptotics._expansion.emit import as_json, known_language
+from asymptotics._expansion.emit import document, known_language
 from asymptotics._expansion.expansion import Expansion
 from asymptotics._expansion.printed import Printed
 from asymptotics._expansion.truncation import SeriesValue
@@ -14,7 +14,9 @@ from numeric.precision import methods_in_turn
 
 @methods_in_turn
 class Expansions(Mapping[str, Expansion]):
-    """An `Expansion` for each name. They print together, over one list of definitions.
+    """A mapping from names to expansions, such as the bias of each parameter of a fit.
+
+    They print together, over one list of definitions.
 
     Examples
     --------
@@ -44,15 +46,15 @@ class Expansions(Mapping[str, Expansion]):
         return tuple(dict.fromkeys(symbol for each in self.values() for symbol in each.parameters))
 
     def subs(self, *args: Any, **keywords: Any) -> "Expansions":
-        """`Expansion.subs` for each."""
+        """Put numbers or expressions for parameters in every series, as `Expansion.subs` does in one."""
         return Expansions({name: each.subs(*args, **keywords) for name, each in self.items()})
 
     def coefficients(self, **values: Any) -> dict[str, list[float]]:
-        """`Expansion.coefficients` of each."""
+        """Return each series' coefficients at a point as floats, by name. See `Expansion.coefficients`."""
         return {name: each.coefficients(**values) for name, each in self.items()}
 
     def evaluate(self, *, n: Any, **values: Any) -> dict[str, SeriesValue]:
-        """`Expansion.evaluate` of each."""
+        """Return each series' value at a point with its error, by name. See `Expansion.evaluate`."""
         found = {}
         for name, each in self.items():
             try:
@@ -63,23 +65,26 @@ class Expansions(Mapping[str, Expansion]):
         return found
 
     def printed(self, *, digits: int | None = None, class_sizes: bool = False) -> Printed:
-        """`Expansion.printed` for all of them."""
+        """Return all the series in another printed form. The options are those of `Expansion.printed`."""
         return Printed(list(self.values()), digits=digits, class_sizes=class_sizes)
 
     def latex(self) -> str:
-        """Each one's `Expansion.latex`, stacked in a ``gathered`` block."""
+        """Return the LaTeX of all the series, stacked in a ``gathered`` block for use in math mode."""
         return self.printed().latex()
 
     def code(self, language: str, *, name: str = "f") -> str:
-        """One file with a function for each, as in `Expansion.code`. That for k is called ``f_k``."""
-        if (language := known_language(language)) in ("latex", "json"):
-            return self.latex() + "\n" if language == "latex" else as_json(self.to_dict())
+        """Return one source file with a function for each series, as in `Expansion.code`.
+
+        With the default ``name``, the function for a parameter k is called ``f_k``.
+        """
+        if written := document(self, language := known_language(language)):
+            return written
         return "\n".join(
             each.code(language, name=identifier(f"{name}_{key}", str.isascii)) for key, each in self.items()
         )
 
     def to_dict(self) -> dict[str, Any]:
-        """Plain data, fit for JSON."""
+        """Return the result as plain data that JSON can hold."""
         return {"expansions": {name: each.to_dict() for name, each in self.items()}}
 
     def __str__(self) -> str:

@@ -10,7 +10,10 @@ from asymptotics._expansion.notation import Entry, Notation
 
 @dataclass(frozen=True)
 class Term:
-    """The coefficient called ``stem`` and ``index``, over the product of ``sizes``. A text stands for a long value."""
+    """One printed coefficient, named ``stem`` with an ``index``, and divided by the product of ``sizes``.
+
+    A ``value`` that is text stands for a formula too long to show.
+    """
 
     stem: str
     index: str

@@ -20,7 +20,9 @@ _DIGITS_OF_VALUES = 7
 def shown(
     notation: Notation, positives: Callable[[], Sequence[sp.Expr]], *, digits: int | None = None, briefly: bool = False
 ) -> tuple[list[sp.Expr | str], list[Entry]]:
-    """The notation's expressions and definitions. ``briefly`` puts a few words for each that is longer than a screen.
+    """Return the notation's expressions and the definitions that they need, ready to print.
+
+    With ``briefly``, a few words stand for each expression that is longer than a screen.
 
     ``positives`` gives what is positive over the parameters' ranges, and ``digits`` asks for decimals.
     """
@@ -66,12 +68,12 @@ def with_numbers(
 
 
 def remark(coefficients: Iterable[tuple[str, sp.Expr | str]], remedy: str | None) -> str:
-    """What is said of those of the named coefficients that were summarised, if any were."""
+    """Return the sentence that names the coefficients that were left out as too long, or "" if none was."""
     long = list(dict.fromkeys(name for name, value in coefficients if isinstance(value, str)))
     return f"What is longer than a screen is left out ({', '.join(long)}); {remedy}." * bool(long)
 
 
 def _lines(notation: Notation, x: sp.Expr) -> int:
-    """About how many lines of a screen it fills, with its definitions and the words around each."""
+    """Estimate how many lines of a screen a formula fills, with its definitions."""
     lengths = [length(x), *(length(entry.value) + 40 * bool(entry.law) for entry in notation.needed([x]))]
     return sum(math.ceil((size + 8) / _SCREEN_COLUMNS) for size in lengths)

@@ -54,7 +54,7 @@ class Signs:
         return signs.pop() if len(signs) == 1 else 0
 
     def _points_of(self, symbols: tuple[sp.Symbol, ...], steps: tuple[float, ...]) -> list[list[float]]:
-        """Points at which each symbol runs through its values, in an order of its own."""
+        """Choose points inside the ranges. Each symbol runs through its values in a random order of its own."""
         names = {symbol.name for symbol in symbols}
         joint = [x for x in self._positives() if len(own := _names(x)) > 1 and own & names]
         everything = {x.name: x for x in (*sorted(within(joint, sp.Symbol), key=str), *symbols)}
@@ -79,7 +79,7 @@ class Signs:
 
 
 def between(symbol: sp.Symbol, lower: sp.Expr, upper: sp.Expr) -> list[sp.Expr]:
-    """What is positive while a symbol is inside an interval."""
+    """Return the expressions that are positive just where a symbol is inside an interval."""
     return [gap for end, gap in ((lower, symbol - lower), (upper, upper - symbol)) if not sp.S(end).is_infinite]
 
 
@@ -92,7 +92,9 @@ def _holds(positive: sp.Expr, point: Mapping[str, float]) -> bool:
 
 
 def arranged(x: sp.Expr, sign: Callable[[sp.Expr], int]) -> sp.Expr:
-    """A formula to print, and not to compute with. ``sign`` gives that of a sum, or 0.
+    """Choose the signs with which a formula reads best. The result is for printing, and not for computing with.
+
+    ``sign`` gives the sign of a sum, or 0 if it is not known.
 
     Examples
     --------
@@ -123,7 +125,10 @@ def _negated(total: sp.Expr) -> sp.Expr:
 
 
 def _arranged(x: sp.Expr, sign: Callable[[sp.Expr], int], *, leads: bool = False) -> sp.Expr:
-    """A product that ``leads`` is the whole formula, so a minus sign in front of it is worth removing."""
+    """Arrange the signs in each product.
+
+    One that ``leads`` is the whole formula, where a minus in front is worth removing.
+    """
     if x.is_Add:
         terms = [_arranged(term, sign) for term in x.args]
         return x if terms == list(x.args) else unsorted(sp.Add, [t for term in terms for t in sp.Add.make_args(term)])

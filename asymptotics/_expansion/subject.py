@@ -61,7 +61,7 @@ class Subject(ABC):
 
     @property
     def last_order(self) -> int | None:
-        """An order by which the series has ended if its terms then vanish, as that of a polynomial in means does."""
+        """The order by which the series has ended if its terms then vanish, as for a polynomial in means, or None."""
         return None
 
     @property
@@ -74,11 +74,14 @@ class Subject(ABC):
 
     @property
     def in_sizes(self) -> dict[sp.Symbol, sp.Expr]:
-        """Parameters that are ratios of sizes, as those ratios. Functions of n take the sizes in their place."""
+        """The parameters that are ratios of sizes, each with its formula, such as p/n for ``ratio``.
+
+        A function that is made from the series takes those sizes as arguments, in place of the ratio.
+        """
         return {}
 
     def growth(self, point: Point) -> float:
-        """The least that the ratio of successive coefficients should be taken to be, beyond those that are known."""
+        """Return the least ratio of successive coefficients to assume beyond those that are known."""
         return 1.0
 
     def unseen(self, point: Point, terms: Sequence[float]) -> Iterator[Unseen]:
@@ -86,7 +89,10 @@ class Subject(ABC):
         yield from ()
 
     def beyond_zeros(self, point: Point, order: int) -> float:
-        """The error of a series whose corrections through ``order`` are all zero, if anything else shows its size."""
+        """Estimate the error of a series whose corrections through ``order`` are all zero.
+
+        It is infinite if unknown.
+        """
         return math.inf
 
     def remedy(self, point: Point) -> str:
@@ -94,7 +100,7 @@ class Subject(ABC):
         return "raise n"
 
     def error(self, terms: Sequence[float], point: Point, ahead: int) -> float:
-        """How far the sum of ``terms`` may be from the quantity. About ``ahead`` further terms are derived to tell.
+        """Estimate how far the sum of ``terms`` is from the quantity, deriving about ``ahead`` further terms to tell.
 
         Raises `OfNoUse` where that exceeds half the largest correction, or the sum is outside the quantity's range.
         """
@@ -128,7 +134,7 @@ class Subject(ABC):
 def numbers(
     expressions: Sequence[sp.Expr], symbols: Sequence[sp.Symbol], point: Point, digits: int = 11
 ) -> list[float]:
-    """Expressions in ``symbols``, at a point."""
+    """Evaluate expressions in ``symbols`` at a point, to ``digits`` digits. Raises `OfNoUse` if one is not finite."""
     found = pointwise.values(expressions, {s: point[s.name] for s in symbols if s.name in point}, digits)
     if not all(map(math.isfinite, found)):
         raise OfNoUse("a coefficient is not finite", "choose other values")

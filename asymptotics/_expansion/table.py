@@ -44,7 +44,7 @@ class Display:
         return "\n\n".join(filter(None, [*(part.text() for part in self.parts), *own]))
 
     def html(self) -> str:
-        """The two classes tell versions 2 and 3 of MathJax to leave the text alone."""
+        """Return the display as HTML. Its two CSS classes tell versions 2 and 3 of MathJax to leave the text alone."""
         parts = [
             *(part.html() for part in self.parts),
             _paragraph(self.above),
@@ -55,7 +55,7 @@ class Display:
 
 
 def _escaped(text: str) -> str:
-    """A dollar in an element of its own opens no formula, even where a page drops the classes that say so."""
+    """Escape text for HTML. Each dollar gets an element of its own, so that it opens no formula on any page."""
     return html.escape(text).replace("$", "<span>$</span>")
 
 

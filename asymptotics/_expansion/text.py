@@ -26,11 +26,12 @@ class _Printer(StrPrinter):
 
 
 def text(expression: sp.Expr) -> str:
+    """Write a formula as text, with ^ for powers."""
     return str(_Printer().doprint(expression)).replace("**", "^")
 
 
 def power_text(power: sp.Rational) -> str:
-    """A power of 1/n."""
+    """Write n^-power as text."""
     return f"n^-{power}" if power.is_Integer else f"n^(-{power})"
 
 
@@ -66,7 +67,7 @@ def definition_text(entry: Entry) -> str:
 
 
 def values_text(entry: Entry) -> list[str]:
-    """A line with the values of what it defines, if it has any."""
+    """Return a line with the numerical values of what an entry defines, or no line if it has none."""
     return [", ".join(f"{label} = {text(value)}" for label, value in entry.values)] * bool(entry.values)
 
 

@@ -86,7 +86,9 @@ def error_by_spread(variances: Sequence[Sequence[float]], order: int, growth: fl
 
 
 def is_useful(terms: Sequence[float], order: int, error: float) -> bool:
-    """Whether the error is within half the largest correction; where the series has none, of the first left out.
+    """Say whether the error is at most half the largest correction that is kept.
+
+    If all of those are zero, it may be 3/2 of the first correction that is left out.
 
     Two corrections with none known beyond them get a far wider error than three would. If the second is at most a
     quarter of the first, that error may reach the whole of the first. Where there is no correction at all, the error

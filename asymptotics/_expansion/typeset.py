@@ -3,19 +3,16 @@
 from __future__ import annotations
 
 import ast
-import keyword
 import re
 from collections.abc import Collection, Iterator, Mapping
 
-from asymptotics._algebra.parser import TYPOGRAPHY
+from asymptotics._algebra.parser import as_python, as_typed
 from asymptotics._algebra.symbols import canonical
 from asymptotics._expansion.breaking import width
 from asymptotics._expansion.lettering import is_letter, words
 
 _PRIME = "\u02b9"
 """A letter that stands for ' while Python reads a name."""
-_KEYWORD = re.compile(rf"\b({'|'.join(keyword.kwlist)})\b")
-_ESCAPE = "_keyword_"
 _SUM, _PRODUCT, _POWER, _ATOM = range(4)
 _RELATIONS = {ast.Lt: "<", ast.LtE: r"\le", ast.Gt: ">", ast.GtE: r"\ge", ast.Eq: "=", ast.NotEq: r"\ne"}
 _FUNCTIONS = {"Phi": r"\Phi", "Φ": r"\Phi", "phi": r"\varphi", "φ": r"\varphi", "qnorm": r"\Phi^{-1}"}
@@ -30,7 +27,9 @@ _WIDEST_BAR = 8
 
 
 class Sentence:
-    r"""A line of ours, with formulas in it. ``symbols`` are known names, and ``texts`` are the user's own words.
+    r"""A title or a convention, split into prose and formulas.
+
+    ``symbols`` are the names known to be symbols, and ``texts`` are the user's own words, which stay text.
 
     Examples
     --------
@@ -54,7 +53,7 @@ class Sentence:
         """The symbols in its formulas."""
         nodes = [node for part in self._parts if not isinstance(part, str) for node in ast.walk(part)]
         called = {node.func for node in nodes if isinstance(node, ast.Call)}
-        names = (_name(node.id) for node in nodes if isinstance(node, ast.Name) and node not in called)
+        names = (as_typed(node.id) for node in nodes if isinstance(node, ast.Name) and node not in called)
         return set(filter(self._is_symbol, (name.rstrip(_PRIME) for name in names)))
 
     def _is_symbol(self, name: str) -> bool:
@@ -74,11 +73,11 @@ class Sentence:
         yield prose
 
     def _formula(self, source: str) -> ast.expr | None:
-        """None for a word, words with hyphens, and anything else that is no formula."""
+        """Parse text as a formula, or return None for a word, words with hyphens, or anything else that is none."""
         is_words = re.fullmatch(r"[^\W\d][\w'-]+", source)
         if (is_words and not any(self._is_symbol(canonical(x)) for x in re.split("['-]", source)[:1])) or "#" in source:
             return None
-        readable = _KEYWORD.sub(_ESCAPE + r"\1", source.translate(TYPOGRAPHY).replace("'", _PRIME))
+        readable = as_python(source.replace("'", _PRIME))
         try:
             tree = ast.parse(readable, mode="eval").body
             _Setter({}, {}, display=True).set(tree)
@@ -87,7 +86,10 @@ class Sentence:
         return tree
 
     def latex(self, letters: Mapping[str, str], *, display: bool = True, is_title: bool = True) -> str:
-        """Without ``display``, a fraction has a slash. In a title, the outer mean(...) is no sample mean."""
+        """Set the line in LaTeX. Without ``display``, a fraction has a slash.
+
+        In a title, the outer mean(...) is an expectation, and so gets no bar as a sample mean does.
+        """
         setter, found = _Setter(letters, self._texts, display=display), []
         for part, after in zip(self._parts, [*self._parts[1:], ""], strict=True):
             if not isinstance(part, str):
@@ -110,10 +112,6 @@ def _end_of_formula(content: str, start: int) -> int:
     return len(content)
 
 
-def _name(identifier: str) -> str:
-    return identifier.removeprefix(_ESCAPE)
-
-
 class _Setter:
     """LaTeX for the tree of a formula, with how tightly each part binds. It raises ValueError on any other tree."""
 
@@ -130,7 +128,7 @@ class _Setter:
                 digits, _, power = repr(value).partition("e")
                 return (rf"{digits} \cdot 10^{{{int(power)}}}", _SUM) if power else (digits, _ATOM)
             case ast.Name(id=name):
-                return self._symbol(_name(name)), _ATOM
+                return self._symbol(as_typed(name)), _ATOM
             case ast.UnaryOp(op=ast.USub() | ast.UAdd() as op, operand=operand):
                 return ("-" if isinstance(op, ast.USub) else "+") + part(operand, _PRODUCT), _SUM
             case ast.BinOp(op=ast.Add() | ast.Sub() as op):
@@ -157,7 +155,7 @@ class _Setter:
                 left, right = "()" if isinstance(node, ast.Tuple) else "[]"
                 return rf"\left{left}{', '.join(map(part, items))}\right{right}", _ATOM
             case ast.Call(func=ast.Name(id=name)):
-                return self._call(_name(name), node, outer=outer), _POWER
+                return self._call(as_typed(name), node, outer=outer), _POWER
         raise ValueError
 
     def _symbol(self, name: str) -> str:

@@ -7,7 +7,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from asymptotics._algebra.parser import exact_number, suggestion
+from asymptotics._algebra.parser import exact_number
+from asymptotics._algebra.spelling import suggestion
 from asymptotics._problem.arguments import choice
 from numeric.errors import InputError
 

@@ -52,14 +52,14 @@ def check(
     progress: Progress | bool = False,
     **values: Any,
 ) -> Any:
-    """Recover each coefficient from the estimator's definition, and compare it with the formula, as a `Check`.
+    """Test each coefficient of a series against its value as recovered from the estimator's definition alone.
 
     Parameters
     ----------
     expansion
-        An `Expansion`; `Expansions`, which give `Checks`; an `Edgeworth` law, which gives a `LawCheck`; the
-        `Information`, whose inverse is checked as the covariances of the estimates; or an estimator, whose bias is then
-        derived with the keywords of `bias`. A `MatrixBias` takes a ``design`` and its coefficients ``beta``.
+        An `Expansion`, or an estimator, whose bias is then derived with the keywords of `bias`. It may also be
+        `Expansions`, an `Edgeworth` law, or an `Information`, whose inverse is checked as the covariances of the
+        estimates. A `MatrixBias` needs a ``design`` and its coefficients ``beta`` among the values.
     claim
         Formulas or numbers, by order, to test in place of the derived coefficients. They may use the names that the
         printed expansion defines, such as ``L`` and ``J_1``. For a law, 1 and 2 are its two polynomials.
@@ -70,9 +70,25 @@ def check(
     replicates
         The total that is simulated. The default is about a second's worth where quadrature has settled every
         coefficient, and up to a minute's otherwise.
+    rng, workers, progress
+        As in `simulate`.
     **values
         The point: p, delta and any other symbol of the expansion. The default is p=3, delta=2; for the mixture model,
         whose series needs well-separated classes, p=2, delta=3.
+
+    Returns
+    -------
+    Check
+        Its ``verdict`` is "pass", "fail" or "inconclusive". Several series give `Checks`, and a law a `LawCheck`.
+
+    Examples
+    --------
+    >>> from asymptotics import MLE, bias
+    >>> b = bias(MLE("log(r) - r*x", support=(0, "oo"), positive="r").of("r"), order=1)
+    >>> check(b, r=2, method="quadrature").verdict
+    'pass'
+    >>> check(b, r=2, method="quadrature", claim={1: "2*r"}).verdict
+    'fail'
     """
     values, method = by_name(values), choice("method", method, METHODS)
     how: Any = {"method": method, "replicates": replicates, "rng": rng, "workers": workers, "progress": progress}
@@ -157,7 +173,10 @@ def _as_covariances(information: Any, values: dict[str, Any]) -> Expansions:
 
 
 def _settled(rows: list[Comparison]) -> list[float]:
-    """The coefficients by quadrature's rows, or none if it left one open. A claim that passed is the sharper value."""
+    """Return the coefficients that quadrature settled, or [] if it left any open.
+
+    A claim that passed stands for the recovered value, since it is the sharper.
+    """
     if any(row.verdict == "inconclusive" for row in rows):
         return []
     return [row.claimed if row.verdict == "pass" else row.recovered for row in rows]
@@ -176,7 +195,7 @@ def _first(subject: Subject | None) -> Quantity:
 
 @in_turn()
 def _as_one(subject: Subject | None, point: Point) -> tuple[Quantity, Point]:
-    """The quantity and its point. A sum of means on one sample is the mean of a sum."""
+    """Return the single quantity that a series expands, and its point. A sum of means is the mean of a sum."""
     if not isinstance(subject, Composed):
         return _first(subject), point
     function, centre, first = at(subject.constant, point), sp.S.Zero, _first(subject)

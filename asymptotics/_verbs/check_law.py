@@ -18,7 +18,7 @@ from asymptotics._expansion.subject import Point, numbers
 from asymptotics._expansion.table import Display, Record, Tabular
 from asymptotics._expansion.text import settings_text, text
 from asymptotics._problem.standardized import ORDERS, Standardized
-from asymptotics._verbs.checked import record_of
+from asymptotics._verbs.checked import outcome_of, record_of, wider_tolerance
 from asymptotics._verbs.progress import reporter
 from numeric.arrays import Array
 from numeric.errors import ConvergenceError, InputError, UnsupportedError, require_count
@@ -74,7 +74,7 @@ class LawCheck(Tabular):
 
     @property
     def reason(self) -> str | None:
-        """Why some term is inconclusive, and the way on. None if every one has passed or failed."""
+        """Why some term is inconclusive, and what to try. It is None if every one has passed or failed."""
         return "\n".join(self._remarks()) if "inconclusive" in self.verdicts else None
 
     def _remarks(self) -> list[str]:
@@ -86,7 +86,7 @@ class LawCheck(Tabular):
             for k in range(TERMS)
         )
         if "inconclusive" in self.verdicts and math.isfinite(share := max(shares)):
-            accept = f", or accept tolerance={math.floor(100 * share + 1) / 100:g}" * (share < 0.5)
+            accept = "".join(f", or {advice}" for advice in wider_tolerance(share))
             lines.append(
                 f"A pass needs {100 * self.tolerance:.2g}% of each term's size, and the check resolved "
                 f"{100 * share:.0f}%. Give more replicates{accept}."
@@ -94,14 +94,10 @@ class LawCheck(Tabular):
         return lines
 
     def to_dict(self) -> dict[str, Any]:
-        """Plain data, fit for JSON."""
+        """Return the result as plain data that JSON can hold."""
         simulated = [(z, *rung) for z, own in self.recoveries.items() for x in own for rung in x.ladder]
         return {
-            "verdict": self.verdict,
-            "verdicts": list(self.verdicts),
-            "reason": self.reason,
-            "tolerance": self.tolerance,
-            "conventions": dict(self.conventions),
+            **outcome_of(self),
             "law": self.law.to_dict(),
             "claims": dict(self.claims),
             "rows": for_json([{"z": z, **asdict(row)} for z, rows in self.rows.items() for row in rows]),
@@ -152,7 +148,10 @@ def check_law(
     workers: int | None,
     progress: Progress | bool,
 ) -> LawCheck:
-    """`check` for a law. T is built from the estimator's definition and its limit, with the sd that the law states."""
+    """Run `check` on a law.
+
+    T is built from the estimator's definition and its limit, with the sd that the law states.
+    """
     subject, names = law.subject, [symbol.name for symbol in law.parameters]
     assert isinstance(subject, Standardized)
     subject.fourth.problem.require_verb("simulate", (subject.function,))
@@ -204,7 +203,7 @@ def _claimed(law: Edgeworth, claim: Any, values: dict[str, Any]) -> tuple[dict[i
 
 @in_turn()
 def _posed(subject: Standardized, point: Point) -> tuple[_Simulated, _Simulated]:
-    """The estimator itself, and T/sqrt(n)."""
+    """Pose two experiments: one for the estimator itself, and one for T/sqrt(n)."""
     problem, function = subject.fourth.problem, subject.function
     plain = posed_at(problem, {function: subject.name}, point, "simulate")
     terms, constant = own = plain.rows[function]

@@ -22,7 +22,7 @@ HEADER = ("", "method", "claimed", "recovered", "resolution", "verdict")
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Check(Tabular):
-    """The outcome of `check`.
+    """The outcome of `check`: a `verdict`, and the comparisons behind it. It prints as a table.
 
     Attributes
     ----------
@@ -46,18 +46,18 @@ class Check(Tabular):
 
     @property
     def verdicts(self) -> tuple[Verdict, ...]:
-        """The verdict on each coefficient, which is the sharpest method's, except that any failure counts."""
+        """The verdict on each coefficient, from c0 on. The sharpest method decides, unless another fails it."""
         orders = range(self.expansion.order + 1)
         return tuple(coefficient_verdict([row for row in self.rows if row.order == k]) for k in orders)
 
     @property
     def verdict(self) -> Verdict:
-        """The worst of `verdicts`, in the order "pass", "inconclusive", "fail"."""
+        """The worst of the `verdicts`: "fail" if any fails, else "inconclusive" if any is, else "pass"."""
         return worst(self.verdicts)
 
     @property
     def reason(self) -> str | None:
-        """Why some coefficient is inconclusive, and the way on. None if every one has passed or failed."""
+        """Why some coefficient is inconclusive, and what to try. It is None if every one has passed or failed."""
         return "\n".join(self._remarks()) if "inconclusive" in self.verdicts else None
 
     def _remarks(self) -> list[str]:
@@ -82,8 +82,7 @@ class Check(Tabular):
         ways = [f"give more replicates than these {drawn:,}"] * any(row.method == "simulation" for row in shares)
         ways += ["lower the order"] * any(row.claimed for row in self.rows if 0 < row.order < min(orders))
         ways.append("move to a point where the series sets in sooner")
-        if worst_share < _WIDEST_TOLERANCE:
-            ways.append(f"accept tolerance={math.floor(100 * worst_share + 1) / 100:g}")
+        ways += wider_tolerance(worst_share)
         way_on = ", or ".join(filter(None, [", ".join(ways[:-1]), ways[-1]])).capitalize()
         return [*lines, f"A pass needs {_percent(self.tolerance)}, and the check resolved {reached}.", f"{way_on}."]
 
@@ -93,13 +92,9 @@ class Check(Tabular):
         return coefficient_names("c", self.expansion.order + 1, self.expansion.notation())
 
     def to_dict(self) -> dict[str, Any]:
-        """Plain data, fit for JSON."""
+        """Return the result as plain data that JSON can hold."""
         return {
-            "verdict": self.verdict,
-            "verdicts": list(self.verdicts),
-            "reason": self.reason,
-            "tolerance": self.tolerance,
-            "conventions": dict(self.conventions),
+            **outcome_of(self),
             "expansion": self.expansion.to_dict(),
             "rows": for_json([asdict(row) for row in self.rows]),
             "reasons": {recovery.method: recovery.reason for recovery in self.recoveries},
@@ -110,7 +105,11 @@ class Check(Tabular):
         }
 
     def plot(self) -> "Figure":
-        """A Matplotlib figure: the ladders against the claimed series, and each order's remainder with its slope."""
+        """Return a Matplotlib figure with two panels.
+
+        The first shows the numerical values and the claimed series against n. The second shows what each order of the
+        series leaves, with the slope at which that falls.
+        """
         from asymptotics._verbs import plots
 
         found = {
@@ -153,8 +152,24 @@ class Check(Tabular):
         return Display(above=above, rows=[HEADER, *rows], below=lines)
 
 
+def outcome_of(check: Any) -> dict[str, Any]:
+    """Return the entries with which the ``to_dict`` of a `Check` or a `LawCheck` starts."""
+    return {
+        "verdict": check.verdict,
+        "verdicts": list(check.verdicts),
+        "reason": check.reason,
+        "tolerance": check.tolerance,
+        "conventions": dict(check.conventions),
+    }
+
+
+def wider_tolerance(share: float) -> list[str]:
+    """Return the advice to accept the resolution that was reached, or no advice if that is too coarse to offer."""
+    return [f"accept tolerance={math.floor(100 * share + 1) / 100:g}"] if share < _WIDEST_TOLERANCE else []
+
+
 def record_of(row: Comparison) -> dict[str, Any]:
-    """A comparison as a frame has it. What a method did not recover is missing."""
+    """Return a comparison as a row of a data frame, with None for what the method did not recover."""
     return asdict(row) | ({} if math.isfinite(row.resolution) else {"recovered": None, "resolution": None})
 
 
@@ -168,7 +183,7 @@ def _figures(row: Comparison) -> list[str]:
 
 
 class Checks(Tabular, Mapping[str, Check]):
-    """The outcome of `check` on `Expansions`: a `Check` for each, by name."""
+    """The outcome of `check` on `Expansions`: a mapping from each name to its `Check`."""
 
     def __init__(self, each: Mapping[str, Check]) -> None:
         self._each = dict(each)
@@ -188,7 +203,7 @@ class Checks(Tabular, Mapping[str, Check]):
         return worst(found.verdict for found in self.values())
 
     def to_dict(self) -> dict[str, Any]:
-        """Plain data, fit for JSON."""
+        """Return the result as plain data that JSON can hold."""
         return {"verdict": self.verdict, "checks": {name: found.to_dict() for name, found in self.items()}}
 
     def __str__(self) -> str:

@@ -22,10 +22,18 @@ from numeric.precision import in_turn
 
 @in_turn()
 def formula(expression: Any, *, on: str = "training", name: str | None = None, constants: Any = None) -> Estimator:
-    """An estimator that is accepted wherever a name is: ``expression`` averaged over the points that ``on`` names.
+    """Make an estimator of an error rate that averages ``expression`` over some points.
+
+    It is accepted wherever the name of an estimator is.
 
     Parameters
     ----------
+    expression
+        Text or a SymPy expression in w, D, L, n1, n2, n and p.
+    on
+        The points to average over: "training", "new" or "left_out".
+    name
+        What results call the estimator. The default is the formula itself.
     constants
         The open interval of each further name in the formula, as in ``{"h": (0, "oo")}``. It stays a symbol in a
         series, and gets a value wherever p and delta do.
@@ -48,7 +56,7 @@ def of_means(
     constants: Any = None,
     name: str | None = None,
 ) -> Estimator:
-    """A smooth function of sample means, as an estimator.
+    """Make an estimator that is a smooth function of sample means.
 
     Parameters
     ----------
@@ -79,9 +87,15 @@ def of_means(
 def of_variables(
     expr: Any, variables: Mapping[Any, Any] | None = None, *, constants: Any = None, name: str | None = None
 ) -> Estimator:
-    """An expression in independent variables whose laws depend on n, as an estimator.
+    """Make an estimator that is an expression in independent variables whose laws depend on n.
 
     The arguments are those of `expectation`. The true value is the limit of the mean.
+
+    Examples
+    --------
+    >>> from asymptotics import variance
+    >>> variance(of_variables("log(X/n)", {"X": "chi_square(n)"})).terms
+    (0, 2, 2)
     """
     from asymptotics._families.means.formulas import read_variables
 
@@ -117,7 +131,7 @@ def expectation(
 def combine(
     formula: Any, estimators: Mapping[str, Any] | None = None, *, constants: Any = None, name: str | None = None
 ) -> Estimator:
-    """A smooth function of estimators on one sample, which is an estimator too.
+    """Make an estimator that is a smooth function of other estimators on the same sample.
 
     Parameters
     ----------
@@ -169,7 +183,7 @@ def debias(
     name: str | None = None,
     **settings: Unpack[Settings],
 ) -> Estimator:
-    """An estimator of the same thing whose bias is of order n^-(order + 1).
+    """Make an estimator of the same thing whose bias is of order n^-(order + 1).
 
     The leading term of the bias is subtracted with estimates in place of the parameters, the bias of the result is
     derived, and so on. The corrections of an error rate have poles at D = 0, so it is then clipped to [0, 1], which

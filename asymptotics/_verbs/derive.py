@@ -7,8 +7,10 @@ import sympy as sp
 
 from asymptotics._expansion.expansion import Expansion
 from asymptotics._expansion.several import Expansions
+from asymptotics._expansion.subject import Subject
 from asymptotics._problem.arguments import whole_number
 from asymptotics._problem.estimator import Several
+from asymptotics._problem.problem import Problem
 from asymptotics._problem.quantity import MOST_JOINT, Quantity
 from asymptotics._settings import Settings
 from asymptotics._verbs.request import Request, request
@@ -50,13 +52,18 @@ def mean(estimator: Any, *, order: int | None = None, on: str | None = None, **s
 def bias(
     estimator: Any, *, order: int | None = None, target: Any = None, on: str | None = None, **settings: Unpack[Settings]
 ) -> Any:
-    """Expand E[estimator] - E[target] in powers of 1/n.
+    """Expand E[estimator] - E[target] in powers of 1/n, as an `Expansion`.
 
-    ``target`` is any estimator on the same sample, or a word. For error rates that is "actual" (the fitted rule's true
-    error, the default), "bayes" (the best rule's), "limit" (what the estimator tends to) or "new" (the same formula on
-    new points). Other estimators have "limit", which is the true value. The other parameters are those of `mean`.
+    A fit with a linear ``predictor`` gives a `MatrixBias` instead.
 
-    A fit with a linear ``predictor`` gives a `MatrixBias`.
+    Parameters
+    ----------
+    target
+        Any estimator on the same sample, or a word. For error rates the word is "actual" (the fitted rule's true error,
+        the default), "bayes" (the best rule's), "limit" (what the estimator tends to) or "new" (the same formula on new
+        points). Other estimators have only "limit", which is the true value.
+    estimator, order, on, **settings
+        As in `mean`.
 
     Examples
     --------
@@ -70,14 +77,28 @@ def bias(
 
 
 def variance(estimator: Any, *, order: int | None = None, on: str | None = None, **settings: Unpack[Settings]) -> Any:
-    """Expand the variance of an estimator over samples. The parameters are those of `mean`."""
+    """Expand the variance of an estimator over samples, in powers of 1/n. The parameters are those of `mean`.
+
+    Examples
+    --------
+    >>> from asymptotics import MLE
+    >>> variance(MLE("log(r) - r*x", support=(0, "oo"), positive="r").of("r")).terms
+    (0, r**2, 4*r**2)
+    """
     return _derived(QUANTITIES["variance"], estimator, order, {"on": on, **settings})
 
 
 def mse(
     estimator: Any, *, order: int | None = None, target: Any = None, on: str | None = None, **settings: Unpack[Settings]
 ) -> Any:
-    """Expand E[(estimator - target)²]. The parameters are those of `bias`."""
+    """Expand the mean squared error E[(estimator - target)²] in powers of 1/n. The parameters are those of `bias`.
+
+    Examples
+    --------
+    >>> from asymptotics import MLE
+    >>> mse(MLE("log(r) - r*x", support=(0, "oo"), positive="r").of("r")).terms
+    (0, r**2, 5*r**2)
+    """
     return _derived(QUANTITIES["mse"], estimator, order, {"target": target, "on": on, **settings})
 
 
@@ -124,12 +145,17 @@ def _derived(
 
 @in_turn()
 def expand(quantity: Quantity, order: int | None) -> Expansion:
-    """The quantity's series, by default through n^-2 or its leading term."""
+    """Derive a quantity's series. By default it runs through n^-2, or to its leading term if that comes later."""
     joint = len(quantity.functions)
     terms = quantity.derive(
         min(quantity.max_order, max(joint - 1, 2)) if order is None else whole_number("order", order, 0)
     )
     if order is None and joint > 2 and not any(terms) and quantity.max_order >= joint:
         terms = quantity.derive(joint)
-    parameters = [x for x in quantity.parameters if quantity.problem.has_law or sp.Tuple(*terms).has(x)]
-    return Expansion(terms, tuple(parameters), quantity, of_error_rate=quantity.problem.of_error_rate)
+    return expansion_of(terms, quantity, quantity.problem)
+
+
+def expansion_of(terms: tuple[sp.Expr, ...], subject: Subject, problem: Problem) -> Expansion:
+    """Wrap derived terms in an `Expansion`. Under a general law, its parameters are only the cumulants that occur."""
+    parameters = tuple(x for x in subject.parameters if problem.has_law or sp.Tuple(*terms).has(x))
+    return Expansion(terms, parameters, subject, of_error_rate=problem.of_error_rate)

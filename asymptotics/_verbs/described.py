@@ -28,7 +28,8 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, cast
 
-from asymptotics._algebra.parser import MAX_LENGTH, split_arguments, suggestion
+from asymptotics._algebra.parser import MAX_LENGTH, split_arguments
+from asymptotics._algebra.spelling import suggestion
 from asymptotics._algebra.symbols import FORMULA_SYMBOLS, canonical
 from asymptotics._families.classification.catalogue import CATALOGUE
 from asymptotics._families.classification.problem import DEFAULT
@@ -70,7 +71,7 @@ def estimator(text: str, definition: Mapping[str, Any]) -> Estimator:
 
 
 class Reader:
-    """Reads texts under one definition. ``spelled`` gives a key as the user writes it, for refusals."""
+    """Reads the texts of estimators under one definition. ``spelled`` gives a key as the user writes it, for errors."""
 
     def __init__(self, definition: Mapping[str, Any], spelled: Callable[[str], str] = str) -> None:
         given = {key: value for key, value in definition.items() if value is not None}
@@ -103,13 +104,13 @@ class Reader:
         return self._read(text, depth)
 
     def fit(self) -> MLE | EstimatingEquations:
-        """The fit, which stands for all its parameters."""
+        """Return the fit that the definition describes, which stands for all its parameters."""
         if "logpdf" not in self._given:
             raise InputError(f"No estimator is given; name one, or give {self._spelled('logpdf')} for all the MLEs.")
         return self._fit
 
     def likelihood(self, wanted: str) -> MLE:
-        """The fit, for something that only maximum likelihood has."""
+        """Return the fit if it is by maximum likelihood. ``wanted`` names what needs one, for the error."""
         if "logpdf" not in self._given or "equations" in self._given:
             logpdf, equations = map(self._spelled, ("logpdf", "equations"))
             raise InputError(f"{wanted} is of a maximum likelihood fit; give {logpdf}, and no {equations}.")
@@ -169,7 +170,7 @@ class Reader:
         return resolve(text, self._take("on").get("on"), self._constants_in(text))
 
     def _combination(self, text: str, depth: int) -> Estimator:
-        """Each part is read by itself, and a name stands for it in what remains."""
+        """Read a text that combines estimators. Each part is read by itself, and a name then stands for it."""
         parts: dict[str, Estimator] = {}
         pieces, start = [], 0
         while word := _WORD.search(text, start):
@@ -231,7 +232,10 @@ def _words(text: str) -> Iterable[tuple[str, bool]]:
 
 
 def _call(name: str, arguments: str, *examples: str) -> tuple[str, dict[str, Any]]:
-    """A call's first argument, and its keywords, which are those of the examples. The first needs no name."""
+    """Split a call into its first argument and its keywords, which must be among those of the ``examples``.
+
+    An argument with no keyword takes that of the first example.
+    """
     base, *rest = split_arguments(arguments)
     keys, keywords = [example.partition("=")[0] for example in examples], {}
     for argument in rest:

@@ -2,12 +2,10 @@
 
 from typing import Any, Unpack
 
-import sympy as sp
-
-from asymptotics._expansion.expansion import Expansion
 from asymptotics._expansion.law import Edgeworth
 from asymptotics._problem.standardized import Standardized
 from asymptotics._settings import Settings
+from asymptotics._verbs.derive import expansion_of
 from asymptotics._verbs.request import request
 from numeric.errors import InputError
 from numeric.precision import in_turn
@@ -17,7 +15,7 @@ from numeric.precision import in_turn
 def edgeworth(
     estimator: Any, *, studentized: bool = False, on: str | None = None, **settings: Unpack[Settings]
 ) -> Edgeworth:
-    """The law of sqrt(n)·(estimate - truth)/sd through 1/n, with its distribution function and its quantiles.
+    """Derive the law of sqrt(n)·(estimate - truth)/sd through 1/n, with its distribution function and its quantiles.
 
     The truth is what the estimator tends to. The sd is the root of the coefficient of 1/n in its variance: at the
     truth or, if ``studentized``, at the estimate. The other parameters are those of `mean`.
@@ -38,6 +36,4 @@ def edgeworth(
     asked = request([estimator], {"on": on, **settings})
     name = asked.estimators[0].name
     subject = Standardized(name, asked.joint("law", 4), bool(studentized))
-    terms = subject.formulas()
-    parameters = tuple(x for x in subject.parameters if asked.problem.has_law or sp.Tuple(*terms).has(x))
-    return Edgeworth(Expansion(terms, parameters, subject, of_error_rate=asked.problem.of_error_rate), name)
+    return Edgeworth(expansion_of(subject.formulas(), subject, asked.problem), name)

@@ -41,10 +41,11 @@ class HoldoutVariance:
 
     @property
     def total(self) -> Expansion:
+        """The sum of the two parts, as an expansion in 1/n."""
         return self.test_set + self.design_set
 
     def to_dict(self) -> dict[str, Any]:
-        """Plain data, fit for JSON."""
+        """Return the result as plain data that JSON can hold."""
         return {"exact": text(self.exact), "test_set": self.test_set.to_dict(), "design_set": self.design_set.to_dict()}
 
     def __repr__(self) -> str:
@@ -58,10 +59,16 @@ class HoldoutVariance:
 
 @in_turn()
 def holdout_variance(*, order: int | None = None, **settings: Unpack[Settings]) -> HoldoutVariance:
-    """The holdout estimate's variance, split into its test-set and design-set parts, with the test sizes symbolic.
+    """Derive the holdout estimate's variance as a test-set part plus a design-set part, with symbolic test sizes.
 
     Here n is the size of the design set, whose class sizes are fixed. For a share of one sample of size n, use
     ``variance("holdout", test=...)``. The parameters are those of `mean`; the prior may be a symbol.
+
+    Returns
+    -------
+    HoldoutVariance
+        ``exact`` is the form of the variance at every n. ``test_set`` and ``design_set`` are its two parts as
+        expansions, and ``total`` is their sum.
     """
     fixed: Any = {"sampling": "separate"} | {key: value for key, value in settings.items() if value is not None}
     model, conventions = resolve_settings(fixed)

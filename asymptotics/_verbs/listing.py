@@ -14,7 +14,7 @@ _KEY = (
 
 @dataclass(frozen=True)
 class Listing:
-    """``verbs`` has, by model, those of "derive", "exact" and "simulate" that apply to the estimator."""
+    """One named estimator. For each model, ``verbs`` has those of "derive", "exact" and "simulate" that apply."""
 
     name: str
     definition: str
@@ -44,7 +44,10 @@ class Listings(Tabular, list[Listing]):
 
 
 def estimators() -> Listings:
-    """The named estimators, with their definitions and the verbs that apply under each model."""
+    """List the named estimators of error rates, with their definitions and the verbs that apply under each model.
+
+    The list prints as a table. Each entry has a ``name``, a ``definition``, and its ``verbs`` by model.
+    """
     return Listings(
         Listing(name, entry.definition, {model.name: verbs_of(entry, model) for model in MODELS.values()})
         for name, entry in CATALOGUE.items()

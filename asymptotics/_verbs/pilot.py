@@ -32,7 +32,7 @@ class Pilot:
 
     @classmethod
     def of(cls, given: Any) -> "Pilot":
-        """From the result itself, or from its ``to_dict``, as a JSON file holds it."""
+        """Read a pilot from a result of `estimate`, or from its ``to_dict()`` as a JSON file holds it."""
         try:
             is_result = hasattr(given, _KEYS[1])
             settings, distance, interval = (getattr(given, key) if is_result else given[key] for key in _KEYS)
@@ -58,7 +58,7 @@ class Pilot:
         )
 
     def keywords(self, given: Mapping[str, Any]) -> dict[str, Any]:
-        """The user's settings, and those of the pilot that go with them."""
+        """Return the user's settings, completed by those of the pilot that fit them."""
         fitted = self.settings.get("model")
         if getattr(fitted, "name", fitted) == CLASSIFIER and not given.keys() >= {"model", "delta"}:
             raise UnsupportedError(
@@ -100,7 +100,7 @@ class Pilot:
 
 
 def _rounded(distance: float) -> float:
-    """As it is printed, so that a plan at the printed distance is the same plan."""
+    """Round a distance as it is printed, so that a plan at the printed distance is the same plan."""
     return float(f"{distance:.4g}")
 
 
@@ -111,7 +111,7 @@ def over_interval(
     answer: Callable[[Planner], Plan],
     excess: float | None,
 ) -> Plan:
-    """The plan ``found`` at the corrected distance, with the `Plan.alternatives` of the interval."""
+    """Add to the plan ``found`` at the corrected distance its `Plan.alternatives` over the distance's interval."""
 
     @functools.cache
     def at(distance: float) -> Plan:

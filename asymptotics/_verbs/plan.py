@@ -31,7 +31,9 @@ def plan(
     progress: Progress | bool = False,
     **settings: Any,
 ) -> Plan:
-    """Answer one of three questions. A series may give the first guess, but never the answer.
+    """Plan a study: how many points it needs, how to split them, or from what size the quadratic rule is the better.
+
+    A series may give the first guess, but the answer always comes from quadrature or simulation.
 
     Parameters
     ----------
@@ -48,7 +50,9 @@ def plan(
         Needed only for "crossover", the n beyond which the quadratic rule beats the linear one. That is also the
         default where the covariances differ.
     replicates
-        For each size that is simulated.
+        The number of samples at each size that is simulated.
+    rng, workers, progress
+        As in `simulate`.
     **settings
         ``p`` and ``delta``, or other populations, and the settings of `mean`.
 

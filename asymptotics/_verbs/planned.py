@@ -53,6 +53,7 @@ class Plan(Tabular):
 
     @property
     def reachable(self) -> bool:
+        """Whether a sample size was found that meets the goal. If not, ``summary`` says why."""
         return self.n is not None
 
     @property
@@ -62,7 +63,7 @@ class Plan(Tabular):
         return max(sizes) if all(sizes) else None
 
     def to_dict(self) -> dict[str, Any]:
-        """Plain data, fit for JSON."""
+        """Return the result as plain data that JSON can hold."""
         return {entry.name: getattr(self, entry.name) for entry in fields(self)} | {
             "alternatives": {name: found.to_dict() for name, found in self.alternatives.items()},
             "notes": list(self.notes),

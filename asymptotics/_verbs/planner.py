@@ -44,6 +44,11 @@ Rules = list[tuple[int, Model]]
 
 
 class Planner:
+    """Answers the questions of `plan` at one setting.
+
+    ``how`` has the ``rng``, ``workers`` and ``progress`` to simulate with.
+    """
+
     def __init__(self, settings: Mapping[str, Any], replicates: int | None, how: dict[str, Any]) -> None:
         self.given, self.replicates, self.how = dict(settings), replicates, how
         self.point = {name: settings[name] for name in ("p", "delta") if settings.get(name) is not None}
@@ -76,6 +81,7 @@ class Planner:
         return Plan(goal=goal, n=size, n1=n1, n2=n2, delta=self.where.delta, **fields)
 
     def size(self, excess: float) -> Plan:
+        """Find the smallest n at which the expected error is within ``excess`` of the Bayes error."""
         if excess <= 0:
             raise InputError(f"excess must be positive, not {excess:g}; no finite sample attains the Bayes error.")
         model = self.problem.model
@@ -96,6 +102,7 @@ class Planner:
         return replace(found, value=value, summary=summary, conventions={"excess": excess, **self.stated})
 
     def crossover(self) -> Plan:
+        """Find the n from which the quadratic rule has a lower expected error than the linear one."""
         if self.where.has_faults:
             raise UnsupportedError(
                 "The crossover needs the quadratic model, which has no mislabelled or contamination; "
@@ -114,7 +121,7 @@ class Planner:
         return found if found.n is None else replace(found, summary=summary)
 
     def shortfall(self, excess: float, size: int) -> Estimate:
-        """By how much this size misses the goal of `size`."""
+        """Return by how much a sample of this size misses the goal of `size`. It is negative if the goal is met."""
         return self._binding(self._height([(1, self.problem.model)], self.bayes + excess, size), -excess, size)
 
     def _is_exact(self, rules: Rules) -> bool:
@@ -131,7 +138,7 @@ class Planner:
         )
 
     def _binding(self, height: Estimate, floor: float, size: int) -> Estimate:
-        """The height, or if it is the higher, that of a second goal: that few samples have no fit.
+        """Return the height, or that of a second goal if it is higher. That goal is that few samples have no fit.
 
         Their share s falls about exponentially, so log(most)/log(s) falls as 1/n, and is 1 where s is the most allowed.
         It is scaled to end at ``floor``, as the height does. Its error is the binomial one at that crossing.
@@ -145,7 +152,7 @@ class Planner:
         return height if height.value >= value else replace(height, value=value, error=error * is_simulated)
 
     def _search(self, goal: str, rules: Rules, level: float, floor: float) -> Plan:
-        """Where `_height`, which tends to the negative ``floor``, comes down to zero."""
+        """Find the smallest n at which `_height` is down to zero. It tends to ``floor``, which is negative."""
         where, problem = self.where, replace(self.problem, model=rules[0][1])
         method, most = ("quadrature", MAX_SIZE) if self._is_exact(rules) else ("simulation", _MOST_NUMBERS // where.p)
         least = self._least_size(problem.model)
@@ -195,7 +202,7 @@ class Planner:
         return self._plan(goal, None, summary=f"out of reach: {reason}", method=method)
 
     def split(self, size: int) -> Plan:
-        """A coarse pass over the test sizes, then a fine one around the best, smoothed by a parabola."""
+        """Find the best test size: a coarse pass, then a fine one around the best, which a parabola smooths."""
         where = self.where
         least = math.ceil(2 / min(where.fraction, 1 - where.fraction))
         most = size - self._least_size(self.problem.model) - 2

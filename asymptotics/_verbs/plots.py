@@ -61,7 +61,7 @@ def panel() -> tuple[Plot, Axes]:
 
 @own_style()
 def pair(ladder: Ladder, quantity: str, heading: Iterable[str]) -> Plot:
-    """The values beside the remainders, which are those of quadrature alone if it has a ladder of its own."""
+    """Draw the values beside the remainders. Where there is quadrature, the remainders use it alone."""
     figure = Plot(figsize=(2 * _PANEL[0], _PANEL[1] + 0.6), layout="constrained")
     draw_values(figure.add_subplot(1, 2, 1), ladder, quantity)
     draw_remainders(figure.add_subplot(1, 2, 2), replace(ladder, simulation={}) if ladder.quadrature else ladder)

@@ -47,7 +47,7 @@ class Ranking(Tabular):
         return self.rows[place]
 
     def to_dict(self) -> dict[str, Any]:
-        """Plain data, fit for JSON."""
+        """Return the result as plain data that JSON can hold."""
         return asdict(self)
 
     def _records(self) -> list[Record]:

@@ -42,12 +42,9 @@ class Slope:
 
 @dataclass(frozen=True, kw_only=True)
 class Ladder:
-    """One quantity at one point, by sample size. All values are finite.
+    """One quantity at one point, over a range of sample sizes. All values are finite.
 
-    Attributes
-    ----------
-    series
-        For each order, the truncated series.
+    ``series`` has, for each order, the truncated series by n. ``quadrature`` and ``simulation`` have values by n.
     """
 
     series: Mapping[int, Mapping[int, float]]
@@ -56,12 +53,12 @@ class Ladder:
 
     @property
     def reference(self) -> dict[int, Estimate]:
-        """Quadrature where there is one, else simulation, by rising size."""
+        """The values to compare with, by rising n: that of quadrature where there is one, and else of simulation."""
         return dict(sorted({**self.simulation, **self.quadrature}.items()))
 
     @property
     def orders(self) -> list[int]:
-        """The orders worth showing: a constant term of zero, as every consistent estimator's bias has, is not."""
+        """The orders worth showing. Order 0 is left out where it is zero, as in a consistent estimator's bias."""
         return [k for k in sorted(self.series) if k or len(self.series) == 1 or any(self.series[k].values())]
 
     def remainders(self, order: int) -> list[Remainder]:
@@ -78,7 +75,7 @@ class Ladder:
         ]
 
     def expected_slope(self, order: int) -> int:
-        """Minus the next power of 1/n whose coefficient is not known to vanish."""
+        """Return the slope that log|remainder| should have in log n: minus the next order not known to vanish."""
         following = order + 1
         while self.series.get(following) == self.series[order]:
             following += 1

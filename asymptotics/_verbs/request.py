@@ -7,7 +7,8 @@ from typing import Any, cast
 
 import sympy as sp
 
-from asymptotics._algebra.parser import exact_number, suggestion
+from asymptotics._algebra.parser import exact_number
+from asymptotics._algebra.spelling import suggestion
 from asymptotics._algebra.symbols import FORMULA_SYMBOLS, by_name
 from asymptotics._families.classification.catalogue import CATALOGUE, TYPED_SCHEMES, is_over, stated_points, typed
 from asymptotics._problem.arguments import read_constants, require_free, require_used, whole_number
@@ -39,7 +40,7 @@ class Request:
         return stated_points([*self.estimators, *([self.target] if isinstance(self.target, Estimator) else [])])
 
     def located(self, stated: Mapping[str, Any], keywords: Mapping[str, Any]) -> dict[str, Any]:
-        """What an experiment states of the point, and then the rest of it as the user's ``keywords`` gave it."""
+        """Return the point for a result's conventions: what the experiment ``stated``, then the user's other values."""
         return {**stated, **{key: x for key, x in by_name(keywords).items() if key in self.point and key not in stated}}
 
     def joint(self, name: str, repeats: int = 1) -> Quantity:
@@ -47,7 +48,7 @@ class Request:
         if self.target is not None:
             raise InputError(f"A {name} has no target; drop it, or ask for the bias or the mse.")
         functions, names = self.functions * repeats, [estimator.name for estimator in self.estimators]
-        title = f"{name}({', '.join([*names, *[str(repeats)] * (name == 'cumulant')])})"
+        title = joint_title(name, names, repeats)
         bounds = self.problem.bounds(functions[0]) if len(functions) == 1 else None
         bounds = bounds or (0.0 if functions[1:] == functions[:1] else -sp.oo, sp.oo)
         return self.quantity(title, functions=functions, limits=(float(bounds[0]), float(bounds[1])))
@@ -79,7 +80,7 @@ class Request:
 
 @in_turn()
 def resolve(estimator: Any, on: str | None = None, constants: Any = None) -> Estimator:
-    """An estimator of any family as it is, or an error rate from its name or its formula."""
+    """Return an `Estimator` as it is, or make that of an error rate from its name or its formula."""
     if on is not None and on not in TYPED_SCHEMES:
         raise InputError(f"on must be one of {', '.join(TYPED_SCHEMES)}, not {on!r}.")
     own = read_constants(constants, [*FORMULA_SYMBOLS, "delta", "ratio"])
@@ -101,7 +102,7 @@ def has_own_points(estimator: Any) -> bool:
 
 
 def resolve_all(estimators: Any, on: str | None) -> list[Estimator]:
-    """One estimator or a list of them. ``on`` is for the bare formulas among them."""
+    """Resolve one estimator or a list of them. ``on`` applies to the bare formulas among them."""
     estimators = estimators.each() if isinstance(estimators, Several) else estimators
     given = list(estimators) if isinstance(estimators, list | tuple) else [estimators]
     if on is None:
@@ -110,12 +111,17 @@ def resolve_all(estimators: Any, on: str | None) -> list[Estimator]:
     return [resolve(item, on if all(fixed) or not own else None) for item, own in zip(given, fixed, strict=True)]
 
 
+def joint_title(kind: str, names: Sequence[str], repeats: int) -> str:
+    """Return a title such as ``covariance(a, b)`` or ``cumulant(a, 3)``."""
+    return f"{kind}({', '.join([*names, *[str(repeats)] * (kind == 'cumulant')])})"
+
+
 def name_of(target: Estimator | str) -> str:
     return target.name if isinstance(target, Estimator) else target
 
 
 def read_target(target: Any, problem: Problem) -> Estimator | str | None:
-    """One of the problem's words, or an estimator."""
+    """Read a target, which is one of the problem's words or an estimator on the same sample."""
     if target is None or (isinstance(target, str) and target in problem.targets):
         return target
     try:
@@ -135,7 +141,9 @@ def read_target(target: Any, problem: Problem) -> Estimator | str | None:
 def request(
     estimators: Any, keywords: Mapping[str, Any], *, with_point: bool = False, taken: Collection[str] = ("target", "on")
 ) -> Request:
-    """``keywords`` has the settings, any ``on`` and ``target`` and, if ``with_point``, values for the parameters.
+    """Read a verb's arguments into a `Request`.
+
+    ``keywords`` has the settings, any ``on`` and ``target`` and, if ``with_point``, values for the parameters.
 
     A parameter can get no value if its name is one of the verb's own keywords, which are those ``taken``.
     """

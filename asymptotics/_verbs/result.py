@@ -10,12 +10,18 @@ from numeric.results import Estimate
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Result:
-    """A value found by quadrature or simulation.
+    """A value found by quadrature or simulation, with its error. ``float(result)`` gives the value.
 
     Attributes
     ----------
+    quantity, value
+        The name of what was computed, such as ``bias(plugin)``, and its value.
     error, error_kind
         Quadrature's "estimate" of its own error, which errs on the large side, or a "standard error".
+    method
+        How the value was found.
+    conventions
+        The point and the settings at which it holds.
     left_out
         The share of training samples on which the estimator is not defined. The value is conditional on the rest.
     """
@@ -37,7 +43,7 @@ class Result:
 
     @property
     def figure(self) -> str:
-        """The value and its error. A value to many digits is shown whole."""
+        """The value and its error as text. A value that was asked for to many digits is shown with them all."""
         if isinstance(self.value, float):
             return f"{self.value:.{7 if self.error_kind == 'standard error' else 13}g} ± {self.error:.2g}"
         import mpmath
@@ -47,7 +53,7 @@ class Result:
         return f"{mpmath.nstr(self.value, digits)} ± {float(self.error) + rounding:.2g}"
 
     def to_dict(self) -> dict[str, Any]:
-        """Plain data, fit for JSON. A value to many digits is given as text too."""
+        """Return the result as plain data that JSON can hold. A value to many digits is given as text too."""
         data = asdict(self) | {"value": float(self.value), "error": float(self.error)}
         return data if isinstance(self.value, float) else data | {"digits": self.figure.split()[0]}
 

@@ -34,10 +34,14 @@ def simulate(
     progress: Progress | bool = False,
     **values: Any,
 ) -> Simulation:
-    """Simulate an estimator, or a list of them on the same samples.
+    """Simulate an estimator, or a list of them on the same samples, to find their means, biases and spreads.
 
     Parameters
     ----------
+    estimators
+        Anything that `mean` takes, or a list of such estimators.
+    n, replicates
+        The size of each sample, and the number of samples.
     rng
         A seed or a NumPy generator. The same seed gives the same numbers with any number of ``workers``, which is by
         default the number of cores.
@@ -56,6 +60,12 @@ def simulate(
     **values
         The true value of each parameter and constant. For error rates those are ``p`` and ``delta`` (unless ``shift``
         or ``means`` fixes them), beside the settings of `mean`.
+
+    Examples
+    --------
+    >>> run = simulate(["plugin", "apparent"], n=40, p=2, delta=2, replicates=2000, rng=0)
+    >>> run.names, round(run.mean("apparent").value, 2)
+    (('plugin', 'apparent'), 0.15)
     """
     size, count = whole_number("n", n, 1), whole_number("replicates", replicates, 1)
     if (degree := max(whole_number("cumulants", cumulants, 1), 2)) > MOST_JOINT:

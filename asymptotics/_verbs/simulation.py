@@ -14,7 +14,7 @@ from asymptotics._problem.arguments import whole_number
 from asymptotics._problem.estimator import Estimator
 from asymptotics._problem.quantity import target_of
 from asymptotics._verbs.derive import QUANTITIES
-from asymptotics._verbs.request import Request, name_of, read_target, resolve
+from asymptotics._verbs.request import Request, joint_title, name_of, read_target, resolve
 from asymptotics._verbs.result import Result
 from numeric.errors import InputError
 from numeric.precision import in_turn
@@ -43,6 +43,7 @@ class Simulation(Tabular):
 
     @property
     def replicates(self) -> int:
+        """The number of samples that were drawn."""
         return self._run.replicates
 
     @property
@@ -68,23 +69,23 @@ class Simulation(Tabular):
         return self._joint("covariance", [first, second])
 
     def cumulant(self, estimator: Any, k: int) -> Result:
-        """The estimator's cumulant of order k, which `simulate` must have been asked for beyond the second."""
+        """Return the estimator's cumulant of order k. Beyond the second, `simulate` must be given ``cumulants=k``."""
         if (count := whole_number("k", k, 1)) > self._run.degree:
             raise InputError(f"This run has cumulants to order {self._run.degree}; simulate with cumulants={count}.")
         return self._joint("cumulant", [estimator], count)
 
     def bias(self, estimator: Any = None, *, target: Any = None) -> Result:
-        """E[estimator - target], from paired replicates. The target is as in `asymptotics.bias`."""
+        """Return E[estimator - target], with both on the same samples. The target is as in `asymptotics.bias`."""
         return self._against("bias", estimator, target, squared=False)
 
     def mse(self, estimator: Any = None, *, target: Any = None) -> Result:
-        """E[(estimator - target)²]."""
+        """Return E[(estimator - target)²], with the target as in `bias`."""
         return self._against("mse", estimator, target, squared=True)
 
     def _joint(self, kind: str, estimators: list[Any], repeats: int = 1) -> Result:
         found, functions = zip(*map(self._found, estimators), strict=True)
         quantity = asked([self._posed.rows[function] for function in functions] * repeats, None, squared=False)
-        title = f"{kind}({', '.join([*(x.name for x in found), *[str(repeats)] * (kind == 'cumulant')])})"
+        title = joint_title(kind, [x.name for x in found], repeats)
         return Result.of(title, self._posed.experiment.value(self._run, quantity), self.conventions)
 
     def _against(self, kind: str, estimator: Any, given: Any, *, squared: bool) -> Result:
@@ -106,7 +107,7 @@ class Simulation(Tabular):
 
     @in_turn()
     def _found(self, estimator: Any) -> tuple[Estimator, sp.Expr]:
-        """An estimator of this run and its function. It may be the default target."""
+        """Find one of this run's estimators, or its default target, and return it with its function."""
         if estimator is None and len(self.names) > 1:
             raise InputError(f"Name the estimator; this run has {', '.join(self.names)}.")
         own = {found.name: found for found in self._request.estimators}
@@ -122,7 +123,7 @@ class Simulation(Tabular):
         return {name: [getattr(self, kind)(name) for kind in QUANTITIES] for name in self.names}
 
     def to_dict(self) -> dict[str, Any]:
-        """Plain data, fit for JSON."""
+        """Return the result as plain data that JSON can hold."""
         return {
             "conventions": dict(self.conventions),
             "left_out": self.left_out,

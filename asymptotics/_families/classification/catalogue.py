@@ -8,8 +8,9 @@ from typing import Any
 
 import sympy as sp
 
-from asymptotics._algebra.parser import parse, suggestion
+from asymptotics._algebra.parser import parse
 from asymptotics._algebra.special import Phi
+from asymptotics._algebra.spelling import suggestion
 from asymptotics._algebra.symbols import FORMULA_SYMBOLS, D, L, n, p, w
 from asymptotics._expansion.text import text
 from asymptotics._families.classification import support

@@ -7,7 +7,8 @@ from typing import Any
 
 import sympy as sp
 
-from asymptotics._algebra.parser import exact_number, suggestion
+from asymptotics._algebra.parser import exact_number
+from asymptotics._algebra.spelling import suggestion
 from asymptotics._families.classification.builtin import CLASSIFIER, MODELS, SPELLINGS
 from asymptotics._families.classification.conventions import Conventions
 from asymptotics._families.classification.faults import read_faults

@@ -8,9 +8,10 @@ from typing import Any
 
 import sympy as sp
 
-from asymptotics._algebra.parser import RESERVED, parse, suggestion
+from asymptotics._algebra.parser import RESERVED, parse
 from asymptotics._algebra.piecewise import require_smooth
 from asymptotics._algebra.special import phi
+from asymptotics._algebra.spelling import suggestion
 from asymptotics._algebra.symbols import canonical, n
 from asymptotics._families.likelihood.censoring import under_censoring, with_censoring
 from asymptotics._families.likelihood.covariates import Typed

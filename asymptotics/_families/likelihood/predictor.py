@@ -6,7 +6,7 @@ from typing import Any
 
 import sympy as sp
 
-from asymptotics._algebra.parser import suggestion
+from asymptotics._algebra.spelling import suggestion
 from asymptotics._algebra.symbols import canonical
 from asymptotics._families.likelihood.density import Covariates, Density, Fit
 from numeric.errors import InputError, UnsupportedError

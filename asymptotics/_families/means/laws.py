@@ -12,7 +12,8 @@ from typing import Any
 import sympy as sp
 
 from asymptotics._algebra.held import applied
-from asymptotics._algebra.parser import misspelling, split_arguments
+from asymptotics._algebra.parser import split_arguments
+from asymptotics._algebra.spelling import misspelling
 from numeric.errors import InputError, UnsupportedError
 
 Powers = tuple[int, ...]
