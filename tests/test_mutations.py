@@ -89,7 +89,7 @@ SLIPS = [
     (LAWS + "Law.moment", "/ (r + 1)", "/ 2", "uniform"),
     (LAWS + "_mellin", "r**2 * b**2 / 2", "r**2 * b / 2", "lognormal"),
     # The moments
-    (LAWS + "splits", "math.comb(k - low, b - low)", "math.comb(k, b)", "bernoulli"),
+    ("_families.means.moments:splits", "math.comb(k - low, b - low)", "math.comb(k, b)", "bernoulli"),
     ("_algebra.moments:from_cumulants", "math.comb(r - 1, j)", "math.comb(r, j)", "plugin"),
     ("_algebra.moments:chi_square_cumulant", "2 ** (j - 1)", "j", "plugin"),
     ("_algebra.moments:binomial_share", "math.comb(k, j)", "1", "mixed sampling"),

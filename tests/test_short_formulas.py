@@ -20,7 +20,8 @@ from asymptotics._algebra.special import logit
 from asymptotics._algebra.symbols import delta, p, w
 from asymptotics._codegen import compiled
 from asymptotics._families.classification import linear, sums
-from asymptotics._families.classification.gaussian import Normal, expect
+from asymptotics._families.classification.gaussian import expect
+from asymptotics._families.classification.margin_law import Normal
 from asymptotics._problem import quantity
 
 LOG_LOSS = "log(1 + exp(-w))"

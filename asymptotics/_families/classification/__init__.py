@@ -1,12 +1,22 @@
 """Estimators of a classifier's error rate.
 
-``averages`` defines the random arguments, formulas averaged over the points of a scheme, and ``catalogue`` names some.
-``problem`` is the `Problem`, and ``support`` says all that it does not do. ``settings``, ``conventions`` and
-``populations`` lead from keywords to a model and its conventions.
+Start at ``problem``, which is the `Problem`. Its random arguments are ``averages``: formulas averaged over the points
+of a scheme. ``catalogue`` names the usual ones, and ``written`` prints a corrected one for users. ``support`` lists all
+that is not derived, and ``domain`` the values at which a series holds. ``unseen`` and ``clip`` bound what a series and
+quadrature leave out.
 
-A `Model` (``model``, ``builtin``) gives cumulants of weighted sums of averages on training, new and left-out points.
-The normal rule does so by the delta method (``normal``, ``normal_cumulants``, ``margin``), a rule that is known by its
-equations by the second engine (``rule``, ``linear``, ``points``), and the quadratic rule in ``quadratic``. ``gaussian``
-and ``kernels`` take the means over a normal margin. ``sums`` and ``splits`` add the other schemes. ``unseen`` and
-``clip`` bound what a series and quadrature leave out.
+``settings`` leads from the user's keywords to a model and its ``conventions``, with ``populations`` and ``faults`` for
+other classes than two normal ones with one covariance. ``components`` writes such classes as normal mixtures.
+
+A ``model`` gives the cumulants of weighted sums of averages on training, new and left-out points. ``sums`` and
+``splits`` get those of the other schemes from them. The models are in ``builtin``, and users add theirs through
+``own_rule`` and ``classifier``. They take one of three routes:
+
+- The normal rule goes to the delta method, in ``normal``, ``normal_cumulants`` and ``margin``.
+- A ``rule`` that is known by its equations goes to the recursion of cumulants, in ``linear`` and ``points``.
+  ``limit`` finds what its score tends to.
+- The quadratic rule has the folder ``quadratic``.
+
+The first two differentiate a formula near its limit in ``local``, and then average it over a normal margin
+(``margin_law``). ``gaussian`` and ``kernels`` find the closed forms of such means, and ``integrals`` names the rest.
 """

@@ -137,7 +137,11 @@ class Average:
         return (self.part,) if self.part else conventions.classes
 
     def in_parts(self, conventions: Conventions) -> sp.Expr:
-        """As a function of plain averages. A normal tail is one of each class's share, mean and mean square."""
+        """The average as a function of those that a model derives.
+
+        A scheme with ``parts`` gives their weighted sum. A normal tail gives a function of each class's share, mean and
+        mean square.
+        """
         if self.normal_tail:
             return self._tail(conventions)
         parts = (
@@ -162,7 +166,7 @@ class Average:
         return total
 
     def split(self) -> tuple[sp.Expr, sp.Expr]:
-        """The terms that vary from point to point, and those that do not."""
+        """The formula in two parts: the terms that vary from point to point, and those that do not."""
         if self.scheme.fit != "whole":
             return self.formula, sp.S.Zero
         rest, averaged = self.formula.as_independent(w, as_Add=True)
@@ -185,7 +189,7 @@ class Averaged(Tagged):
 ACTUAL = Average("actual", sp.Heaviside(-w), "new", is_rate=True)
 """The fitted rule's true error, the target of all the others."""
 BAYES = Average("the best rule's error", ACTUAL.formula, "new", is_rate=True)
-"""It has only a limit, which is the target "bayes" where the fitted rule tends to another."""
+"""The Bayes error. Only its limit is used, as the target "bayes" where the fitted rule tends to another rule."""
 
 
 class Term(NamedTuple):
@@ -197,13 +201,15 @@ Sum = tuple[Term, ...]
 
 
 def alone(average: Average) -> Sum:
+    """The weighted sum that holds only this average."""
     return (Term(sp.S.One, average),)
 
 
 def on_whole_fit(terms: Sum, but: str | None = None) -> Sum:
-    """To the leading order of a cumulant, points that are left out, tested or resampled vary as training points do.
+    """The sum with all the sample's points scored by the whole sample's rule, except in the scheme ``but``.
 
-    The scheme ``but`` is kept. The averages lose their names, so that equal ones merge.
+    To the leading order of a cumulant, points that are left out, tested or resampled vary as training points do. The
+    averages lose their names, so that equal ones merge.
     """
     weights: dict[Average, sp.Expr] = defaultdict(lambda: sp.S.Zero)
     for weight, average in terms:
@@ -213,6 +219,7 @@ def on_whole_fit(terms: Sum, but: str | None = None) -> Sum:
 
 
 def by_class(terms: Sum, conventions: Conventions) -> list[tuple[sp.Expr, Average, Population]]:
+    """Each term of a sum once for each class that it is averaged over, as (weight, average, class)."""
     return [(weight, average, i) for weight, average in terms for i in average.classes(conventions)]
 
 

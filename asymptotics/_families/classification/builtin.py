@@ -42,6 +42,8 @@ def _averages(sums: Sequence[Sum]) -> list[Average]:
 
 @dataclass(frozen=True)
 class NormalModel(Model):
+    """Linear discriminant analysis, whose fit has an exact law in a few scalars."""
+
     name = "normal"
     samplings = ("separate", "mixed")
     keywords = ("divisor", "regime")
@@ -54,7 +56,10 @@ class NormalModel(Model):
         return 2 * conventions.is_standard
 
     def cumulant(self, sums: Sequence[Sum], conventions: Conventions, order: int) -> tuple[sp.Expr, ...]:
-        """The scalars give means and covariances to high orders, and the equations what left-out points add to one."""
+        """Means and covariances come from the delta method, and everything else from the estimating equations.
+
+        The equations also give what left-out points add to the 1/n² term of a covariance.
+        """
         averages, whole = _averages(sums), [on_whole_fit(terms) for terms in sums]
         if len(sums) > self.without_equations(conventions) or any(average.is_resampled for average in averages):
             return self.posed(conventions, averages).cumulant(sums, order)
@@ -73,7 +78,10 @@ class NormalModel(Model):
         return 2 + (conventions.symmetric and conventions.is_standard)
 
     def max_order(self, estimator: Average, conventions: Conventions) -> int:
-        """Each order costs three to four times the last, so the limit falls with what has to be carried along."""
+        """The highest order of a mean, which is 12 at most.
+
+        Each order costs three to four times the last, so the limit falls with what has to be carried along.
+        """
         if conventions.regime == "proportional" or estimator.is_resampled or not conventions.is_standard:
             return 2
         formula = estimator.formula
@@ -83,7 +91,10 @@ class NormalModel(Model):
 
     @property
     def tails(self) -> dict[sp.Expr, Growth]:
-        """D² has an F law, whose upper tail gains moments with n. Its density near zero goes as a power set by p."""
+        """The margin has all its moments in large samples, but 1/D does not.
+
+        D² has an F law, whose upper tail gains moments with n. Its density near zero goes as a power set by p.
+        """
         return {w: Growth.of(w, Level.TAME), D: Growth.of(D, Level.TAME, Level.WILD, 1)}
 
     def cheap_order(self, estimator: Average, conventions: Conventions) -> int:
@@ -125,11 +136,11 @@ class LinearModel(Model):
 
     @property
     def tails(self) -> dict[sp.Expr, Growth]:
-        """Where the labels are seen, each class has at least two of them."""
+        """As for any model, but a rule that sees the labels has at least two points of each class."""
         return {x: tail for x, tail in super().tails.items() if x in (w, D) or self.fits_unlabelled}
 
     def growth(self, p: int, delta: float, share: float) -> float:
-        """Only the points near the boundary inform such a fit, and their share is about the error rate."""
+        """p + 1 over about the error rate, since only the points near the boundary inform such a fit."""
         return (p + 1) / max(math.sqrt(share * (1 - share)) * math.erfc(delta / math.sqrt(8)), 1e-300)
 
     def verbs(self, estimator: Average) -> tuple[str, ...]:
@@ -155,7 +166,7 @@ class LossModel(LinearModel):
         return conventions.is_mirrored or (conventions.is_standard and (in_proportion or self.estimates_log_odds))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """The symbols of the equations belong to one process."""
+        """Pickle the loss and not the equations, whose symbols belong to one process."""
         return by_loss, (self.name, self.loss, self.fitter)
 
 
@@ -165,7 +176,10 @@ def by_loss(name: str, loss: sp.Expr, fitter: Callable[..., Any] | None = None) 
 
 @dataclass(frozen=True)
 class QuadraticModel(Model):
-    """Each class has its own sample covariance, with the divisor n_i - 1. Its derivations are loaded on first use."""
+    """Quadratic discriminant analysis, where each class has its own sample covariance, with the divisor n_i - 1.
+
+    Its derivations are loaded on first use.
+    """
 
     name = "quadratic"
     samplings = ("separate", "mixed")
@@ -200,7 +214,10 @@ class QuadraticModel(Model):
         return None
 
     def growth(self, p: int, delta: float, share: float) -> float:
-        """Fitting p (p + 3)/2 numbers for each class adds to the margin's variance, which is about ``delta``²."""
+        """A guess at the ratio of successive coefficients, from the size of the covariances' noise.
+
+        Fitting p (p + 3)/2 numbers for each class adds to the margin's variance, which is about ``delta``².
+        """
         noise = p * (p + 3) / (2 * share * (1 - share))
         return (p + 3) / min(share, 1 - share) + noise / (2 * min(delta**2, 8))
 

@@ -103,14 +103,14 @@ def uncorrected(estimator: Estimator) -> list[Average]:
 
 
 def stated_points(estimators: Sequence[Estimator]) -> dict[str, str]:
-    """The points of typed formulas, as a convention. A name from the catalogue says them itself."""
+    """The convention ``on`` for the typed formulas among the estimators. A name from the catalogue needs none."""
     averages = [average for e in estimators if e.home == DEFAULT for average in uncorrected(e)]
     points = dict.fromkeys(average.on for average in averages if average.name not in CATALOGUE)
     return {"on": ", ".join(points)} if points else {}
 
 
 def verbs_of(entry: Estimator, model: Model) -> tuple[str, ...]:
-    """Those of "derive", "exact" and "simulate" that apply to a named estimator, found without deriving anything."""
+    """The verbs among "derive", "exact" and "simulate" that apply to a named estimator. Nothing is derived."""
     (average,), order = uncorrected(entry), entry.order if isinstance(entry, Debiased) else 2 * entry.is_corrected
     refused = order and support.correction_refusal(model, DEFAULT.conventions, [average], order)
     return () if refused else support.verbs(model, average)
@@ -130,17 +130,18 @@ def typed(given: Any, on: str | None, constants: Mapping[str, sp.Symbol]) -> Est
 
 
 def is_over(estimator: Estimator, on: str) -> bool:
-    """Whether it is made of averages over these points alone."""
+    """Whether the estimator is made only of averages over the points of the scheme ``on``."""
     return estimator.home == DEFAULT and {average.on for average in uncorrected(estimator)} == {on}
 
 
 def renamed(estimator: Estimator, name: str) -> Estimator:
-    """A single average takes the name too, since results are known by it."""
+    """The estimator under a new name. A single average takes the name too, since results are known by it."""
     is_plain = isinstance(estimator, Defined) and estimator.home == DEFAULT
     return estimator_of(replace(uncorrected(estimator)[0], name=name)) if is_plain else replace(estimator, name=name)
 
 
 def named(name: str) -> Estimator:
+    """The catalogue's estimator of this name."""
     if name not in CATALOGUE:
         hint, known = suggestion(name, CATALOGUE), ", ".join(CATALOGUE)
         raise InputError(f"Unknown estimator {name!r}{hint}; use a formula or one of {known}.")

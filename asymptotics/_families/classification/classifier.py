@@ -29,7 +29,7 @@ _FROZEN = "A FrozenEstimator is not refitted, so the estimates are too low if it
 
 
 class ClassifierModel(Model):
-    """It keeps an unfitted copy, and never touches the user's object again."""
+    """The model of a scikit-learn classifier. It keeps an unfitted copy, and never touches the user's object again."""
 
     name = CLASSIFIER
     samplings = ("mixed", "separate")
@@ -57,7 +57,7 @@ class ClassifierModel(Model):
         return full if len(full) <= _LONGEST_WORDS else ", then ".join(type(step).__name__ for step in steps)
 
     def is_usual(self, average: Average) -> bool:
-        """A classifier's margins need not be anything like normal."""
+        """Leave out ubar, which takes margins to be normal, and the resampling of a classifier that tunes itself."""
         return not average.normal_tail and not (self._is_tuned and average.is_resampled)
 
     def objection(self, average: Average) -> str | None:

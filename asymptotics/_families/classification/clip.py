@@ -4,12 +4,11 @@ from dataclasses import replace
 
 import sympy as sp
 
-from asymptotics._algebra.special import logit
-from asymptotics._algebra.symbols import D, L, delta, n, n1, n2, p, w
+from asymptotics._algebra.symbols import D, L, n, n1, n2, p, w
 from asymptotics._codegen import compiled
 from asymptotics._families.classification.averages import Average, alone
 from asymptotics._families.classification.builtin import NORMAL
-from asymptotics._families.classification.conventions import Conventions
+from asymptotics._families.classification.conventions import OWN_PRIOR, Conventions, at_estimates
 from asymptotics._problem.estimator import held
 from numeric.errors import UnsupportedError
 
@@ -24,7 +23,11 @@ def _whole_sample(estimator: Average, formula: sp.Expr, conventions: Conventions
 
 
 def parts(estimator: Average, conventions: Conventions) -> list[Average]:
-    """Averages whose sum is the estimator, if it has no w; otherwise, but for the clip, which `neglected` bounds."""
+    """Plain averages whose sum stands for a clipped estimator.
+
+    If its formula has no w, the sum is the estimator. Otherwise it lacks the final clip, whose effect `neglected`
+    bounds.
+    """
     averaged, rest = estimator.split()
     if estimator.scheme.fit != "whole":
         raise UnsupportedError(
@@ -53,10 +56,9 @@ def neglected(estimator: Average, conventions: Conventions) -> Average | None:
     values = compiled.for_numpy((w, D, L, n1, n2, p), [averaged.xreplace({n: n1 + n2})])(*grid)[0]
     if not ((values >= 0) & (values <= 1)).all():
         raise UnsupportedError(f"exact cannot bound the clip of {estimator.name}, which leaves [0, 1]; use simulate.")
-    own = sp.Symbol("own prior", positive=True)
-    one = Conventions(prior=own, fraction=own, sampling="separate", population=1)
+    one = Conventions(prior=OWN_PRIOR, fraction=OWN_PRIOR, sampling="separate", population=1)
     (limit,) = NORMAL.cumulant([alone(Average("", averaged))], one, 0)
-    m = _whole_sample(estimator, limit.xreplace({delta: D, logit(own): L, own: n1 / n}), conventions)
+    m = _whole_sample(estimator, at_estimates(limit), conventions)
     c = held(_whole_sample(estimator, rest, conventions), -1, 1)
     points = n if conventions.symmetric and not conventions.population else n1 * n2 / n
     down, up = held(-c, 0, 1), held(c, 0, 1)

@@ -47,7 +47,7 @@ def of_training(conventions: Conventions) -> list[Component]:
 
 
 def class_moments(parts: Sequence[Component]) -> tuple[sp.Expr, sp.Expr, sp.Expr]:
-    """Along the line: the mean of each label's points, and their pooled variance."""
+    """The mean of each label's points along the line, and their pooled variance there."""
     means = {
         sign: sp.factor(sum(c.weight * c.mean for c in mine) / sum(c.weight for c in mine))
         for sign in (1, -1)

@@ -1,4 +1,4 @@
-"""The settings that every verb shares."""
+"""The conventions of an error-rate problem: how its sample is drawn, and from which populations."""
 
 import math
 from collections.abc import Mapping
@@ -8,11 +8,15 @@ from typing import Literal
 import sympy as sp
 
 from asymptotics._algebra.special import logit
+from asymptotics._algebra.symbols import D, L, delta, n, n1
 from asymptotics._settings import SETTINGS
 
 Sampling = Literal["separate", "mixed"]
 Divisor = Literal["unbiased", "mle"]
 Population = Literal[1, 2]
+OWN_PRIOR = sp.Symbol("own prior", positive=True)
+"""The prior of a point's own class, in a term that is to be estimated from the sample."""
+
 _USUAL = {name: sp.Rational(SETTINGS[name].default) for name in ("labelled", "test", "folds", "resamples")}
 
 
@@ -26,6 +30,12 @@ class Conventions:
 
     ``mislabelled`` is the chance that a training point of each class is given the other label. With ``contamination``
     (e, v), a share e of each class has v times its covariance. ``strays`` is set by `as_labelled` alone.
+
+    Examples
+    --------
+    >>> conventions = Conventions(prior=sp.S.Half, fraction=sp.Rational(1, 3), sampling="separate")
+    >>> conventions.is_standard, conventions.symmetric, conventions.classes
+    (True, False, (1, 2))
     """
 
     prior: sp.Expr
@@ -78,7 +88,7 @@ class Conventions:
 
     @property
     def assumed(self) -> "Conventions":
-        """The same, on the populations that the normal model assumes."""
+        """The same conventions on the populations that the normal model assumes: one covariance and true labels."""
         fraction = self.prior if self.mixed else self.fraction
         return replace(self, fraction=fraction, variances=sp.S.One, shift=None, mislabelled=None, contamination=None)
 
@@ -96,6 +106,7 @@ class Conventions:
 
     @property
     def symmetric(self) -> bool:
+        """Whether both the priors and the shares of the sample are equal."""
         return bool(self.prior == self.fraction == sp.S.Half)
 
     @property
@@ -107,6 +118,11 @@ class Conventions:
 def at(setting: sp.Expr, point: Mapping[str, sp.Rational]) -> sp.Expr:
     """A setting or a formula, with the point's values for its symbols."""
     return setting.xreplace({symbol: point[symbol.name] for symbol in setting.free_symbols if symbol.name in point})
+
+
+def at_estimates(term: sp.Expr, distance: sp.Expr = D) -> sp.Expr:
+    """A term in delta and `OWN_PRIOR`, with their estimates put in: the ``distance``, and n1/n with its log-odds L."""
+    return term.xreplace({delta: distance, logit(OWN_PRIOR): L, OWN_PRIOR: n1 / n})
 
 
 def half_up(size: sp.Expr) -> sp.Expr:

@@ -14,7 +14,7 @@ from numeric.errors import InputError, UnsupportedError
 
 
 def _pair(name: str, given: Any, form: str) -> list[sp.Expr]:
-    """One or two numbers or names."""
+    """The one or two entries of a keyword, each as a number or a symbol. ``form`` describes them for the error."""
     if not 1 <= len(items := entries(given)) <= 2:
         raise InputError(f"{name} takes {form}, not {len(items)} entries.")
     return [symbol_of(name, item) or exact_number(item, name) for item in items]

@@ -9,80 +9,46 @@ times *kernels*, and each kind of kernel has its rule:
 - A product of logistic functions is taken apart by partial fractions. The powers of each, σ, are reduced to σ itself
   by parts, since σ' = -a σ (1 - σ).
 - The derivative of log(1 + e^-w) is logistic, so it goes through both reductions as Φ does.
-- What is left is named, as one family E[kernel · x^k] for each kernel. The two classes' densities are in the ratio
-  e^w, so for σ times an even or odd function one family serves both, and half of it vanishes at even odds.
+- What is left is named, in `integrals`.
 """
 
 from __future__ import annotations
 
-import functools
 import itertools
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import sympy as sp
 
 from asymptotics._algebra.field import Ratio, product
-from asymptotics._algebra.named import Integral, Measure, calls
-from asymptotics._algebra.special import Phi, logit, phi
-from asymptotics._algebra.symbols import L, w
-from asymptotics._algebra.tidy import tidied
+from asymptotics._algebra.special import Phi, phi
+from asymptotics._algebra.symbols import w
+from asymptotics._families.classification.integrals import as_named_integrals
 from asymptotics._families.classification.kernels import (
-    by_parity,
     is_line,
     is_normal,
     is_softplus,
     over_one_tail,
     with_split_logarithms,
 )
+from asymptotics._families.classification.margin_law import Normal
 from numeric.errors import NoExpansionError, UnsupportedError
 
-_SD = sp.Symbol("s", positive=True)
-_ORIGIN = sp.Symbol("origin'", real=True)
-_LOGISTIC = 1 / (1 + sp.exp(w))
 _APART = sp.Rational(3, 2)
 
 
-@dataclass(frozen=True, eq=False)
-class Normal:
-    """The law of w, restricted to an interval. A margin that is no log-odds has the ``origin`` of its line."""
-
-    mean: Ratio
-    sd: Ratio
-    lower: sp.Expr = -sp.oo
-    upper: sp.Expr = sp.oo
-    origin: Ratio | None = None
-
-    @functools.cached_property
-    def variance(self) -> Ratio:
-        return self.sd.field.reduced(self.sd**2)
-
-    def raised(self, q: Ratio) -> Ratio:
-        """The adjoint of d/dw: E[g' q] = E[g raised(q)] on the whole line."""
-        return q * (w - self.mean) / self.variance - q.diff(w) if q else q
-
-    def density(self, at: sp.Expr) -> Ratio:
-        return self.sd.field.density((self.mean - at) ** 2 / self.variance) / self.sd
-
-    @functools.cached_property
-    def _ends(self) -> list[tuple[sp.Expr, Ratio]]:
-        signed = ((self.upper, 1), (self.lower, -1))
-        return [(end, self.density(end) * sign) for end, sign in signed if not end.is_infinite]
-
-    def across(self, q: Ratio, kernel: Ratio) -> Ratio:
-        """q times the kernel and the density, at the upper end less at the lower."""
-        return q.field.sum(q.subs({w: end}) * kernel.subs({w: end}) * at for end, at in (self._ends if q else ()))
-
-    def probability(self) -> Ratio:
-        field = self.sd.field
-
-        def below(end: sp.Expr) -> Ratio:
-            return field(int(end == sp.oo)) if end.is_infinite else field.Phi((field(end) - self.mean) / self.sd)
-
-        return below(self.upper) - below(self.lower)
-
-
 def expect(g: Ratio, law: Normal) -> Ratio:
-    """E g(w), for a ``g`` that is linear in ``Heaviside(w - c)`` and ``DiracDelta(w - c, k)``."""
+    """E g(w), for a ``g`` that is linear in ``Heaviside(w - c)`` and ``DiracDelta(w - c, k)``.
+
+    Examples
+    --------
+    The chance of a negative margin, where the margin has the mean Δ²/2 and the standard deviation Δ:
+
+    >>> from asymptotics._algebra.field import Field
+    >>> from asymptotics._algebra.symbols import delta
+    >>> field = Field()
+    >>> expect(1 - field(sp.Heaviside(w)), Normal(field(delta**2 / 2), field(delta))).expr
+    Phi(-delta/2)
+    """
     field, g = g.field, with_split_logarithms(g)
     rough = [atom for atom in g.atoms if isinstance(atom, sp.Heaviside | sp.DiracDelta)]
     total, first = field(0), field(0)
@@ -110,11 +76,14 @@ def expect(g: Ratio, law: Normal) -> Ratio:
     pending: list[tuple[Ratio, Ratio, Normal]] = []
     for piece, lower, upper in _pieces(first, jumps):
         total += _smooth(piece, replace(law, lower=lower, upper=upper), pending)
-    return total + _name_all(pending, law)
+    return total + as_named_integrals(pending, law)
 
 
 def _pieces(first: Ratio, jumps: dict[sp.Expr, Ratio]) -> list[tuple[Ratio, sp.Expr, sp.Expr]]:
-    """Consecutive intervals where the steps can be ordered; overlapping half-lines where they cannot."""
+    """The smooth pieces of a function with steps, each with its interval.
+
+    The intervals are consecutive if the steps can be ordered, and otherwise overlapping half-lines.
+    """
     places = list(jumps)
     if any((a - b).is_positive is None for a in places for b in places):
         return [(first, -sp.oo, sp.oo), *((jump, place, sp.oo) for place, jump in jumps.items())]
@@ -151,6 +120,7 @@ def _by_kernel(g: Ratio) -> list[tuple[Ratio, Ratio]]:
 
 
 def _kernel(q: Ratio, kernel: Ratio, law: Normal, pending: list[tuple[Ratio, Ratio, Normal]]) -> Ratio:
+    """The closed part of E[q · kernel] for a polynomial q. The rest is added to ``pending``."""
     field = q.field
     factors = [(factor.expr, power) for factor, power in kernel.factors()[1]]
     tilts = [(f, k) for f, k in factors if isinstance(f, sp.exp) and is_line(f.args[0].diff(w))]
@@ -258,102 +228,3 @@ def _slope_through(g: Ratio, atom: sp.Expr) -> Ratio:
     """The part of the derivative of g that comes from one atom."""
     terms = (part * k * g.field(atom) ** (k - 1) for k, part in g.powers(atom).items() if k)
     return g.field.sum(terms) * g.field.slope(atom, w)
-
-
-def _name_all(pending: list[tuple[Ratio, Ratio, Normal]], whole: Normal) -> Ratio:
-    """Name what is left. The logistic function on the two half-lines makes the families I and J."""
-    field = whole.sd.field
-    total = field(0)
-    for q, kernel, law in pending:
-        ends = (law.lower, law.upper)
-        is_odds = law.origin is None
-        if is_odds and all(end.is_infinite or end == 0 for end in ends) and (parts := by_parity(kernel / _LOGISTIC)):
-            even = sp.S.Half if 0 in ends else sp.S.One
-            odd = sp.S.Half * (int(law.lower == 0) - int(law.upper == 0))
-            line = replace(law, lower=-sp.oo, upper=sp.oo)
-            for c, body, parity in parts:
-                first, second = ("I", "J") if body == 1 else ("K", "K")
-                total += _name(q * c * even, first, body * _LOGISTIC, line, parity)
-                total += _name(q * c * odd, second, sp.sign(w) * body * _LOGISTIC, line, -parity)
-        elif is_odds and all(end.is_infinite for end in ends) and (odds := _moved_odds(kernel, law)) is not None:
-            moved = replace(law, mean=law.variance / 2 + odds)
-            total += _name(q.replace({w: law.mean - moved.mean + w}), "I", _LOGISTIC, moved, 1)
-        else:
-            constant, factors = kernel.factors()
-            body = sp.powsimp(sp.Mul(*(factor.expr**power for factor, power in factors)), combine="exp")
-            total += _name(q * constant, "K", body, law, 0)
-    return total
-
-
-def _moved_odds(kernel: Ratio, law: Normal) -> sp.Expr | None:
-    """L + log c for the kernel 1/(1 + c e^w), if that is a log-odds in use. Moving w by log c gives the family I."""
-    field = kernel.field
-    if (c := (1 / kernel - 1) / sp.exp(w)).atoms_with(w):
-        return None
-    odds = c * field.exp(law.mean - law.variance / 2)
-    known = [sign * atom for atom in field.atoms if isinstance(atom, logit) for sign in (1, -1)]
-    return next((x for x in (sp.S.Zero, *known) if field.exp(field(x)) == odds), None)
-
-
-def _name(q: Ratio, stem: str, body: sp.Expr, law: Normal, reflection: int) -> Ratio:
-    """E[q body] by the family E[body x^k], where w ~ N(L + s²/2, s²) and x = (w - L)/s.
-
-    Where the law has an origin and reflection is of no use, x is measured from that.
-    """
-    if not q:
-        return q
-    field = q.field
-    shift = law.mean - law.variance / 2
-    origin = () if reflection or law.origin is None else (law.origin,)
-    others = sorted(sp.Tuple(body, law.lower, law.upper).free_symbols - {w}, key=str)
-    args = (*(field.reduced(x).expr for x in (law.sd, law.mean if origin else shift, *origin)), *others)
-    parts = q.replace({w: law.sd * w + (origin[0] if origin else shift)}).powers(w)
-    family = (stem, body, law.lower, law.upper, tuple(others), reflection, bool(origin))
-    return field.sum(c * _member(*family, k)(*args) for k, c in parts.items())
-
-
-def recentred(formula: sp.Expr) -> sp.Expr:
-    """The formula with each family E[body x^k] in terms of E[body (1 + z)^k], for the standardised margin z.
-
-    As x = z + s/2, the first form cancels to many digits where s is large. The second is longer, and does not.
-    """
-    z, moved = sp.Dummy("z", real=True), {}
-    for call in calls([formula]):
-        old = call.definition
-        if isinstance(old, Integral) and old.law.normal and old.index is not None:
-            sd, mean = old.parameters[0], old.law.normal[0]
-            lower, upper, cut = (
-                end if end.is_infinite else (end - mean) / sd for end in (old.law.lower, old.law.upper, sp.S.Zero)
-            )
-            law = Measure(variable=z, density=phi(z), lower=lower, upper=upper, knots=(sp.S.Zero, cut))
-            new = replace(old, law=law, body=old.body.xreplace({w: mean + sd * z}), factor=1 + z, reflection=0)
-            terms = (
-                sp.binomial(old.index, j) * (call.args[0] / 2 - 1) ** (old.index - j) for j in range(old.index + 1)
-            )
-            moved[call] = sp.Add(*(term * new.member(j)(*call.args) for j, term in enumerate(terms)))
-    return tidied(formula.xreplace(moved)) if moved else formula
-
-
-@functools.lru_cache(maxsize=4096)
-def _member(
-    stem: str,
-    body: sp.Expr,
-    lower: sp.Expr,
-    upper: sp.Expr,
-    others: tuple[sp.Symbol, ...],
-    reflection: int,
-    has_origin: bool,
-    k: int,
-) -> Integral:
-    """With an origin, the second parameter is the mean and the third is that origin."""
-    sd, shift = (sp.Symbol(f"{s.name}'", **s.assumptions0) if s in others else s for s in (_SD, L))
-    origin, mean = (_ORIGIN, shift) if has_origin else (shift, shift + sd**2 / 2)
-    return Integral(
-        stem=stem,
-        index=k,
-        parameters=(sd, shift, *[origin] * has_origin, *others),
-        body=body,
-        factor=(w - origin) / sd,
-        law=Measure.gaussian(w, mean, sd, lower=lower, upper=upper),
-        reflection=reflection,
-    )

@@ -9,11 +9,12 @@ from asymptotics._algebra.field import Field, Ratio
 from asymptotics._algebra.special import Phi, phi
 from asymptotics._algebra.symbols import w
 
-_LOG_LOSS = sp.log(1 + sp.exp(-w))
+LOG_LOSS = sp.log(1 + sp.exp(-w))
 
 
 @functools.lru_cache(maxsize=256)
 def is_line(x: sp.Expr) -> bool:
+    """Whether x is linear in w."""
     return not x.diff(w).has(w)
 
 
@@ -68,7 +69,7 @@ def by_parity(g: Ratio) -> list[tuple[Ratio, sp.Expr, int]]:
     parities: dict[sp.Expr, tuple[sp.Expr, int]] = {}
     values = {}
     for atom in g.atoms_with(w):
-        if atom == _LOG_LOSS:
+        if atom == LOG_LOSS:
             rest, parity = -w / 2, 1
         elif is_normal(atom) and atom.args[0].subs(w, 0) == 0:
             rest, parity = (sp.S.Zero, 1) if isinstance(atom, phi) else (sp.S.Half, -1)

@@ -31,7 +31,7 @@ class Limit(NamedTuple):
 
     @property
     def named(self) -> "Limit":
-        """With a name for each part that is more than a product."""
+        """The same limit, with an abbreviation for each part that is more than a product."""
         intercept, scale = (
             abbreviation(symbol.name, part, positive=symbol is _SCALE) if _is_long(part) else part
             for symbol, part in zip((_INTERCEPT, _SCALE), self, strict=True)
@@ -48,20 +48,23 @@ def _log_odds(parts: Sequence[Component]) -> sp.Expr:
 
 
 def of_discriminant(parts: Sequence[Component]) -> Limit:
-    """The log-odds of two normal classes that have the labels' means and their pooled variance."""
+    """The linear discriminant's limit: the log-odds of normal classes with the labels' means and pooled variance."""
     first, second, pooled = class_moments(parts)
     scale = sp.factor((first - second) / pooled)
     return Limit(_log_odds(parts) - sp.factor(scale * (first + second) / 2), scale)
 
 
 def of_nearest_mean(parts: Sequence[Component]) -> Limit:
-    """The same, with the variance taken to be one."""
+    """The nearest-mean rule's limit, which is the discriminant's with the variance taken to be one."""
     first, second, _ = class_moments(parts)
     return Limit(_log_odds(parts) - sp.factor((first**2 - second**2) / 2), sp.factor(first - second))
 
 
 def of_loss(loss: sp.Expr, parts: Sequence[Component], *, is_standard: bool) -> Limit:
-    """Explicit where the loss allows, and otherwise a named root. Standard populations are the normal model's."""
+    """The limit of the rule that minimises a loss: explicit where the loss allows, and otherwise a named root.
+
+    ``is_standard`` says that the classes are normal with one covariance and true labels.
+    """
     if is_standard and (unit := log_odds_unit(loss)) is not None:
         return Limit(*(part / unit for part in of_discriminant(parts)))
     if loss.is_polynomial(w) and sp.degree(loss, w) == 2:
@@ -83,7 +86,10 @@ def log_odds_unit(loss: sp.Expr) -> sp.Expr | None:
 
 
 def least_risk(loss: sp.Expr, parts: Sequence[Component]) -> Limit:
-    """The limit as a root. Where the labels mirror one another the intercept is zero, and one label's parts serve."""
+    """The intercept and the scale that minimise the population's mean loss, as named roots.
+
+    Where the labels mirror one another the intercept is zero, and one label's parts serve.
+    """
     parts, restored = _apart(parts)
     if own := _mirrored(parts):
         risk, curvature = (_risk(function, own, sp.S.Zero) for function in (loss, loss.diff(w, 2)))
@@ -121,7 +127,7 @@ def _mirrored(parts: Sequence[Component]) -> list[Component]:
 
 
 def _apart(parts: Sequence[Component]) -> tuple[list[Component], dict[sp.Symbol, sp.Symbol]]:
-    """A user's symbol may have the name of an unknown or of the variable, and then has another inside the root."""
+    """The components with a prime on each symbol whose name the root uses, and the map that takes the primes off."""
     own, symbols = {x.name for x in (_INTERCEPT, _SCALE, _Z)}, sp.Tuple(*(sp.Tuple(*c) for c in parts)).free_symbols
     moved = {x: sp.Symbol(f"{x.name}'", **x.assumptions0) for x in symbols if x.name in own}
     parts = [Component(c.weight.xreplace(moved), c.sign, c.mean, c.sd.xreplace(moved)) for c in parts]

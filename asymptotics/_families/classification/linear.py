@@ -85,21 +85,26 @@ class LinearProblem:
         return tuple(map(self.written, [self.coefficient(sums, k) for k in range(order + 1)]))
 
     def coefficient(self, sums: Sequence[Sum], order: int) -> Value:
-        """That of n^-order. With left-out points, a covariance is right to 1/n² and a higher cumulant at its start."""
+        """The coefficient of n^-order in the joint cumulant.
+
+        With left-out points, a covariance is right through 1/n², and a higher cumulant only in its leading term.
+        """
         distinct = tuple(dict.fromkeys(sums))
         places = [distinct.index(terms) for terms in sums]
         terms = [engine.coefficient(places, order) for engine in self._engines(distinct, len(sums) == 1)]
         return self.graph.sum([*terms, self.left_out_term(sums)] if len(sums) == order == 2 else terms)
 
     def given(self, expression: sp.Expr) -> Value:
+        """A known expression as a value of the engine's graph."""
         return self.graph.leaf(self.field(expression))
 
     def written(self, value: Value) -> sp.Expr:
+        """A value of the engine's graph as a short formula, which is a polynomial in p."""
         quickly = isinstance(self.limit.scale, Named)  # Moments about a root are long, and little of them cancels.
         return shortest_polynomial(self.field, value, self.field(p - 1), quickly=quickly)
 
     def _new_engines(self, sums: tuple[Sum, ...], is_mean: bool) -> list[Cumulants]:
-        """A mean over left-out or resampled points takes a fit of its own."""
+        """The engines whose results add up to the cumulant. A mean takes one for each fit that scores its points."""
         if is_mean:
             fits = {fit: [statistic] for fit, statistic in self.statistics(sums[0]).items()}
         else:

@@ -41,7 +41,7 @@ def _in_sizes(part: sp.Expr) -> str:
 
 
 def _spelled_out(ratio: Ratio) -> Ratio:
-    """With abbreviations multiplied out, so that a correction cancels against the bias that it was made from."""
+    """The ratio with its abbreviations multiplied out, so that a correction cancels the bias that it came from."""
     known: dict[Named, Ratio] = {}
 
     def convert(x: Ratio) -> Ratio:
@@ -53,7 +53,9 @@ def _spelled_out(ratio: Ratio) -> Ratio:
 
 
 class LocalFormula:
-    """``limits`` has the limit of each of D, L, `SHARE`, `OTHER_SHARE` and `INVERSE_SIZE`.
+    """A formula whose partial derivatives are wanted at the limits of its arguments.
+
+    ``limits`` has the limit of each of D, L, `SHARE`, `OTHER_SHARE` and `INVERSE_SIZE`.
 
     ``arguments`` are those of them that the formula uses. Derivatives "in D" are taken in D², which is what models
     expand.

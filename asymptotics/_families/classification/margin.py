@@ -13,20 +13,28 @@ from asymptotics._algebra.field import Ratio
 from asymptotics._algebra.series import Series
 from asymptotics._algebra.symbols import D, w
 from asymptotics._engines.delta import DeltaMethod
-from asymptotics._families.classification.gaussian import Normal, expect
+from asymptotics._families.classification.gaussian import expect
 from asymptotics._families.classification.local import LocalFormula
+from asymptotics._families.classification.margin_law import Normal
 
 
 @dataclass(frozen=True)
 class Margin:
-    """A point's view of the fit: the formula's arguments (D² for D), and the mean and variance of w, on demand."""
+    """What a formula needs at one point: its ``arguments`` as series (D² for D), and the mean and variance of w.
+
+    ``law()`` gives the last two, and is called only for a formula that holds w.
+    """
 
     arguments: Mapping[sp.Symbol, Series]
     law: Callable[[], tuple[Series, Series]]
 
 
 class MarginAverage:
-    """The average of ``formula`` is E exp(``exponent``) applied to the function whose derivatives are `derivative`."""
+    """The mean of a formula at one point, in the form that the delta method takes.
+
+    By Taylor's theorem it is E exp(``exponent``) applied to a function at its limit. The exponent is the sum of each
+    argument's deviation times the operator that differentiates in it, and `derivative` gives the derivatives.
+    """
 
     def __init__(self, method: DeltaMethod, formula: sp.Expr, margin: Margin) -> None:
         field = method.field

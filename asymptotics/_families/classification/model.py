@@ -17,7 +17,10 @@ if TYPE_CHECKING:
 
 
 class Model(ABC):
-    """A way of fitting the rule. ``samplings`` lists those that it allows, the default first."""
+    """A way of fitting the rule. ``samplings`` lists those that it allows, the default first.
+
+    A new model gives `cumulant`, `max_order` and `verbs`. The other methods have defaults that suit a linear rule.
+    """
 
     name: str
     samplings: tuple[Sampling, ...]
@@ -71,7 +74,7 @@ class Model(ABC):
         """The series of the joint cumulant of weighted sums of averages on training, new and left-out points."""
 
     def without_equations(self, conventions: Conventions) -> int:
-        """Up to this many sums, `cumulant` does not use the estimating equations alone."""
+        """The most sums whose joint cumulant the model finds by another route than its estimating equations."""
         return 0
 
     def posed(self, conventions: Conventions, averages: Iterable[Average]) -> "LinearProblem":
@@ -115,19 +118,22 @@ class Model(ABC):
 
     @abstractmethod
     def verbs(self, average: Average) -> tuple[str, ...]:
-        """Those of "derive", "exact" and "simulate" that the model has for such an average; see ``support``."""
+        """The verbs among "derive", "exact" and "simulate" that the model has for such an average; see ``support``."""
 
     def is_usual(self, average: Average) -> bool:
-        """Whether it is given on data without being asked for.
+        """Whether `estimate` gives this average without being asked for it.
 
         Where the score is no log-odds, only the averages that its scale does not affect estimate the error.
         """
         return average.is_count or average.normal_tail or self.estimates_log_odds
 
     def objection(self, average: Average) -> str | None:
-        """Why the average cannot even be computed under this model."""
+        """Why the average cannot even be computed under this model, or None if it can."""
         return None
 
     def joint_objection(self, sums: Sequence[Sum] | None, conventions: Conventions) -> str | None:
-        """Why the joint cumulant of these sums is not derived, or for None, those of other functions of averages."""
+        """Why the joint cumulant of these sums is not derived, or None if it is.
+
+        ``sums`` is None for functions of averages that are not weighted sums.
+        """
         return None

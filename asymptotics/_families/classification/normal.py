@@ -87,7 +87,7 @@ class NormalFit:
 
     @cached_property
     def _slope(self) -> tuple[Series, Series]:
-        """A and |a|²."""
+        """The fitted slope's product with the true difference of the means, A, and its squared length, |a|²."""
         ring, variable = self.method.ring, self.method.variable
         v = self._residual_chi_square(0)
         unscale = self.shares[1].limit * self.shares[2].limit
@@ -117,14 +117,20 @@ class NormalFit:
         return Margin(arguments, lambda: law(population, odds))
 
     def _new(self, population: int, odds: Series) -> tuple[Series, Series]:
-        """z0 only shifts the margin, by |a| z0/√n, so it is folded into the variance."""
+        """The mean and the variance of a new point's margin.
+
+        z0 only shifts the margin, by |a| z0/√n, so it is folded into the variance.
+        """
         along, square = self._slope
         other = self.sizes[3 - population] * self.size**-1
         mean = other * (along - self.distance) + self.distance / 2 + odds
         return mean, square * (1 + self.step * self.size**-1)
 
     def _training(self, population: int, odds: Series) -> tuple[Series, Series]:
-        """w = D²/2 + L + D √(ν (1 - 1/n1)) r, for a coordinate r of a uniform unit vector in n - 2 dimensions."""
+        """The mean and the variance of a training point's margin.
+
+        w = D²/2 + L + D √(ν (1 - 1/n1)) r, for a coordinate r of a uniform unit vector in n - 2 dimensions.
+        """
         return self.distance / 2 + odds, self._scatter * (1 - self.one_point(population))
 
     @cached_property
@@ -140,7 +146,7 @@ class NormalFit:
         return inverse.shift(2)
 
     def covariance(self, first: tuple[int, str], second: tuple[int, str]) -> Series:
-        """Of the margins of two different points, given the scalars.
+        """The covariance of two different points' margins, given the scalars. Each point is a (class, scheme).
 
         New points share z0. Training points of one class are tied by the centring on their mean.
         """

@@ -87,7 +87,7 @@ def linear_rule(
 
 @functools.lru_cache(maxsize=64)
 def _checked_loss(loss: sp.Expr) -> sp.Expr:
-    """The loss, unless no rule comes of it. The limit is sought at one ordinary point."""
+    """The loss, once it is seen to be smooth, to fall at 0, and to give a finite rule at one ordinary point."""
     if rough := sorted((node for node in loss.atoms(*ROUGH) if node.has(w)), key=str):
         raise UnsupportedError(
             f"The loss {text(loss)} has a step or kink, from {text(rough[0])}, and the expansion needs its "

@@ -22,14 +22,15 @@ from asymptotics._algebra.symbols import w
 from asymptotics._engines.sample_space import Stratum
 from asymptotics._families.classification.components import Component, of_class
 from asymptotics._families.classification.conventions import Conventions, own
-from asymptotics._families.classification.gaussian import Normal, expect
+from asymptotics._families.classification.gaussian import expect
 from asymptotics._families.classification.limit import Limit
 from asymptotics._families.classification.local import LocalFormula
+from asymptotics._families.classification.margin_law import Normal
 from asymptotics._families.classification.rule import LABEL, SEEN, RuleEquations, pull, tau
 
 X = sp.Dummy("x", real=True)
 SPREAD = sp.Dummy("sd", positive=True)
-"""That of the point's component. Across the first axis its coordinates are this times standard normal ones."""
+"""The standard deviation of the point's component. Across the first axis, its coordinates are this times N(0, 1)."""
 Powers = tuple[tuple[sp.Expr, int], ...]
 ClassMean = Callable[[int, Powers], Ratio]
 """The mean of a product of powers of features, in one class."""
@@ -80,7 +81,7 @@ class Populations:
             self._use_equations()
 
     def _use_equations(self) -> None:
-        """Each of the population's equations gives one integral in terms of others, which then stand for it."""
+        """Solve each of the population's two equations for one integral, so that it drops out of every result."""
         for times in ((), ((X, 1),)):
             powers, share = ((pull(0, w), 1), *times), self.conventions.fraction
             gap = self.field.sum(self._mean(i, powers) * own(i, share) for i in (1, 2))
@@ -92,7 +93,10 @@ class Populations:
                     break
 
     def place(self, formula: sp.Expr, population: int, limits: Mapping[sp.Symbol, sp.Expr], *, new: bool) -> int:
-        """That of a formula in ``formulas``. The limits of its arguments depend on the class alone."""
+        """The index of a formula in ``formulas``, where it is added if it is new.
+
+        The limits of its arguments depend on the class alone.
+        """
         key = formula, population, new and self.conventions.mislabelled is not None
         if key not in self._places:
             self.formulas.append((LocalFormula(self.field, formula, limits), population))
@@ -114,7 +118,11 @@ class Populations:
         return Points(self.field, self.conventions, (3 - part.sign) // 2, lambda _, x: self._of_component(part, x))
 
     def _in_component(self, part: Component, powers: Powers) -> Ratio:
-        """Integrate over the component's own score or, where there is a formula, over its margin, by parts."""
+        """The mean of a product of powers of features, over one normal component.
+
+        The integral is over the component's own score or, if a formula is among the features, over its margin.
+        Derivatives of a formula in the margin are first removed by parts.
+        """
         field, sign, conventions = self.field, part.sign, self.conventions
         score, scale = self.limit
         partials = [f for f, k in powers if isinstance(f, Partial) for _ in range(k)]

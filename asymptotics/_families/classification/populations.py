@@ -54,7 +54,7 @@ def populations(settings: Mapping[str, Any]) -> tuple[sp.Expr | Numbers, Numbers
 
 
 def entries(value: Any) -> list[Any]:
-    """Those of a list, or of text with commas. Anything else is a single entry."""
+    """The entries of a list, or of text with commas. Anything else is a single entry."""
     if isinstance(value, str):
         return [entry.strip() for entry in value.strip("[]() ").split(",")]
     return list(value) if _is_list(value) else [value]
@@ -85,7 +85,10 @@ def _array(name: str, value: Any) -> Any:
 
 
 def _reduced(means: Any, covariances: Any) -> tuple[list[float], list[float]]:
-    """Whiten by class 1, and rotate to the principal axes of class 2. The rounding makes equal variances equal."""
+    """The shift and the variances of class 2, once class 1 is whitened and the axes are those of class 2.
+
+    Both are rounded to twelve digits, so that variances that should be equal are.
+    """
     if means.ndim != 2 or len(means) != 2 or not 1 <= means.shape[1] <= MAX_COORDINATES:
         raise InputError(f"means must be two vectors of 1 to {MAX_COORDINATES} entries, not of shape {means.shape}.")
     size = means.shape[1]

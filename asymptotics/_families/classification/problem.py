@@ -11,14 +11,13 @@ import sympy as sp
 
 from asymptotics._algebra.growth import Growth, Level, growth
 from asymptotics._algebra.named import Integral, calls
-from asymptotics._algebra.special import logit
 from asymptotics._algebra.symbols import D, L, delta, n, n1, n2, p, ratio, w
 from asymptotics._algebra.tagged import Constant, inside
 from asymptotics._algebra.tidy import tidied
 from asymptotics._codegen import compiled
 from asymptotics._engines.smooth import grows_with_n, smooth_limit
 from asymptotics._expansion.subject import Point
-from asymptotics._expansion.text import settings_text, text
+from asymptotics._expansion.text import text
 from asymptotics._expansion.truncation import Unseen
 from asymptotics._families.classification import domain, sums, support, unseen
 from asymptotics._families.classification.averages import (
@@ -31,23 +30,28 @@ from asymptotics._families.classification.averages import (
     in_plain_averages,
 )
 from asymptotics._families.classification.builtin import NORMAL, QUADRATIC
-from asymptotics._families.classification.conventions import Conventions, at, half_up, own
+from asymptotics._families.classification.conventions import OWN_PRIOR, Conventions, at, at_estimates, half_up
 from asymptotics._families.classification.model import Model
 from asymptotics._families.classification.settings import resolve_settings
-from asymptotics._problem.arguments import require_free
-from asymptotics._problem.estimator import held
+from asymptotics._families.classification.written import SAMPLE_SHARE, written_out
 from asymptotics._problem.problem import Coefficients, Functions, Problem, Target, Written
 from asymptotics._settings import SETTINGS
 from numeric.errors import InputError, NoExpansionError, UnsupportedError
 
-_OWN_PRIOR = sp.Symbol("own prior", positive=True)
-_ESTIMATE = sp.Symbol("estimate", real=True)
-_SHARE = sp.Symbol("share", positive=True)
-
 
 @dataclass(frozen=True)
 class Classification(Problem):
-    """Its random arguments are the symbols of `Average`s."""
+    """The problem of error rates: a model, and the conventions of its training sample.
+
+    Its random arguments are the symbols of `Average`s.
+
+    Examples
+    --------
+    The true error of the default model tends to the Bayes error:
+
+    >>> DEFAULT.limit(ACTUAL.symbol)
+    Phi(-delta/2)
+    """
 
     model: Model
     conventions: Conventions
@@ -64,7 +68,7 @@ class Classification(Problem):
         return self if isinstance(other, Classification) else super().joined(other)
 
     def adopted(self, function: sp.Expr, home: Problem) -> sp.Expr:
-        """Each scheme takes its size from the settings. The actual error is over all new points, whatever they say."""
+        """The function with each scheme sized by the settings. The actual error stays over all new points."""
         open_ = [a for a in averages_in([function]) if a.scheme.keyword and a.detail is None and a != ACTUAL]
         sized = {a.symbol: replace(a, detail=getattr(self.conventions, str(a.scheme.keyword))).symbol for a in open_}
         return function.xreplace(sized)
@@ -146,14 +150,17 @@ class Classification(Problem):
                 )
 
     def limit(self, function: sp.Expr) -> sp.Expr:
-        """That at a fixed p, in either regime. It is the same whichever points are averaged over."""
+        """What the function tends to at a fixed p, in either regime.
+
+        It is the same whichever points are averaged over.
+        """
         fixed = replace(self, conventions=replace(self.conventions, regime="fixed"))
         homes = {x: fixed._best() if x == BAYES.symbol else fixed for x in Averaged.within([function])}
         limits = {x: home.cumulant((x,), 0)[0] for x, home in homes.items()}
         return limits.get(function) or smooth_limit(function, limits)
 
     def _best(self) -> Classification:
-        """One with the same new points, whose rule tends to the Bayes rule."""
+        """The problem with the same new points whose rule tends to the Bayes rule."""
         known = replace(self.conventions, mislabelled=None, fraction=self.conventions.prior, sampling="separate")
         if known.contamination and not known.is_mirrored:
             raise UnsupportedError(
@@ -171,7 +178,7 @@ class Classification(Problem):
         )
 
     def is_quick(self, functions: Functions) -> bool:
-        """Those of a weighted sum are. Any other function needs the joint cumulants of all its averages."""
+        """Whether the functions are weighted sums. Any other needs the joint cumulants of all its averages."""
         return all(map(as_sum, in_plain_averages(functions, self.conventions)))
 
     def cheap_order(self, functions: Functions) -> int:
@@ -219,7 +226,7 @@ class Classification(Problem):
 
     def positives(self, functions: Functions) -> list[sp.Expr]:
         shares, counts = domain.symbolic(self.conventions, averages_in(functions))
-        return [*(1 - share for share in (*shares, ratio, _SHARE)), *(count - 1 for count in (*counts, p))]
+        return [*(1 - share for share in (*shares, ratio, SAMPLE_SHARE)), *(count - 1 for count in (*counts, p))]
 
     def bounds(self, function: sp.Expr) -> tuple[float, float] | None:
         return (0.0, 1.0) if isinstance(function, Averaged) and function.tag.is_rate else None
@@ -251,7 +258,10 @@ class Classification(Problem):
         return domain.growth(self.model, self.conventions, averages_in(functions), point)
 
     def unseen(self, functions: Functions, point: Point, terms: Sequence[float]) -> Iterator[Unseen]:
-        """An error in one average counts with the largest slope that a function has in it."""
+        """The errors that no term shows: a rule that points the wrong way, rounded splits, kinks and half powers.
+
+        An error in one average counts with the largest slope that a function has in it.
+        """
         model, conventions, averages = self.model, self.conventions, averages_in(functions)
         limits = {} if all(map(as_sum, functions)) else {a.symbol: self.limit(a.symbol) for a in averages}
         slopes = {
@@ -282,21 +292,21 @@ class Classification(Problem):
         return f"{ways}, or, as p/n is not small, regime='proportional'" if crowded else ways
 
     def for_correction(self, function: sp.Expr, order: int) -> Classification:
-        """A correction is that of the populations that the model assumes. Under mixed sampling it estimates the prior.
+        """The problem whose bias a correction removes, which has the populations that the model assumes.
 
-        The bias is then derived for a point's own class and a symbolic prior, which makes the correction a formula like
-        any other.
+        Under mixed sampling the correction estimates the prior. The bias is then derived for a point's own class and a
+        symbolic prior, which makes the correction a formula like any other.
         """
         conventions = self.conventions.assumed
         if reason := support.correction_refusal(self.model, conventions, averages_in([function]), order):
             raise UnsupportedError(reason)
         population: Any = conventions.population and 1
-        general = replace(conventions, prior=_OWN_PRIOR, fraction=_OWN_PRIOR, population=population)
+        general = replace(conventions, prior=OWN_PRIOR, fraction=OWN_PRIOR, population=population)
         return replace(self, conventions=general if conventions.mixed else conventions)
 
     def estimated(self, term: sp.Expr, distance: sp.Expr = D) -> sp.Expr:
         """A term of `for_correction`'s series, as a formula in D, L and the sizes."""
-        return term.xreplace({delta: distance, logit(_OWN_PRIOR): L, _OWN_PRIOR: n1 / n})
+        return at_estimates(term, distance)
 
     def corrected(self, function: sp.Expr, term: sp.Expr) -> sp.Expr:
         """The correction of one average joins its formula, and so is refitted with it."""
@@ -313,7 +323,10 @@ class Classification(Problem):
         return Average("estimate", self.estimated(term)).symbol
 
     def finished(self, function: sp.Expr, name: str, target: Target) -> sp.Expr:
-        """The corrections have poles at D = 0, so a rate is clipped to [0, 1], which changes no coefficient."""
+        """The corrected average under its name.
+
+        The corrections have poles at D = 0, so a rate is clipped to [0, 1], which changes no coefficient.
+        """
         if not isinstance(function, Averaged):
             return function
         is_rate = function.tag.is_rate or any(map(self.bounds, target))
@@ -321,34 +334,7 @@ class Classification(Problem):
         return replace(function.tag, name=name, is_rate=is_rate, clipped=is_rate, plain=plain).symbol
 
     def written(self, function: sp.Expr) -> Written:
-        conventions, averages = self.conventions, averages_in([function])
-        require_free([x for x in vars(conventions).values() if isinstance(x, sp.Symbol)], [_ESTIMATE.name, _SHARE.name])
-        population = conventions.population or 1
-        share = _SHARE if conventions.mixed else own(population, conventions.fraction)
-        odds = logit(_SHARE) if conventions.mixed else conventions.log_odds * (3 - 2 * population)
-        seen_as_first, values, notes = replace(conventions, population=conventions.population and 1), {}, []
-        for average in averages:
-            plain = average.plain or average
-            averaged, rest = plain.split()
-            value = plain.over_classes(rest, seen_as_first) + average.formula - plain.formula
-            value = value.xreplace({L: odds, n1: share * n, n2: (1 - share) * n})
-            symbol = _ESTIMATE if isinstance(function, Averaged) else sp.Symbol(plain.name, real=True)
-            values[average.symbol] = value + (symbol if averaged != 0 else 0)
-            if average.clipped and not isinstance(function, Averaged):
-                values[average.symbol] = held(values[average.symbol], 0, 1)
-            if average.plain and average.scheme.fit == "but one":
-                notes.append("each correction is averaged over the refits that leave one point out")
-            if average.plain and not conventions.is_standard:
-                notes.append("the correction assumes two normal classes with one covariance and true labels")
-            if averaged != 0:
-                notes.append(f"{symbol} is the average of {replace(plain, formula=averaged).definition}")
-        formula, clipped = function.xreplace(values), isinstance(function, Averaged) and function.tag.clipped
-        first = ["clipped to [0, 1]"] * clipped + [f"share is the sample's share of class {population}"] * formula.has(
-            _SHARE
-        )
-        arguments = tuple(x for x in (_ESTIMATE, D, n, p, _SHARE) if x in (D, n, p) or formula.has(x))
-        stated = f"with {settings_text(self.describe(()))}"
-        return Written(formula, arguments, (*first, *dict.fromkeys(notes), stated), (0, 1) if clipped else None)
+        return written_out(function, self.conventions, self.describe(()))
 
     def definition(self, function: sp.Expr) -> str | None:
         return function.tag.definition if isinstance(function, Averaged) else None

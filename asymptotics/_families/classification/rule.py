@@ -13,6 +13,7 @@ from asymptotics._algebra.special import logit
 from asymptotics._algebra.symbols import w
 from asymptotics._families.classification.components import Component, of_training
 from asymptotics._families.classification.conventions import Conventions
+from asymptotics._families.classification.kernels import LOG_LOSS
 from asymptotics._families.classification.limit import (
     Limit,
     log_odds_unit,
@@ -30,7 +31,7 @@ SEEN = sp.Dummy("seen", real=True)
 TRUE_SHARE = sp.Dummy("share", positive=True)
 """The share of class 1 in a large training sample."""
 INTERCEPT, SCALE = sp.Symbol("intercept'", real=True), sp.Symbol("scale'", positive=True)
-"""Those of the score that a rule tends to; see `Limit`."""
+"""The intercept and the scale of the score that a rule tends to; see `Limit`."""
 _CENTRE_1, _CENTRE_2 = sp.symbols("first' second'", real=True)
 _POOLED = sp.Symbol("pooled'", positive=True)
 MOMENTS = _CENTRE_1, _CENTRE_2, _POOLED
@@ -82,7 +83,9 @@ _POOLED_SCORE = (
 
 @dataclass(frozen=True, kw_only=True)
 class RuleEquations:
-    """``share`` is the fit's own proportion of class 1. Its D² is ``square`` times n/(n - ``lost``).
+    """The estimating equations of a linear rule: its ``residual``, and the further ``scalars`` that it needs.
+
+    ``share`` is the fit's own proportion of class 1. Its D² is ``square`` times n/(n - ``lost``).
 
     By default they are the share of the labels, and the pooled within-class variance of the fitted score. D tends to
     ``distance``. The score less its log prior odds, and D², are then multiplied by (n - ``shrunk``)/n.
@@ -128,15 +131,19 @@ class RuleEquations:
 
 
 def minimising(loss: sp.Expr) -> RuleEquations:
+    """The equations of the rule that minimises the sample mean of a loss in the margin."""
     return RuleEquations(residual=pull(0, w), loss=loss)
 
 
-_LOG_LOSS = minimising(sp.log(1 + sp.exp(-w)))
+_BY_LOSS = minimising(LOG_LOSS)
 
 
 def logistic(conventions: Conventions) -> RuleEquations:
-    """On other populations than the normal model's, the loss leads to the limit."""
-    return RuleEquations(residual=LABEL - tau(w, 0)) if conventions.is_standard else _LOG_LOSS
+    """The equations of logistic regression.
+
+    On other populations than the normal model's it is given by its loss, from which its limit is found.
+    """
+    return RuleEquations(residual=LABEL - tau(w, 0)) if conventions.is_standard else _BY_LOSS
 
 
 # The residual has mean zero where the classes' mean scores lie either side of L. Its mean times x is then x̄1 - x̄2.
@@ -172,6 +179,9 @@ def discriminant(weight: sp.Expr, share: sp.Symbol = _FITTED_SHARE) -> RuleEquat
 
 
 def mixture(conventions: Conventions) -> RuleEquations:
-    """A point whose label is not seen counts with its fitted posterior probability."""
+    """The equations of the normal mixture.
+
+    A point whose label is not seen counts with its fitted posterior probability.
+    """
     seen = conventions.labelled if conventions.labelled in (0, 1) else SEEN
     return replace(discriminant(seen * LABEL + (1 - seen) * (tau(w, sp.S.Half) + sp.S.Half)), finds_odds=True)

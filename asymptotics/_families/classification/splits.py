@@ -24,7 +24,9 @@ def design_share(estimator: Average) -> sp.Expr:
 
 @dataclass(frozen=True)
 class Splits:
-    """Under mixed sampling the split is stratified by the labels, whose shares vary as in the whole sample.
+    """The moments of holdout and k-fold estimates, from those of the actual error at the design size.
+
+    Under mixed sampling the split is stratified by the labels, whose shares vary as in the whole sample.
 
     Rounding the random class sizes then disturbs the term in 1/n², and only the first order is given.
     """
@@ -45,6 +47,7 @@ class Splits:
         return slope.subs({share: self._separate.prior}).expr
 
     def mean(self, estimator: Average, order: int) -> list[sp.Expr]:
+        """The series of a split estimate's mean, which is that of the actual error at the design size."""
         series = scaled(self.model.cumulant([_ACTUAL], self._separate, order), 1, design_share(estimator))
         if self.conventions.mixed and order:
             prior = self._separate.prior
@@ -64,6 +67,7 @@ class Splits:
         return list(self.model.cumulant([_ACTUAL] * 2, self._separate, order))
 
     def holdout_variance(self, estimator: Average, order: int) -> list[sp.Expr]:
+        """The series of a holdout estimate's variance, from the design set, the test set and random class sizes."""
         kept, conventions = design_share(estimator), self.conventions.as_labelled
         parts = [scaled(self.design_set(order), 1, kept)]
         for i in conventions.classes if order else ():

@@ -17,7 +17,7 @@ from asymptotics._problem.problem import Functions
 
 
 def verbs(model: Model, average: Average) -> tuple[str, ...]:
-    """Those of "derive", "exact" and "simulate" that apply to the mean of an average."""
+    """The verbs among "derive", "exact" and "simulate" that apply to the mean of an average."""
     found = model.verbs(average) if not model.objection(average) else ()
     barred = {"derive": average.is_simulated_only, "exact": average.is_resampled or average.normal_tail}
     return tuple(verb for verb in found if not barred.get(verb))
@@ -52,7 +52,10 @@ def refusal(verb: str, model: Model, conventions: Conventions, functions: Functi
 
 
 def _not_exact(averages: Sequence[Average], count: int, *, is_sum: bool) -> str | None:
-    """Second moments are of what the fitted rule determines: formulas without w, and counts on unlimited new points."""
+    """Why ``exact`` cannot give a joint cumulant of ``count`` functions of these averages, or None if it can.
+
+    Second moments are of what the fitted rule determines: formulas without w, and counts on unlimited new points.
+    """
     if count > 2 or not is_sum:
         return "exact gives only means and second moments of weighted sums of averages; use simulate."
     for average in averages if count == 2 else ():
@@ -67,6 +70,7 @@ def _not_exact(averages: Sequence[Average], count: int, *, is_sum: bool) -> str 
 
 
 def _underived(model: Model, conventions: Conventions, averages: Sequence[Average], functions: Functions) -> str | None:
+    """Why the joint cumulant of the functions is not derived, or None if it is."""
     sums = [found[0] for found in map(as_sum, functions) if found]
     count, is_sum = len(functions), len(sums) == len(functions)
     splits = [average for average in averages if average.is_split]
@@ -121,7 +125,9 @@ def max_order(model: Model, conventions: Conventions, functions: Functions) -> i
 
 
 def _left_out_order(left_out: Average, averages: Sequence[Average]) -> int:
-    """A covariance scores one point by the fits with and without it, whose margins differ by a term in 1/n.
+    """The highest order of a covariance that holds this average over left-out points.
+
+    A covariance scores one point by the fits with and without it, whose margins differ by a term in 1/n.
 
     Where both formulas jump, the term in 1/n² depends on the sign of that difference, and is no polynomial in p.
     """

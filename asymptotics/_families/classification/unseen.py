@@ -42,8 +42,9 @@ def _values(coefficients: Sequence[sp.Expr], point: Point) -> list[float]:
 def rounded_split(
     average: Average, weight: float, model: Model, conventions: Conventions, point: Point, degree: int, size: float
 ) -> Iterator[Unseen]:
-    """A series takes the tested share of each class as exact. The average has a ``weight`` in a moment of
-    the given ``degree`` and ``size``.
+    """The error from rounding the tested part of each class, which the series takes as exact.
+
+    The average has this ``weight`` in a moment of the given ``degree`` and ``size``.
 
     A mean is the actual error's at the design sizes, and moves as that does when one of them is changed. A second
     moment goes as one over the tested sizes.
@@ -126,7 +127,7 @@ def _jump(formula: sp.Expr, model: Model, conventions: Conventions, point: Point
 def kinks_in_reach(
     average: Average, weight: float, model: Model, conventions: Conventions, point: Point, degree: int, size: float
 ) -> Iterator[Unseen]:
-    """The kinks of a formula that its D, L or sizes may cross. Those that only w crosses are in the series."""
+    """The errors from kinks that the formula's D, L or sizes may cross. Those that only w crosses are in the series."""
     formula, slack = average.formula, size ** (1 / degree) / (weight or 1)
     if not any(node.free_symbols - {w} for node in formula.atoms(*ROUGH)):
         return

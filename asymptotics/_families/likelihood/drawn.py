@@ -6,7 +6,8 @@ from typing import Any
 import sympy as sp
 
 from asymptotics._algebra.named import Measure
-from asymptotics._families.means.laws import Law, Moments
+from asymptotics._families.means.laws import Law
+from asymptotics._families.means.moments import Moments
 from numeric.errors import UnsupportedError
 
 

@@ -54,7 +54,10 @@ class _Names:
 def _laws(
     given: Mapping[str, Any], formula: Any, positive: Iterable[str], constants: Mapping[str, Constant]
 ) -> tuple[_Names, dict[str, Law]]:
-    """The laws. A symbol is positive if a parameter that must be so is a positive multiple of it."""
+    """The symbols of a definition, and its laws by variable.
+
+    A symbol is taken as positive if some parameter that must be positive is a positive multiple of it.
+    """
     written = {key: written_law(law) for key, law in given.items()}
     names = _Names([formula, *(x for _, arguments in written.values() for x in arguments)], positive, constants)
     for name, arguments in written.values():
@@ -103,7 +106,7 @@ class _Averages:
         return self.names.read(formula)
 
     def _held(self, name: str, arguments: Iterable[Any]) -> str:
-        """A name for the value of one call."""
+        """Work out one call, such as var(x), and give a new name under which the parser will find its value."""
         parts = [self.names.read(argument) for argument in arguments]
         if len(parts) != _ARITY[name]:
             raise InputError(f"{name} does not take {len(parts)} arguments; check its commas.")
@@ -116,7 +119,7 @@ class _Averages:
         return held
 
     def _mean(self, x: sp.Expr) -> sp.Expr:
-        """Inner means, as in mean((x - mean(x))^3), are constants to the outer one and come out of it. So does n."""
+        """The sample mean of x. Inner means, as in mean((x - mean(x))^3), come out of it as factors, and so does n."""
         inner = {symbols.n, *x.atoms(Mean)}
         if not x.free_symbols & inner:
             return Mean.of(x) if x.free_symbols else x
@@ -140,6 +143,7 @@ class _Averages:
 def read_means(
     formula: Any, distribution: Any, positive: Iterable[Any], constants: Mapping[str, Constant]
 ) -> tuple[OfMeans, sp.Expr]:
+    """The problem and the function of `Mean`s that a formula in mean, var, sd, cov and corr stands for."""
     wanted = set(map(symbols.canonical, [positive] if isinstance(positive, str) else positive))
     names, laws = _laws(_mapping(distribution, "distribution"), formula, wanted, constants)
     groups = []

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 import math
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -14,9 +13,8 @@ import sympy as sp
 from asymptotics._algebra.held import applied
 from asymptotics._algebra.parser import split_arguments
 from asymptotics._algebra.spelling import misspelling
+from asymptotics._families.means.moments import Moments, Powers
 from numeric.errors import InputError, UnsupportedError
-
-Powers = tuple[int, ...]
 
 SIGNATURES: dict[str, dict[str, str]] = {
     "normal": {"mean": "real", "sd": "positive"},
@@ -40,7 +38,7 @@ _WHOLE = "a whole number"
 
 @dataclass(frozen=True)
 class Condition:
-    """``value`` must be "positive", "nonzero" or "a whole number"; ``message`` says why."""
+    """A demand that ``value`` be "positive", "nonzero" or "a whole number", with the ``message`` that refuses it."""
 
     value: sp.Expr
     must_be: str
@@ -60,7 +58,14 @@ class Condition:
 
 @dataclass(frozen=True)
 class Law:
-    """A law of one variable, or of a pair, with its parameters in the order of `SIGNATURES`."""
+    """A law of one variable, or of a pair, with its parameters in the order of `SIGNATURES`.
+
+    Examples
+    --------
+    >>> law = Law("chi_square", (sp.Integer(6),))
+    >>> str(law.basic), law.cumulant((2,))
+    ('gamma(3, 2)', 12)
+    """
 
     name: str
     arguments: tuple[sp.Expr, ...]
@@ -203,7 +208,10 @@ def no_closed_mean(term: sp.Expr, where: str) -> UnsupportedError:
 
 
 def _mellin(law: Law, r: sp.Rational, j: int) -> sp.Expr:
-    """M^(j)(r), from M(r) and the derivatives of log M, which are to it as cumulants are to moments."""
+    """E[x^r log(x)^j] under a gamma, beta or lognormal law.
+
+    It is derivative j of M(r) = E x^r. The derivatives of log M are to those of M as cumulants are to moments.
+    """
     a, b = law.arguments
     if law.name == "lognormal":
         size, slopes = sp.exp(r * a + r**2 * b**2 / 2), [a + r * b**2, b**2, *[sp.S.Zero] * j]
@@ -223,40 +231,10 @@ def _rising(a: sp.Expr, r: sp.Rational) -> sp.Expr:
 
 
 def _polygamma(k: int, a: sp.Expr, r: sp.Rational) -> sp.Expr:
+    """The polygamma function of order k at a + r, with whole steps written out so that they cancel."""
     start, steps = a + r % 1, int(r // 1)
     between = sum((start + i) ** (-k - 1) for i in range(min(steps, 0), max(steps, 0)))
     return applied(sp.polygamma, k, start) + sp.sign(steps) * (-1) ** k * math.factorial(k) * between
-
-
-def splits(powers: Powers) -> Iterator[tuple[int, Powers, Powers]]:
-    """The terms (weight, β, α - β) of m_α = Σ weight κ_β m_(α-β), in which β holds the first factor of α."""
-    first = next(i for i, k in enumerate(powers) if k)
-    least = [int(i == first) for i in range(len(powers))]
-    for part in itertools.product(*(range(low, k + 1) for low, k in zip(least, powers, strict=True))):
-        weight = math.prod(math.comb(k - low, b - low) for low, k, b in zip(least, powers, part, strict=True))
-        yield weight, part, tuple(k - b for k, b in zip(powers, part, strict=True))
-
-
-class Moments:
-    """Joint moments from joint cumulants, in any arithmetic whose unit is ``one``."""
-
-    def __init__(self, cumulant: Callable[[Powers], Any], one: Any) -> None:
-        self._cumulant, self._one = cumulant, one
-        self._cumulants: dict[Powers, Any] = {}
-        self._moments: dict[Powers, Any] = {}
-
-    def moment(self, powers: Powers) -> Any:
-        if not any(powers):
-            return self._one
-        if powers not in self._moments:
-            total = self._one * 0
-            for weight, part, rest in splits(powers):
-                if part not in self._cumulants:
-                    self._cumulants[part] = self._one * self._cumulant(part)
-                if self._cumulants[part] != 0:
-                    total += self._cumulants[part] * self.moment(rest) * weight
-            self._moments[powers] = total
-        return self._moments[powers]
 
 
 def written_law(law: Any) -> tuple[str, Sequence[Any]]:

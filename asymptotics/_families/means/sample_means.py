@@ -7,8 +7,6 @@ covariance is mean(Y₁Y₂) - mean(Y₁) mean(Y₂), so that no location enters
 
 from __future__ import annotations
 
-import functools
-import itertools
 import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -26,10 +24,12 @@ from asymptotics._expansion.reach import Spread
 from asymptotics._expansion.subject import Point, numbers
 from asymptotics._expansion.text import text
 from asymptotics._families.means.germ import EPSILON, Germ, derivatives
-from asymptotics._families.means.laws import Condition, Moments, Powers, no_closed_mean, splits
-from asymptotics._families.means.smooth_problem import SmoothProblem, central_radius, germs_of
+from asymptotics._families.means.laws import Condition
+from asymptotics._families.means.moments import Powers, central_radius, multi_indices, splits
+from asymptotics._families.means.smooth_problem import SmoothProblem, germs_of
+from asymptotics._families.means.summands import Summands, cumulant_symbol
 from asymptotics._problem.problem import Coefficients, Functions, Problem
-from numeric.errors import InputError, NoExpansionError, TooLargeError
+from numeric.errors import InputError, TooLargeError
 
 MAX_ORDER = 8
 MAX_SUMMANDS = 9
@@ -37,23 +37,6 @@ _MOST_DERIVATIVES = 1400
 _MOST_CUMULANTS = 45
 _MOST_PAIRS = 10**7
 """The most pairs of terms in one product. Moments have many variables, so products hardly collect."""
-_MOST_SUMMAND_PAIRS = 10**5
-_MOST_TERMS = 250_000
-"""The most terms in all the moments of a general law together."""
-_Sum = dict[sp.Expr, Ratio]
-
-
-def multi_indices(count: int, highest: int) -> Iterator[Powers]:
-    """The exponents of the monomials of degrees 1 to ``highest`` in ``count`` variables."""
-    for degree in range(1, highest + 1):
-        for chosen in itertools.combinations_with_replacement(range(count), degree):
-            yield tuple(chosen.count(i) for i in range(count))
-
-
-def cumulant_symbol(powers: Powers) -> sp.Symbol:
-    """k_2 for one variable; k_11, k_20 or k_10_2 for several."""
-    name = "k_" + ("_" if max(powers) > 9 else "").join(map(str, powers))
-    return sp.Symbol(name, positive=True) if sum(powers) == max(powers) == 2 else sp.Symbol(name, real=True)
 
 
 class Mean(Tagged):
@@ -76,7 +59,17 @@ def products_of(means: Sequence[Mean]) -> list[tuple[sp.Expr, ...]]:
 
 @dataclass(frozen=True)
 class OfMeans(SmoothProblem):
-    """Its random arguments are `Mean`s of functions of ``variables``. Without laws, those have general cumulants."""
+    """The problem of functions of sample means and covariances, whose random arguments are `Mean`s.
+
+    An observation holds the ``variables``. If there are no ``laws``, results are written in the variables' cumulants.
+
+    Examples
+    --------
+    >>> from asymptotics._families.means.formulas import read_means
+    >>> problem, function = read_means("1/mean(x)", {"x": "exponential(r)"}, (), {})
+    >>> problem.cumulant((function,), 2)
+    (r, r, r)
+    """
 
     variables: tuple[sp.Symbol, ...]
 
@@ -174,7 +167,10 @@ class OfMeans(SmoothProblem):
         return counted and f"the mean of {text(counted)}, which takes separate values"
 
     def _growth(self, mean: Mean) -> Growth:
-        """A mean of positive values of a continuous law comes near zero only if they all do."""
+        """What is known of the tails of a sample mean or covariance, far out and near zero.
+
+        A mean of positive values of a continuous law comes near zero only if they all do.
+        """
         summands, degree = mean.tag, self.degree([mean])
         signs = {x: sp.Dummy(real=True, positive=law.is_positive or None) for xs, law in self.laws for x in xs}
         positive = summands[0].xreplace(signs).is_positive if len(summands) == 1 else len(set(summands)) == 1
@@ -187,11 +183,14 @@ class OfMeans(SmoothProblem):
         return Growth.of(mean, above, below, int(bool(positive)))
 
     def spread(self, argument: sp.Symbol, point: Point) -> Spread:
-        """A covariance is the mean of the centred product, less the product of two centred means."""
+        """The limit of a sample mean or covariance, and how far it strays from that at the point's n.
+
+        A covariance is the mean of the centred product, less the product of two centred means.
+        """
         if not self.laws:
             return Spread(0.0, math.inf)
         summands, products = argument.tag, products_of([argument])
-        law = _Summands(self, products, Field())
+        law = Summands(self.laws, self.variables, products, Field())
         power = next((m for m in (8, 4) if all(c.holds(point) for c in self._divergences([argument], m))), 2)
 
         def values(ratios: Sequence[Ratio]) -> list[float]:
@@ -205,7 +204,11 @@ class OfMeans(SmoothProblem):
         return Spread(values([law.limit(summands)])[0], radius(summands) + centring, power)
 
     def estimates(self, term: sp.Expr, known: set[sp.Symbol]) -> dict[sp.Symbol, sp.Expr]:
-        """By the method of moments: sample cumulants, or the parameters that give a law the sample's first two."""
+        """Estimates of a term's unknown parameters, by the method of moments.
+
+        General cumulants are estimated by the sample's. A named law gets the parameters that match the sample's first
+        two moments.
+        """
         if not self.laws:
             highest = max((sum(map(int, re.findall(r"\d", x.name))) for x in term.free_symbols - known), default=0)
             indices = multi_indices(len(self.variables), highest)
@@ -233,7 +236,7 @@ class OfMeans(SmoothProblem):
 
     def germs(self, functions: Functions) -> list[Germ]:
         means = Mean.within(functions)
-        law = _Summands(self, products_of(means), Field(_MOST_PAIRS))
+        law = Summands(self.laws, self.variables, products_of(means), Field(_MOST_PAIRS))
         for low, high in (named.arguments for _, named in self.laws if named.name == "uniform"):
             constant, factors = law.field(high - low).factors()
             law.field.positive += [factor * sp.sign(constant) for factor, _ in factors if len(factors) == 1]
@@ -242,7 +245,7 @@ class OfMeans(SmoothProblem):
     def expected(self, germs: Sequence[Germ], degree: int) -> list[Ratio]:
         field, means = germs[0].field, germs[0].arguments[:-1]
         products, has_size = products_of(means), any(germ.function.atoms_with(EPSILON) for germ in germs)
-        law, count = _Summands(self, products, field), len(products)
+        law, count = Summands(self.laws, self.variables, products, field), len(products)
         if math.comb(degree - 1 + count, count) > 10 * _MOST_DERIVATIVES:
             raise TooLargeError
         cumulants = {
@@ -275,94 +278,3 @@ class OfMeans(SmoothProblem):
 def require_few(functions: Functions) -> None:
     if (count := len(products_of(Mean.within(functions)))) > MAX_SUMMANDS:
         raise InputError(f"The formula needs {count} sample means; the limit is {MAX_SUMMANDS}.")
-
-
-class _Summands:
-    """The joint cumulants of the centred summands and their products, each held as a sum of terms in the variables."""
-
-    def __init__(self, problem: OfMeans, products: Sequence[tuple[sp.Expr, ...]], field: Field) -> None:
-        self.field, self._problem = field, problem
-        self._products = products
-        self._means: dict[sp.Expr, Ratio] = {sp.S.One: field(1)}
-        self._powers: dict[Powers, _Sum] = {}
-        self._moments: dict[Powers, Ratio] = {}
-        self._cumulants: dict[Powers, Ratio] = {}
-        self._whole = {variables: Moments(law.cumulant, field(1)) for variables, law in problem.laws}
-        self._general = Moments(cumulant_symbol, field(1))
-
-    def limit(self, summands: tuple[sp.Expr, ...]) -> Ratio:
-        return self._mean(self._terms(summands[0]) if len(summands) == 1 else self._centred(summands))
-
-    def cumulant(self, powers: Powers) -> Ratio:
-        if powers not in self._cumulants:
-            lower = (self.cumulant(part) * self._moment(rest) * k for k, part, rest in splits(powers) if any(rest))
-            self._cumulants[powers] = self.field.reduced(self._moment(powers) - self.field.sum(lower))
-        return self._cumulants[powers]
-
-    def _moment(self, powers: Powers) -> Ratio:
-        if powers not in self._moments:
-            self._moments[powers] = self._mean(self._power(powers))
-        return self._moments[powers]
-
-    def _power(self, powers: Powers) -> _Sum:
-        if powers not in self._powers:
-            i = next(i for i, k in enumerate(powers) if k)
-            one = tuple(int(j == i) for j in range(len(powers)))
-            rest = tuple(k - j for k, j in zip(powers, one, strict=True))
-            self._powers[powers] = (
-                self._times(self._power(one), self._power(rest)) if any(rest) else self._centred(self._products[i])
-            )
-        return self._powers[powers]
-
-    def _centred(self, summands: tuple[sp.Expr, ...]) -> _Sum:
-        factors = [self._terms(summand) for summand in summands]
-        for terms in factors:
-            terms[sp.S.One] = terms.get(sp.S.One, self.field(0)) - self._mean(terms)
-        return functools.reduce(self._times, factors)
-
-    def _terms(self, summand: sp.Expr) -> _Sum:
-        terms: _Sum = {}
-        for term in sp.Add.make_args(sp.expand(summand)):
-            weight, rest = term.as_independent(*self._problem.variables, as_Add=False)
-            terms[rest] = self.field(weight) + terms.get(rest, 0)
-        return terms
-
-    def _times(self, a: _Sum, b: _Sum) -> _Sum:
-        if len(a) * len(b) > _MOST_SUMMAND_PAIRS:
-            raise TooLargeError
-        terms: _Sum = {}
-        for (x, u), (y, v) in itertools.product(a.items(), b.items()):
-            terms[x * y] = u * v + terms.get(x * y, 0)
-        return terms
-
-    def _mean(self, terms: _Sum) -> Ratio:
-        return self.field.sum(weight * self._term_mean(term) for term, weight in terms.items())
-
-    def _term_mean(self, term: sp.Expr) -> Ratio:
-        if term not in self._means:
-            problem = self._problem
-            if not problem.laws:
-                self._means[term] = self._general.moment(_exponents(term, problem.variables, "without a named law"))
-                if sum(map(len, self._means.values())) > _MOST_TERMS:
-                    raise TooLargeError
-                return self._means[term]
-            value, rest = self.field(1), term
-            for variables, law in problem.laws:
-                rest, own = rest.as_independent(*variables, as_Add=False)
-                if own == 1:
-                    continue
-                if own.free_symbols & set(problem.variables) - set(variables):
-                    raise no_closed_mean(term, "under independent laws")
-                if condition := law.divergence(own, variables[0]):
-                    condition.require({}, NoExpansionError)
-                closed = law.moment(own, variables[0]) if len(variables) == 1 else None
-                whole = self._whole[variables]
-                value *= whole.moment(_exponents(own, variables, f"under {law}")) if closed is None else closed
-            self._means[term] = value * rest
-        return self._means[term]
-
-
-def _exponents(term: sp.Expr, variables: tuple[sp.Symbol, ...], where: str) -> Powers:
-    if not term.is_polynomial(*variables):
-        raise no_closed_mean(term, where)
-    return tuple(int(sp.degree(term, x)) for x in variables)

@@ -21,7 +21,7 @@ from asymptotics._expansion.subject import Point
 from asymptotics._expansion.text import text
 from asymptotics._expansion.truncation import Unseen
 from asymptotics._families.means.germ import LOG_SIZE, Germ
-from asymptotics._families.means.laws import Condition, Law, Moments
+from asymptotics._families.means.laws import Condition, Law
 from asymptotics._problem.problem import Coefficients, Functions, Problem
 from numeric.errors import InputError, NoExpansionError, UnsupportedError
 
@@ -81,7 +81,10 @@ class SmoothProblem(Problem):
         return _cumulant(self, functions, order)
 
     def last_order(self, functions: Functions) -> int | None:
-        """A polynomial in the arguments has a mean that is rational in n."""
+        """An order by which the series has ended if its terms then vanish, or None if none is known.
+
+        There is one for a polynomial in the arguments, whose mean is a rational function of n.
+        """
         degrees = self.arguments(functions)
         above, below = sp.fraction(sp.together(sp.Mul(*(germ.smooth for germ in self.germs(functions)))))
         if (
@@ -131,13 +134,16 @@ class SmoothProblem(Problem):
 
 @functools.lru_cache(maxsize=128)
 def germs_of(problem: SmoothProblem, functions: Functions) -> list[Germ]:
-    """`SmoothProblem.germs`, kept for what is read off them and not derived."""
+    """A cached `SmoothProblem.germs`, for callers that only read the germs' poles and conditions."""
     return problem.germs(functions)
 
 
 @functools.lru_cache(maxsize=128)
 def _cumulant(problem: SmoothProblem, functions: Functions, order: int) -> Coefficients:
-    """From moments. The half power after the last term is looked at too, as the remainder is said to be a whole one."""
+    """The series of the joint cumulant of the functions, from the moments of their products.
+
+    The remainder is said to be a whole power of 1/n, so the half power after the last term must vanish too.
+    """
     germs = problem.germs(functions)
     field, pole = germs[0].field, sum(germ.pole for germ in germs)
     degree = 2 * order + pole + 1
@@ -165,9 +171,3 @@ def _cumulant(problem: SmoothProblem, functions: Functions, order: int) -> Coeff
     if any(germ.function.atoms_with(LOG_SIZE) for germ in germs):
         raise NoExpansionError(f"{what} has terms in log(n), so it is no power series in 1/n; take them out.")
     return tuple(map(tidy, terms[pole::2]))
-
-
-def central_radius(cumulants: Sequence[float]) -> float:
-    """The root of a central moment, from the cumulants of orders 1 to its own, which is even."""
-    moment = Moments(lambda powers: cumulants[powers[0] - 1] * (powers[0] > 1), 1.0).moment((len(cumulants),))
-    return float(max(moment, 0) ** (1 / len(cumulants)))

@@ -21,8 +21,9 @@ from asymptotics._engines.delta import DeltaMethod
 from asymptotics._expansion.reach import Spread
 from asymptotics._expansion.subject import Point, numbers
 from asymptotics._families.means.germ import EPSILON, LOG_SIZE, Germ, derivatives, in_epsilon, valuation
-from asymptotics._families.means.laws import Condition, Law, Moments, Powers
-from asymptotics._families.means.smooth_problem import SmoothProblem, central_radius
+from asymptotics._families.means.laws import Condition, Law
+from asymptotics._families.means.moments import Moments, Powers, central_radius
+from asymptotics._families.means.smooth_problem import SmoothProblem
 from asymptotics._problem.problem import Functions, Problem
 from numeric.errors import InputError, NoExpansionError, UnsupportedError
 
@@ -72,7 +73,7 @@ class _Scaled:
 
 @dataclass(frozen=True)
 class OfVariables(SmoothProblem):
-    """Its random arguments are independent variables, one for each of the ``laws``."""
+    """The problem of an expression in independent variables, one for each of the ``laws``."""
 
     @property
     def _each(self) -> dict[sp.Symbol, Law]:

@@ -14,15 +14,18 @@ from asymptotics._algebra.field import Field, Ratio, product
 from asymptotics._algebra.named import Integral, Measure, abbreviation
 from asymptotics._algebra.special import Phi
 from asymptotics._algebra.symbols import delta, p, w
-from asymptotics._families.classification.conventions import Conventions
-from asymptotics._families.classification.gaussian import Normal
+from asymptotics._families.classification.conventions import Conventions, at
+from asymptotics._families.classification.margin_law import Normal
 from numeric.errors import InputError
 
 _ACROSS, _ALONG, _RADIUS = sp.Dummy(), sp.Dummy(), sp.Dummy()
 
 
 class Plane:
-    """Equal covariances. The margin is normal, and the rest of each distance is an independent χ²(p - 1)."""
+    """The averages under equal covariances, where the Bayes boundary is a plane.
+
+    The margin is normal, and the rest of each distance is an independent χ²(p - 1).
+    """
 
     def __init__(self, field: Field, conventions: Conventions, population: int) -> None:
         odds = conventions.log_odds * (1 if population == 1 else -1)
@@ -78,7 +81,7 @@ _DENSITY, _DISTRIBUTION = _chi_square_integrals()
 
 
 def _squared_radius(conventions: Conventions) -> sp.Expr:
-    """That of the Bayes boundary, in the metric of class 1."""
+    """The squared radius of a spherical Bayes boundary, in the metric of class 1."""
     c = conventions.variances
     assert isinstance(c, sp.Expr)
     return c * (2 * conventions.log_odds + p * sp.log(c)) / (c - 1) + c * delta**2 / (c - 1) ** 2
@@ -87,14 +90,15 @@ def _squared_radius(conventions: Conventions) -> sp.Expr:
 def require_boundary(conventions: Conventions, point: Mapping[str, sp.Rational]) -> None:
     """Refuse a sphere that has shrunk to a point, where the error is not smooth in the fit."""
     if conventions.shift is None and not conventions.is_standard:
-        radius = _squared_radius(conventions)
-        radius = radius.xreplace({s: point[s.name] for s in radius.free_symbols if s.name in point})
+        radius = at(_squared_radius(conventions), point)
         if radius.is_number and abs(radius.evalf(chop=True)) < 1e-12:
             raise InputError("Here the Bayes boundary is a single point, and the series does not hold; use simulate.")
 
 
 class Sphere:
-    """Proportional covariances. In the class's own metric the other has the covariance g I.
+    """The averages under proportional covariances, where the Bayes boundary is a sphere.
+
+    In the class's own metric the other class has the covariance g I.
 
     Let y be the point as seen from the sphere's centre, and ν its mean. Then Y = |y|² is χ²(p, λ) with λ = |ν|², and
     with S = ν'y,

@@ -26,7 +26,8 @@ from asymptotics._engines.equations import Equations, Statistic, Unknown
 from asymptotics._engines.sample_space import Stratum
 from asymptotics._families.classification.averages import Sum
 from asymptotics._families.classification.conventions import Conventions, own
-from asymptotics._families.classification.gaussian import Normal, expect
+from asymptotics._families.classification.gaussian import expect
+from asymptotics._families.classification.margin_law import Normal
 from asymptotics._families.classification.points import ClassMean, Points, Powers
 from asymptotics._families.classification.quadratic.expansions import boundaries, printed
 from asymptotics._families.classification.rule import LABEL
@@ -37,12 +38,15 @@ _SHARE = sp.Dummy("share", positive=True)
 
 
 def needs_the_fit(sums: Sequence[Sum], conventions: Conventions) -> bool:
-    """Whether a sum has a gradient in the unknowns. One class's has, unless its weights cancel."""
+    """Whether any of the sums has a gradient in the unknowns. A single class's has, unless its weights cancel."""
     return bool(conventions.population) and any(sum(weight for weight, _ in terms) != 0 for terms in sums)
 
 
 def quadratic_covariance(sums: Sequence[Sum], conventions: Conventions, order: int) -> tuple[sp.Expr, ...]:
-    """For sums of counts on training and new points. Order 2 is for the actual error alone."""
+    """The series of the covariance of two sums of counts on training and new points.
+
+    Order 2 is for the actual error alone.
+    """
     field = Field()
     if order < 2 and not needs_the_fit(sums, conventions):
         limits = {i: boundary.average((0, 0, 0)) for i, boundary in boundaries(field, conventions).items()}
@@ -89,7 +93,7 @@ def _coordinates(size: int) -> tuple[sp.Symbol, ...]:
 def _covariance(
     field: Field, sums: Sequence[Sum], conventions: Conventions, order: int, size: int, mean: ClassMean
 ) -> list[Ratio]:
-    """With size 0 the rule is held at its limit."""
+    """The covariance's series in ``size`` dimensions. With size 0 the rule is held at its limit."""
     x, truth, equations = _coordinates(size), {_SHARE: conventions.fraction}, {}
     margin = field(logit(_SHARE) if conventions.mixed and size else 0)
     if conventions.mixed:

@@ -32,7 +32,7 @@ def boundaries(field: Field, conventions: Conventions) -> dict[int, Boundary]:
 
 
 def printed(coefficients: Sequence[Ratio], conventions: Conventions) -> tuple[sp.Expr, ...]:
-    """What came from quadrature is given as a decimal."""
+    """The coefficients as formulas. Those that came from quadrature are given as decimals."""
     if conventions.shift is None:
         return tuple(map(tidy, coefficients))
     at_p = [coefficient.subs({p: conventions.geometry["p"]}) for coefficient in coefficients]

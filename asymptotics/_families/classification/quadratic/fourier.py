@@ -28,7 +28,7 @@ _MOST_CANCELLATION = 1e3
 
 
 class Fourier:
-    """Coordinates are those in which the point's own class is N(0, I)."""
+    """The averages over a point of one class, in the coordinates in which that class is N(0, I)."""
 
     def __init__(self, field: Field, conventions: Conventions, population: int) -> None:
         if not conventions.prior.is_Rational:
@@ -62,7 +62,7 @@ class Fourier:
         return -weight * own[a] * other[b] * (-self.start - path) ** (k - 1) * path * _STEP / math.pi
 
     def average(self, counts: Sequence[int]) -> Ratio:
-        """To the first order R and Q never meet in a product."""
+        """E[R^a Q^b h^(k)(w)] for the counts (a, b, k). To the first order, R and Q never meet in a product."""
         assert not (counts[0] and counts[1])
         for bend in _BENDS:
             with np.errstate(all="ignore"):
