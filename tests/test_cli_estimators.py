@@ -13,7 +13,7 @@ from asymptotics._cli.main import cli, main
 from asymptotics._families.classification.builtin import MODELS
 from asymptotics._settings import SETTINGS
 from asymptotics._verbs.derive import QUANTITIES
-from asymptotics._verbs.described import DEFINING, estimator
+from asymptotics._verbs.described import DEFINING, Reader
 
 RATE = "--logpdf 'log(r) - r*x' --support 0 oo --positive r"
 NORMAL = "--logpdf '-(x - m)^2/(2*v) - log(2*pi*v)/2' --positive v"
@@ -197,9 +197,9 @@ def test_refusals(capsys, line, cause):
 
 def test_a_definition_is_plain_data():
     definition = {"logpdf": "log(r) - r*x", "support": [0, "oo"], "positive": "r", "constants": {"t": [0, math.inf]}}
-    assert asy.bias(estimator("debias(exp(-r*t), order=2)", definition)).terms == (0, 0, 0)
+    assert asy.bias(Reader(definition).estimator("debias(exp(-r*t), order=2)")).terms == (0, 0, 0)
     with pytest.raises(asy.InputError, match="did you mean 'ranges'"):
-        estimator("r", definition | {"range": {"r": [0, 1]}})
+        Reader(definition | {"range": {"r": [0, 1]}})
 
 
 @pytest.mark.parametrize("verb", ["derive", "check", "debias", "exact", "simulate", "rank"])

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 
 import asymptotics as asy
 from asymptotics._cli.main import main
-from asymptotics._verbs.described import estimator
+from asymptotics._verbs.described import Reader
 from numeric.errors import InputError
 from tests import emitted, reference
 
@@ -251,5 +251,5 @@ def test_the_command_line(typed, stated, capsys):
 
 
 def test_a_definition_in_a_plan():
-    defined = estimator("b", {"logpdf": LOGIT[0], **BINARY, "covariates": {"z": list(DOSES)}})
+    defined = Reader({"logpdf": LOGIT[0], **BINARY, "covariates": {"z": list(DOSES)}}).estimator("b")
     assert asy.bias(defined, order=1).terms == slope_bias().terms

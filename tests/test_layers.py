@@ -99,5 +99,5 @@ def modules():
 
 def test_no_files_import_each_other_in_a_circle():
     graph = modules()
-    assert "asymptotics._algebra.named" in graph["asymptotics._codegen.program"]
+    assert "asymptotics._algebra.named" in graph["asymptotics._codegen.lowering"]
     graphlib.TopologicalSorter(graph).prepare()  # A circle raises an error that lists its files.

@@ -16,7 +16,8 @@ from asymptotics import delta, n, n1, n2, p, phi
 from asymptotics._algebra.named import abbreviation, definitions
 from asymptotics._algebra.parser import parse
 from asymptotics._cli import output
-from asymptotics._cli.derive import debias, derive
+from asymptotics._cli.debias import debias
+from asymptotics._cli.derive import derive
 from asymptotics._expansion import shown
 from asymptotics._expansion.breaking import broken
 from asymptotics._expansion.decimals import Decimals

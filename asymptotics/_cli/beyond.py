@@ -5,41 +5,43 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import asymptotics as asy
-from asymptotics._cli import derive, options, output, own
+from asymptotics._cli import options, output, own
+from asymptotics._cli.check import CHECKING, STATUS, checking, claims
+from asymptotics._cli.derive import require_values
+from asymptotics._cli.formats import LANGUAGES, as_text, format_of, whole_option
 from numeric.errors import InputError
 
 if TYPE_CHECKING:
     from asymptotics import Edgeworth, Information
 
-_CHECKING = ("method", "tolerance", "replicates", "rng", "workers")
 
 _checking = options.group(
     click.option("--check", "checks", is_flag=True, help="Test it numerically, with the exit status of check."),
-    derive.checking,
+    checking,
 )
 
 
 def _how(given: dict[str, Any], *, checks: bool) -> dict[str, Any]:
-    """The keywords of a check, which leave ``given``."""
-    how = {name: given.pop(name) for name in (*_CHECKING, "claim") if name in given}
+    """Take the keywords of a check out of ``given``. They are refused without --check."""
+    how = {name: given.pop(name) for name in (*CHECKING, "claim") if name in given}
     if how and not checks:
         raise InputError(f"--{next(iter(how)).replace('rng', 'seed')} is for a check; add --check.")
     return how
 
 
 def _checked(result: "Edgeworth | Information", point: dict[str, Any], how: dict[str, Any], *, as_json: bool) -> int:
-    derive.require_values(result, point, *options.POINT)
+    require_values(result, point, *options.POINT)
     options.require_passable(point, asy.check)
     outcome = asy.check(result, progress=True, **how, **point)
     output.show(outcome, as_json=as_json)
-    return derive.STATUS[outcome.verdict]
+    return STATUS[outcome.verdict]
 
 
 def _show(result: "Edgeworth | Information", form: str, numbers: dict[str, Any], lines: list[str], whole: bool) -> None:
     if form == "json":
         output.print_json(result.to_dict() | numbers)
         return
-    click.echo(result.display().encode() if form == "latex" else derive.as_text(result, whole=whole))
+    click.echo(result.display().encode() if form == "latex" else as_text(result, whole=whole))
     if numbers:
         where = ", ".join(map("=".join, numbers["point"].items()))
         click.echo("\n".join(["", f"at {where}", *lines]), err=form != "text")
@@ -58,8 +60,8 @@ def _show(result: "Edgeworth | Information", form: str, numbers: dict[str, Any],
 @click.option("--quantile", multiple=True, metavar="Q", help="Give the quantile of T at Q; may be repeated.")
 @_checking
 @click.option("--claim", multiple=True, metavar="K=FORMULA", help="Test this as polynomial K, 1 or 2, instead of ours.")
-@derive.format_of("python", "r", "c")
-@derive.whole_option
+@format_of(*LANGUAGES)
+@whole_option
 @options.function_name
 @options.as_json
 def edgeworth(
@@ -86,12 +88,12 @@ def edgeworth(
       asymptotics edgeworth "mean(x)" --studentized --format latex
       asymptotics edgeworth plugin --check --replicates 1e5 --seed 1
     """
-    given, form = options.given(rest | {"claim": derive.claims(claim) or None}), "json" if as_json else form
+    given, form = options.given(rest | {"claim": claims(claim) or None}), "json" if as_json else form
     how, point = _how(given, checks=checks), options.values(given)
     is_asked = bool(cdf or quantile)
     if checks and (is_asked or n):
         raise InputError("A check chooses its own sizes and places; drop --n, --cdf and --quantile.")
-    if not checks and (is_asked != bool(n) or (point and not n) or (n and form not in ("text", "latex", "json"))):
+    if not checks and (is_asked != bool(n) or (point and not n) or (n and form in LANGUAGES)):
         raise InputError(
             "Numbers need --n with --cdf or --quantile, and no code is written for them; mend the options."
         )
@@ -99,12 +101,12 @@ def edgeworth(
     law = asy.edgeworth(found, **given)
     if checks:
         return _checked(law, point, how, as_json=form == "json")
-    if form not in ("text", "latex", "json"):
+    if form in LANGUAGES:
         click.echo(law.code(form, name=name))
         return 0
     numbers: dict[str, Any] = {}
     if n:
-        derive.require_values(law, point)
+        require_values(law, point)
         options.require_passable(point, law.held.coefficients, "n")
         numbers["point"] = point = {"n": n, **point}
         numbers["cdf"] = {x: law.cdf(x, **point) for x in cdf}
@@ -119,8 +121,8 @@ def edgeworth(
 @own.definition
 @options.at
 @_checking
-@derive.format_of()
-@derive.whole_option
+@format_of()
+@whole_option
 @options.as_json
 def information(checks: bool, form: str, whole: bool, as_json: bool, **rest: Any) -> int:
     """Derive the expected information of one observation from --logpdf.
@@ -141,7 +143,7 @@ def information(checks: bool, form: str, whole: bool, as_json: bool, **rest: Any
     if checks:
         return _checked(found, point, how, as_json=form == "json")
     if point:
-        derive.require_values(found, point)
+        require_values(found, point)
         options.require_passable(point, found.held.coefficients)
     rows = found.evaluate(**point).tolist() if point else []
     lines = ["".join(f"{x:20.12g}" for x in row) for row in rows]

@@ -1,27 +1,22 @@
-"""The verbs that start from a derivation: derive, check and debias."""
+"""The verb that derives a series, and the reading of its options, which check shares."""
 
 import inspect
-import os
-from collections.abc import Callable
 from dataclasses import asdict
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 import asymptotics as asy
 from asymptotics._cli import options, output, own, quantities, regression
+from asymptotics._cli.formats import LANGUAGES, as_text, format_of, whole_option
 from numeric.errors import InputError, SeriesRangeError
 
 if TYPE_CHECKING:
-    from asymptotics import Check, Estimator, Expansion, Expansions, Printed
+    from asymptotics import Expansion, Expansions
     from asymptotics._expansion.formulas import Formulas
 
-STATUS = {"pass": 0, "fail": 1, "inconclusive": 3}
-_CODE = ("python", "r", "c")
-_PICTURES = (".png", ".pdf", ".svg")
 
-_derivation = options.group(
+derivation_options = options.group(
     click.argument("texts", nargs=-1, metavar="[ESTIMATOR] [SECOND]"),
     quantities.choosing("the bias; for actual with no target, a likelihood_ratio, and with --variable, the mean"),
     click.option("--order", metavar="INT", help="The last power of 1/n to keep (default 2)."),
@@ -34,51 +29,12 @@ _derivation = options.group(
     regression.on_design,
 )
 
-whole_option = click.option("--whole", is_flag=True, help="In a terminal too, print what is longer than a screen.")
-checking = options.group(
-    click.option("--method", metavar="KIND", help="quadrature, simulation or both (default)."),
-    click.option("--tolerance", metavar="X", help="The resolution that a pass needs, as a share (default 0.01)."),
-    options.randomness,
-)
-
-
-def format_of(*languages: str) -> Callable[[options.Command], options.Command]:
-    choice = click.Choice(["text", "latex", "json", *languages])
-    return click.option("--format", "form", type=choice, default="text", help="How to print.")
-
-
-def claims(items: tuple[str, ...]) -> dict[int, str]:
-    found = options.pairs("--claim", items, '"1=p*phi(delta/2)"')
-    if not all(order.isdecimal() for order in found):
-        raise InputError('A claim starts with its order; write it as --claim "1=p*phi(delta/2)".')
-    return {int(order): formula for order, formula in found.items()}
-
-
-def as_text(result: "Printed | Estimator | Formulas", *, whole: bool) -> str:
-    return str(result) if whole or not output.is_terminal() else result.summary("add --whole to print it")
-
 
 def require_values(expansion: "Expansion | Expansions | Formulas", point: dict[str, Any], *defaults: str) -> None:
     missing = [symbol.name for symbol in expansion.parameters if symbol.name not in (*point, *defaults)]
     if missing:
         wanted = " and ".join(f"--{name}" if name in options.POINT else f"--at {name}=X" for name in missing)
         raise InputError(f"A value is needed for {' and '.join(missing)}; add {wanted}.")
-
-
-def _require_picture(path: Path) -> None:
-    if path.suffix.lower() not in _PICTURES:
-        raise InputError(f"--plot takes its format from the file's name; end it in one of {', '.join(_PICTURES)}.")
-    if not (os.path.isdir(path.parent) and (os.path.exists(path) or os.access(path.parent, os.W_OK))):
-        raise InputError(f"--plot cannot write in {str(path.parent)!r}; name a folder that exists and is writable.")
-
-
-def _save_plot(result: "Check", path: Path) -> None:
-    from asymptotics._verbs.plots import encoded
-
-    try:
-        path.write_bytes(encoded(result.plot(), path.suffix.lower()[1:]))
-    except OSError as error:
-        raise InputError(f"Cannot write the plot ({error.strerror}); give --plot another file.") from None
 
 
 def _expanded(texts: tuple[str, ...], keywords: dict[str, Any]) -> "Expansion | Expansions":
@@ -98,10 +54,10 @@ def _expanded(texts: tuple[str, ...], keywords: dict[str, Any]) -> "Expansion | 
     return each.popitem()[1] if texts or quantity == "covariance" else asy.Expansions(each)
 
 
-def _derived(
+def derived(
     texts: tuple[str, ...], size: str | None = None, **rest: Any
 ) -> tuple["Expansion | Expansions", dict[str, Any]]:
-    """The expansion, or one for each parameter of a fit, and the point that was given for it."""
+    """Derive the expansion, or one for each parameter of a fit, and return it with the point that the options give."""
     keywords = options.given(rest)
     point = options.values(keywords)
     expansion = _expanded(texts, keywords)
@@ -118,7 +74,7 @@ def _derived(
 
 
 def _numbers(expansion: "Expansion", point: dict[str, Any], size: str | None, *, alone: bool) -> dict[str, Any]:
-    """The coefficients, and the series at a size. One series among several may be of no use, and then says why."""
+    """Evaluate the coefficients, and the series at any size. Among several series, one that is of no use says why."""
     found: dict[str, Any] = {"values": expansion.coefficients(**point)}
     try:
         return found if size is None else found | {"series": asdict(expansion.evaluate(n=size, **point))}
@@ -136,9 +92,9 @@ def _lines(numbers: dict[str, Any], size: str | None) -> list[str]:
 
 
 @click.command()
-@_derivation
+@derivation_options
 @options.size(required=False)
-@format_of(*_CODE)
+@format_of(*LANGUAGES)
 @click.option("--digits", type=int, metavar="INT", help="Fold constants such as pi into decimals of so many digits.")
 @click.option("--class-sizes", is_flag=True, help="Write an error rate in 1/n1, 1/n2 and 1/n.")
 @whole_option
@@ -188,11 +144,11 @@ def derive(
         regression.derive(derivation | unused, "json" if as_json else form, name)
         return
     is_restyled = class_sizes or digits is not None
-    if is_restyled and form in _CODE:
+    if is_restyled and form in LANGUAGES:
         raise InputError("--digits and --class-sizes are for text, LaTeX and JSON; drop them to get code.")
     if class_sizes and not any(derivation[key] for key in ("fraction", "logpdf", "distribution", "variables")):
         derivation["fraction"] = "fraction"
-    expansion, point = _derived(size=n, **derivation)
+    expansion, point = derived(size=n, **derivation)
     if n is not None:
         require_values(expansion, point)
     complete = len(point) == len(expansion.parameters)
@@ -209,7 +165,7 @@ def derive(
         data = {key: each | numbers.get(key, {}) for key, each in data.items()}
         output.print_json(data[""] if alone else expansion.to_dict() | {"expansions": data})
         return
-    if form in _CODE:
+    if form in LANGUAGES:
         click.echo(expansion.code(form, name=name))
     elif form == "latex":  # LaTeX reads UTF-8, whatever the code page of the output.
         click.echo(printed.display().encode())
@@ -220,93 +176,3 @@ def derive(
         for key, each in numbers.items():
             lines += _lines(each, n) if alone else [parts[key].title, *_lines(each, n)]
         click.echo("\n".join(["", *lines]), err=form != "text")
-
-
-@click.command()
-@_derivation
-@click.option("--claim", multiple=True, metavar="K=FORMULA", help="Test this coefficient of 1/n^K instead of ours.")
-@checking
-@click.option(
-    "--plot",
-    type=click.Path(dir_okay=False, readable=False, writable=True, path_type=Path),
-    help="Draw the values and remainders in this .png, .pdf or .svg file.",
-)
-@options.as_json
-def check(claim: tuple[str, ...], plot: Path | None, as_json: bool, **rest: Any) -> int:
-    """Derive an expansion, then test it by quadrature and simulation.
-
-    The point is p=3, delta=2 (mixture: p=2, delta=3) unless given. Exit status: 0 pass, 1 fail, 3 inconclusive.
-
-    \b
-    Examples:
-      asymptotics check posterior
-      asymptotics check "Phi(-w/D)" --p 7 --delta 1.5 --prior 0.3
-      asymptotics check plugin --method simulation --tolerance 0.1
-      asymptotics check actual --claim "1=phi(delta/2)*(delta^2*p + 4*p - 4)/(4*delta)"
-      asymptotics check r --logpdf "log(r) - r*x" --support 0 oo --positive r --at r=1.5
-      asymptotics check "(1 - t)*apparent + t*leave_one_out" --constant t=0,1 --at t=0.25
-      asymptotics check "mean(x)" "var(x)" --quantity covariance --distribution "x=poisson(m)" --at m=2
-      asymptotics check --logpdf "-(x - m)^2/(2*v) - log(2*pi*v)/2" --positive v --at m=0 --at v=2
-      asymptotics check --logpdf "x*eta - log(1 + exp(eta))" --support 0 1 --discrete --predictor eta \\
-        --data data.csv --design dose --intercept --beta 0.5,1
-    """
-    how = options.given({name: rest.pop(name) for name in ("method", "tolerance", "replicates", "rng", "workers")})
-    if regression.has_predictor(rest):
-        with regression.matrix_bias(rest | {"plot": plot}, needs_point=True) as (formula, point):
-            found = formula.check(claim=options.pairs("--claim", claim, "dose=0.3"), progress=True, **how, **point)
-        output.show(found, as_json=as_json)
-        return STATUS[found.verdict]
-    if (plot or claim) and not rest["texts"]:
-        raise InputError(f"{'--plot' if plot else '--claim'} is for one series; name the ESTIMATOR.")
-    if plot:
-        _require_picture(plot)
-    claimed = claims(claim)
-    expansion, point = _derived(**rest)
-    require_values(expansion, point, *options.POINT, "ratio")
-    options.require_passable(point, asy.check)
-    result = asy.check(expansion, claim=claimed, progress=True, **how, **point)
-    output.show(result, as_json=as_json)
-    if plot:
-        _save_plot(result, plot)
-    return STATUS[result.verdict]
-
-
-@click.command()
-@click.argument("estimator", required=False)
-@click.option("--order", default="1", metavar="INT", help="The last power of 1/n to remove (default 1).")
-@options.target
-@options.conventions
-@own.definition
-@click.option("--format", "form", type=click.Choice(["text", *_CODE]), default="text", help="How to print.")
-@whole_option
-@options.function_name
-@options.as_json
-def debias(estimator: str | None, form: str, whole: bool, name: str, as_json: bool, **rest: Any) -> None:
-    """Remove an estimator's bias, and print the new estimator.
-
-    To expand, check or simulate the result, give those verbs --debias, or debias(X, order=K) as the ESTIMATOR.
-
-    \b
-    Examples:
-      asymptotics debias plugin --order 2
-      asymptotics debias r --logpdf "log(r) - r*x" --support 0 oo --positive r --format c
-      asymptotics debias "sd(x)" --distribution "x=normal(m, s)" --order 2
-      asymptotics debias --logpdf "-(x - m)^2/(2*v) - log(2*pi*v)/2" --positive v
-    """
-    from asymptotics._codegen.identifiers import identifier
-
-    keywords = options.given(rest)
-    found = own.estimators([estimator] if estimator else [], keywords)
-    names = [name] if estimator else [identifier(f"{name}_{each.name}", str.isascii) for each in found]
-    named = {key: asy.debias(each, **keywords) for key, each in zip(names, found, strict=True)}
-    if as_json:
-        data = [
-            {"name": each.name, "text": str(each)} | {language: each.code(language, name=key) for language in _CODE}
-            for key, each in named.items()
-        ]
-        output.print_json(data[0] if estimator else {"estimators": data})
-    else:
-        texts = (
-            as_text(each, whole=whole) if form == "text" else each.code(form, name=key) for key, each in named.items()
-        )
-        click.echo("\n\n".join(texts))

@@ -1,44 +1,18 @@
 """The verb that works on a user's data file."""
 
-import csv
-from collections.abc import Sequence
 from typing import Any, BinaryIO
 
 import click
 
 import asymptotics as asy
 from asymptotics._cli import options, output
+from asymptotics._cli.file_options import LAYOUT, column_names, incomplete, layout
 from asymptotics._settings import SETTINGS
 
-LAYOUT = ("delimiter", "decimal", "skip", "header", "encoding", "sheet", "factors")
-layout = options.group(
-    click.option(
-        "--delimiter", metavar="CHAR", help="What separates the fields, such as ';', tab or space (default: sniffed)."
-    ),
-    click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark (default: the one in the file)."),
-    click.option("--skip", type=click.IntRange(min=0), metavar="INT", help="The number of lines above the table."),
-    click.option("--header/--no-header", default=None, help="Whether the table starts with names (default: sniffed)."),
-    click.option("--encoding", metavar="NAME", help="Such as cp1252 (default: UTF-8, or as a byte-order mark says)."),
-    click.option("--sheet", metavar="NAME", help="The sheet of a workbook (default: the first that has the label)."),
-    click.option(
-        "--factors",
-        multiple=True,
-        callback=lambda context, option, lists: column_names(lists),
-        metavar="A,B,...",
-        help="Columns whose numbers are the levels of a factor.",
-    ),
-)
-incomplete = click.option("--drop-incomplete", is_flag=True, help="Leave out the rows that lack a value.")
 _HELP = {
     "model": "normal (default), mixture (default if no label), another of list's models, or 'loss(exp(-w))'.",
     "prior": "The probability of class 1 (default: its share of the labelled rows).",
 }
-
-
-def column_names(lists: Sequence[str]) -> list[str] | None:
-    """Names separated by commas; one that holds a comma goes in double quotes."""
-    rows = csv.reader((" ".join(text.splitlines()) for text in lists), skipinitialspace=True)
-    return [name for row in rows for name in row] if lists else None
 
 
 @click.command()

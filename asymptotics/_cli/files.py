@@ -48,7 +48,10 @@ def opened(source: BinaryIO, *, label: str | None, factors: Sequence[str] = (), 
 
 
 def _unpack(source: BinaryIO, copy: Path) -> None:
-    """By way of a file with no suffix, which xopen would believe: a file called a.csv.gz need not be compressed."""
+    """Copy the source, decompressed if need be.
+
+    It goes by way of a file with no suffix. xopen would believe a suffix, and a.csv.gz need not be compressed.
+    """
     with (packed := copy.with_name("packed")).open("wb") as target:
         shutil.copyfileobj(source, target)
     try:
@@ -82,7 +85,7 @@ def _read(database: duckdb.DuckDBPyConnection, copy: Path, label: str | None, la
 
 
 def _option(name: str, columns: Sequence[str] | None = None) -> str:
-    """A setting as it is typed in a shell, with the columns for it, if any."""
+    """Write a keyword as an option for a shell, followed by the columns for it, if any."""
     option, text = f"--{name.replace('_', '-')}", io.StringIO()
     if columns is None:
         return option

@@ -26,7 +26,10 @@ Rows = list[list[str]]
 
 @dataclass(frozen=True, kw_only=True)
 class Layout:
-    """The data begin after ``start`` lines. ``quoted`` has the columns in quotes, in a file whose numbers have none."""
+    """How a table is written. Its data begin after ``start`` lines.
+
+    ``quoted`` has the columns that are in quotes, in a file whose numbers have none.
+    """
 
     delimiter: str
     decimal: str
@@ -53,7 +56,11 @@ def layout_of(
     decimal: str | None = None,
     header: bool | None = None,
 ) -> Layout:
-    """``numbers`` has the place of each line in the file, and ``has_title`` says whether one may be looked for."""
+    """Work out the layout from the first lines of a file, as far as the user has not stated it.
+
+    ``numbers`` has the place of each line in the file, and ``has_title`` says whether to look for titles above the
+    table.
+    """
     delimiter = {"tab": "\t", "\\t": "\t"}.get(delimiter or "", delimiter)
     delimiter = delimiter or max(_DELIMITERS, key=lambda mark: _agreement(head[:_SAMPLE], mark))
     if len(delimiter) > 1 and delimiter != SPACES:
@@ -94,6 +101,7 @@ def _width(rows: Rows) -> int:
 
 
 def _agreement(lines: list[str], delimiter: str) -> float:
+    """Score a delimiter by how many of the lines it splits into equally many fields."""
     try:
         rows = list(records(lines, delimiter))
     except csv.Error:  # A quote that the wrong delimiter leaves open makes one endless field.
@@ -154,7 +162,10 @@ def _names(rows: Rows, width: int, line: int, *, is_quoted: bool) -> list[str]:
 
 
 def _decimal_mark(rows: Rows, delimiter: str, lines: Sequence[int]) -> str:
-    """The mark that the numbers use. It is in doubt where each of them could as well be grouping thousands."""
+    """Return the decimal mark that the numbers use.
+
+    Refuse the file if every mark could as well be grouping thousands.
+    """
     marked = [(i, found) for i, row in enumerate(rows) for cell in row if (found := _MARKED.fullmatch(cell))]
     if certain := Counter(found[1] for _, found in marked if not _THOUSANDS.fullmatch(found[0])):
         return max(".,", key=certain.__getitem__)
@@ -168,7 +179,7 @@ def _decimal_mark(rows: Rows, delimiter: str, lines: Sequence[int]) -> str:
 
 
 def _quoted(lines: list[str], delimiter: str, width: int) -> Iterator[int]:
-    """R puts text and factors in quotes, and numbers never."""
+    """Yield the columns whose cells are in quotes. R puts text and factors in quotes, and never numbers."""
     masked = (re.sub(r'"[^"]*"', "'", line) for line in lines)
     rows = [row for row in records(masked, delimiter) if len(row) == width]
     has_numbers = [any(map(_is_number, column)) for column in zip(*rows, strict=True)]

@@ -18,7 +18,7 @@ _BLANK = re.compile(r'(?:[\s,;|\x1a]|"")*')
 
 
 def note(text: str) -> None:
-    """What is passed over or assumed in a file is said on standard error."""
+    """Say on standard error what was passed over or assumed in a file."""
     click.echo(f"note: {text}", err=True)
 
 
@@ -49,7 +49,10 @@ class Lines:
 
 
 def decoded(stream: io.BufferedReader, encoding: str | None) -> TextIO:
-    """The encoding is the one named, or that of a byte-order mark, or UTF-8. It is never guessed from the text."""
+    """Decode a stream by the encoding that is named, or else by its byte-order mark, or as UTF-8.
+
+    Nothing is guessed.
+    """
     encoding = encoding or webencodings.decode(stream.peek(3)[:3], "utf-8")[1].name
     try:
         text = io.TextIOWrapper(stream, codecs.lookup(encoding).name)
@@ -61,7 +64,7 @@ def decoded(stream: io.BufferedReader, encoding: str | None) -> TextIO:
 
 
 def of_sheet(stream: io.BufferedReader, name: str | None, label: str | None, decimal: str) -> TextIO:
-    """A line of CSV for each row, so that a line's number is that of the row.
+    """Write a sheet of a workbook as CSV, with one line for each row, so that lines and rows have the same numbers.
 
     The default sheet is the first that has the label near its top, or else the first that is not empty.
     """

@@ -9,7 +9,19 @@ from typing import Any
 
 import click
 
-from asymptotics._cli import beyond, derive, estimate, listing, numbers, output, planning, regression, study
+from asymptotics._cli import (
+    beyond,
+    check,
+    debias,
+    derive,
+    estimate,
+    listing,
+    numbers,
+    output,
+    planning,
+    regression,
+    study,
+)
 from numeric.errors import AsymptoticsError
 
 BAD_INPUT = 2
@@ -61,8 +73,8 @@ def cli() -> None:
 
 for command in (
     derive.derive,
-    derive.check,
-    derive.debias,
+    check.check,
+    debias.debias,
     beyond.edgeworth,
     beyond.information,
     numbers.exact,

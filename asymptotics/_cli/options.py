@@ -29,6 +29,7 @@ def given(options: dict[str, Any]) -> dict[str, Any]:
 
 
 def pairs(option: str, items: tuple[str, ...], example: str) -> dict[str, str]:
+    """Read repeated options of the form NAME=VALUE into a mapping. ``example`` shows the form in an error."""
     from asymptotics._algebra.symbols import canonical  # not at the top, so that --help needs no SymPy
 
     if malformed := [item for item in items if "=" not in item]:
@@ -42,7 +43,7 @@ def pairs(option: str, items: tuple[str, ...], example: str) -> dict[str, str]:
 
 
 def values(given: dict[str, Any]) -> dict[str, Any]:
-    """The values of --p, --delta and --at, which leave ``given``."""
+    """Take the values of --p, --delta and --at out of ``given``, and return them by name."""
     direct = tuple(f"{name}={given.pop(name)}" for name in POINT if name in given)
     return pairs("--at", direct + given.pop("at"), "prior=0.3")
 

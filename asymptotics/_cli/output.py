@@ -22,7 +22,7 @@ def escape_what_cannot_be_encoded() -> None:
 
 
 def in_options(message: str, command: click.Command) -> str:
-    """A message with Python's keywords as the command's options, where it has them. A call in brackets stays as it is.
+    """Reword a message, with the command's options in place of Python's keywords. A call in brackets stays as it is.
 
     >>> ranged = click.Command("derive", params=[click.Option(["--range", "ranges"])])
     >>> in_options("give it, as in ranges={'q': (0, 1)}.", ranged)
@@ -58,7 +58,7 @@ def is_terminal() -> bool:
 
 
 def show(result: Any, *, as_json: bool) -> None:
-    """A terminal gets what Python's prompt would show, in which a long formula is summarised."""
+    """Print a result. A terminal gets what Python's prompt would show, in which a long formula is summarised."""
     if as_json:
         print_json(result.to_dict())
     else:

@@ -22,7 +22,10 @@ _OPTIONS = {
     "constants": "constant",
     "covariates": "covariate",
 }
-"""An option that may be repeated is in the singular, where Python's keyword is not. That takes --variable."""
+"""The options that are not named as Python's keywords are.
+
+One that may be repeated is in the singular. That takes --variable, so the keyword ``variable`` is --observation.
+"""
 _COVARIATE = 'z=-1,0,2 or "z=normal(0, 1)"'
 
 

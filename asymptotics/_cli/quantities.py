@@ -20,13 +20,13 @@ def choosing(default: str) -> Callable[[options.Command], options.Command]:
     )
 
 
-def chosen(given: dict[str, Any], default: str | None = None) -> tuple[str | None, tuple[str, ...]]:
-    """The quantity's name, and what its function takes after the estimators. Their options leave ``given``."""
+def chosen(given: dict[str, Any]) -> tuple[str | None, tuple[str, ...]]:
+    """Take --quantity and --cumulant out of ``given``. Return the quantity's name, and its verb's further arguments."""
     from asymptotics._problem.arguments import choice  # not at the top, so that --help needs no SymPy
     from asymptotics._verbs.derive import QUANTITIES
 
     k = given.pop("cumulant", None)
-    name = given.pop("quantity", default if k is None else "cumulant")
+    name = given.pop("quantity", None if k is None else "cumulant")
     name = choice("--quantity", name, (None, *QUANTITIES, "covariance", "cumulant"))
     if name == "cumulant" and k is None:
         raise InputError("A cumulant needs its order; add --cumulant 3 for the third.")

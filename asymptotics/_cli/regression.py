@@ -7,7 +7,7 @@ from typing import Any, BinaryIO
 import click
 
 from asymptotics._cli import options, output, own
-from asymptotics._cli.estimate import LAYOUT, column_names, incomplete, layout
+from asymptotics._cli.file_options import LAYOUT, column_names, incomplete, layout
 from numeric.errors import InputError
 
 _columns = options.group(
@@ -29,7 +29,7 @@ def _table(file: BinaryIO, **how: Any) -> Any:
 
 
 def _fit(given: dict[str, Any]) -> Any:
-    """The likelihood that the options define. Those options leave ``given``."""
+    """Build the likelihood that the options define, and take those options out of ``given``."""
     if "logpdf" not in given:
         raise InputError("A fit needs a density; give --logpdf.")
     if "equations" in given:
@@ -41,7 +41,10 @@ def _fit(given: dict[str, Any]) -> Any:
 
 
 def has_predictor(rest: dict[str, Any]) -> bool:
-    """Whether the bias is a matrix formula. If it is not, the options for a design are refused, and leave ``rest``."""
+    """Say whether the bias is a matrix formula.
+
+    If not, refuse any option for a design, and take them out of ``rest``.
+    """
     if rest["predictor"] and not rest["texts"]:
         return True
     if extra := [key for key in _ON_DESIGN if rest.pop(key)]:

@@ -50,7 +50,7 @@ class Table:
         self._number(x)
 
     def _number(self, x: sp.Expr) -> int:
-        """Leaves are counted down from -1, and rows up from 1."""
+        """Enter an expression in the table, and return its number. Leaves count down from -1, and rows up from 1."""
         if number := self._numbers.get(x):
             return number
         if (meaning := self._meaning(x)) is not x:
@@ -76,7 +76,7 @@ class Table:
 
 
 class _WideWriter(Writer):
-    """``lines`` collects the statements: one for each call of a function, and one for each `Table`."""
+    """Writes a formula in wide numbers. ``lines`` collects one statement for each call and for each `Table`."""
 
     def __init__(self, program: Program) -> None:
         super().__init__("wide", {}, program.aliases)
@@ -120,7 +120,7 @@ class _WideWriter(Writer):
 
 
 def careful(program: Program, errors: Mapping[sp.Symbol, sp.Symbol], stem: str) -> tuple[str, Sequence[sp.Symbol]]:
-    """Python source that defines ``{stem}careful``, and what it takes: arguments, integrals, and their ``errors``."""
+    """Write the Python source of ``{stem}careful``, and list its inputs: arguments, integrals and ``errors``."""
     writer = _WideWriter(program)
     writer.lines.append(f"return {writer.expression(program.outputs[0])}")
     arguments, integrals = ([x for x in group if x in writer.names] for group in (program.arguments, errors))

@@ -10,7 +10,8 @@ import sympy as sp
 from asymptotics._algebra.named import Integral, Measure, definitions
 from asymptotics._algebra.special import normal_quantile
 from asymptotics._codegen import precise, runtime
-from asymptotics._codegen.program import Program, lower, lower_products
+from asymptotics._codegen.lowering import lower, lower_products
+from asymptotics._codegen.program import Program
 from asymptotics._codegen.python_source import PythonWriter, QuickWriter
 from asymptotics._codegen.size_factors import at_each_size, set_apart
 from numeric.errors import InputError
@@ -26,6 +27,7 @@ def _code(arguments: tuple[sp.Symbol, ...], expressions: tuple[sp.Expr, ...], ba
 
 
 def as_code(program: Program, backend: Backend, *, quick: bool = False) -> Any:
+    """Compile a program to a code object that defines ``formula``. ``quick`` writes it for speed on arrays."""
     # No name of the user's reaches the source: arguments and temporaries are numbered.
     names = {argument: f"a{place}" for place, argument in enumerate(program.arguments)}
     writer = (QuickWriter if quick else PythonWriter)(backend, names, program.aliases)
@@ -58,7 +60,7 @@ def as_arrays(values: Sequence[Any]) -> list[Any]:
 
 
 def for_numpy(arguments: Sequence[sp.Symbol], expressions: Sequence[sp.Expr]) -> Callable[..., list[Any]]:
-    """A function of arrays, in doubles. Each result has the shape of the arguments that it uses."""
+    """Compile expressions to a function of arrays, in doubles. Each result has the shape of the arguments it uses."""
     outlines, parts = set_apart(tuple(expressions))
     formula = in_numpy(_code((*arguments, *parts.values()), outlines, "numpy"))
     places = [[i for i, argument in enumerate(arguments) if part.has(argument)] for part in parts]
@@ -73,7 +75,7 @@ def for_numpy(arguments: Sequence[sp.Symbol], expressions: Sequence[sp.Expr]) ->
 
 
 def bare(arguments: Sequence[sp.Symbol], expressions: Sequence[sp.Expr], **limits: int) -> Callable[..., list[Any]]:
-    """`for_numpy` for an inner loop, which passes NumPy's doubles and silences their warnings itself."""
+    """Compile as `for_numpy` does, for an inner loop that passes NumPy's doubles and silences their warnings itself."""
     return in_numpy(_code(tuple(arguments), tuple(expressions), "numpy"), **limits)
 
 
@@ -87,7 +89,10 @@ def for_products(
 def for_other_numbers(
     arguments: Sequence[sp.Symbol], expressions: Sequence[sp.Expr], special: Any, extend: Callable[..., Any]
 ) -> Callable[..., list[Any]]:
-    """The code of `for_numpy`, with a stand-in for `scipy.special`, and with its routines of integration extended."""
+    """Compile for numbers of another kind, such as Taylor numbers.
+
+    ``special`` stands in for `scipy.special`, and ``extend`` adapts each routine of integration to those numbers.
+    """
     code = _code(tuple(arguments), tuple(expressions), "numpy")
     routines = {"_integrate": extend(runtime.integrate), "_summate": extend(runtime.summate)}
     return _link(code, np=np, special=special, _average=functools.partial(_by_rows, np.float64), **routines)
@@ -100,7 +105,7 @@ def _by_rows(number: Callable[[Any], Any], integrand: Any, inputs: Any, columns:
 
 
 def for_mpmath(arguments: Sequence[sp.Symbol], expressions: Sequence[sp.Expr]) -> Callable[..., list[Any]]:
-    """A function of numbers, in the working precision of `numeric.precision.mp`."""
+    """Compile expressions to a function of numbers, in the working precision of `numeric.precision.mp`."""
     return in_mpmath(_code(tuple(arguments), tuple(expressions), "mpmath"))
 
 

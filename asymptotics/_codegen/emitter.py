@@ -33,7 +33,7 @@ class Emitter(Writer):
     dialect: str
     title: str
     stem = ""
-    """What sets the names of the formula's wide form apart from another formula's, if the prefix does not."""
+    """The start of the names in the formula's wide form, where ``prefix`` does not keep two formulas' names apart."""
 
     def __init__(self, name: str, program: Program, bounded: Program, labels: Mapping[sp.Symbol, str]) -> None:
         super().__init__(self.dialect, {}, program.aliases)
@@ -84,7 +84,10 @@ class Emitter(Writer):
         return [name for names in self.columns.values() for name in names]
 
     def _sum_of_arguments(self) -> str:
-        """Finite if they all are. Where one is not, the value in doubles stands."""
+        """Write the sum of the arguments, which tests that all are finite.
+
+        If one is not, the value in doubles stands.
+        """
         return " + ".join(self.names[symbol] for symbol in self.program.arguments) or "0.0"
 
 

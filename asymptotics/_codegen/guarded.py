@@ -25,7 +25,10 @@ _LONG_TABLE = 500
 
 
 def _table(codes: Sequence[int], leaves: Sequence[Any]) -> Any:
-    """`wide.wide_table`, in FLINT's balls if it is long. They are the same kind of number, and several times faster."""
+    """Do what `wide.wide_table` does.
+
+    A long table is done in FLINT's balls, which are alike and several times faster.
+    """
     if len(codes) < _LONG_TABLE:
         return wide.wide_table(codes, leaves)
     with in_turn(), flint.ctx.workprec(256):
@@ -80,7 +83,7 @@ _formula = functools.lru_cache(maxsize=256)(in_turn()(_Formula))
 
 
 def in_doubles(arguments: Sequence[sp.Symbol], expression: sp.Expr) -> Callable[..., Any]:
-    """A function of arrays, right to six digits.
+    """Compile an expression to a function of arrays that is right to six digits.
 
     A point at which doubles may not give six is computed in wide numbers and, failing that, in mpmath. The value is NaN
     where mpmath finds none. It is left as doubles gave it where an argument is not finite, or is negative and declared
@@ -126,7 +129,7 @@ def cancels(arguments: Sequence[sp.Symbol], expression: sp.Expr, point: Sequence
 
 
 def sure_signs(arguments: Sequence[sp.Symbol], expression: sp.Expr, points: Sequence[Sequence[float]]) -> set[int]:
-    """The signs at those points where doubles leave no doubt. It takes no time however extreme they are."""
+    """Return the signs that the expression takes at those points where doubles leave no doubt of it."""
     with np.errstate(all="ignore"):
         value, error, *_ = _formula(tuple(arguments), expression).rough(*np.array(points, dtype=float).T)
         return set(np.sign(np.extract(error < np.abs(value), value)).astype(int).tolist())

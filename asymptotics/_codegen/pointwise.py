@@ -18,8 +18,9 @@ from asymptotics._algebra.named import Integral, Named, fingerprint, unlabelled,
 from asymptotics._algebra.special import Phi
 from asymptotics._codegen import compiled, wide
 from asymptotics._codegen.careful import Table
+from asymptotics._codegen.lowering import lower
 from asymptotics._codegen.poles import removable
-from asymptotics._codegen.program import Assignment, Program, lower, needed
+from asymptotics._codegen.program import Assignment, Program, needed
 from asymptotics._codegen.rounding import bounded
 from numeric.errors import ConvergenceError, InputError
 from numeric.precision import in_turn, mp

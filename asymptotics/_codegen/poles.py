@@ -14,7 +14,7 @@ _NEAR, _DEGREE = 0.2, 4
 
 @functools.lru_cache(maxsize=256)
 def removable(expressions: tuple[sp.Expr, ...]) -> tuple[sp.Expr, ...]:
-    """Functions of the symbols that are zero at those places. A named quantity declares its own."""
+    """Return functions of the symbols that are zero at the removable poles. Each named quantity declares its own."""
     ordered = definitions(expressions)
     if not any(definition.poles for definition in ordered):
         return ()
@@ -33,7 +33,7 @@ def removable(expressions: tuple[sp.Expr, ...]) -> tuple[sp.Expr, ...]:
 
 
 def locally(expression: sp.Expr, point: Mapping[sp.Symbol, sp.Rational]) -> sp.Expr:
-    """An expression with the same first derivatives at the point, which doubles can give though a pole is near.
+    """Return an expression with the same low derivatives at the point, which doubles can compute though a pole is near.
 
     A named function of one symbol that has a removable pole there becomes its Taylor polynomial.
     """

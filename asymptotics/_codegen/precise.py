@@ -11,6 +11,7 @@ from numeric.precision import mp
 
 
 def _place(y: Any, a: Any, b: Any) -> tuple[Any, Any, Any]:
+    """Map y on the line into (a, b), as `runtime.place` does: the nearer end, the offset from it, and dx/dy."""
     if mp.isinf(b - a):
         gap = mp.exp(y)
         return (b, -gap, gap) if mp.isinf(a) else (a, gap, gap)
@@ -70,7 +71,10 @@ def _tally(columns: list[list[Any]]) -> tuple[list[Any], list[Any]]:
 
 
 def integrate(integrand: Any, inputs: Any, edges: Any, whole: bool) -> list[Any]:
-    """Each halving of the step about doubles the digits. A tail is followed until its terms are negligible."""
+    """Integrate by the rule of `runtime.integrate`.
+
+    Each halving of the step about doubles the digits. A tail is followed until its terms are negligible.
+    """
     lower, *knots, upper = edges
     ends = sorted({lower, *(min(max(knot, lower), upper) for knot in knots), upper})
     pieces = [(a, b, *_peak(integrand, inputs, a, b)) for a, b in itertools.pairwise(ends)]
@@ -118,7 +122,7 @@ def integrate(integrand: Any, inputs: Any, edges: Any, whole: bool) -> list[Any]
 
 
 def summate(integrand: Any, inputs: Any, edges: Any, whole: bool) -> list[Any]:
-    """Outwards from the mode, in blocks that grow by a quarter, until one adds nothing."""
+    """Sum outwards from the mode, in blocks that grow by a quarter, until one adds nothing."""
     lower, upper = mp.ceil(edges[0]), mp.floor(edges[1])
     mode = min(max(mp.mpf(0), lower), upper)
     for power in range(18, -1, -1):
@@ -149,7 +153,7 @@ def _minima(*problem: Any) -> dict[int, list[Any]]:
 
 
 def solve(integrand: Any, inputs: Any, edges: Any, whole: bool, rough: Any) -> list[Any]:
-    """Newton's steps from the minimum that doubles give, for which ``rough`` is the integrand."""
+    """Refine by Newton's steps the minimum that doubles give. ``rough`` is the integrand in doubles."""
     code = integrand.__code__
     known = _minima(code.co_code, code.co_consts, code.co_names, *inputs, *edges)
     if not known:

@@ -34,7 +34,7 @@ class PythonWriter(Writer):
             yield f"[{self.listing(step.targets + step.errors)}] = {routine}(_integrand, {where})"
 
     def _columns(self, design: Design) -> str:
-        """The numbers themselves: doubles, or for mpmath fractions as text."""
+        """Write a design's columns as literals: doubles, or for mpmath fractions as text."""
         if self.language == "numpy":
             return repr(design.table.doubles)
         return repr([tuple(f"{x.p}/{x.q}" for x in column) for column in zip(*design.table.rows, strict=True)])

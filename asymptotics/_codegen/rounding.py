@@ -13,7 +13,8 @@ from dataclasses import replace
 import sympy as sp
 
 from asymptotics._algebra.named import unsorted
-from asymptotics._codegen.program import Assignment, Program, Quadrature, length, lower, needed
+from asymptotics._codegen.lowering import lower
+from asymptotics._codegen.program import Assignment, Program, Quadrature, length, needed
 from asymptotics._codegen.sizes import UNIT, Bounded, Tracker
 from numeric.precision import in_turn
 
@@ -22,13 +23,13 @@ TOLERANCE = 5e-7
 _LONGEST_BOUNDED = 500
 """The `length` of the longest formula in integrals whose error is bounded throughout."""
 _JOLT = 12
-"""The least count by which `_Shaker` moves a quantity."""
+"""The least move that `_Shaker` gives a quantity, in units of the last place."""
 
 
 @functools.lru_cache(maxsize=64)
 @in_turn()
 def programs(arguments: tuple[sp.Symbol, ...], expression: sp.Expr) -> tuple[Program, Program]:
-    """The program of one expression, plain and `bounded`."""
+    """Lower one expression, and return its program both plain and `bounded`."""
     program = lower(arguments, [expression], centred=True)
     return program, bounded(program)
 

@@ -19,7 +19,10 @@ def _has_gammas(x: sp.Expr) -> bool:
 @functools.lru_cache(maxsize=256)
 @in_turn()
 def set_apart(expressions: tuple[sp.Expr, ...]) -> tuple[tuple[sp.Expr, ...], dict[sp.Expr, sp.Symbol]]:
-    """The expressions with a symbol for each largest part in the sizes alone that holds one, and those symbols."""
+    """Put a symbol for each largest part that depends only on the sizes and holds a gamma function.
+
+    It returns the expressions that are left, and the symbol of each part.
+    """
     parts: dict[sp.Expr, sp.Symbol] = {}
 
     def outlined(x: sp.Expr) -> sp.Expr:

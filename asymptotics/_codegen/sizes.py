@@ -50,7 +50,7 @@ _SLOPES_IF_POSITIVE: dict[Any, Callable[[sp.Expr, sp.Expr], sp.Expr]] = {
 
 @dataclass(frozen=True)
 class Bounded:
-    """A value, its absolute value, its count, and its size if that may exceed the absolute value."""
+    """A value with what bounds its error: its absolute value, its count k, and its size m if that is ``inflated``."""
 
     value: sp.Expr
     absolute: sp.Expr
@@ -200,7 +200,7 @@ class Tracker:
         return Bounded(value, absolute, count, sp.Mul(size, *(x.absolute for x in plain)))
 
     def _most(self, x: Bounded) -> sp.Expr:
-        """What the true absolute value cannot exceed, even where the computed one is all error."""
+        """Return a bound on the true absolute value, which holds even where the computed one is all error."""
         if x.value not in self._mosts:
             guarded = (x.value, 1) in self._extremes or 1 / x.value in self._divisors
             self._mosts[x.value] = x.absolute if guarded else self._size(x.absolute + x.error)

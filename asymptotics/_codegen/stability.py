@@ -87,7 +87,7 @@ def in_logs(x: sp.Expr) -> sp.Expr:
 
 
 def _exponent(term: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
-    """A product as exp(first) times second."""
+    """Split a product into a and b, such that it equals exp(a)·b."""
     exponents, others = [], []
     for factor in sp.Mul.make_args(term):
         base, power = (factor, sp.S.One) if isinstance(factor, sp.exp) else factor.as_base_exp()
@@ -102,7 +102,7 @@ def _exponent(term: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
 
 
 def _largest_apart(total: sp.Expr) -> tuple[sp.Expr, sp.Expr] | None:
-    """A sum that holds exponentials, as exp(first) times a second sum in which no exponent is positive."""
+    """Write a sum as exp(a)·b, with no positive exponent left in b, or return None if it holds no exponential."""
     parts = [_exponent(term) for term in total.args]
     exponents = list(dict.fromkeys(exponent for exponent, _ in parts))
     if exponents == [0]:
@@ -203,7 +203,7 @@ def differences(expressions: Iterable[sp.Expr], x: sp.Symbol) -> dict[sp.Expr, t
 
 
 def landmarks(density: sp.Expr, kernels: Iterable[sp.Expr], x: sp.Symbol) -> list[sp.Expr]:
-    """Where a difference in the density vanishes, and where any part of the integrand has a kink or a jump."""
+    """Return the values of x at which a difference in the density vanishes, or the integrand has a kink or a jump."""
     everything = sp.Tuple(density, *kernels)
     kinks = [atom.args[0] for atom in everything.atoms(sp.Abs, sp.sign, sp.Heaviside)]
     kinks += [a - b for atom in everything.atoms(sp.Min, sp.Max) for a in atom.args for b in atom.args]

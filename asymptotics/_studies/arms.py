@@ -40,7 +40,10 @@ class Arm:
 
 
 def arm(estimator: Estimator, target: Any, axes: dict[str, str], stated: Mapping[str, Any]) -> Arm:
-    """Nothing is derived here, so a plan is checked in a moment, and a correction that fails costs only its rows."""
+    """Validate an estimator under its settings, and return it as an `Arm`.
+
+    Nothing is derived here, so a plan is checked in a moment, and a correction that fails costs only its own rows.
+    """
     goal = read_target(target, estimator.home) or estimator.home.targets[0]
     everyone = [estimator, *([goal] if isinstance(goal, Estimator) else [])]
     settings = {name: value for name, value in stated.items() if name not in ("on", "target")} | axes
@@ -64,7 +67,7 @@ def arm(estimator: Estimator, target: Any, axes: dict[str, str], stated: Mapping
 
 
 def _uncorrected(estimator: Estimator, problem: Problem) -> Functions:
-    """Functions that have all the estimator's symbols between them."""
+    """Return functions that between them have all the estimator's symbols, without deriving any correction."""
     if isinstance(estimator, Debiased):
         parts = [part for part in (estimator.base, estimator.target) if isinstance(part, Estimator)]
         return tuple(function for part in parts for function in _uncorrected(part, problem))

@@ -68,6 +68,8 @@ class Cell:
 
 @dataclass(frozen=True)
 class Outcome:
+    """What a cell gives: its rows, and for a series the expansion behind them."""
+
     rows: tuple[Row, ...]
     expansion: Expansion | None = None
 
@@ -78,6 +80,7 @@ def digest(data: Any) -> str:
 
 
 def cells(plan: StudyPlan) -> Iterator[Cell]:
+    """Cut a plan into its pieces of work."""
     points = tuple({"n": n} | point for point in plan.points for n in plan.sizes)
     parts = min(math.ceil(plan.replicates / _PART_REPLICATES), _MOST_PARTS)
     for arm in plan.arms:
@@ -91,7 +94,7 @@ def cells(plan: StudyPlan) -> Iterator[Cell]:
 
 
 def formula_only(cell: Cell, saved: Iterable[Row]) -> Cell:
-    """The cell that derives a finished series again, as far as the version that saved its rows did."""
+    """Return a cell that derives a finished series again, to the order of its saved rows, and evaluates nothing."""
     notes = {row.note for row in saved}
     reached = next((k for k in range(cell.order) if _PAST_ORDER.format(k) in notes), cell.order)
     return replace(cell, points=(), order=reached)
@@ -109,7 +112,7 @@ def _keywords(arm: Arm, *kinds: str) -> dict[str, Any]:
 
 
 def _needed(arm: Arm, point: Point) -> Point:
-    """The point less the constants of other estimators."""
+    """Return the values that this arm needs, without the constants of other estimators."""
     return {name: point[name] for name in ("n", *(symbol.name for symbol in arm.parameters))}
 
 
@@ -134,7 +137,7 @@ def _blank(cell: Cell, kind: str) -> list[Row]:
 
 
 def _filled(row: Row, find: Callable[..., Result], *given: Any, **keywords: Any) -> Row:
-    """The row with the result of a call, or with its refusal."""
+    """Call ``find``, and return the row with its result, or with its refusal as the note."""
     try:
         result = find(*given, **keywords)
     except AsymptoticsError as error:

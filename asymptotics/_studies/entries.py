@@ -96,7 +96,7 @@ def real(key: str, value: Any, least: float) -> float:
 
 
 def share(key: str, value: Any) -> str:
-    """It stays exact, as text like "1/3"."""
+    """Read a number strictly between 0 and 1. It stays exact, as text such as "1/3"."""
     if not 0 < (found := number(key, value)) < 1:
         raise wrong(key, "strictly between 0 and 1", value)
     return str(found)

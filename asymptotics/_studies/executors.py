@@ -28,6 +28,7 @@ Runner = Callable[[Mapping[int, Cell], Finish], None]
 
 @contextmanager
 def runner(workers: Any, executor: Any, scheduler: Any) -> Iterator[Runner]:
+    """Give the `Runner` for whichever of the three the user named. It serves until the block ends."""
     if sum(given is not None for given in (workers, executor, scheduler)) > 1:
         raise InputError("Give only one of workers, executor and scheduler.")
     if scheduler is not None:
@@ -83,7 +84,10 @@ def _on_executor(executor: Executor, cells: Mapping[int, Cell], finish: Finish) 
 
 
 def _locally(workers: int, cells: Mapping[int, Cell], finish: Finish) -> None:
-    """loky starts fresh interpreters that do not import the user's script, so it needs no guard and forks no thread."""
+    """Run cells in this process or in a pool of our own, which is started again if its workers are killed.
+
+    loky starts fresh interpreters that do not import the user's script, so it needs no guard and forks no thread.
+    """
     if min(workers, len(cells)) <= 1:
         for index, cell in cells.items():
             finish(index, compute(cell))

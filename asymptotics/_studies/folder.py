@@ -85,7 +85,7 @@ class Folder:
 
 
 def _without_version(stamp: bytes) -> dict[str, Any]:
-    """The package's version is a record of who began the study. Any version that knows the format may go on with it."""
+    """Read a folder's stamp without the package's version. Any version that knows the format may resume a study."""
     try:
         return {**json.loads(stamp), "version": None}
     except (ValueError, TypeError):

@@ -22,12 +22,15 @@ def as_csv(rows: Sequence[Row]) -> bytes:
 
 
 def _inert(cell: Any) -> Any:
-    """An apostrophe keeps a spreadsheet from reading text as a formula."""
+    """Put an apostrophe before text that a spreadsheet would otherwise read as a formula."""
     return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) else cell
 
 
 def as_parquet(rows: Sequence[Row]) -> bytes:
-    """DuckDB does not tell N from n, so a column that differs from an earlier one only in case gets an underscore."""
+    """Write the rows as Parquet.
+
+    DuckDB does not tell N from n, so a column that differs from an earlier one only in case gets an underscore.
+    """
     import duckdb
 
     columns: dict[str, str] = {}

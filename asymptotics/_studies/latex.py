@@ -93,12 +93,12 @@ def _with_error(row: Row) -> tuple[str, str]:
 
 
 def _power(value: float) -> int:
-    """The power of ten of its first digit."""
+    """Return the power of ten of a number's first digit."""
     return int(f"{value:e}".partition("e")[2] or 0)
 
 
 def _series(title: str, rows: Sequence[Row], captions: Captions) -> str:
-    """One line for each n, and more where the series has over two orders."""
+    """Set each series beside its checks, with one line for each n, and more where it has over two orders."""
     orders = sorted({row.order for row in rows if row.order is not None})
     across = min(len(orders), _ORDERS_ACROSS)
     integrated = any(row.method == "quadrature" and row.value is not None for row in rows)

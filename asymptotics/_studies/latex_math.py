@@ -14,7 +14,9 @@ _EMS_UNBROKEN = 18
 
 
 class Captions:
-    """A row holds its estimator and conventions as plain text, and the study's expansions tell what is a formula.
+    """Sets the names of estimators and their conventions in LaTeX.
+
+    A row holds both as plain text, and the study's expansions tell which parts are formulas.
 
     Whatever none of them accounts for stays text.
     """
@@ -24,14 +26,14 @@ class Captions:
         self._by_conventions = {settings_text(each.conventions): each for each in expansions}
 
     def estimator(self, name: str, quantity: str | None = None) -> str:
-        """The estimator, or a quantity of it."""
+        """Set the name of an estimator, or of a quantity of it."""
         title, found = f"{quantity}({name})" if quantity else name, self._by_name.get(name)
         if found is None or found.subject is None or name in found.subject.texts:
             return text(title)
         return _inline(_caption(found, title)[0]) or text(title)
 
     def conventions(self, stated: str) -> str:
-        """Those of an error rate are words and numbers."""
+        """Set a row's conventions. Those of an error rate are only words and numbers, and so stay text."""
         found = self._by_conventions.get(stated)
         if found is None or found.of_error_rate:
             return text(stated)
@@ -45,5 +47,5 @@ def _caption(expansion: Expansion, title: str) -> tuple[str, str]:
 
 
 def _inline(latex: str) -> str:
-    """In pieces that a line may break between. Nothing if it is not in ASCII, as the file is."""
+    """Set mathematics in pieces that a line may break between. Return "" unless it is ASCII, as the file must be."""
     return "${}$".format(r"$\allowbreak${}".join(broken(latex, _EMS_UNBROKEN))) * latex.isascii()

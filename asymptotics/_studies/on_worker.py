@@ -15,7 +15,7 @@ from typing import Any
 
 
 def run(version: str, code: str, job: bytes) -> Any:
-    """The result of the pickled function ``job``; or ``{worker: what is wrong with it}``, and then nothing is run."""
+    """Run the pickled function ``job``, if this worker has the study's code. If not, return ``{worker: its fault}``."""
     try:
         fault = _fault(version, code)
         return {_name(): fault} if fault else pickle.loads(job)()

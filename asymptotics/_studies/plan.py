@@ -35,7 +35,7 @@ _AXES = {"model": "models", "prior": "prior"}
 _SETTINGS = ("target", "on", *(name for name in SETTINGS if name not in _AXES))
 _TAKEN = {"points", *KEYWORDS, *signature(exact).parameters} - {"values"}
 _UNSAID = {"parameters": ["p", "delta"], "define": {}, "identities": {}, "populations": {}}
-"""What a stored plan means by leaving these out. Version 0.1.0 had none of them."""
+"""The values that a stored plan means by leaving these keys out."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -183,7 +183,7 @@ def _read(
 
 
 def _parameters(arms: Sequence[Arm]) -> dict[str, Callable[[str, Any], Any]]:
-    """Each parameter and constant, with what reads its values."""
+    """Map each parameter and constant to the function that reads its values."""
     found: dict[str, Callable[[str, Any], Any]] = {}
     for own in arms:
         for symbol in own.parameters:

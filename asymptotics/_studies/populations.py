@@ -18,7 +18,7 @@ _PAIRS = {
 
 
 def axes(grid: Mapping[str, Any]) -> dict[str, tuple[str, ...]]:
-    """The values of those that the grid has. On one axis they are all numbers or all pairs."""
+    """Return the values on each of these axes that the grid has. On one axis they are all numbers or all pairs."""
     return {name: _values(name, grid[name]) for name in KEYS if name in grid}
 
 

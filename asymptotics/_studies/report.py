@@ -169,7 +169,7 @@ def _line(ladder: Ladder, order: int, sizes: list[int]) -> _Line:
 
 
 def _start(ladder: Ladder, order: int) -> str:
-    """The trusted size; else the last size at which the series is off; else that the grid cannot tell."""
+    """Say from what n an order is trusted. Failing that, give the last n at which it is off, or "unknown"."""
     if size := trusted_from(ladder, order):
         return str(size)
     off = [n for n, found in ladder.reference.items() if trust(ladder.series[order].get(n), found) == "off"]
@@ -183,7 +183,7 @@ def _per_cent(share: float) -> str:
 
 
 def _subject(case: Case, without: str = "") -> str:
-    """As in "Bias of plugin, normal model". The estimator or the model can be left out."""
+    """Return a heading such as "Bias of plugin, normal model". ``without`` leaves out the estimator or the model."""
     quantity = "MSE" if case.quantity == "mse" else case.quantity.capitalize()
     model = f", {case.model} model" if case.model and without != "model" else ""
     return quantity + f" of {case.estimator}" * (without != "estimator") + model

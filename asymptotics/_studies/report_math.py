@@ -48,7 +48,7 @@ def _lines(expansion: Expansion) -> list[str]:
 
 
 def _mathml(line: str) -> str:
-    """The converter leaves character references in its text; they are resolved so that all text is escaped once."""
+    """Convert LaTeX to MathML. The converter's character references are resolved, so that all text is escaped once."""
     root = convert_to_element(line)
     root.attrib = {"displaystyle": "true"}
     for element in root.iter():

@@ -54,7 +54,7 @@ def ladders(rows: Iterable[Row]) -> dict[Case, Ladder]:
 
 
 def trust(series: float | None, reference: Estimate | None) -> Trust:
-    """Whether |series - reference| ≤ 5% of |reference| + 2 errors.
+    """Judge a series against a reference. It is "trusted" if |series - reference| ≤ 5% of |reference| + 2 errors.
 
     Agreement counts only if the two errors are themselves within the 5%. A reference that leaves out many samples is
     the value of another, conditional, quantity, and settles nothing.

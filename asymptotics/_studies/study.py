@@ -30,8 +30,9 @@ class Study(Tabular):
     ----------
     rows
         The tidy table: one method's value of one quantity at one point.
-    paths
-        The files that were written, as "table", "latex" and "report".
+    expansions
+        The series that were derived for it.
+    paths        The files that were written, as "table", "latex" and "report".
     cells, resumed
         The number of pieces of work, and of those that an earlier run had finished.
     """

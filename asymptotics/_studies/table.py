@@ -61,7 +61,7 @@ class Row:
 
     @staticmethod
     def of(columns: dict[str, Any]) -> "Row":
-        """The inverse of `to_dict`."""
+        """Make a row from its columns by name. This is the inverse of `to_dict`."""
         return _with_fields(tuple(name for name in columns if name not in _FIXED))(**columns)
 
     def __reduce__(self) -> tuple[Any, ...]:

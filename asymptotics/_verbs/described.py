@@ -16,7 +16,7 @@ that are no setting.
 Examples
 --------
 >>> rate = {"logpdf": "log(r) - r*x", "support": [0, "oo"], "positive": ["r"]}
->>> estimator("debias(r, order=1)", rate).expr
+>>> Reader(rate).estimator("debias(r, order=1)").expr
 r - r/n
 """
 
@@ -63,11 +63,6 @@ _AVERAGES = ("mean", "var", "sd", "cov", "corr")
 _CALLS = ("debias", "formula", "likelihood_ratio")
 _WORD = re.compile(r"(?<![\w.])([^\W\d]\w*)(\s*\()?")
 _MOST_NESTED = 20
-
-
-def estimator(text: str, definition: Mapping[str, Any]) -> Estimator:
-    """The estimator that ``text`` means. For several texts under one definition, `Reader` does the work once."""
-    return Reader(definition).estimator(text)
 
 
 class Reader:
