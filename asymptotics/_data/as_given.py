@@ -29,7 +29,7 @@ _SUSPECT = (
 
 
 def classifier_model(given: Any) -> Model:
-    """The model of what `is_foreign`. Here alone is scikit-learn loaded."""
+    """The model of a scikit-learn classifier. This is the only place that loads scikit-learn."""
     try:
         from asymptotics._families.classification.classifier import ClassifierModel
     except ImportError as error:
@@ -38,7 +38,7 @@ def classifier_model(given: Any) -> Model:
 
 
 def as_given(X: Any, y: Any, *, label: Any, features: Any, exclude: Any, classes: Any, drop_incomplete: bool) -> Data:
-    """`dataset` for such a model."""
+    """Validate the data of a scikit-learn classifier. The arguments are those of `dataset`."""
     table = _table(X)
     at, labels = labels_of(table, X, y, label, classes)
     used, excluded = chosen_columns(table, features, [] if exclude is None else items(exclude), at)

@@ -39,7 +39,7 @@ class Coded:
     notes: tuple[str, ...] = ()
 
     def without(self, names: Sequence[str], note: str) -> "Coded":
-        """``note`` has a place for the names."""
+        """The columns without those that are named. The ``note`` says why, and has ``{}`` where their names go."""
         if not names:
             return self
         kept = [k for k, name in enumerate(self.names) if name not in names]
@@ -71,7 +71,7 @@ def read_columns(table: Columns, used: Sequence[int], rows: NDArray[np.intp] | N
 
 
 def _read(table: Columns, j: int, rows: NDArray[np.intp] | None, notes: list[str]) -> tuple[Array, list[str]]:
-    """The numbers, and the levels if they stand for those."""
+    """One column as numbers, and its levels if it is a factor. Raises `Fault` if it cannot be read."""
     column = table.labels(j) if j in table.factors else table.column(j)
     column = column if rows is None else column[rows]
     if column.ndim != 1 or column.dtype.kind in "cmMV":
@@ -151,7 +151,9 @@ def _mistyped(value: Any, where: str, table: Columns, *, may_be_factor: bool) ->
 
 
 def with_dummies(coded: Coded, *, intercept: bool = True, without: Sequence[str] = ()) -> Coded:
-    """Each factor against its first level, as R codes it. Without an intercept the first factor has all its levels.
+    """The columns with each factor coded against its first level, as in R.
+
+    Without an intercept the first factor has all its levels.
 
     A level's column is left out if the other columns determine it, as happens when one factor refines another, or if it
     is named in ``without``.
@@ -169,7 +171,7 @@ def with_dummies(coded: Coded, *, intercept: bool = True, without: Sequence[str]
         said.append(f"{name!r} against {levels[present[0]]!r}" if has_base else f"{name!r} by all its levels")
         # A lone level keeps its column, so that a note reports its loss.
         for k in present[has_base and len(present) > 1 :]:
-            dummies.append(_add(parts, _dummy(name, levels[k]), column == k))
+            dummies.append(_add(parts, dummy_name(name, levels[k]), column == k))
         has_base = True
     if unknown := [name for name in without if name not in dummies]:
         raise InputError(f"There is no column {listed(unknown)} to exclude; the columns are {listed(list(parts))}.")
@@ -182,7 +184,7 @@ def with_dummies(coded: Coded, *, intercept: bool = True, without: Sequence[str]
 
 def coded_alike(table: Columns, names: Sequence[str], factors: Mapping[str, Sequence[str]]) -> Array:
     """New rows in the columns ``names`` that `with_dummies` gave, where ``factors`` has the levels that it met."""
-    source = {_dummy(name, level): (name, k) for name, levels in factors.items() for k, level in enumerate(levels)}
+    source = {dummy_name(name, level): (name, k) for name, levels in factors.items() for k, level in enumerate(levels)}
     origins = [source.get(name, (name, None)) for name in names]
     wanted = list(dict.fromkeys(name for name, _ in origins))
     at = dict(zip(wanted, table.find_all(wanted, "features"), strict=True))
@@ -204,7 +206,8 @@ def coded_alike(table: Columns, names: Sequence[str], factors: Mapping[str, Sequ
     return np.stack([columns[name] if k is None else columns[name] == k for name, k in origins], 1, dtype=np.float64)
 
 
-def _dummy(name: str, level: str) -> str:
+def dummy_name(name: str, level: str) -> str:
+    """The name of the column of 0 and 1 for one level of a factor."""
     return f"{name}={level}"
 
 

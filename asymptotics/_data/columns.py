@@ -16,21 +16,23 @@ Array = NDArray[Any]
 
 
 def fold(text: str) -> str:
+    """The text in a form that ignores letter case, outer spaces and Unicode's variants of a character."""
     return normalize("NFKC", text).strip().casefold()
 
 
 def listed(names: Sequence[str], most: int = 100) -> str:
+    """The names in quotes for a message, with a count of those beyond the first ``most``."""
     shown = ", ".join(repr(name[:40]) for name in names[:most])
     return shown if len(names) <= most else f"{shown} and {len(names) - most} more"
 
 
 def items(value: Any) -> list[Any]:
-    """One name, or several."""
+    """A list of the names given, where one name may stand alone."""
     return [value] if isinstance(value, str) or not hasattr(value, "__iter__") else list(value)
 
 
 def absent(value: Any) -> bool:
-    """None, NaN, the NA and NaT of pandas, and blank text."""
+    """Whether a value is missing: None, NaN, a masked entry, the NA or NaT of pandas, or blank text."""
     if isinstance(value, str):
         return not value.strip()
     if value is None or type(value).__name__ in ("NAType", "NaTType", "MaskedConstant"):
@@ -102,7 +104,10 @@ class Columns:
 
 
 def as_array(values: Any, name: str) -> Array:
-    """Masked entries become NaN or None, and the numbers of a list that also holds text stay numbers."""
+    """Values of any container as an array.
+
+    Masked entries become NaN or None, and the numbers of a list that also holds text stay numbers.
+    """
     if type(values) is np.ndarray:
         return values
     if isinstance(values, np.ma.MaskedArray):
@@ -137,7 +142,7 @@ def _frame(x: Any) -> Any:
 
 
 def _categories(series: Any) -> Sequence[Any] | None:
-    """The levels of a categorical column, or none of them if they have no order. None for any other column."""
+    """The levels of a categorical column, or None for any other. They are empty if they have no order."""
     if type(series).__name__ == "Categorical":  # pandas has these outside any series too.
         return list(series.categories)
     if (frame := _frame(series)) is None:
@@ -152,6 +157,7 @@ def _categories(series: Any) -> Sequence[Any] | None:
 
 
 def columns_of(x: Any) -> Columns:
+    """The columns of an array, a list of rows, a dictionary, a frame or a series. An array's are x0, x1, ..."""
     if isinstance(x, Mapping):
         return _named(list(x), list(x.values()))
     if isinstance(x, np.ndarray) and x.dtype.names and x.ndim == 1:

@@ -10,14 +10,7 @@ import numpy as np
 from asymptotics._bridge.rows import row_model
 from asymptotics._data.columns import Array, require_distinct
 from asymptotics._data.fitted import Fitted, Solution
-from asymptotics._data.observations import (
-    Source,
-    as_table,
-    censoring,
-    has_names,
-    require_support,
-    require_whole,
-)
+from asymptotics._data.observations import Source, as_table, censoring, has_names, require_support, require_whole
 from asymptotics._families.likelihood.density import Density, Fit
 from asymptotics._families.likelihood.expectations.known import means
 from asymptotics._families.likelihood.weights import in_order, one_row, require_moments, weights
@@ -48,7 +41,7 @@ def corrected(
     drop_incomplete: bool,
     known: Mapping[str, Any],
 ) -> Fitted:
-    """What `MLE.estimate` returns."""
+    """Fit the likelihood to the data, and remove the first-order bias. The arguments are those of `MLE.estimate`."""
     density, method = fit.density, choice("method", method, METHODS)
     has_predictor = density.predictor is not None
     if has_predictor and design is None and not intercept:
@@ -132,7 +125,7 @@ def _covariates_in(density: Density, x: Array, columns: list[str]) -> dict[str, 
 def _rows(fit: Fit, model: Model, y: Array, status: Any, given: Mapping[str, Any], source: Source) -> Rows:
     """The data under the model, before any design."""
     density = fit.density
-    ranges, fixed = dict(zip(density.parameters, density.ranges, strict=True)), dict(density.given)
+    ranges, fixed = density.range_of, dict(density.given)
     open_ = {x: ranges[x] for x in density.known if x not in fixed}
     in_table = source.named_as(open_)
     known = source.values(open_, in_table | dict(given)) | {x: np.array(float(value)) for x, value in fixed.items()}
@@ -166,7 +159,7 @@ def _rows(fit: Fit, model: Model, y: Array, status: Any, given: Mapping[str, Any
 
 
 def _require_density_at_ends(fit: Fit, rows: Rows, source: Source) -> None:
-    """An observation on an end of the support, as rounding may leave it, serves if the density is positive there."""
+    """Refuse an observation on an end of the support, unless the density is positive and finite there."""
     density, y = fit.density, rows.y
     if (ends := np.isin(y, [float(end) for end in (density.lower, density.upper) if end.is_number])).any():
         with in_turn():
@@ -219,7 +212,10 @@ def _no_maximum(climb: Climb, rows: Rows, names: list[str], moves: Array, design
 
 
 def _require_regular(fit: Fit, rows: Rows, point: Array) -> None:
-    """Where the rows have censoring times of their own, the moments are judged at the last."""
+    """Refuse an estimate at which a moment of the bias diverges.
+
+    Where the rows have censoring times of their own, the moments are judged at the last.
+    """
     values = dict(zip((*fit.density.known, *in_order(fit)), (*rows.known, *rows.local(point)), strict=True))
     require_moments(fit, values | ({} if rows.model.moments else {fit.density.censored: rows.y.max()}))
 

@@ -22,7 +22,10 @@ class Fault(Exception):
 
 
 def refusal(faults: Mapping[str, Fault], table: Columns, excluded: Sequence[Any] | None = None) -> InputError:
-    """``excluded`` has the columns that the user has left out so far, and is None where there is no such setting."""
+    """One error for all the columns at fault.
+
+    ``excluded`` has the columns that the user has left out so far, and is None where there is no such setting.
+    """
     names = list(faults)
     said = [
         f"Column {name!r} {faults[name].cause}{'; ' * bool(faults[name].remedy)}{faults[name].remedy}."

@@ -28,9 +28,10 @@ _WAYS = {"correction": "the MLE less its first-order bias", "firth": "the root o
 
 @dataclass(frozen=True)
 class Solution:
-    """An estimate at ``point`` has this first-order ``bias`` and ``covariance``. ``mle`` is None without a maximum.
+    """An estimate of all the parameters: the ``point``, with its first-order ``bias`` and its ``covariance``.
 
-    Standard errors come from the covariance ``spread``, which is taken ``at`` the corrected point where it can be.
+    ``mle`` is None where there is no maximum. Standard errors come from the covariance ``spread``, which is taken
+    ``at`` the corrected point where it can be.
     """
 
     mle: Array | None
@@ -41,6 +42,7 @@ class Solution:
     spread: Array
 
     def mapped(self, matrix: Array) -> Solution:
+        """The solution for the parameters that are this matrix times its own."""
         return Solution(
             None if self.mle is None else matrix @ self.mle,
             matrix @ self.point,
@@ -53,9 +55,18 @@ class Solution:
 
 @dataclass(frozen=True)
 class Corrected:
-    """One row: the ``mle``, the corrected ``value``, and the standard ``error`` of either, to the leading order.
+    """The estimate of one parameter, or of one function of the parameters, in a `Fitted` table.
 
-    ``mle`` is None where the likelihood has no maximum. A ``value`` that is withheld is None, with a ``reason``.
+    Attributes
+    ----------
+    mle
+        The maximum likelihood estimate, or None if the likelihood has no maximum.
+    value
+        The estimate without its first-order bias, or None if it is withheld.
+    error
+        The standard error of either, to the leading order.
+    reason
+        Why the value is withheld, if it is.
     """
 
     name: str
@@ -67,7 +78,7 @@ class Corrected:
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Fitted(Tabular, Mapping[str, Corrected]):
-    """What `MLE.estimate` returns: a row for each parameter, with ``mle``, ``value``, ``error`` and ``reason``.
+    """The table that `MLE.estimate` returns, which maps each parameter's name to its `Corrected` row.
 
     Attributes
     ----------
@@ -77,6 +88,15 @@ class Fitted(Tabular, Mapping[str, Corrected]):
         The number of observations.
     notes
         What there is to say of the whole fit, such as that the likelihood has no maximum.
+
+    Examples
+    --------
+    The MLE of an exponential rate is too large, and that of the mean 1/r needs no correction:
+
+    >>> from asymptotics import MLE
+    >>> fitted = MLE("log(r) - r*x", support=(0, "oo"), positive="r").estimate([1, 2, 3, 4])
+    >>> round(fitted["r"].value, 9), round(fitted.of("1/r").value, 9)
+    (0.3, 2.5)
     """
 
     method: str
@@ -122,7 +142,9 @@ class Fitted(Tabular, Mapping[str, Corrected]):
 
     @in_turn()
     def of(self, function: Any, *, name: str | None = None) -> Corrected:
-        """The same figures for a smooth function of the parameters, with its own first-order bias removed.
+        """The MLE, corrected value and standard error of a smooth function of the parameters, such as ``"1/r"``.
+
+        The function's own first-order bias is removed, so the value need not be the function of the corrected values.
 
         A coefficient goes by the name of its column, with an underscore for each run of other signs than letters and
         digits: the column ``dose (mg)`` is ``dose_mg``.
@@ -184,7 +206,10 @@ class Fitted(Tabular, Mapping[str, Corrected]):
 
 
 def _around(point: Array, covariance: Array, gradient: Array, ranges: list[tuple[float, float]]) -> list[Array]:
-    """Each coordinate of points in the ranges, near and far along each axis and the function's steepest way."""
+    """Points in the ranges at which to see what values a function takes, as one array for each coordinate.
+
+    They lie near and far along each axis, and along the function's steepest direction.
+    """
     errors, steepest = np.sqrt(np.diag(covariance)), covariance @ gradient
     ways = np.vstack([np.diag(errors), steepest / (np.sqrt(gradient @ steepest) or 1)])
     lengths = np.geomspace(1e-3, 1e6, 400)

@@ -41,6 +41,7 @@ def row_numbers(coded: Coded, rows: NDArray[np.intp] | None) -> list[str]:
 
 
 def suspects(coded: Coded, table: Columns) -> dict[str, Fault]:
+    """The columns that look like identifiers, by their names or because they count the rows."""
     names = () if table.matrix is not None else coded.names
     reasons = {coded.names[k]: "counts the rows" for k in _counters(coded)}
     for name in names:
@@ -58,7 +59,7 @@ def _counters(coded: Coded) -> list[int]:
 
 
 def _counts(values: Array) -> bool:
-    """A counter has each whole number of a range once, in any order, or whole numbers that rise in every row."""
+    """Whether the values are a counter: each whole number of a range once, or whole numbers that rise in every row."""
     if len(set(values[:_SHORTEST_COUNTER].tolist())) < _SHORTEST_COUNTER:
         return False
     if (values != np.rint(values)).any() or np.abs(values).max() > 2**53:

@@ -19,7 +19,11 @@ _MINUS_ONE = (
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Labels:
-    """``first`` and ``labelled`` cover the kept ``rows``; None stands for all rows. ``values`` are the user's own."""
+    """The two ``classes`` by name, and in ``values`` as the user's own objects.
+
+    ``rows`` has the places of the rows that are kept, or None for all. Among those, ``labelled`` marks the ones with a
+    label and ``first`` the ones of class 1.
+    """
 
     first: NDArray[np.bool_]
     labelled: NDArray[np.bool_]
@@ -34,6 +38,7 @@ def no_labels(n: int) -> Labels:
 
 
 def read_labels(y: Array, classes: Any, table: Columns) -> Labels:
+    """The labels in y as two classes. ``classes`` may choose two among more, and the other rows are then left out."""
     asked = [] if classes is None else [name_of(name) for name in items(classes)]
     try:
         values, places = distinct(y)

@@ -18,7 +18,9 @@ _ZERO_DECIMALS = re.compile(r"\.0+$")
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Levels:
-    """The ``names`` in sorted order, and in ``codes`` the position of each row's among them, or -1 if it has none.
+    """The levels of a column.
+
+    The ``names`` in sorted order, and in ``codes`` the position of each row's among them, or -1 if it has none.
 
     ``markers`` counts the rows of each text that stands for no value. ``merged`` has the spellings of a name that has
     several.
@@ -45,6 +47,7 @@ def distinct(column: Array) -> tuple[list[Any], NDArray[np.intp]]:
 
 
 def name_of(value: Any) -> str:
+    """A value as the name of a level. A whole number is written without decimals."""
     if isinstance(value, bytes):
         return value.decode(errors="backslashreplace").strip()
     if isinstance(value, float | np.floating) and float(value).is_integer():
@@ -53,7 +56,7 @@ def name_of(value: Any) -> str:
 
 
 def key_of(name: str) -> tuple[float, str]:
-    """Equal for spellings of one level. Numbers sort by value, and before names.
+    """A key that is equal for the spellings of one level, and sorts numbers by value and before names.
 
     A program that holds whole numbers as doubles writes 1.0 for 1. But 1.10 and 1.1, or 01 and 1, are different codes.
     """
@@ -66,7 +69,10 @@ def key_of(name: str) -> tuple[float, str]:
 
 
 def levels_of(values: list[Any], codes: NDArray[np.intp], named: Sequence[str] = ()) -> Levels:
-    """From what `distinct` gives. A text that the user has ``named`` as a level is one, whatever it looks like."""
+    """The levels, from the values and codes that `distinct` gives.
+
+    A text that the user has ``named`` as a level is one, whatever it looks like.
+    """
     names = {k: name_of(value) for k, value in enumerate(values) if not absent(value)}
     counts, asked = np.bincount(codes, minlength=len(values)).tolist(), {fold(name) for name in named}
     markers: dict[str, int] = {}

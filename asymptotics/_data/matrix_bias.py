@@ -45,12 +45,7 @@ def _formula(fit: Fit) -> MatrixFormula:
         {key: x.xreplace(given) for key, x in found.skews.items()},
         [x.xreplace(given) for x in found.over_first],
         fit.describe(),
-        [
-            x
-            for s, ends in zip(density.parameters, density.ranges, strict=True)
-            if s not in given
-            for x in between(s, *ends)
-        ],
+        [x for s, ends in density.range_of.items() if s not in given for x in between(s, *ends)],
     )
 
 
@@ -68,10 +63,15 @@ def _function(formula: MatrixFormula) -> Callable[..., Array]:
 class MatrixBias:
     """The first-order bias of every parameter of a fit with a ``predictor``, in matrix notation.
 
+    `bias` returns one for such a fit. It prints as a formula in the design X. `evaluate` gives its numbers on a design,
+    `check` tests them, and `code` writes a function that computes them.
+
     The formula is the whole term of order 1/n, since its sums run over the n rows of the design.
 
     Examples
     --------
+    The logarithm of the mean of 25 Poisson counts, whose true mean is 1, has the bias -1/50:
+
     >>> from asymptotics import MLE, bias
     >>> counts = MLE("x*eta - exp(eta) - loggamma(x + 1)", support=(0, "oo"), discrete=True, predictor="eta")
     >>> bias(counts).evaluate(design=[1] * 25, beta=[0])  # doctest: +ELLIPSIS
@@ -90,6 +90,7 @@ class MatrixBias:
 
     @property
     def conventions(self) -> dict[str, str]:
+        """The density, its support and the method, as the formula states them."""
         return dict(_formula(self.fit).conventions)
 
     @property
@@ -100,7 +101,7 @@ class MatrixBias:
     def _point(self, values: Mapping[str, Any]) -> tuple[Array, list[str], Array, dict[sp.Symbol, Array]]:
         """The design, the names of the estimates, the coefficients, and the other parameters' values, all validated."""
         density, formula, values = self.fit.density, _formula(self.fit), dict(values)
-        ranges = dict(zip(density.parameters, density.ranges, strict=True))
+        ranges = density.range_of
         key, intercept = self.coefficients_keyword, bool(values.pop("intercept", False))
         design, beta, data = values.pop("design", None), values.pop(key, None), values.pop("data", None)
         if (design is None and not (intercept and data is not None)) or beta is None:
@@ -185,7 +186,7 @@ class MatrixBias:
 
     @in_turn()
     def display(self) -> str:
-        """`latex` as a display, for use in text."""
+        """The `latex` block as a displayed equation, to paste into a document's text."""
         return displayed([_formula(self.fit).latex_lines()])
 
     @in_turn()

@@ -44,7 +44,7 @@ class MLE(fits.MLE):
             Whether to leave out the rows in which a column that the fit uses is missing.
         **known
             Each known parameter, covariate or symbolic censoring time: a number, a vector, or a name in ``data``. A
-            column of ``data`` that has its name serves unasked.
+            column of ``data`` that has the same name is used by default.
 
         Examples
         --------
@@ -58,6 +58,7 @@ class MLE(fits.MLE):
         return corrected(self.fit, sample, **given, drop_incomplete=drop_incomplete, known=known)
 
     def matrix_bias(self) -> Any:
+        """The `MatrixBias` that `bias` returns for a fit with a ``predictor``, and None for any other fit."""
         from asymptotics._data.matrix_bias import MatrixBias
 
         return None if self.fit.density.predictor is None else MatrixBias(self.fit)

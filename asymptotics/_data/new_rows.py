@@ -4,14 +4,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from asymptotics._data.coding import coded_alike
+from asymptotics._data.coding import coded_alike, dummy_name
 from asymptotics._data.columns import Array, Columns, columns_of, listed
 from numeric.errors import InputError
 
 
 def new_rows(X: Any, columns: Sequence[str], factors: Mapping[str, Sequence[str]], offered: Sequence[str]) -> Array:
     """The features of other rows, coded as they were for the `Data` that has these columns and factors."""
-    source = {f"{name}={level}": name for name, levels in factors.items() for level in levels}
+    source = {dummy_name(name, level): name for name, levels in factors.items() for level in levels}
     used = list(dict.fromkeys(source.get(name, name) for name in columns))
     return coded_alike(aligned(columns_of(X), used, offered), columns, factors)
 

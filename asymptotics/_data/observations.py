@@ -19,7 +19,7 @@ from asymptotics._families.likelihood.density import Density
 from numeric.errors import InputError
 
 _number = functools.lru_cache(maxsize=64)(float)
-"""SymPy takes as long to give a double as a step of a small fit does."""
+"""A cached ``float``, since SymPy takes as long to give a double as a step of a small fit does."""
 
 
 def as_table(given: Any) -> Columns:
@@ -65,6 +65,7 @@ class Source:
             raise InputError(message(first, self.row(first) + f" and {len(others)} more" * bool(others)))
 
     def aligned(self, given: Any, what: str, rows: int) -> None:
+        """Refuse data whose number of rows, or whose pandas index, differs from that of the data read so far."""
         if not rows:
             raise InputError(f"There are no rows in {what}; give one for each observation.")
         if self.rows not in (None, rows):
@@ -119,7 +120,7 @@ class Source:
         return coded, table
 
     def vector(self, given: Any, keyword: str) -> Array:
-        """A sample may be a factor of two levels, of which the second is 1."""
+        """One column of numbers. The sample may also be a factor of two levels, of which the second is 1."""
         is_plain = type(given) is np.ndarray and given.ndim == 1 and given.dtype.kind in "fiub"
         if is_plain and self.kept is None and np.isfinite(given).all():
             self.aligned(given, keyword, len(given))
@@ -154,7 +155,7 @@ class Source:
         return whole
 
     def named_as(self, symbols: Iterable[sp.Symbol]) -> dict[str, str]:
-        """The columns that serve unasked, since they have the name of one of the symbols."""
+        """The columns of the table that have the name of one of the symbols, and so give its values by default."""
         return {x.name: x.name for x in symbols if self.table and x.name in self.table.names}
 
     def _is_column(self, value: Any) -> bool:
@@ -163,7 +164,7 @@ class Source:
         return np.ndim(value) > 0
 
     def values(self, symbols: Mapping[sp.Symbol, Any], given: Mapping[str, Any]) -> dict[sp.Symbol, Array]:
-        """Those of the symbols that are given, each as a number or a vector, and inside the range that it maps to."""
+        """The values given for the symbols, each a number or a vector. ``symbols`` maps each to its open range."""
         known, found = {symbol.name: symbol for symbol in symbols}, {}
         for name, value in by_name(given).items():
             if name not in known:
@@ -183,7 +184,7 @@ class Source:
 
 
 def require_whole(density: Density, known: Mapping[sp.Symbol, Array]) -> None:
-    """Whole observations need whole ends of their support, and whole censoring times."""
+    """Refuse a discrete model in which an end of the support, or the censoring time, is not whole in some row."""
     for x in (density.lower, density.upper, density.censored) if density.discrete else ():
         if x is not None and x.free_symbols and (for_numpy(list(known), [x])(*known.values())[0] % 1 > 0).any():
             raise InputError(f"The observations are whole numbers, so {x} must be one in every row.")

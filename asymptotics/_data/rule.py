@@ -59,12 +59,12 @@ class FittedRule:
 
     @property
     def intercept(self) -> float | None:
-        """The constant term of the score."""
+        """The constant term of the score, or None for a scikit-learn classifier."""
         return self._terms[0] if self._terms else None
 
     @property
     def coefficients(self) -> dict[str, float] | None:
-        """The coefficient of each feature in the score."""
+        """The coefficient of each feature in the score, or None for a scikit-learn classifier."""
         return dict(zip(self.features, self._terms[1].tolist(), strict=True)) if self._terms else None
 
     @property
@@ -108,7 +108,7 @@ class FittedRule:
 
 
 def fitted_rule(score: Score | None, model: Model, data: Data) -> FittedRule | None:
-    """None where there is no fit."""
+    """The public form of a fitted score, or None where there is no fit."""
     if score is None:
         return None
     words = model.words + " (on separable classes, the plane that it tends to)" * score.diverges

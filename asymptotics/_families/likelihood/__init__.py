@@ -1,13 +1,14 @@
 """Maximum likelihood and other estimating equations, on a sample from a user's density.
 
-``fits`` reads what users type into a `Fit` (``density``), which ``regularity`` tests; ``exceptions`` rewrites a mass
-function that treats some values apart. ``problem`` is the `Problem`.
+Start at ``fits``, which has the public classes. ``reading`` turns what users type into a `Density`, with ``exceptions``
+for laws that are given by cases, ``censoring`` and ``covariates``. A density with its equations is a `Fit`, and both
+are in ``density``. ``regularity`` refuses a fit that has no expansion.
 
-``series`` poses it to the second engine through ``sample``, whose moments come from ``expectations``. ``escapes`` says
-what is known of the tails of the estimates.
+``problem`` is the `Problem`, and ``ratio`` extends it to likelihood ratios. ``series`` poses it to the recursion of
+cumulants through ``sample``, whose moments come from the folder ``expectations``. ``information`` uses the same
+moments. ``escapes`` says what is known of the tails of the estimates, and ``lattice`` whether their law has jumps.
 
-``covariates`` reads a design or the laws of covariates. ``regression`` averages the moments given them over the design,
-or over the laws of ``drawn``, and ``rows`` picks the values at which the density is tested.
-
-``weights`` has what one row adds to the first-order bias, for fits on data and for a linear ``predictor``.
+With covariates, ``regression`` averages the moments over the design or over the laws in ``drawn``, and ``rows`` picks
+the values at which the density is tested. ``weights`` has what one row adds to the first-order bias, for fits on data
+and for a linear ``predictor``.
 """

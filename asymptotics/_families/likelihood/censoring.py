@@ -14,7 +14,10 @@ from numeric.errors import InputError
 
 
 def with_censoring(density: Density, time: Any) -> Density:
-    """The density with one more known parameter. A number is put for it only once a formula is derived."""
+    """The density with the censoring time as one more known parameter.
+
+    If the time is a number, that is put in only once a formula has been derived.
+    """
     is_name = isinstance(time, sp.Symbol) or (isinstance(time, str) and time.isidentifier())
     name = canonical(str(time)) if is_name else "time'"
     if name in ("n", "nan", "inf", *RESERVED, density.variable.name, *map(str, density.parameters)):
@@ -52,7 +55,7 @@ def require_censoring(density: Density, point: Mapping[sp.Symbol, sp.Expr]) -> N
 
 
 def under_censoring(fit: Fit) -> Fit:
-    """A censored observation has the logarithm of the survival function as its log-likelihood."""
+    """The fit in which a censored observation has the logarithm of the survival function as its log-likelihood."""
     unseen = means(fit.density).log_survival
 
     def either(seen: sp.Expr, censored: sp.Expr) -> sp.Expr:

@@ -21,7 +21,7 @@ _RANGES = {"real": ("-oo", "oo"), "probability": (0, 1)} | dict.fromkeys(("posit
 
 @dataclass(frozen=True)
 class Typed:
-    """What users gave, before the density's symbols exist: each column's numbers, and each law's unread arguments."""
+    """The covariates as users gave them: each column's numbers, and each law's name and unparsed arguments."""
 
     columns: Mapping[str, tuple[sp.Rational, ...]]
     laws: Mapping[str, tuple[str, Sequence[Any]]]
@@ -78,10 +78,7 @@ class Typed:
 
     def put_in(self, density: Density) -> Density:
         """The density with its covariates marked. They must be among its known parameters already."""
-        symbols, ranges = (
-            {x.name: x for x in density.parameters},
-            dict(zip(density.parameters, density.ranges, strict=True)),
-        )
+        symbols, ranges = {x.name: x for x in density.parameters}, density.range_of
         drawn = []
         for name, (law, arguments) in self.laws.items():
             parsed = tuple(parse(argument, symbols) for argument in arguments)

@@ -40,7 +40,7 @@ class Covariates:
         return tuple(row[place] for row in self.rows)
 
     def __hash__(self) -> int:
-        """A density is looked up often, and a design may have thousands of rows."""
+        """A hash of the first rows only, since a density is looked up often and a design may have thousands."""
         return hash((self.fixed, len(self.rows), self.rows[:8], self.drawn))
 
     def describe(self) -> str:
@@ -74,6 +74,11 @@ class Density:
     predictor: sp.Symbol | None = None
 
     @property
+    def range_of(self) -> dict[sp.Symbol, tuple[sp.Expr, sp.Expr]]:
+        """The open interval of each parameter, by its symbol."""
+        return dict(zip(self.parameters, self.ranges, strict=True))
+
+    @property
     def is_plain(self) -> bool:
         """Whether an observation is its variable alone."""
         return self.censored is None and not self.covariates.symbols
@@ -92,7 +97,9 @@ class Density:
 
 @dataclass(frozen=True, kw_only=True)
 class Fit:
-    """The estimate of ``unknowns`` makes the sample mean of each of ``equations`` zero, and tends to ``limits``.
+    """An estimator that solves equations on a sample from a density.
+
+    The estimate of ``unknowns`` makes the sample mean of each of ``equations`` zero, and tends to ``limits``.
 
     The equations are in the density's variable, the unknowns and the known parameters. The limits are in the
     parameters. An unknown that is a parameter's own symbol stands for its estimate, and has that symbol as its limit.
@@ -112,12 +119,13 @@ class Fit:
 
     @property
     def truth(self) -> dict[sp.Symbol, sp.Expr]:
+        """What each unknown tends to."""
         return dict(zip(self.unknowns, self.limits, strict=True))
 
     @property
     def ranges(self) -> dict[sp.Symbol, tuple[sp.Expr, sp.Expr]]:
         """The open interval of each unknown: that of the parameter that it estimates, or what its sign allows."""
-        given = dict(zip(self.density.parameters, self.density.ranges, strict=True))
+        given = self.density.range_of
         return {x: given.get(limit, (sp.S.Zero if x.is_positive else -sp.oo, sp.oo)) for x, limit in self.truth.items()}
 
     def describe(self) -> dict[str, str]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -11,24 +10,21 @@ import sympy as sp
 from asymptotics._algebra.parser import RESERVED, parse
 from asymptotics._algebra.piecewise import require_smooth
 from asymptotics._algebra.special import phi
-from asymptotics._algebra.spelling import suggestion
-from asymptotics._algebra.symbols import canonical, n
+from asymptotics._algebra.symbols import n
 from asymptotics._families.likelihood.censoring import under_censoring, with_censoring
-from asymptotics._families.likelihood.covariates import Typed
-from asymptotics._families.likelihood.density import Density, Fit
-from asymptotics._families.likelihood.exceptions import by_exceptions, by_pieces
+from asymptotics._families.likelihood.density import Fit
 from asymptotics._families.likelihood.information import Information
 from asymptotics._families.likelihood.predictor import with_predictor
 from asymptotics._families.likelihood.problem import Likelihood
 from asymptotics._families.likelihood.ratio import likelihood_ratio
+from asymptotics._families.likelihood.reading import names_in, read_density
 from asymptotics._families.likelihood.regularity import require_regular
-from asymptotics._problem.arguments import interval, mapping, read_constants, require_used
+from asymptotics._problem.arguments import mapping, read_constants, require_used
 from asymptotics._problem.estimator import Defined, Estimator, Several, title_of
 from numeric.errors import InputError
 from numeric.precision import methods_in_turn
 
 MAX_UNKNOWNS = 6
-MAX_PARAMETERS = 8
 _DECLARE = ", or declare {} known"
 
 
@@ -39,9 +35,10 @@ class _Fitted(Several):
     fit: Fit
 
     def of(self, function: Any, *, constants: Any = None, name: str | None = None) -> Estimator:
-        """A smooth function of the fitted values, as an estimator. It may hold n and the known parameters.
+        """A smooth function of the fitted values, as an estimator that every verb takes.
 
-        ``constants`` and ``name`` are as in `formula`.
+        ``function`` is a formula, such as ``"r"`` or ``"1/r"``. Each estimated parameter in it stands for its estimate,
+        and it may also hold n and the known parameters. ``constants`` and ``name`` are as in `formula`.
         """
         fit = self.fit
         own = read_constants(constants, [symbol.name for symbol in (*fit.unknowns, *fit.density.parameters)])
@@ -70,7 +67,9 @@ class _Fitted(Several):
 
 @methods_in_turn
 class MLE(_Fitted):
-    """The maximum likelihood estimate from n independent observations. `of` picks what is estimated.
+    """The maximum likelihood estimate from n independent observations with a density of your own.
+
+    A verb that is given the fit treats every estimated parameter. `of` picks one of them, or a function of them.
 
     Parameters
     ----------
@@ -91,8 +90,11 @@ class MLE(_Fitted):
         Further known parameters, each with its range, such as the tuning constant of an equation.
     discrete
         Whether the observations are the integers of the support, ends included.
+    variable
+        The name of the observation in ``logpdf``.
     censored
-        A time above which an observation is known only to be so. A name stays a symbol.
+        The time of censoring on the right: of a larger observation, it is known only that it is larger. Give a number,
+        or a name that stays a symbol in the results.
     covariates
         Names in the density that change from one observation to the next. A column of numbers is a fixed design, whose
         rows are repeated equally as n grows. A named law, such as ``"normal(0, 1)"``, is drawn with the observation.
@@ -102,7 +104,12 @@ class MLE(_Fitted):
 
     Examples
     --------
-    >>> rate = MLE("log(r) - r*x", support=(0, "oo"), positive="r").of("r")
+    The estimate of an exponential rate r has the bias r/n to the first order:
+
+    >>> from asymptotics import bias
+    >>> exponential = MLE("log(r) - r*x", support=(0, "oo"), positive="r")
+    >>> bias(exponential.of("r"), order=1).coefficient(1)
+    r
     """
 
     def __init__(
@@ -120,7 +127,7 @@ class MLE(_Fitted):
         covariates: Any = None,
         predictor: Any = None,
     ) -> None:
-        density = _density(logpdf, support, positive, ranges, known, constants, discrete, variable, covariates)
+        density = read_density(logpdf, support, positive, ranges, known, constants, discrete, variable, covariates)
         density = density if censored is None else with_censoring(density, censored)
         unknowns = _counted(density.estimated)
         require_smooth(density.log_density, unknowns, "The log-density", _DECLARE)
@@ -138,7 +145,9 @@ class MLE(_Fitted):
         return Information.of(self.fit)
 
     def likelihood_ratio(self, names: Any) -> Estimator:
-        """Twice the log-likelihood at its maximum, less at its maximum with the named parameters at the truth.
+        """The likelihood ratio statistic for the hypothesis that the named parameters have their true values.
+
+        It is twice the log-likelihood at its maximum, less twice its maximum with those parameters held at the truth.
 
         Its mean through 1/n is the degrees of freedom plus Bartlett's term.
 
@@ -147,19 +156,34 @@ class MLE(_Fitted):
         >>> MLE("log(r) - r*x", support=(0, "oo"), positive="r").likelihood_ratio("r").mean(1)
         (1, 1/6)
         """
-        return likelihood_ratio(self.fit, _listed(names))
+        return likelihood_ratio(self.fit, names_in(names))
 
 
 @methods_in_turn
 class EstimatingEquations(_Fitted):
     """The estimate that makes the sample mean of each of ``equations`` zero, on a sample from ``logpdf``.
 
-    The unknowns are the density's parameters that are not known, unless ``limits`` names others, each with the formula
-    in the parameters that it tends to. The other keywords are those of `MLE`.
+    The other keywords are those of `MLE`, and `of` picks an estimator in the same way.
+
+    Parameters
+    ----------
+    equations
+        One formula for each unknown, in the observation, the unknowns and the known parameters. Each must have the mean
+        zero at the true values.
+    logpdf
+        The logarithm of the density that the sample really comes from.
+    limits
+        By default the unknowns are the density's parameters that are not known. This names others, each with what it
+        tends to as a formula in the parameters, as in ``{"m": "a*s"}``.
 
     Examples
     --------
+    The method of moments for an exponential rate r:
+
+    >>> from asymptotics import bias
     >>> moments = EstimatingEquations(["x - 1/r"], "log(r) - r*x", support=(0, "oo"), positive="r")
+    >>> bias(moments.of("r"), order=1).coefficient(1)
+    r
     """
 
     def __init__(
@@ -177,7 +201,7 @@ class EstimatingEquations(_Fitted):
         variable: Any = "x",
         covariates: Any = None,
     ) -> None:
-        density = _density(logpdf, support, positive, ranges, known, constants, discrete, variable, covariates)
+        density = read_density(logpdf, support, positive, ranges, known, constants, discrete, variable, covariates)
         own = {symbol.name: symbol for symbol in density.parameters}
         targets: dict[sp.Symbol, sp.Expr] = {}
         for key, formula in mapping(limits, "limits", '{"m": "a*s"}').items():
@@ -208,7 +232,10 @@ class EstimatingEquations(_Fitted):
 
 
 def _apart(log_density: sp.Expr) -> sp.Expr:
-    """A function with the same derivatives, none of which is a ratio of two products that may overflow."""
+    """The log-density with its logarithms of products taken apart.
+
+    Its derivatives are the same, but none is then a ratio of two products that may overflow.
+    """
 
     def logarithm(x: sp.Expr) -> sp.Expr:
         if x.is_Mul:
@@ -235,82 +262,3 @@ def _counted(unknowns: tuple[sp.Symbol, ...]) -> tuple[sp.Symbol, ...]:
     if len(unknowns) > MAX_UNKNOWNS:
         raise InputError(f"{_names(unknowns)} are more than the limit of {MAX_UNKNOWNS} unknowns; declare some known.")
     return unknowns
-
-
-def _listed(given: Any) -> list[str]:
-    """Names from a collection, or from one text such as "a, s"."""
-    many = isinstance(given, Iterable) and not isinstance(given, str)
-    return [canonical(name) for item in (given if many else [given]) for name in re.findall(r"[^\s,]+", str(item))]
-
-
-def _density(
-    logpdf: Any,
-    support: Any,
-    positive: Any,
-    ranges: Any,
-    known: Any,
-    constants: Any,
-    discrete: Any,
-    name: Any,
-    covariates: Any = None,
-) -> Density:
-    found: dict[str, sp.Symbol] = {}
-
-    def note(key: str) -> sp.Symbol:
-        return found.setdefault(key, sp.Symbol(key))
-
-    name, given = canonical(name), mapping(ranges, "ranges", '{"q": (0, 1)}')
-    positive, known = _listed(positive), _listed(known)
-    own = {key: constant.tag for key, constant in read_constants(constants, [name]).items()}
-    typed = Typed.read(covariates)
-    for key in (key for key in typed.laws if key in (*positive, *given, *own)):
-        raise InputError(f"The law of {key} says which values it takes; declare no range for it.")
-    given, known = given | own, [*known, *own, *typed.names]
-    formulas = []
-    declared = (name, *positive, *given, *known)
-    for formula in (logpdf, *(support if isinstance(support, list | tuple) else ())):
-        if str(formula) not in ("inf", "-inf"):
-            formulas.append(parse(formula, {}, new_symbol=note, declared=declared, observation=name, whole=discrete))
-    positive += typed.positive(formulas)
-    for key in typed.names:
-        if key not in found or key == name:
-            raise InputError(f"The covariate {key} is not among the density's parameters; check its spelling.")
-    new = {key: ends for key, ends in typed.constants.items() if key not in found}
-    given, known = new | given, [*known, *new]
-    found |= {key: note(key) for key in (*own, *new)}
-    if found.pop(name, None) is None:
-        raise InputError(f"The log-density does not hold the variable {name}; name yours with variable=.")
-    if "n" in (*found, name):
-        raise InputError("n is the sample size; give that symbol of the density another name.")
-    if (count := len(found) - len(typed.names)) > MAX_PARAMETERS:
-        raise InputError(f"The density has {count} parameters, past the limit of {MAX_PARAMETERS}; fix some.")
-    for key in (*positive, *given, *known):
-        if key not in found:
-            raise InputError(f"{key!r} is not a parameter{suggestion(key, found)}; the density has {', '.join(found)}.")
-    intervals = {key: interval(given.get(key, ("-oo", "oo")), f"The range of {key}", {}) for key in found}
-    intervals |= {
-        key: interval((sp.Max(0, intervals[key][0]), intervals[key][1]), f"The range of {key}", {}) for key in positive
-    }
-    symbols = {
-        key: sp.Symbol(key, positive=True) if low >= 0 else sp.Symbol(key, real=True)
-        for key, (low, _) in intervals.items()
-    }
-    lower, upper = interval(support, "The support", symbols)
-    if discrete and any(end.is_number and end.is_finite and not end.is_Integer for end in (lower, upper)):
-        raise InputError("A discrete support must end at whole numbers; shift or scale the variable.")
-    above_zero = lower.is_positive if discrete else lower.is_nonnegative
-    variable = sp.Symbol(name, positive=True) if above_zero else sp.Symbol(name, real=True)
-    log_density = parse(logpdf, symbols | {name: variable}, observation=name, whole=discrete)
-    density = Density(
-        variable=variable,
-        log_density=by_exceptions(log_density, variable, lower, upper)
-        if discrete
-        else by_pieces(log_density, variable),
-        lower=lower,
-        upper=upper,
-        discrete=bool(discrete),
-        parameters=tuple(symbols.values()),
-        ranges=tuple(intervals.values()),
-        known=tuple(symbol for key, symbol in symbols.items() if key in known),
-    )
-    return typed.put_in(density)

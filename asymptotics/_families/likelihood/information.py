@@ -48,7 +48,9 @@ class _OfFit(Subject):
 @methods_in_turn
 @dataclass(frozen=True, repr=False)
 class Information(Formulas):
-    """The expected information of one observation, as `MLE.information` gives it. ``held`` has its upper triangle.
+    """The expected information of one observation, as `MLE.information` gives it.
+
+    Two parameters' names pick an entry. `matrix` is the whole in SymPy, and `evaluate` gives its numbers at a point.
 
     Examples
     --------
@@ -64,6 +66,7 @@ class Information(Formulas):
 
     @classmethod
     def of(cls, fit: Fit) -> Information:
+        """The information of a maximum likelihood fit. ``held`` gets its upper triangle, row by row."""
         subject = _OfFit(Likelihood((fit,)))
         sample, size = Sample(fit), len(fit.unknowns)
         whole = Regression(sample) if fit.density.covariates.symbols else sample

@@ -28,7 +28,7 @@ def _continuous(density: Density) -> list[sp.Symbol]:
 
 
 def count_in(fit: Fit) -> str | None:
-    """What gives the law jumps at all values of the parameters."""
+    """What gives the estimate's law jumps at all values of the parameters, in words, or None if nothing does."""
     density, smooth = fit.density, _continuous(fit.density)
     if density.discrete and (fit.log_likelihood is None or not all(eq.has(*smooth) for eq in fit.equations)):
         return _WHOLE
@@ -42,7 +42,10 @@ def count_in(fit: Fit) -> str | None:
 def unblurred(
     fit: Fit, weights: Sequence[float], point: Mapping[sp.Symbol, sp.Rational], size: float | None
 ) -> str | None:
-    """The same for whole observations at a point, where the influence function is the scores times ``weights``."""
+    """Why the law of an estimate from whole observations has jumps at this point, in words, or None if it has none.
+
+    The influence function is the scores times ``weights``, and ``size`` is n if that is known.
+    """
     density, smooth = fit.density, _continuous(fit.density)
     rows, symbols = typical_rows(density, point, smooth), density.covariates.symbols
     formulas = [density.lower, density.upper, density.log_density, *fit.equations]

@@ -13,6 +13,7 @@ from numeric.errors import InputError, UnsupportedError
 
 
 def with_predictor(fit: Fit, name: Any) -> Fit:
+    """The fit in which the estimated parameter of this name stands for Xβ."""
     density, unknowns = fit.density, {x.name: x for x in fit.unknowns}
     if (name := canonical(str(name))) not in unknowns:
         raise InputError(
@@ -51,7 +52,7 @@ def on_design(
     varying = {x: value for x, value in values.items() if isinstance(value, list)}
     rows = (tuple(map(_exact, [*row, *more])) for row, *more in zip(design, *varying.values(), strict=True))
     ranges = dict.fromkeys([*coefficients, *columns], (-sp.oo, sp.oo))
-    ranges |= {x: ends for x, ends in zip(density.parameters, density.ranges, strict=True) if x != eta}
+    ranges |= {x: ends for x, ends in density.range_of.items() if x != eta}
     scores = {x: score.xreplace(line) for x, score in zip(fit.unknowns, fit.equations, strict=True)}
     scores = {b: z * scores[eta] for b, z in zip(coefficients, columns, strict=True)} | scores
     del scores[eta]

@@ -35,7 +35,11 @@ _MOST_WITH_INTEGRALS, _MOST_CLOSED = 3, 4
 
 @dataclass(frozen=True)
 class Likelihood(Problem):
-    """Its random arguments are the unknowns of ``fits``, which share a density. Those of a later fit get primes."""
+    """The problem of one or more ``fits`` to a sample from one density.
+
+    Its random arguments are the fits' unknowns. Those of a later fit get primes, so that two estimates of one parameter
+    differ.
+    """
 
     fits: tuple[Fit, ...]
 
@@ -84,14 +88,17 @@ class Likelihood(Problem):
         return with_powers(tidy(means(self.fits[0].density).field(coefficient)))
 
     def max_order(self, functions: Functions) -> int:
-        """Two, or a cumulant's leading order. Many unknowns stop at that; four do without closed information."""
+        """The highest order, which is 2 for up to three unknowns, or four whose information has a closed form.
+
+        Otherwise it is 1. A higher cumulant is always derived as far as its leading term.
+        """
         fit = self.fit(functions)
         count = max(len(own.unknowns) for own in self._used(functions))
         few = len(fit.unknowns) <= _MOST_WITH_INTEGRALS or (count <= _MOST_CLOSED and has_closed_slopes(Sample(fit)))
         return max(1 + few, len(functions) - 1)
 
     def last_order(self, functions: Functions) -> int | None:
-        """A polynomial has a series that ends, in unknowns that are plain sample means."""
+        """The degree of the functions, if they are polynomials in plain sample means, whose series then ends."""
         fit, whole = self.fit(functions), sp.Mul(*functions)
         used = [unknown for unknown in fit.unknowns if whole.has(unknown)]
         if not fit.density.is_plain:
@@ -107,9 +114,7 @@ class Likelihood(Problem):
 
     def positives(self, functions: Functions) -> list[sp.Expr]:
         density = self.fits[0].density
-        return [
-            x for symbol, ends in zip(density.parameters, density.ranges, strict=True) for x in between(symbol, *ends)
-        ]
+        return [x for symbol, ends in density.range_of.items() for x in between(symbol, *ends)]
 
     def tails(self, functions: Functions) -> Mapping[sp.Expr, Growth]:
         return {x: tail for fit in self._used(functions) for x, tail in tails_of(fit, self._names(fit)).items()}
@@ -130,7 +135,7 @@ class Likelihood(Problem):
         """Refuse values out of range, and those at which a moment that is used diverges."""
         density = self.fits[0].density
         at = {symbol: point[symbol.name] for symbol in density.free if symbol.name in point} | dict(density.given)
-        for symbol, ends in zip(density.parameters, density.ranges, strict=True):
+        for symbol, ends in density.range_of.items():
             require_inside(symbol, ends, point)
         lower, upper = (end.xreplace(at) for end in (density.lower, density.upper))
         if density.discrete and any(end.is_Rational and not end.is_Integer for end in (lower, upper)):

@@ -49,7 +49,7 @@ def restricted(fit: Fit, tested: Sequence[sp.Symbol]) -> Fit:
 
 @dataclass(frozen=True)
 class Ratios(Likelihood):
-    """One maximum likelihood fit. Its random arguments are its unknowns and the `Tested` symbols."""
+    """The problem of a maximum likelihood fit whose random arguments include likelihood ratios, as `Tested` symbols."""
 
     def joined(self, other: Problem) -> Problem:
         if isinstance(other, Likelihood) and other.fits == self.fits:
@@ -101,13 +101,16 @@ class Ratios(Likelihood):
         return [abs(size) for size in numbers(each, self.parameters(()), point, 3)]
 
     def growth(self, functions: Functions, point: Point) -> float:
-        """Where the information comes from a count of events, the terms grow as those of a Poisson mean do."""
+        """The least ratio of successive coefficients.
+
+        Where the information comes from a count of events, the terms grow as those of a Poisson mean do.
+        """
         density = self.fits[0].density
         ratios = Tested.within(functions) if density.discrete or density.censored is not None else []
         return max([1.0, *(_POISSON_GROWTH * self._sizes(ratio, point)[0] for ratio in ratios)])
 
     def unseen(self, functions: Functions, point: Point, terms: Sequence[float]) -> Iterator[Unseen]:
-        """The terms of the two fits may cancel in 1/n, and need not in 1/n²."""
+        """An allowance for the term in 1/n², in which the two fits need not cancel as they may in 1/n."""
         yield from super().unseen(functions, point, terms)
         for ratio in Tested.within(functions):
             slope = functions[0].diff(ratio)

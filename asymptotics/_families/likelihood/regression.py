@@ -41,7 +41,10 @@ class _Given(Protocol):
 
 
 class Regression(Stratum):
-    """A feature is a function of the covariates times one of the features of ``given``, or times none."""
+    """The moments of a sample with covariates, from those of one observation ``given`` its covariates.
+
+    A feature is a function of the covariates times one of the features of ``given``, or times none.
+    """
 
     gives_cumulants = True
 
@@ -77,7 +80,10 @@ class Regression(Stratum):
         return self._moments[monomial]
 
     def _cumulant(self, monomial: Monomial) -> Ratio:
-        """Given the row. A feature that is the same throughout a row has no cumulant but its mean."""
+        """The features' joint cumulant given the row.
+
+        One that is constant within a row has no cumulant but its mean.
+        """
         laws = self._covariates.laws
         pairs = [self._pairs[i] for i in monomial]
         if len(pairs) > 1 and any(not own and not self._varying(factor, laws) for factor, own in pairs):
@@ -106,12 +112,18 @@ class Regression(Stratum):
         return free, x / free
 
     def _settled(self, x: Ratio, symbols: _Symbols) -> Ratio | None:
-        """The mean of what is free of the symbols, or of what holds the stand-in for a divergent moment."""
+        """The mean of x over the symbols where that takes no work, and otherwise None.
+
+        Either x is free of them, or it holds the stand-in for a divergent moment, which is passed on.
+        """
         divergent = [atom for atom in x.atoms if isinstance(atom, sp.Dummy)]
         return self.field(divergent[0]) if divergent else None if self._varying(x, symbols) else x
 
     def _terms(self, x: Ratio, symbols: _Symbols) -> list[tuple[Ratio, Ratio]] | None:
-        """x in products of exponentials and of functions of the symbols alone, with their coefficients, if it is so."""
+        """x as a sum of (coefficient, product), or None.
+
+        Each product is made of exponentials and of functions of the symbols alone.
+        """
         atoms = self._varying(x, symbols)
         free, below = self._separated(x.denominator, symbols)
         is_plain = (

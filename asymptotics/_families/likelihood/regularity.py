@@ -126,15 +126,19 @@ def _require_design(sample: Sample, points: Sequence[Point]) -> None:
             largest = np.abs(slopes).max(axis=1, keepdims=True)
             matrix = (slopes / np.where(largest > 0, largest, 1)).reshape(-1, size)
             scales = np.abs(matrix).max(axis=0)
-            _, values, directions = np.linalg.svd(matrix / np.where(scales > 1e-12, scales, 1), full_matrices=False)
-            if values[-1] > _SINGULAR:
+            if not (names := _unidentified(fit, matrix / np.where(scales > 1e-12, scales, 1))):
                 return
-        lost = np.abs(directions[values <= _SINGULAR]).max(axis=0)
-        names = [unknown.name for unknown, weight in zip(fit.unknowns, lost, strict=True) if weight > 1e-4]
     raise SingularError(
         f"The information is singular: these covariates do not identify {' and '.join(names)}"
         f"{' separately' * (len(names) > 1)}; add rows that differ, drop a covariate, or fix a parameter."
     )
+
+
+def _unidentified(fit: Fit, slopes: Any) -> list[str]:
+    """The unknowns that take part in the null space of a scaled matrix of slopes. There are none if it is regular."""
+    _, values, directions = np.linalg.svd(slopes, full_matrices=False)
+    lost = np.abs(directions[values <= _SINGULAR]).max(axis=0, initial=0)
+    return [unknown.name for unknown, weight in zip(fit.unknowns, lost, strict=True) if weight > 1e-4]
 
 
 def has_closed_slopes(sample: Sample) -> bool:
@@ -156,11 +160,8 @@ def _require_identified(fit: Fit, slopes: Any, where: str) -> None:
         for _ in range(8):
             rows, columns = (np.sqrt(np.abs(matrix).max(axis=axis, keepdims=True)) for axis in (1, 0))
             matrix = matrix / np.where(rows * columns > 0, rows * columns, 1)
-        _, values, directions = np.linalg.svd(matrix)
-        if values[-1] > _SINGULAR:
+        if not (names := _unidentified(fit, matrix)):
             return
-        lost = np.abs(directions[values <= _SINGULAR]).max(axis=0)
-        names = [unknown.name for unknown, weight in zip(fit.unknowns, lost, strict=True) if weight > 1e-4]
     if names:
         refusal = SingularError.of(names, where)
         if not where and (known := [x.name for x in fit.density.known if x != fit.density.censored]):

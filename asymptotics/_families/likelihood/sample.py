@@ -31,7 +31,9 @@ _LONGEST_INVERSE = 100
 
 
 class Sample(Stratum):
-    """The observations. Each derivative of an equation is one feature, so each moment is one that the theory needs.
+    """The observations as the engine's one stratum, whose moments are means of products of features.
+
+    Each derivative of an equation is one feature, so only the moments that the theory needs are ever found.
 
     A moment that diverges at all ``points``, or trials, becomes a symbol, and `require_finite` refuses its use.
     """
@@ -86,7 +88,9 @@ class Sample(Stratum):
 
     @functools.cached_property
     def _form(self) -> Form:
-        """Whole moments print shortest, unless those of the first order all come down to very few integrals.
+        """How the moments that have no closed form are to be written.
+
+        Whole moments print shortest, unless those of the first order all come down to very few integrals.
 
         More than two unknowns need hundreds of moments, and then only monomials are quick to evaluate.
         """
@@ -119,7 +123,10 @@ class Sample(Stratum):
         return self.jets(0), self.jets(1)
 
     def _by_identity(self, features: Features) -> Ratio | None:
-        """The equations have mean zero, and the mean derivative of a score is minus the mean product of scores."""
+        """The mean of one feature where an identity gives it, and otherwise None.
+
+        The equations have mean zero, and the mean derivative of a score is minus the mean product of scores.
+        """
         equations, slopes = self._first_jets
         if any(features == own for _, own in equations):
             return self.field(0)
@@ -157,7 +164,7 @@ class Sample(Stratum):
         return Cumulants(self.graph, equations, statistics)
 
     def _derivative(self, function: Ratio, symbol: sp.Symbol) -> Ratio:
-        """`GAIN` is known by its value at the truth and by its derivatives, which are the scores."""
+        """The derivative in an unknown. That of `GAIN` is the unknown's score."""
         if GAIN in function.atoms:
             return self.field(self.fit.equations[self.fit.unknowns.index(symbol)])
         return self.means.derivative(function, symbol)

@@ -96,7 +96,7 @@ def _value(sample: Sample, powers: tuple[Coefficients, ...]) -> Value:
 
 @functools.lru_cache(maxsize=256)
 def coefficient(fit: Fit, powers: tuple[Coefficients, ...]) -> sp.Expr:
-    """`_value` as a formula."""
+    """What the first k terms in 1/n of each function add to their joint cumulant's n^-k term, as a formula."""
     if len(powers[0]) < max(len(powers) - 1, 1):
         return sp.S.Zero
     sample = Sample(fit, order=_depth(powers))

@@ -29,7 +29,9 @@ from numeric.precision import in_turn
 
 @dataclass(frozen=True)
 class Weights:
-    """``information`` is w for r ≤ s and ``skews`` is c for s ≤ t, with the indices of `in_order`.
+    """One row's w and c, as formulas.
+
+    ``information`` is w for r ≤ s and ``skews`` is c for s ≤ t, with the indices of `in_order`.
 
     ``over_first`` has c[r, 0, 0]/w[0, 0] for each r, which is what multiplies a leverage. ``may_diverge`` says
     whether some moment diverges at a trial point.

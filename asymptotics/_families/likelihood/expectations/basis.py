@@ -88,6 +88,7 @@ class Basis:
         return list(map(self._chart.tails, self._points))
 
     def _is_tame(self, new: Iterable[Powers], old: Powers) -> bool:
+        """Whether none of the ``new`` monomials has heavier tails than the ``old`` one, at any trial point."""
         return all(tails.is_tame(monomial, old) for monomial in new for tails in self._tails)
 
     def _new_symbol(self, base: sp.Expr, sign: int) -> Ratio:

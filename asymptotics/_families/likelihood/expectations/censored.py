@@ -119,7 +119,10 @@ def _mass(density: sp.Expr, x: sp.Symbol, lower: sp.Expr, upper: sp.Expr, *, is_
 
 
 class Censored(Means):
-    """A feature is one of the observation where that is seen, together with a value for where it is censored."""
+    """Means under a law that is censored on the right.
+
+    A feature is one of the observation where that is seen, together with a value for where it is censored.
+    """
 
     def __init__(self, density: Density) -> None:
         self._observed = observed = Observed(density)
@@ -166,13 +169,13 @@ class Censored(Means):
         return (seen := self._seen(features)) is not None and self._observed.diverges(seen, tails)
 
     def _closed(self, features: Features) -> Ratio | None:
-        """Integration by parts gives the closed forms."""
+        """The mean, if integration by parts leaves no integral in it, and otherwise None."""
         atoms = self.integral(features, "by parts", used=False).atoms
         is_closed = not any(isinstance(atom, Named) and isinstance(atom.definition, Integral) for atom in atoms)
         return self.integral(features, "by parts") if is_closed else None
 
     def integral(self, features: Features, form: Form, *, used: bool = True) -> Ratio:
-        """It is taken by parts, whatever the ``form``."""
+        """The mean, in named integrals up to the censoring time. It is taken by parts, whatever the ``form``."""
         seen = self._seen(features)
         part = self.field(0) if seen is None else self._observed.partial(seen, used=used)
         return self.field.reduced(part + self._of_atom(features))

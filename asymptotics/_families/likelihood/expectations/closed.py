@@ -45,6 +45,7 @@ class Family:
         return None
 
     def expect(self, factors: Sequence[Ratio]) -> Ratio | None:
+        """The mean of a product of functions, or None unless it is a polynomial in the family's statistics."""
         terms = [(c, self._moment(m)) for m, c in monomials(product(self._field, factors), self._x).items()]
         return None if any(m is None for _, m in terms) else self._field.sum(c * m for c, m in terms)
 

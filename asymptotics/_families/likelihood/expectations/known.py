@@ -1,4 +1,4 @@
-"""The way in: the means that are known so far under each density."""
+"""The `Means` of each density, kept so that a moment is found only once."""
 
 import functools
 import threading
@@ -8,7 +8,7 @@ from asymptotics._families.likelihood.expectations.means import Means
 
 
 def means(density: Density) -> Means:
-    """They are added to as they are used, so each thread has its own."""
+    """The means under this density. They are added to as they are used, so each thread has its own."""
     return _means(density, threading.get_ident())
 
 

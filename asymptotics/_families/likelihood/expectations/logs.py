@@ -22,7 +22,10 @@ _SHORT_SHIFT, _LONGEST_SHIFT = 2, 24
 
 
 class LogField(Field):
-    """``ranges`` has open intervals for symbols. A logarithm is split only over factors whose sign they settle."""
+    """A field of expressions that splits logarithms of products, and shifts gamma functions by whole steps.
+
+    ``ranges`` has open intervals for symbols. A logarithm is split only over factors whose sign they settle.
+    """
 
     def __init__(self, ranges: Mapping[sp.Symbol, tuple[sp.Expr, sp.Expr]]) -> None:
         super().__init__()

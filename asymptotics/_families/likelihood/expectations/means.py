@@ -36,7 +36,7 @@ from asymptotics._families.likelihood.expectations.trials import extremes, trial
 from numeric.errors import ConvergenceError
 
 _LONG, _FEWEST_PLAIN = 30, 9
-"""A feature is long if it has more terms than the first, and is not among so many of the shortest."""
+"""A feature is long if it has more than `_LONG` terms, and is not among the `_FEWEST_PLAIN` shortest."""
 Features = tuple[int, ...]
 """The sorted numbers of the features that are multiplied."""
 Form = Literal["whole", "monomials", "by parts"]
@@ -44,12 +44,24 @@ Form = Literal["whole", "monomials", "by parts"]
 
 
 class Means:
-    """Means under one density. A *feature* is a function of the observation, known by its number."""
+    """Means under one density. A *feature* is a function of the observation, known by its number.
+
+    Examples
+    --------
+    The third moment of an exponential law:
+
+    >>> from asymptotics import MLE
+    >>> density = MLE("log(r) - r*x", support=(0, "oo"), positive="r").fit.density
+    >>> means = Means(density)
+    >>> _, x = means.feature(means.field(density.variable))
+    >>> means.closed(x * 3).expr
+    6/r**3
+    """
 
     def __init__(self, density: Density) -> None:
         self.density = density
         margin = int(density.discrete)
-        ranges = dict(zip(density.parameters, density.ranges, strict=True))
+        ranges = density.range_of
         self.field = LogField(ranges | {density.variable: (density.lower - margin, density.upper + margin)})
         is_finite = density.discrete and (density.upper - density.lower).is_finite
         self.field.keep_arguments_of(density.log_density, density.variable if is_finite else None)
@@ -74,7 +86,10 @@ class Means:
         self.trials, self._always_whole = trials(density, self._log_density, self._masses)
 
     def _masses(self, points: Sequence[Point]) -> list[float]:
-        """Where cancellation or overflow defeats the log-odds at every point, the first chart that serves is plain."""
+        """The density's total mass at each point, by quadrature.
+
+        Where cancellation or overflow defeats the log-odds at every point, the first chart that serves is plain.
+        """
         others = charts(self.field, self.density) if self._plain.variable == WHOLE else ()
         for chart in itertools.chain([self._plain], others):
             self._plain = chart
@@ -111,12 +126,13 @@ class Means:
         return self._featured[key]
 
     def derivative(self, function: Ratio, symbol: sp.Symbol) -> Ratio:
-        """It is kept, since every series of a fit needs the same derivatives."""
+        """The derivative of a function. It is kept, since every series of a fit needs the same ones."""
         if (key := (symbol, function.text)) not in self._derivatives:
             self._derivatives[key] = function.diff(symbol)
         return self._derivatives[key]
 
     def diverges(self, features: Features, tails: Tails) -> bool:
+        """Whether the mean of the product of the features diverges, at the point that ``tails`` belong to."""
         if tails.converges_termwise(list(map(self._terms, features))):
             return False
         return tails.diverges(list(map(self.written, features)))
@@ -145,7 +161,7 @@ class Means:
         """The closed form, if there is one. `cross_check` must follow."""
 
         def holds(need: sp.Expr) -> bool:
-            """A gamma function with poles where the moment is finite is of no use there."""
+            """Whether ``need`` is positive wherever the moment is finite. If not, the closed form has false poles."""
             failing = (tails for tails in self.trials if not need.xreplace(tails.point).is_positive)
             return bool(need.is_positive) or all(self.diverges(features, tails) for tails in failing)
 
@@ -230,10 +246,10 @@ class Means:
             return np.array([row + np.zeros(len(points)) for row in function(*columns)])
 
     def cross_check(self) -> None:
-        """Each new closed form must agree with quadrature at a trial point.
+        """Confirm each new closed form by quadrature at a trial point, or raise ConvergenceError.
 
-        That is in the observation itself, which tests the charts too. Long features are taken in the standard chart,
-        and so in the end is any mean that cancels too much in the observation.
+        The integral is over the observation itself, which tests the charts too. Long features are taken in the standard
+        chart, and so in the end is any mean that cancels too much in the observation.
         """
         rounds = ((tails, is_last) for is_last in (False, True) for tails in self.all_trials())
         while self._unchecked and (step := next(rounds, None)):

@@ -17,7 +17,9 @@ _Row = dict[Any, Ratio]
 
 
 class Scores:
-    """A family is a full exponential one if the derivatives of its scores U are affine in the scores.
+    """The means of products of scores in a full exponential family.
+
+    A family is a full exponential one if the derivatives of its scores U are affine in the scores.
 
     For any polynomial f in the scores, E[f Uⱼ] = ∂ⱼE[f] - E[∂ⱼf] then lowers the degree, and so gives the mean of every
     product of functions that are affine in the scores. The statistics are never named: they may be log(x(2 - x)), or
@@ -64,7 +66,7 @@ class Scores:
         return self._affine[id(function)][1]
 
     def expect(self, factors: Sequence[Ratio]) -> Ratio | None:
-        """None for a product that this rule does not cover."""
+        """The mean of a product of functions, or None unless each is affine in the scores."""
         forms = [form for factor in factors if (form := self._in_scores(factor)) is not None]
         if len(forms) < len(factors):
             return None

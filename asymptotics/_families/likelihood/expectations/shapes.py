@@ -20,7 +20,10 @@ _A, _B = sp.Symbol("_a'", real=True), sp.Symbol("_b'", real=True)
 
 @dataclass(frozen=True)
 class Shape:
-    """The integral of exp(a·first + b·second) is a multiple of ``total``, where each of ``positive`` is positive."""
+    """A family of kernels whose integral is known.
+
+    The integral of exp(a·first + b·second) is a multiple of ``total``, where each of ``positive`` is positive.
+    """
 
     first: Powers
     second: Powers

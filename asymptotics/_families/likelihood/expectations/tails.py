@@ -22,9 +22,9 @@ _FURTHER = (256, 512, 1024)
 _STEEP = 700
 _SLIGHT = -30
 _TIE = 0.3
-"""Less than the rise of a logarithm."""
+"""Two rises tie if they differ by less than this, which is less than the rise of a logarithm."""
 _SLOW = 5
-"""More than the rise of any power of a logarithm that a moment holds, between the last two stations."""
+"""A bound on the rise, between the last two stations, of any power of a logarithm that a moment holds."""
 
 
 class Tails:
