@@ -12,7 +12,7 @@ import asymptotics as asy
 from asymptotics._bridge.translation import posed_at
 from asymptotics._families.likelihood.density import CENSORED
 from numeric.errors import ConvergenceError, InputError
-from numeric.experiments.refit import ALL_CENSORED
+from numeric.experiments.refit_draws import ALL_CENSORED
 from numeric.fitters.newton import AT_EDGE
 from numeric.quantity import Quantity
 from tests import reference

@@ -12,7 +12,7 @@ import numpy as np
 from numeric.arrays import Array
 from numeric.contamination.population import Population, Statistics
 from numeric.contamination.series import Layer, Product
-from numeric.contamination.taylor import Taylor
+from numeric.contamination.taylor import NO_POWER_SERIES, Taylor
 from numeric.errors import UnsupportedError
 from numeric.quantity import Quantity, Sum
 from numeric.results import Progress, Recovery
@@ -106,7 +106,7 @@ class _Task:
             self.powers[self.factors[0]] * self.quantity.squared,
         ]
         if any(Fraction(shift).denominator > 1 for shift in shifts) or self.powers[self.remainder]:
-            raise UnsupportedError("Quadrature needs a formula that is a power series in 1/n; use method='simulation'.")
+            raise UnsupportedError(NO_POWER_SERIES)
         return int(shifts[0])
 
     def layers(self, source: Source, order: int, grade: int, tolerance: float) -> list[Layer]:

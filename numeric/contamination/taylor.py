@@ -22,6 +22,8 @@ Ring = frozenset[int]
 
 STEP = 1
 """The monomial 1/n."""
+NO_POWER_SERIES = "Quadrature needs a formula that is a power series in 1/n; use method='simulation'."
+
 _BASE = 64
 _HUGE = 1e200
 
@@ -111,7 +113,7 @@ class Taylor:
             return self
         gap = Fraction(power - self.power)
         if gap < 0 or gap.denominator > 1:
-            raise UnsupportedError("Quadrature needs a formula that is a power series in 1/n; use method='simulation'.")
+            raise UnsupportedError(NO_POWER_SERIES)
         terms = {key + gap.numerator: c for key, c in self.terms.items() if gap < _BASE // 2}
         return Taylor(self.ring, terms, power).within(self.ring)
 

@@ -5,7 +5,7 @@ files build one from a definition:
 
 - ``refit`` serves functions of the root of estimating equations, such as maximum likelihood estimates. It takes the
   ``equations``, the ``function`` of their root and the ``law`` of an observation. ``observations`` and ``censoring``
-  add covariates and censoring.
+  add covariates and censoring, and ``refit_draws`` simulates the fits.
 - ``means`` serves functions of sample means and covariances, under the named laws of ``means_laws``.
 - ``means_variables`` serves expressions in independent variables whose laws depend on n.
 

@@ -16,7 +16,7 @@ from numeric.arrays import Array
 from numeric.quadrature import laws
 from numeric.quadrature.fits import Fit
 from numeric.quadrature.integrand import Integrand
-from numeric.quadrature.routes import distance_density, distance_edges
+from numeric.quadrature.routes import distance_at, distance_density, distance_edges
 from numeric.quadrature.rules import ROUNDING, Rule, adapted_rule, gauss_basis
 
 _TOLERANCE = 1e-12
@@ -65,7 +65,7 @@ class GivenSizes:
 
         def terms(y: Array) -> Array:
             """The formulas without w, by part, sum and point."""
-            at = self._distance(y.ravel())
+            at = distance_at(self.fit, y.ravel())
             values = [0 * at if part.is_count else part.integrand(at, at) for part in parts]
             return np.array(values)[:, None] * np.array([part.weights for part in parts])[:, :, None]
 
@@ -106,10 +106,6 @@ class GivenSizes:
             within = np.tensordot(weights, covariances, 1)
         return means, deviations @ deviations.T + within
 
-    def _distance(self, y: Array) -> Array:
-        """D, from y = log(D²/(νc))."""
-        return np.asarray(math.sqrt(self.fit.divisor * self.fit.spread) * np.exp(y / 2))
-
     def _difference(self, y: float, angles: int, radii: int) -> tuple[Array, Array, Array]:
         """1 - cos θ, R and their weights, given D."""
         fit, narrowing = self.fit, (1 + math.exp(-y)) ** -0.5
@@ -120,7 +116,7 @@ class GivenSizes:
 
     def _given(self, y: float, angles: int, radii: int, *rest: int) -> tuple[Array, Array]:
         """The means and the covariance matrix of the sums' counts, given D."""
-        fit, distance = self.fit, self._distance(np.array(y))
+        fit, distance = self.fit, distance_at(self.fit, np.array(y))
         versine, length, by_difference = (x[..., None] for x in self.difference(y, angles, radii))
         cosine, across, z, by_slope = _slope(fit.p, fit.size, self.depth, *rest)
         weights = by_difference * by_slope

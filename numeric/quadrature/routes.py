@@ -14,6 +14,11 @@ from numeric.quadrature.refinement import MARGIN_COUNTS
 from numeric.quadrature.rules import ROUNDING, Integral, Rule, adaptive, rounding
 
 
+def distance_at(fit: Fit, y: Array) -> Array:
+    """D, from y = log(D²/(νc))."""
+    return np.asarray(math.sqrt(fit.divisor * fit.spread) * np.exp(y / 2))
+
+
 def distance_density(fit: Fit) -> Callable[[Array], Array]:
     """The density of y = log(D²/(νc))."""
     return partial(laws.noncentral_density, a=fit.p / 2, b=fit.degrees / 2, rate=float(fit.delta**2 / (2 * fit.spread)))
@@ -40,7 +45,7 @@ def over_distance(integrand: Integrand, depth: float, tolerance: float) -> Integ
     fit, formula, density = integrand.fit, integrand.estimator.formula, distance_density(integrand.fit)
 
     def given(y: Array, count: int) -> Array:
-        distance = math.sqrt(fit.divisor * fit.spread) * np.exp(y.ravel() / 2)
+        distance = distance_at(fit, y.ravel())
         centre, scale = distance**2 / 2 + fit.log_odds, distance * math.sqrt(fit.divisor * (1 - 1 / fit.n1))
         return integrand.over_margin(centre, scale, distance, count, sphere=fit.size - 2).reshape(2, *y.shape)
 
@@ -139,7 +144,7 @@ class NewPoint:
         fit = self.integrand.fit
 
         def stand_in(y: Array) -> Array:
-            distance = math.sqrt(fit.divisor * fit.spread) * np.exp(y.ravel() / 2)
+            distance = distance_at(fit, y.ravel())
             return np.reshape(
                 self.integrand.over_margin(distance**2 / 2 + fit.log_odds, distance, distance, 60)[0], y.shape
             )
