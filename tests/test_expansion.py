@@ -107,3 +107,17 @@ def test_a_coefficient_that_vanishes_at_a_point_is_zero():
 def test_bad_points_are_named(bias, point, message):
     with pytest.raises(asy.InputError, match=message):
         bias.coefficients(**point)
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda series: series.subs(3), "names with their values"),
+        (lambda series: series.subs(["p"]), "names with their values"),
+        (lambda series: series.truncate(1.0), "must be an integer"),
+        (lambda series: asy.check(series, claim={"1": "p"}), "must be an integer"),
+    ],
+)
+def test_an_argument_of_the_wrong_kind_is_refused_as_such(call, message):
+    with pytest.raises(asy.InputError, match=message):
+        call(asy.mean("actual", order=1))

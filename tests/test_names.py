@@ -309,3 +309,13 @@ def test_a_parameter_named_as_a_keyword_is_derived_but_not_simulated(name):
     assert asy.variance(mean).coefficients(**{name: 2}) == [0, 2, 0]
     with pytest.raises(asy.InputError, match=f"{name} has another meaning; call the parameter something else"):
         asy.simulate(mean, n=20, replicates=100, **{name: 2})
+
+
+def test_a_result_is_found_under_either_spelling_of_its_name():
+    each = asy.bias(asy.MLE(f"log({MICRO}) - {MICRO}*x", support=(0, "oo"), positive=MICRO), order=1)
+    checks = asy.check(each, method="quadrature", **{MICRO: 2})
+    for results in (each, checks):
+        assert results[MICRO] is results[MU] is results[sp.Symbol(MICRO)]
+        assert "m" not in results
+        with pytest.raises(asy.InputError, match=f"choose from {MU}"):
+            results["m"]

@@ -186,3 +186,8 @@ def test_a_split_and_a_crossover_take_any_prior(prior):
     for found in (asy.plan(n=least, **point), asy.plan(variances=4, **point)):
         assert found.n1 + found.n2 == found.n
         assert abs(found.n1 - prior * found.n) <= 0.5
+
+
+def test_a_ranking_does_not_take_zero_replicates_for_the_default():
+    with pytest.raises(asy.InputError, match="replicates must be a whole number"):
+        asy.rank(["plugin"], n=20, p=2, delta=2, replicates=0)

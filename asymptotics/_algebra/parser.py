@@ -76,6 +76,14 @@ def exact_number(value: Any, name: str) -> sp.Rational:
     raise InputError(f"{name} must be a finite number, not {value!r}.")
 
 
+def whole_number(name: str, value: Any, least: int) -> int:
+    """Read a whole number of at least ``least``, as `exact_number` does any number. ``name`` is for the error."""
+    number = exact_number(value, name)
+    if not number.is_Integer or number < least:
+        raise InputError(f"{name} must be a whole number of at least {least}, not {value}.")
+    return int(number)
+
+
 def split_arguments(text: str) -> list[str]:
     """Split text at the commas that lie outside all brackets."""
     pieces, depth = [""], 0

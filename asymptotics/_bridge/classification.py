@@ -9,6 +9,7 @@ from typing import Any
 import sympy as sp
 
 from asymptotics._algebra.named import definitions
+from asymptotics._algebra.parser import whole_number
 from asymptotics._algebra.symbols import n, w
 from asymptotics._bridge.formulas import compiled_average
 from asymptotics._bridge.posed import Posed, Row, for_taylor, only, values_of
@@ -19,7 +20,6 @@ from asymptotics._families.classification import clip, faults
 from asymptotics._families.classification.averages import BAYES, Average, Averaged, as_sum, averages_in
 from asymptotics._families.classification.conventions import Conventions, at
 from asymptotics._families.classification.problem import Classification
-from asymptotics._problem.arguments import whole_number
 from numeric.errors import InputError
 from numeric.experiment import Quantity
 from numeric.experiments import ErrorRates, Smooth

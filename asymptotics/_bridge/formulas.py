@@ -9,13 +9,13 @@ import numpy as np
 import sympy as sp
 
 from asymptotics._algebra.named import Integral, calls, within
+from asymptotics._algebra.parser import whole_number
 from asymptotics._algebra.piecewise import ROUGH, kinks
 from asymptotics._algebra.symbols import D, L, n, n1, n2, p, w
 from asymptotics._bridge.posed import for_taylor, only
 from asymptotics._codegen import compiled, guarded
 from asymptotics._families.classification.averages import Average
 from asymptotics._families.classification.integrals import recentred
-from asymptotics._problem.arguments import whole_number
 from numeric import estimators
 from numeric.errors import InputError
 from numeric.estimators import Formula

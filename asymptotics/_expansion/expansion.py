@@ -14,7 +14,7 @@ import sympy as sp
 from asymptotics._algebra import named, symbols
 from asymptotics._algebra.design import RowMean
 from asymptotics._algebra.held import substituted
-from asymptotics._algebra.parser import exact_number, parse
+from asymptotics._algebra.parser import exact_number, parse, whole_number
 from asymptotics._algebra.spelling import suggestion
 from asymptotics._algebra.tidy import tidied
 from asymptotics._codegen import compiled, guarded, pointwise
@@ -107,7 +107,9 @@ class Expansion:
 
     def coefficient(self, k: int) -> sp.Expr:
         """Return the coefficient of n^-k, as a SymPy expression. A k beyond the `order` is refused."""
-        if not isinstance(k, Integral) or not 0 <= k <= self.order:
+        if not isinstance(k, Integral):
+            raise InputError(f"An order must be an integer, such as 1, not {k!r}.")
+        if not 0 <= k <= self.order:
             raise InputError(
                 f"This expansion has coefficients 0 to {self.order}, not {k!r}; derive it to a higher order."
             )
@@ -207,7 +209,11 @@ class Expansion:
         """
         if new is None and isinstance(values, str | sp.Expr):
             raise InputError(f"subs needs a value for {values}, as in subs({values}=2).")
-        given = symbols.by_name(dict(values) if new is None else {values: new}) | symbols.by_name(keywords)
+        try:
+            named_values = dict(values) if new is None else {values: new}
+        except (TypeError, ValueError):
+            raise InputError(f"subs takes names with their values, as in subs(p=2), and not {values!r}.") from None
+        given = symbols.by_name(named_values) | symbols.by_name(keywords)
         size = given.pop("n", None)
         changes = {self._parameter(name): self._constant(value) for name, value in given.items()}
         subject = self._subject
@@ -296,9 +302,7 @@ class Expansion:
         """Do what `evaluate` does, deriving at most ``ahead`` further terms to judge the error by."""
         if np.ndim(n):
             raise InputError("evaluate takes one point; use lambdify for arrays.")
-        size = exact_number(n, "n")
-        if not size.is_Integer or size < 1:
-            raise InputError(f"n must be a whole number of at least 1, not {n}.")
+        size = sp.Integer(whole_number("n", n, 1))
         if "p" in values and "ratio" not in values and (ratio := self._in_sizes.get(symbols.ratio)) is not None:
             at = {symbols.p: exact_number(values.pop("p"), "p"), symbols.n: size}
             values["ratio"] = ratio.xreplace(

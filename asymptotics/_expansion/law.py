@@ -21,7 +21,7 @@ import sympy as sp
 from numpy.polynomial import Polynomial
 
 from asymptotics._algebra.named import Integral, Named
-from asymptotics._algebra.parser import exact_number
+from asymptotics._algebra.parser import exact_number, whole_number
 from asymptotics._algebra.special import Phi, phi, qnorm
 from asymptotics._algebra.symbols import by_name, n
 from asymptotics._expansion.emit import document, emit, known_language
@@ -134,9 +134,7 @@ class Edgeworth(Formulas):
 
     def _terms(self, size: Any, values: dict[str, Any]) -> tuple[list[Polynomial], str]:
         """Return the four polynomials over their powers of n, and the point in words. Refuse too small an n."""
-        count, where = exact_number(size, "n"), settings_text({"n": size, **values})
-        if not count.is_Integer or count < 1:
-            raise InputError(f"n must be a whole number of at least 1, not {size}.")
+        count, where = sp.Integer(whole_number("n", size, 1)), settings_text({"n": size, **values})
         self.subject.require(by_name(self.held.point(values)) | {"n": count}, 0)
         terms = [x / float(count) ** k for x, k in zip(self.at(**values), (0.5, 1, 0.5, 1), strict=True)]
         for term, most, name in zip(terms, _LARGEST_TERMS, ("1/sqrt(n)", "1/n"), strict=False):

@@ -1,8 +1,9 @@
 """Expansions that belong together, such as the biases of all the parameters of a fit."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import Any, TypeVar
 
+from asymptotics._algebra.symbols import canonical
 from asymptotics._codegen.identifiers import identifier
 from asymptotics._expansion.emit import document, known_language
 from asymptotics._expansion.expansion import Expansion
@@ -11,9 +12,34 @@ from asymptotics._expansion.truncation import SeriesValue
 from numeric.errors import InputError, SeriesRangeError
 from numeric.precision import methods_in_turn
 
+_Result = TypeVar("_Result")
+
+
+class _NoSuchName(InputError, KeyError):
+    __str__ = InputError.__str__
+
+
+class ByName(Mapping[str, _Result]):
+    """One result for each series. A name is found as a symbol too, and in any spelling that a formula accepts."""
+
+    def __init__(self, each: Mapping[str, _Result]) -> None:
+        self._each = dict(each)
+
+    def __getitem__(self, name: Any) -> _Result:
+        for key in (str(name), canonical(name)):
+            if key in self._each:
+                return self._each[key]
+        raise _NoSuchName(f"There is no series for {name!r}; choose from {', '.join(self)}.")
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._each)
+
+    def __len__(self) -> int:
+        return len(self._each)
+
 
 @methods_in_turn
-class Expansions(Mapping[str, Expansion]):
+class Expansions(ByName[Expansion]):
     """A mapping from names to expansions, such as the bias of each parameter of a fit.
 
     They print together, over one list of definitions.
@@ -25,20 +51,6 @@ class Expansions(Mapping[str, Expansion]):
     >>> both["m"].terms, both["v"].terms
     ((0, 0, 0), (0, -v, 0))
     """
-
-    def __init__(self, each: Mapping[str, Expansion]) -> None:
-        self._each = dict(each)
-
-    def __getitem__(self, name: Any) -> Expansion:
-        if str(name) not in self._each:
-            raise _NoSuchName(f"There is no series for {name!r}; choose from {', '.join(self)}.")
-        return self._each[str(name)]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._each)
-
-    def __len__(self) -> int:
-        return len(self._each)
 
     @property
     def parameters(self) -> tuple[Any, ...]:
@@ -95,7 +107,3 @@ class Expansions(Mapping[str, Expansion]):
 
     def _repr_latex_(self) -> str:
         return self.printed()._repr_latex_()
-
-
-class _NoSuchName(InputError, KeyError):
-    __str__ = InputError.__str__

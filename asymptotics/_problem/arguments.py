@@ -6,7 +6,7 @@ from typing import Any
 
 import sympy as sp
 
-from asymptotics._algebra.parser import RESERVED, exact_number, parse
+from asymptotics._algebra.parser import RESERVED, parse
 from asymptotics._algebra.symbols import by_name
 from asymptotics._algebra.tagged import Constant
 from numeric.errors import InputError
@@ -18,13 +18,6 @@ def choice(name: str, value: Any, allowed: Sequence[Any]) -> Any:
         listed = ", ".join(str(option) for option in allowed if option is not None)
         raise InputError(f"{name} must be one of {listed}, not {value!r}.")
     return allowed[0] if value is None else allowed[allowed.index(value)]
-
-
-def whole_number(name: str, value: Any, least: int) -> int:
-    number = exact_number(value, name)
-    if not number.is_Integer or number < least:
-        raise InputError(f"{name} must be a whole number of at least {least}, not {value}.")
-    return int(number)
 
 
 def mapping(given: Any, keyword: str, example: str) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
-from asymptotics._problem.arguments import whole_number
+from asymptotics._algebra.parser import whole_number
 from asymptotics._studies import remote
 from asymptotics._studies.cells import Cell, Outcome, compute
 from numeric.errors import AsymptoticsError, InputError, require_count

@@ -1,11 +1,12 @@
 """What `check` returns: the comparisons, their verdicts, and the reason for an inconclusive one."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
 from asymptotics._expansion.expansion import Expansion
+from asymptotics._expansion.several import ByName
 from asymptotics._expansion.table import Display, Record, Tabular
 from asymptotics._expansion.text import coefficient_names, settings_text
 from asymptotics._verbs.remainders import Ladder
@@ -182,20 +183,8 @@ def _figures(row: Comparison) -> list[str]:
     return [f"{row.recovered:.10g}", f"{row.resolution:.2g}"] if math.isfinite(row.resolution) else ["-", "-"]
 
 
-class Checks(Tabular, Mapping[str, Check]):
+class Checks(Tabular, ByName[Check]):
     """The outcome of `check` on `Expansions`: a mapping from each name to its `Check`."""
-
-    def __init__(self, each: Mapping[str, Check]) -> None:
-        self._each = dict(each)
-
-    def __getitem__(self, name: str) -> Check:
-        return self._each[name]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._each)
-
-    def __len__(self) -> int:
-        return len(self._each)
 
     @property
     def verdict(self) -> Verdict:

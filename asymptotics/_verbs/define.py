@@ -5,12 +5,12 @@ from typing import Any, Unpack
 
 import sympy as sp
 
-from asymptotics._algebra.parser import parse
+from asymptotics._algebra.parser import parse, whole_number
 from asymptotics._algebra.piecewise import require_smooth
 from asymptotics._algebra.symbols import n
 from asymptotics._expansion.expansion import Expansion
 from asymptotics._families.classification.catalogue import named, renamed
-from asymptotics._problem.arguments import mapping, read_constants, require_used, whole_number
+from asymptotics._problem.arguments import mapping, read_constants, require_used
 from asymptotics._problem.debiased import Debiased
 from asymptotics._problem.estimator import Combined, Defined, Estimator, home_of, inherited, title_of
 from asymptotics._settings import Settings

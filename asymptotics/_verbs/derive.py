@@ -5,10 +5,10 @@ from typing import Any, Unpack
 
 import sympy as sp
 
+from asymptotics._algebra.parser import whole_number
 from asymptotics._expansion.expansion import Expansion
 from asymptotics._expansion.several import Expansions
 from asymptotics._expansion.subject import Subject
-from asymptotics._problem.arguments import whole_number
 from asymptotics._problem.estimator import Several
 from asymptotics._problem.problem import Problem
 from asymptotics._problem.quantity import MOST_JOINT, Quantity

@@ -3,8 +3,9 @@
 from dataclasses import replace
 from typing import Any
 
+from asymptotics._algebra.parser import whole_number
 from asymptotics._bridge.translation import translated
-from asymptotics._problem.arguments import choice, whole_number
+from asymptotics._problem.arguments import choice
 from asymptotics._verbs.derive import QUANTITIES
 from asymptotics._verbs.request import optional_count, request
 from asymptotics._verbs.result import Result
@@ -25,7 +26,7 @@ def exact(
     digits: int | None = None,
     **values: Any,
 ) -> Result:
-    """The mean, bias, variance or mse of an estimator, or the covariance of two, by quadrature.
+    """Compute the mean, bias, variance or mse of an estimator, or the covariance of two, by quadrature at a given n.
 
     A value that has not converged is never returned: `ConvergenceError` is raised instead.
 

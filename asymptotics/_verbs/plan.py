@@ -3,9 +3,9 @@
 from dataclasses import replace
 from typing import Any
 
-from asymptotics._algebra.parser import exact_number
+from asymptotics._algebra.parser import exact_number, whole_number
 from asymptotics._bridge.translation import generator
-from asymptotics._problem.arguments import choice, whole_number
+from asymptotics._problem.arguments import choice
 from asymptotics._verbs.pilot import Pilot, over_interval
 from asymptotics._verbs.planned import Plan
 from asymptotics._verbs.planner import Planner

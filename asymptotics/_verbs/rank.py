@@ -5,11 +5,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
+from asymptotics._algebra.parser import whole_number
 from asymptotics._expansion.table import Display, Record, Tabular
 from asymptotics._expansion.text import settings_text
 from asymptotics._families.classification.catalogue import CATALOGUE, uncorrected, verbs_of
 from asymptotics._families.classification.settings import resolve_settings
-from asymptotics._problem.arguments import whole_number
 from asymptotics._settings import SETTINGS
 from asymptotics._verbs.derive import QUANTITIES, expand
 from asymptotics._verbs.request import request
@@ -34,7 +34,11 @@ class Ranked:
 
 @dataclass(frozen=True, repr=False)
 class Ranking(Tabular):
-    """The outcome of `rank`: a sequence of rows, the best first."""
+    """The outcome of `rank`: a sequence of rows, the best first. It prints as a table.
+
+    Each row has the estimator's ``name``, its simulated ``mse`` with that one's standard ``error``, and its ``bias``.
+    ``series`` is the mse by its series, or None where that is slow to derive or of no use at this n.
+    """
 
     rows: tuple[Ranked, ...]
     conventions: Mapping[str, Any]
@@ -73,7 +77,8 @@ def rank(estimators: Any = None, *, n: int, replicates: int | None = None, **key
     """
     given = estimators or usual(n, keywords)
     asked = request(given, {key: value for key, value in keywords.items() if key not in _HOW}, with_point=True)
-    run = simulate(given, n=n, replicates=replicates or asked.problem.usual_replicates, **keywords)
+    count = asked.problem.usual_replicates if replicates is None else replicates
+    run = simulate(given, n=n, replicates=count, **keywords)
     rows = []
     for estimator in dict.fromkeys(asked.estimators):
         found, series = run.mse(estimator), None

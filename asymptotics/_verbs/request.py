@@ -7,11 +7,11 @@ from typing import Any, cast
 
 import sympy as sp
 
-from asymptotics._algebra.parser import exact_number
+from asymptotics._algebra.parser import exact_number, whole_number
 from asymptotics._algebra.spelling import suggestion
 from asymptotics._algebra.symbols import FORMULA_SYMBOLS, by_name
 from asymptotics._families.classification.catalogue import CATALOGUE, TYPED_SCHEMES, is_over, stated_points, typed
-from asymptotics._problem.arguments import read_constants, require_free, require_used, whole_number
+from asymptotics._problem.arguments import read_constants, require_free, require_used
 from asymptotics._problem.estimator import Estimator, Several, home_of, parameters_of, posed, require_distinct_names
 from asymptotics._problem.problem import Problem
 from asymptotics._problem.quantity import Quantity, target_of

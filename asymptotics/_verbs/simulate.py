@@ -5,8 +5,8 @@ from typing import Any
 
 import sympy as sp
 
+from asymptotics._algebra.parser import whole_number
 from asymptotics._bridge.translation import generator, posed_at
-from asymptotics._problem.arguments import whole_number
 from asymptotics._problem.estimator import described
 from asymptotics._problem.quantity import MOST_JOINT, target_of
 from asymptotics._verbs.progress import reporter

@@ -6,11 +6,11 @@ from typing import Any
 
 import sympy as sp
 
+from asymptotics._algebra.parser import whole_number
 from asymptotics._bridge.posed import Posed, Row
 from asymptotics._bridge.translation import asked, posed_at
 from asymptotics._expansion.table import Display, Record, Tabular
 from asymptotics._expansion.text import settings_text
-from asymptotics._problem.arguments import whole_number
 from asymptotics._problem.estimator import Estimator
 from asymptotics._problem.quantity import target_of
 from asymptotics._verbs.derive import QUANTITIES

@@ -7,7 +7,7 @@ from typing import Any
 
 import sympy as sp
 
-from asymptotics._algebra.parser import exact_number
+from asymptotics._algebra.parser import exact_number, whole_number
 from asymptotics._algebra.spelling import suggestion
 from asymptotics._families.classification.builtin import CLASSIFIER, MODELS, SPELLINGS
 from asymptotics._families.classification.conventions import Conventions
@@ -15,7 +15,7 @@ from asymptotics._families.classification.faults import read_faults
 from asymptotics._families.classification.model import Model
 from asymptotics._families.classification.own_rule import linear_rule
 from asymptotics._families.classification.populations import KEYWORDS, populations, symbol_of
-from asymptotics._problem.arguments import choice, whole_number
+from asymptotics._problem.arguments import choice
 from asymptotics._settings import SETTINGS
 from numeric.errors import InputError, UnsupportedError
 
