@@ -8,7 +8,10 @@ import pytest
 from scipy import special
 
 import asymptotics as asy
-from asymptotics._bridge.formulas import compiled_average
+from asymptotics._algebra.named import calls
+from asymptotics._algebra.symbols import D, L
+from asymptotics._bridge.formulas import _table, compiled_average
+from asymptotics._codegen.compiled import for_numpy
 from numeric.tabulated import tabulated
 
 
@@ -106,6 +109,26 @@ def test_interpolation_is_accurate_and_falls_back_at_a_kink():
     smooth, kinked = tabulated(lambda a, b: [np.exp(a - b**2)]), tabulated(lambda a: [abs(a - 0.3)])
     np.testing.assert_allclose(smooth(x, y)[0], np.exp(x - y**2), rtol=1e-11)
     np.testing.assert_allclose(kinked(x)[0], abs(x - 0.3), atol=1e-13)
+
+
+def test_interpolation_is_content_with_the_rounding_of_its_function():
+    sizes = []
+
+    def cancelling(a):
+        sizes.append(a.size)
+        return [(1e6 + np.sin(a)) - 1e6]
+
+    x = np.random.default_rng(0).uniform(1, 2, 5000)
+    np.testing.assert_allclose(tabulated(cancelling)(x)[0], np.sin(x), rtol=0, atol=4 * np.spacing(1e6))
+    assert sum(sizes) < 500
+
+
+def test_integrals_at_one_log_odds_and_at_many_are_those_of_the_formula():
+    integrals = tuple(x.func(D, L) for x in calls(asy.bias("posterior", order=1, sampling="mixed", prior="q").terms))
+    table, direct = _table(integrals), for_numpy([D, L], integrals)
+    distance = np.exp(np.random.default_rng(0).uniform(-5, 2, 600))
+    for odds in (0.0, 0.04, -0.85, 3.0, np.resize([-0.6, 0.7], 600)):
+        np.testing.assert_allclose(table(distance, odds), direct(distance, odds), rtol=1e-12, atol=1e-12)
 
 
 def test_the_emitted_estimator_is_the_formula_with_its_clip():

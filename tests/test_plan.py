@@ -191,3 +191,10 @@ def test_a_split_and_a_crossover_take_any_prior(prior):
 def test_a_ranking_does_not_take_zero_replicates_for_the_default():
     with pytest.raises(asy.InputError, match="replicates must be a whole number"):
         asy.rank(["plugin"], n=20, p=2, delta=2, replicates=0)
+
+
+def test_rank_shows_a_series_that_the_simulation_confirms_and_no_useless_one():
+    point = {"p": 4, "delta": 1.7}
+    (row,) = asy.rank(["plugin"], n=60, replicates=20_000, rng=0, **point)
+    assert row.series == pytest.approx(asy.mse("plugin").lambdify()(n=60, **point))
+    assert asy.rank(["plugin"], n=12, p=8, delta=0.5, replicates=2000, rng=0)[0].series is None

@@ -63,8 +63,8 @@ class Field:
         self._slopes: dict[tuple[sp.Expr, sp.Symbol], Ratio] = {}
         self._roots: dict[sp.Expr, tuple[Ratio, int]] = {}
         self._densities: list[tuple[Ratio, Ratio]] = []
-        self.printed: dict[Any, sp.Expr] = {}
-        """The forms in which elements have been written, since the series of one fit share most of their moments."""
+        self.kept: dict[Any, Any] = {}
+        """What has been worked out from elements and is asked for again, such as their written forms."""
         self.positive: list[Ratio] = []
         """Irreducible polynomials, such as 1 - ratio, that are known to be positive though SymPy cannot tell."""
         # The first atoms lead every polynomial, and so decide the signs that are printed.

@@ -104,9 +104,9 @@ def _terms_in_leaves(graph: Graph, indices: Iterable[int]) -> int:
 
 def _leaf(node: Ratio | Terms, untidy: Untidy | None = None) -> sp.Expr:
     assert isinstance(node, Ratio)
-    if (key := (untidy is None, node.text)) not in node.field.printed:
-        node.field.printed[key] = (untidy or tidy)(node)
-    return node.field.printed[key]
+    if (key := (untidy is None, node.text)) not in node.field.kept:
+        node.field.kept[key] = (untidy or tidy)(node)
+    return node.field.kept[key]
 
 
 def _multiplied_out(field: Field, value: Value, found: dict[int, Ratio], most: int = _MOST_TERMS) -> Ratio | None:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
-from asymptotics._algebra.named import Integral, calls, within
+from asymptotics._algebra.named import Integral, Named, calls, within
 from asymptotics._algebra.parser import whole_number
 from asymptotics._algebra.piecewise import ROUGH, kinks
 from asymptotics._algebra.symbols import D, L, n, n1, n2, p, w
@@ -45,6 +45,53 @@ def _precise(formula: sp.Expr) -> Callable[..., Any]:
     return lambda *args: function()(*(args[place] for place in places))[0]
 
 
+@functools.lru_cache(maxsize=16)
+def _table(integrals: tuple[Named, ...]) -> Callable[[Any, Any], list[Any]]:
+    """Named integrals as a function of D and L. They are smooth in log D and L/D, right down to D = 0.
+
+    Quadrature takes one L at a time, which would not pay for tiles of that plane. So a single L gets a table in D
+    alone. Each class and each formula asks for the same distances, so the latest values are kept too.
+    """
+    scale, cut = sp.Dummy(real=True), sp.Dummy(real=True)
+    axes = [scale, cut] if any(call.has(L) for call in integrals) else [scale]
+    function = compiled.for_numpy(axes, [x.xreplace({D: sp.exp(scale), L: cut * sp.exp(scale)}) for x in integrals])
+    table = tabulated(function) if len(axes) > 1 else tabulated(function, fewest=1)
+    if len(axes) == 1:
+        return lambda distance, _: table(np.log(distance))
+    # Where -L gives a multiple of each integral, a positive L serves for both signs.
+    factors = [x.xreplace({L: -L}) / x for x in integrals]
+    reflected = None if calls(factors) else compiled.for_numpy([L], factors)
+
+    @functools.lru_cache(maxsize=1024)
+    def at_odds(odds: float) -> Callable[..., list[Any]]:
+        flat = max(abs(odds) / 8, _DISTANCES[0] ** 2)  # Where D is far below L, the integrals have all but settled.
+
+        def along(place: Any) -> list[Any]:
+            return function(np.log(distance := flat * np.sinh(place)), odds / distance)
+
+        line = tabulated(along, degree=23)
+
+        @functools.lru_cache(maxsize=32)
+        def at(distances: bytes) -> list[Any]:
+            distinct, places = np.unique(np.frombuffer(distances), return_inverse=True)
+            return [row[places] for row in line(np.arcsinh(distinct / flat))]
+
+        return at
+
+    def values(distance: Any, odds: Any) -> list[Any]:
+        own = abs(odds) if reflected else odds
+        if np.ndim(odds):
+            found = table(np.log(distance), own / distance)
+        else:
+            rows = at_odds(float(own))(np.asarray(distance, dtype=float).tobytes())
+            found = [row.reshape(np.shape(distance)) for row in rows]
+        if reflected:
+            return [x * np.where(odds < 0, factor, 1) for x, factor in zip(found, reflected(own), strict=True)]
+        return found
+
+    return values
+
+
 def _fast(formula: sp.Expr, *, clipped: bool = False) -> Callable[..., Any]:
     """Only the arguments that the formula has are passed on. Named integrals of D and L are interpolated."""
     places = [place for place, symbol in enumerate(_ARGUMENTS) if formula.has(symbol)]
@@ -55,17 +102,12 @@ def _fast(formula: sp.Expr, *, clipped: bool = False) -> Callable[..., Any]:
     )
     if not costly:
         return lambda *args: function(*(args[place] for place in places))[0]
-    # The integrals are smooth in log D and L/D, right down to D = 0.
-    scale, cut = sp.Dummy(real=True), sp.Dummy(real=True)
-    axes = [scale, cut] if any(call.has(L) for call in costly) else [scale]
-    moved = [call.xreplace({D: sp.exp(scale), L: cut * sp.exp(scale)}) for call in costly]
-    table = tabulated(compiled.for_numpy(axes, moved))
+    table = _table(tuple(costly))
 
     def interpolated(*args: Any) -> Any:
         distance = np.clip(args[1], *_DISTANCES) if clipped else args[1]
         args = (args[0], distance, *args[2:])
-        integrals = table(np.log(distance), *([args[2] / distance] if len(axes) > 1 else []))
-        values = np.array(function(*(args[place] for place in places), *integrals)[0])
+        values = np.array(function(*(args[place] for place in places), *table(distance, args[2]))[0])
         if clipped and (lost := np.isnan(values)).any():  # Products of the integrals underflow from about D = 37.
             again = guarded.in_doubles([_ARGUMENTS[place] for place in places], formula)
             values[lost] = again(*(np.broadcast_to(args[place], values.shape)[lost] for place in places))

@@ -23,7 +23,9 @@ Backend = Literal["numpy", "mpmath"]
 @functools.lru_cache(maxsize=256)
 @in_turn()
 def _code(arguments: tuple[sp.Symbol, ...], expressions: tuple[sp.Expr, ...], backend: Backend) -> Any:
-    return as_code(lower(arguments, expressions, share=backend == "numpy"), backend)
+    program = lower(arguments, expressions, share=backend == "numpy")
+    # An integrand runs on thousands of nodes, where NumPy's powers would take most of the time.
+    return as_code(program, backend, quick=backend == "numpy" and has_integrals(expressions))
 
 
 def as_code(program: Program, backend: Backend, *, quick: bool = False) -> Any:
@@ -83,7 +85,7 @@ def for_products(
     arguments: Sequence[sp.Symbol], law: Measure, kernels: Sequence[sp.Expr], products: Sequence[Sequence[int]]
 ) -> Callable[..., list[Any]]:
     """`lower_products` as a function of arrays of doubles."""
-    return in_numpy(as_code(lower_products(arguments, law, kernels, products), "numpy"))
+    return in_numpy(as_code(lower_products(arguments, law, kernels, products), "numpy", quick=True))
 
 
 def for_other_numbers(

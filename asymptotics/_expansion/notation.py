@@ -16,12 +16,13 @@ from typing import Any
 import sympy as sp
 
 from asymptotics._algebra.design import Design, RowMean, designs, listed
-from asymptotics._algebra.named import Definition, Integral, Measure, Named, calls, unlabelled, within
+from asymptotics._algebra.named import Definition, Integral, Measure, Named, calls, unlabelled, unsorted, within
 from asymptotics._algebra.root import Root
 from asymptotics._algebra.special import logit
 from asymptotics._algebra.symbols import n
 
 _IN_FULL = {"E": "Expectation", "N": "Normal", "O": "Order"}
+_MOST_READ = 300
 
 
 class Label(sp.Symbol):
@@ -32,7 +33,7 @@ class Label(sp.Symbol):
         return 4, 0, "Label"
 
     def sort_key(self, order: Any = None) -> Any:
-        return self.class_key(), *sp.Symbol(_in_order(self.name)).sort_key()[1:]
+        return self.class_key(), (1, (_in_order(self.name),)), sp.S.One.sort_key(), sp.S.One
 
 
 class Figure(sp.Symbol):
@@ -120,9 +121,22 @@ class Notation:
             for entry in self._entries
         ]
 
+    @property
+    def is_long(self) -> bool:
+        """Whether there are more definitions than anyone reads, so that they are written quickly rather than well."""
+        return len(self._entries) > _MOST_READ
+
     def labelled(self, expression: sp.Expr) -> sp.Expr:
         """One of the given expressions, or the value of one of the definitions, with its labels."""
-        return expression.xreplace(self._labels)
+        if not self.is_long:
+            return expression.xreplace(self._labels)
+        if not expression.is_Add and not expression.is_Mul:
+            return self._labels.get(expression) or expression.xreplace(self._labels)
+        # SymPy would take seconds to put thousands of steps in its order, which printing does not use.
+        kind, parts = type(expression), []
+        for part in (x if x.is_Atom else self.labelled(x) for x in expression._args):
+            parts += part._args if type(part) is kind else [part]
+        return unsorted(kind, parts) if kind is sp.Add or len(set(map(id, parts))) == len(parts) else sp.Mul(*parts)
 
     def needed(self, expressions: Iterable[sp.Expr], change: Callable[[Entry], Entry] = lambda x: x) -> list[Entry]:
         """The definitions that expressions rest on, with or without labels. Each is read as ``change`` leaves it."""
@@ -293,6 +307,7 @@ def _look(name: str) -> str:
     return name.replace("_", "")
 
 
+@functools.lru_cache(maxsize=2**14)
 def _in_order(name: str) -> str:
     """What sorts I_2 before I_10."""
     return re.sub(r"(?<=_)\d+$", lambda number: number[0].zfill(6), name)
@@ -308,10 +323,32 @@ def length(x: sp.Expr) -> int:
     """About how many characters it takes as text, with a label for each named quantity. This is far quicker to find."""
     if isinstance(x, Named):
         return 4
-    if not x.args:
+    if not x._args:
         return len(x.name) if x.is_Symbol else len(str(x.p)) + len(str(x.q)) * (x.q > 1) if x.is_Rational else 3
     around = 3 * len(x.args) - 1 if x.is_Add else len(x.args) - 1 + (len(type(x).__name__) + 2) * bool(x.is_Function)
     return around + sum(map(length, x.args))
+
+
+@functools.lru_cache(maxsize=2**14)
+def _marks(factor: sp.Expr) -> tuple[Any, ...]:
+    """What one factor adds to each part of `_place`. It is kept, as the terms of a long formula share their factors."""
+    base, k = factor.as_base_exp()
+    degree = 0 if not k.is_Number or type(base) is Figure else -(k.p if k.is_Integer else k)
+    return (
+        type(base) is Figure or bool(base.is_Rational and k.is_Integer),
+        (isinstance(base, Label), _in_order(str(base))) if base.is_Function or type(base) is Label else None,
+        *(degree if base.is_Symbol and base.name == name else 0 for name in ("n", "p", "delta")),
+        degree if base.is_Symbol else 0,
+        factor.is_number,
+        degree if base is sp.pi else 0,
+    )
+
+
+def _place(term: sp.Expr) -> tuple[Any, ...]:
+    """The key by which the terms of a sum are sorted."""
+    factors = [x for x in sp.Mul.make_args(term) if not x.is_Rational] or [sp.S.One]
+    rational, special, *degrees, number, of_pi = zip(*map(_marks, factors), strict=True)
+    return all(rational), sorted(filter(None, special)), *map(sum, degrees), all(number), sum(of_pi)
 
 
 def ordered_terms(total: sp.Expr, *, inner: bool = False) -> list[sp.Expr]:
@@ -319,27 +356,7 @@ def ordered_terms(total: sp.Expr, *, inner: bool = False) -> list[sp.Expr]:
 
     A number goes last. A sum of two terms, or an ``inner`` one, opens with a minus sign only if it must.
     """
-
-    def key(term: sp.Expr) -> tuple[Any, ...]:
-        powers = {base: k for base, k in term.as_powers_dict().items() if type(base) is not Figure}
-        degrees = {base.name: k for base, k in powers.items() if base.is_Symbol and k.is_Number}
-        special = sorted(
-            (isinstance(base, Label), _in_order(str(base)))
-            for base in powers
-            if base.is_Function or type(base) is Label
-        )
-        return (
-            all(base.is_Rational and k.is_Integer for base, k in powers.items()),
-            special,
-            -degrees.get("n", 0),
-            -degrees.get("p", 0),
-            -degrees.get("delta", 0),
-            -sum(degrees.values()),
-            term.is_number,
-            -powers[sp.pi] if sp.pi in powers and powers[sp.pi].is_Number else 0,
-        )
-
-    terms = sorted(sp.Add.make_args(total), key=key)
+    terms = sorted(sp.Add.make_args(total), key=_place)
     if inner or len(terms) == 2:
         first = next((place for place, term in enumerate(terms) if not term.could_extract_minus_sign()), 0)
         terms.insert(0, terms.pop(first))

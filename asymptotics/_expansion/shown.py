@@ -30,7 +30,8 @@ def shown(
 
     @functools.cache
     def formula(x: sp.Expr) -> sp.Expr:
-        x = arranged(notation.labelled(decimals.collapsed(x) if digits else x), signs.of)
+        x = notation.labelled(decimals.collapsed(x) if digits else x)
+        x = x if notation.is_long else arranged(x, signs.of)
         return decimals.folded(x) if digits else x
 
     def value(x: sp.Expr) -> sp.Expr | str:

@@ -117,7 +117,7 @@ def _is_monomial(term: sp.Expr) -> bool:
 
 
 def _minuses(total: sp.Expr) -> int:
-    return sum(bool(term.as_coeff_Mul()[0].is_negative) for term in total.args)
+    return sum(term.as_coeff_Mul(rational=True)[0].p < 0 for term in total.args)
 
 
 def _negated(total: sp.Expr) -> sp.Expr:
@@ -132,6 +132,8 @@ def _arranged(x: sp.Expr, sign: Callable[[sp.Expr], int], *, leads: bool = False
     if x.is_Add:
         terms = [_arranged(term, sign) for term in x.args]
         return x if terms == list(x.args) else unsorted(sp.Add, [t for term in terms for t in sp.Add.make_args(term)])
+    if not any(factor.is_Add or factor.is_Pow for factor in sp.Mul.make_args(x)):
+        return x
     constant, factors = x.as_coeff_mul()
     given = [tuple(factor.args) if factor.is_Pow else (factor, sp.S.One) for factor in factors]
     if not any(base.is_Add for base, _ in given):

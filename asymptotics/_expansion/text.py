@@ -1,5 +1,6 @@
 """Formulas as terminal text, in a form that the parser reads back."""
 
+import functools
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -11,9 +12,29 @@ from asymptotics._expansion.notation import Entry, Notation, ordered_terms
 from asymptotics._expansion.sheet import Sheet, Term
 
 
+@functools.lru_cache(maxsize=2**14)
+def _power_of_symbol(x: sp.Expr) -> tuple[Any, str] | None:
+    """The sort key and the text of a symbol or of a positive whole power of one. Anything else has None."""
+    base, k = x.as_base_exp()
+    return (x.sort_key(), text(x)) if base.is_Symbol and k.is_Integer and k.p > 0 else None
+
+
 class _Printer(StrPrinter):
-    def _as_ordered_terms(self, expr: sp.Expr, order: Any = None) -> list[sp.Expr]:
-        return ordered_terms(expr, inner=self._print_level > 1)
+    def _print_Add(self, expr: sp.Expr, order: Any = None) -> str:
+        terms = ordered_terms(expr, inner=self._print_level > 1)
+        first, *rest = (f"({self._print(term)})" if term.is_Add else self._print(term) for term in terms)
+        return " ".join([first, *(f"- {term[1:]}" if term[0] == "-" else f"+ {term}" for term in rest)])
+
+    def _print_Mul(self, expr: sp.Expr) -> str:
+        """A fraction times powers of symbols and a sum is written at once. A long formula has tens of thousands."""
+        first, *rest = expr.args
+        c, factors = (first, rest) if first.is_Rational else (sp.S.One, expr.args)
+        sums, powers = [x for x in factors if x.is_Add], [_power_of_symbol(x) for x in factors if not x.is_Add]
+        if None in powers or len(sums) > 1:
+            return str(super()._print_Mul(expr))
+        parts = sorted([*filter(None, powers), *(((x.class_key(),), f"({self._print(x)})") for x in sums)])
+        above = [str(abs(c.p))] * (abs(c.p) != 1) + [written for _, written in parts]
+        return "-" * (c.p < 0) + "*".join(above) + f"/{c.q}" * (c.q != 1)
 
     def _print_Abs(self, expr: sp.Expr) -> str:
         return f"abs({self._print(expr.args[0])})"

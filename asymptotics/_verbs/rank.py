@@ -1,11 +1,13 @@
 """Estimators in the order of their mean squared error."""
 
 import contextlib
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from asymptotics._algebra.parser import whole_number
+from asymptotics._expansion.expansion import Expansion
 from asymptotics._expansion.table import Display, Record, Tabular
 from asymptotics._expansion.text import settings_text
 from asymptotics._families.classification.catalogue import CATALOGUE, uncorrected, verbs_of
@@ -13,11 +15,13 @@ from asymptotics._families.classification.settings import resolve_settings
 from asymptotics._settings import SETTINGS
 from asymptotics._verbs.derive import QUANTITIES, expand
 from asymptotics._verbs.request import request
+from asymptotics._verbs.result import Result
 from asymptotics._verbs.simulate import simulate
 from numeric.blas import one_blas_thread
 from numeric.errors import AsymptoticsError
 
 _LEAST_TO_SPLIT = 30
+_CLOSE = 0.2
 _HOW = ("rng", "workers", "raw", "controls", "cumulants", "progress")
 
 
@@ -79,16 +83,23 @@ def rank(estimators: Any = None, *, n: int, replicates: int | None = None, **key
     asked = request(given, {key: value for key, value in keywords.items() if key not in _HOW}, with_point=True)
     count = asked.problem.usual_replicates if replicates is None else replicates
     run = simulate(given, n=n, replicates=count, **keywords)
-    rows = []
+    rows, size = [], whole_number("n", n, 1)
     for estimator in dict.fromkeys(asked.estimators):
         found, series = run.mse(estimator), None
         with contextlib.suppress(AsymptoticsError):  # not every mse has a series, nor one that is of use at this n
             if not estimator.is_corrected and asked.problem.is_quick((estimator.function(asked.problem),)):
                 expansion = expand(QUANTITIES["mse"](replace(asked, estimators=(estimator,))), None)
                 names = [symbol.name for symbol in expansion.parameters]
-                series = expansion.evaluate(n=n, **{x: v for x, v in asked.point.items() if x in names}).value
+                series = _series(expansion, size, {x: v for x, v in asked.point.items() if x in names}, found)
         rows.append(Ranked(estimator.name, found.value, found.error, run.bias(estimator).value, series))
     return Ranking(tuple(sorted(rows, key=lambda row: row.mse)), run.conventions, found.conventions["target"])
+
+
+def _series(expansion: Expansion, n: int, values: Mapping[str, Any], simulated: Result) -> float:
+    """A series' value, if it is of use. Later terms are derived to judge that, unless the simulation shows it."""
+    value = math.fsum(c / n**k for k, c in enumerate(expansion.coefficients(**values)))
+    is_close = abs(value - simulated.value) + 3 * simulated.error <= _CLOSE * simulated.value
+    return value if is_close else expansion.evaluate(n=n, **values).value
 
 
 def usual(n: Any, keywords: Mapping[str, Any]) -> list[str]:

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import linalg
+import scipy
 
 from numeric.arrays import Array, Indices
 
@@ -59,7 +59,7 @@ class Products:
             rows = rows[used := rows.any(1)]
             rows /= (norms := np.linalg.norm(rows, axis=1, keepdims=True) * math.sqrt(len(rows)))
             seen = np.flatnonzero(np.abs(rows).max(0) > _UNSEEN)
-            self._triangle, order = linalg.qr(rows[:, seen], mode="r", pivoting=True, check_finite=False)
+            self._triangle, order = scipy.linalg.qr(rows[:, seen], mode="r", pivoting=True, check_finite=False)
             # Until there are draws to spare, some of the space may not have been met.
             if self._count(1e-14) <= 0.8 * draws * (derivatives + 2) / 2 or 2 * draws > _MOST_DRAWS:
                 break
@@ -81,7 +81,7 @@ class Products:
         """The fewest nodes that determine every product to this relative tolerance."""
         count, order = self._count(tolerance), self._order
         cardinals = np.zeros((count, len(self._emphasis)))
-        cardinals[:, order] = linalg.solve_triangular(self._triangle[:count, :count], self._triangle[:count])
+        cardinals[:, order] = scipy.linalg.solve_triangular(self._triangle[:count, :count], self._triangle[:count])
         cardinals[:, order] *= self._emphasis[order[:count], None] / self._emphasis[order]
         return Selection(order[:count], cardinals)
 

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from fractions import Fraction
 
 import numpy as np
-from scipy import optimize
+import scipy
 from scipy.special import expit
 
 from numeric.arrays import Array
@@ -183,7 +183,7 @@ def _root(equations: RuleEquations, setting: Setting) -> tuple[float, ...]:
         intercept, slope = _discriminant(setting, variance / part)
         with np.errstate(all="ignore"):
             scalars = equations.limits(slope * math.sqrt(variance), float(setting.fraction))
-            at = optimize.root(system, [intercept, slope, *map(float, scalars)], jac=True, tol=1e-13).x
+            at = scipy.optimize.root(system, [intercept, slope, *map(float, scalars)], jac=True, tol=1e-13).x
             means, jacobian = system(at)
             if np.isfinite(np.linalg.slogdet(jacobian).logabsdet) and (at[1] > 0 or not setting.delta):
                 step = np.linalg.solve(jacobian, means)

@@ -66,6 +66,7 @@ def weighted_fits(
         whole = None if like is None else (like, n - like)[:: 1 if population == 1 else -1]
         for removed, also, share in _removals(estimator, (own, other), whole, mixed):
             size = n if n >= INFINITE_SIZE else n - round(removed + also)
+            above, below = (own - removed, other - also) if mixed else (chance, rest)
             fit = Fit(
                 p=setting.p,
                 delta=delta,
@@ -75,7 +76,7 @@ def weighted_fits(
                 other=other - also,
                 size=size,
                 divisor=covariance_divisor(size, setting.divisor),
-                log_odds=log((own - removed) / (other - also) if mixed else chance / rest),
+                log_odds=log(above / below) if above >= below else -log(below / above),  # exactly opposite in the two
             )
             fits[fit] = fits.get(fit, 0) + weight * share
     return fits

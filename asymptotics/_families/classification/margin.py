@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import sympy as sp
 
-from asymptotics._algebra.field import Ratio
+from asymptotics._algebra.field import Field, Ratio
 from asymptotics._algebra.series import Series
 from asymptotics._algebra.symbols import D, w
 from asymptotics._engines.delta import DeltaMethod
@@ -40,29 +40,42 @@ class MarginAverage:
         field = method.field
         limits = {symbol: method.limit(series) for symbol, series in margin.arguments.items()}
         limits[D] = field.power(limits[D], sp.S.Half)
-        self._local = LocalFormula(field, formula, limits)
+        moments = margin.law() if formula.has(w) else ()
+        law = [method.limit(moment) for moment in moments]
+        # Both classes, and each product that the formula is a factor of, come to the same derivatives.
+        key = (formula, *(x.text for x in (*limits.values(), *law)))
+        if key not in field.kept:
+            normal = Normal(law[0], field.power(law[1], sp.S.Half)) if law else None
+            field.kept[key] = _AtTheLimit(field, formula, limits, normal)
+        at_limit: _AtTheLimit = field.kept[key]
+        self.derivative = at_limit.derivative
         self.exponent = method.ring(0)
-        for symbol in self._local.arguments:
+        for symbol in at_limit.local.arguments:
             series = margin.arguments[symbol]
             self.exponent += (series - series.limit) * method.operator()
-        self._law = None
         self.slope = method.ring(0)
         """The operator that differentiates in the margin's mean."""
-        if formula.has(w):
-            mean, variance = margin.law()
+        if moments:
+            mean, variance = moments
             t = self.slope = method.operator()
             self.exponent += (mean - mean.limit) * t + (variance - variance.limit) * t**2 / 2
-            self._law = Normal(method.limit(mean), field.power(method.limit(variance), sp.S.Half))
-        self.operators = len(self._local.arguments) + (self._law is not None)
+        self.operators = len(at_limit.local.arguments) + bool(moments)
+
+
+class _AtTheLimit:
+    """The derivatives of G at the limit: in the formula's arguments, and last in m if the margin has a ``law``."""
+
+    def __init__(self, field: Field, formula: sp.Expr, limits: Mapping[sp.Symbol, Ratio], law: Normal | None) -> None:
+        self.local, self._law = LocalFormula(field, formula, limits), law
         self._hermite = [field(1)]
         self._known: dict[tuple[int, ...], Ratio] = {}
 
     def derivative(self, counts: Sequence[int]) -> Ratio:
         if self._law is None:
-            return self._local.derivative(counts)
+            return self.local.derivative(counts)
         key = tuple(counts)
         if key not in self._known:
             while len(self._hermite) <= key[-1]:
                 self._hermite.append(self._law.raised(self._hermite[-1]))
-            self._known[key] = expect(self._local.derivative(key[:-1]) * self._hermite[key[-1]], self._law)
+            self._known[key] = expect(self.local.derivative(key[:-1]) * self._hermite[key[-1]], self._law)
         return self._known[key]

@@ -15,7 +15,6 @@ from numeric.experiments.error_rates.exact_sizes import fixed_dimension_sizes, p
 from numeric.experiments.error_rates.families import family_of, separation
 from numeric.experiments.error_rates.ladders import Task, plan_of
 from numeric.experiments.error_rates.smooth import Smooth, with_functions
-from numeric.quadrature.best_rule import best_error
 from numeric.quadrature.means import admit, exact_sum, limit, sum_at
 from numeric.quadrature.second_moments import require_determined, second_moment
 from numeric.recovery import TOO_LATE, Budget, Plan, by_extrapolation
@@ -186,6 +185,8 @@ def _bayes_error(setting: Setting) -> Estimate:
     fraction = Fraction(setting.prior) if any(setting.mislabelled) else setting.fraction
     true = replace(setting, model="normal", fitter=None, equations=None, mislabelled=(0.0, 0.0), fraction=fraction)
     if true.has_faults:
+        from numeric.quadrature.best_rule import best_error  # SciPy's searches are slow to import.
+
         return best_error(true)
     return limit(ACTUAL, replace(true, model="quadratic") if true.general else true)
 
