@@ -65,6 +65,10 @@ class Experiment(ABC):
         sampler = self.sampler(n, replicates=replicates, raw=raw, controls=controls)
         return run_sampler(sampler, replicates=replicates, rng=rng, workers=workers, progress=progress, degree=degree)
 
+    def for_means(self) -> "Experiment":
+        """An experiment whose simulated estimators have the same means, and which may be cheaper or less noisy."""
+        return self
+
     def value(self, run: Run, quantity: Quantity) -> Estimate:
         """The quantity, read from a run whose degree suffices."""
         return run.value(quantity.weights, constant=self._offset(quantity)[0], squared=quantity.squared)

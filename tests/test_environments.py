@@ -33,11 +33,11 @@ def test_numba_runs_with_nowhere_to_cache(tmp_path):
     code = (
         "import importlib, pkgutil, numeric\n"
         "for module in pkgutil.walk_packages(numeric.__path__, 'numeric.'): importlib.import_module(module.name)\n"
-        "decay = numeric.fitters.kernels.decay\n"
-        "print(round(decay(1.0), 9), decay.stats.cache_path)"
+        "import numpy as np; from numeric.simulation.normals import _box_muller, standard_normals\n"
+        "print(round(standard_normals(np.random.default_rng(0), (9999,)).var(), 1), _box_muller.stats.cache_path)"
     )
     printed = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, env=os.environ | blocked, text=True)
-    assert printed.split() == ["0.367879441", "None"]
+    assert printed.split() == ["1.0", "None"]
 
 
 @pytest.mark.parametrize(("encoding", "shown"), [("cp1252", r"c1 = \u03b8"), ("cp1253", "c1 = θ"), ("utf-8", "c1 = θ")])

@@ -261,3 +261,12 @@ def test_command(tmp_path, monkeypatch, capsys):
     Path("mine.toml").write_text("n = ")
     assert main(["study", "mine.toml"]) == 2
     assert "must be TOML" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("quantity", ["bias", ["bias", "variance"]])
+def test_only_a_study_of_means_averages_over_the_law_of_the_training_points(quantity):
+    grid = {"estimators": "posterior", "n": 300, "p": 3, "delta": 2}
+    rows = asy.study({"replicates": 3000, "order": 1, "quantity": quantity, "grid": grid}, workers=1).rows
+    found = {row.method: row for row in rows if row.quantity == "bias"}
+    assert abs(found["simulation"].value - found["quadrature"].value) < 4 * found["simulation"].error
+    assert (found["simulation"].error < 1e-5) == (quantity == "bias")

@@ -168,6 +168,7 @@ def _formula(expression: sp.Expr, *, clipped: bool) -> Formula:
         taylor_kinks=for_taylor(_ARGUMENTS[1:], [*sp.ordered(places)]),
         uses=frozenset(symbol.name for symbol in (w, D, L) if expression.has(symbol)),
         stepwise=stepwise,
+        sized=expression.has(n1, n2),
     )
 
 

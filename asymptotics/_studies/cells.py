@@ -18,7 +18,7 @@ from asymptotics._verbs.derive import QUANTITIES, expand
 from asymptotics._verbs.exact import exact
 from asymptotics._verbs.request import name_of, request
 from asymptotics._verbs.result import Result
-from asymptotics._verbs.simulate import simulate
+from asymptotics._verbs.simulate import simulated
 from numeric.blas import one_blas_thread
 from numeric.errors import AsymptoticsError, SeriesRangeError
 from numeric.precision import in_turn
@@ -26,6 +26,7 @@ from numeric.precision import in_turn
 _PART_REPLICATES = 250_000
 _MOST_PARTS = 32
 _AGAINST_TARGET = ("bias", "mse")
+_MEANS = ("mean", "bias")
 _PAST_ORDER = "This series is derived through order {} only."
 
 Point = dict[str, Any]
@@ -182,7 +183,7 @@ def _quadrature(cell: Cell) -> Outcome:
     return Outcome(
         tuple(
             _filled(row, exact, arm.estimator, **_needed(arm, point), **_keywords(arm, kind))
-            if kind in ("mean", "bias")
+            if kind in _MEANS
             else replace(row, note="A study takes only means and biases by quadrature.")
             for kind in cell.quantities
             for row in _blank(cell, kind)
@@ -194,8 +195,9 @@ def _simulation(cell: Cell) -> Outcome:
     arm, (point,) = cell.arm, cell.points
     rows = [row for kind in cell.quantities for row in _blank(cell, kind)]
     keywords = _needed(arm, point) | _keywords(arm, *(row.quantity for row in rows if not row.note))
+    n, means_only = keywords.pop("n"), set(cell.quantities) <= set(_MEANS)
     try:
-        run = simulate(arm.estimator, replicates=cell.replicates, rng=cell.stream, workers=1, **keywords)
+        run = simulated(arm.estimator, keywords, n, cell.replicates, cell.stream, workers=1, means_only=means_only)
     except AsymptoticsError as error:
         return Outcome(tuple(replace(row, note=str(error)) for row in rows))
     rows = [row if row.note else _filled(row, getattr(run, row.quantity)) for row in rows]

@@ -67,16 +67,36 @@ def simulate(
     >>> run.names, round(run.mean("apparent").value, 2)
     (('plugin', 'apparent'), 0.15)
     """
+    how: Any = {"workers": workers, "raw": raw, "controls": controls, "cumulants": cumulants, "progress": progress}
+    return simulated(estimators, {"on": on, "target": target, **values}, n, replicates, rng, **how)
+
+
+def simulated(
+    estimators: Any,
+    values: dict[str, Any],
+    n: int,
+    replicates: int,
+    rng: Any,
+    *,
+    workers: int | None,
+    raw: bool = False,
+    controls: bool = True,
+    cumulants: int = 2,
+    progress: Progress | bool = False,
+    means_only: bool = False,
+) -> Simulation:
+    """`simulate`. With ``means_only`` it may take a shorter route, and only means and biases may be read from it."""
     size, count = whole_number("n", n, 1), whole_number("replicates", replicates, 1)
     if (degree := max(whole_number("cumulants", cumulants, 1), 2)) > MOST_JOINT:
         raise InputError(f"cumulants must be at most {MOST_JOINT}, not {cumulants}.")
     stream, seed = generator(rng)
     how: Any = {"replicates": count, "rng": stream, "workers": optional_count("workers", workers), "degree": degree}
-    asked = request(estimators, {"on": on, "target": target, **values}, with_point=True, taken=KEYWORDS)
+    asked = request(estimators, values, with_point=True, taken=KEYWORDS)
     functions, stated = _needed(asked)
     posed = posed_at(asked.problem, functions, asked.point, "simulate")
+    experiment = posed.experiment.for_means() if means_only else posed.experiment
     with reporter(progress, "simulating") as report:
-        run = posed.experiment.simulate(size, raw=raw, controls=controls, progress=report, **how)
+        run = experiment.simulate(size, raw=raw, controls=controls, progress=report, **how)
     located = asked.located(posed.experiment.located(size), values)
     conventions = located | stated | asked.points | {"replicates": count} | seed
     return Simulation(tuple(dict.fromkeys(e.name for e in asked.estimators)), conventions, run, asked, functions, posed)

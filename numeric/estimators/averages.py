@@ -22,7 +22,7 @@ def formula_values(formula: Formula, scored: Scored, sign: Any, n1: Any, n: floa
     parts = [np.asarray(part) for part in (scored.scores, scored.distance, scored.log_odds, sign, n1 - n / 2)]
     for rows in (blocks := row_blocks(scored.scores.shape[2])):
         scores, distance, odds, side, lead = (a[..., rows] if blocks[1:] and a.shape[-1:] > (1,) else a for a in parts)
-        own = side * lead + n / 2
+        own = side * lead + n / 2 if formula.sized else n / 2
         with np.errstate(all="ignore"):
             odds = side * odds if "L" in formula.uses else odds
             values[..., rows] = formula.function(side * scores, distance, odds, own, n - own, p)

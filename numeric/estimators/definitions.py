@@ -36,6 +36,8 @@ class Formula:
         or turns so fast that a rule should be split there.
     stepwise
         Whether the formula is constant in w between its kinks.
+    sized
+        False if the value depends on neither n1 nor n2, which then need not be found for each point.
     precise, precise_kinks
         ``function`` and ``kinks`` in `numeric.precision.mp`.
     outline
@@ -48,6 +50,7 @@ class Formula:
     uses: frozenset[str]
     kinks: Callable[..., Sequence[Any]] = _no_kinks
     stepwise: bool = False
+    sized: bool = True
     precise: Callable[..., Any] | None = None
     precise_kinks: Callable[..., Sequence[Any]] = _no_kinks
     outline: Callable[..., Any] | None = None

@@ -1,11 +1,13 @@
 """Fitting a classification rule to a batch of samples, simulated or observed.
 
 Start at ``fitter``, the one protocol: fit the samples, and fit them again with weights on the rows. ``rules`` has what
-it returns. ``normal``, ``nearest_mean``, ``quadratic``, ``logistic`` and ``mixture`` each hold one model's fitter, with
-its compiled loops in the files of like name. ``linear`` has what the linear rules share, and a user's own fitter. Any
-other linear rule is fitted from its ``loss``, or from its ``equations`` by ``newton``, which solves users' likelihoods
-too. ``limit`` finds what such a rule tends to. On data, a refit that is singular or separable takes its limit from
-``ridge`` or ``widest_margin``.
+it returns. ``normal``, ``nearest_mean``, ``quadratic``, ``logistic`` and ``mixture`` each hold one model's fitter. A
+model's compiled loops are in the file whose name begins with the model's, and ``kernels`` has those that they share.
+
+``linear`` has the steps that the linear rules share, and calls a user's own fitter. Any other linear rule is fitted
+from its ``loss``, or from its ``equations`` by ``newton``, which solves users' likelihoods too. ``limit`` finds what
+such a rule tends to as n grows. On data, a refit that is singular or separable is replaced by the limit of a penalised
+fit, from ``ridge`` or ``widest_margin``.
 """
 
 import pkgutil

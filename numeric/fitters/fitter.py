@@ -14,7 +14,7 @@ from numeric.setting import Setting
 
 R = TypeVar("R", bound=Rules)
 Which = Indices | slice | None
-"""The samples that some points were taken from, or None while the whole samples are being fitted."""
+"""In a refit, which samples of the batch its points come from. It is None in the fit of the whole samples."""
 Updates = tuple[Scored, Mask]
 """Each row's score under the rule without it, and of shape (batch, n), the rows for which that still takes a refit."""
 
@@ -28,7 +28,7 @@ class Needs:
 
     @classmethod
     def linear(cls, p: int) -> "Needs":
-        """Those of a linear rule, which are the same as for a whole sample."""
+        """A linear rule in p dimensions needs p + 4 points, in a refit as in a whole sample."""
         return cls(total=p + 4)
 
 
@@ -36,8 +36,8 @@ class Needs:
 class Fitter(Generic[R]):
     """A model's ``rules`` on a batch of samples. Observed data are a batch of one.
 
-    A model has only to write `fit`. It may also offer quicker routes (`weighted`, `updates`), a `limit` for the fits
-    that fail, and each row's `influence`.
+    A model has only to write `fit`. It may also offer quicker routes (`weighted`, `updates`), and a `limit` for the
+    fits that fail.
 
     Attributes
     ----------
@@ -81,8 +81,11 @@ class Fitter(Generic[R]):
 
     def __post_init__(self) -> None:
         self.n: int = self.first.shape[1]
-        self.n1: Indices = self.first.sum(1, keepdims=True)
-        self.sign: Array = 2.0 * self.first[:, None] - 1
+        # The sum is taken in doubles, which is several times quicker than NumPy's count of booleans.
+        self.sign: Array = self.first[:, None].astype(float)
+        self.n1: Indices = np.einsum("ijk->ij", self.sign).astype(np.intp)
+        self.sign *= 2
+        self.sign -= 1
         self.rules: R = self.whole or self.fit(self.points(), self.first, self.seen, None)
 
     def fit(self, x: Array, first: Mask, seen: Mask | None, which: Which) -> R:
@@ -93,16 +96,15 @@ class Fitter(Generic[R]):
         """The limit of a single sample's rule on these rows as a ridge vanishes, or the reason that there is none."""
         raise NotImplementedError
 
-    def influence(self) -> Array | None:
-        """Each row's first-order part in the sampling error of a single sample's D, if that is known."""
-        return None
-
     def notes(self) -> tuple[str, ...]:
-        """What there is to tell of the fits so far."""
+        """Remarks for the user on the fits so far, such as a classifier's warnings."""
         return ()
 
     def updates(self, *, signs_only: bool = False) -> Updates:
-        """What a formula tells of leaving each row out. ``signs_only`` allows scores that have just the right sign."""
+        """Each row's score without that row, where the model can find it with no refit. By default it never can.
+
+        With ``signs_only``, only the sign of a score has to be right.
+        """
         return Scored.blank(len(self.x), 1, self.n, by_row=True), np.ones_like(self.first)
 
     @staticmethod
@@ -112,7 +114,7 @@ class Fitter(Generic[R]):
 
     @classmethod
     def resample_cost(cls, setting: Setting, n: int) -> float:
-        """The same for drawing one resample, fitting it and counting its errors."""
+        """Rough seconds for drawing one resample, fitting it and counting its errors."""
         return cls.cost(setting, n) + n * (5e-8 + 1e-8 * setting.p)
 
     @staticmethod
@@ -122,7 +124,7 @@ class Fitter(Generic[R]):
 
     @property
     def needs(self) -> Needs:
-        """The smallest refit. A limit exists at any rank."""
+        """The fewest points of a refit. A `limit` needs no full rank, so it does with fewer."""
         return Needs(total=4) if self.takes_limits else Needs.linear(self.setting.p)
 
     @property
@@ -173,7 +175,10 @@ class Fitter(Generic[R]):
         return found
 
     def weighted(self, weights: NDArray[Any], wanted: Mask, found: Scored | None = None) -> Scored:
-        """`refit` without the limits, written into ``found``. The rows are gathered, in batches of equal length."""
+        """`refit`, but a fit that fails is only marked. The scores are written into ``found``, if that is given.
+
+        Each rule's rows are copied out as often as their weights say, and samples of equal size are fitted together.
+        """
         found, totals = found or Scored.blank(*weights.shape), weights.sum(2).astype(np.intp)
         for total in set(totals[wanted].tolist()):
             where = samples, _ = np.nonzero(wanted & (totals == total))

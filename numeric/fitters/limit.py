@@ -60,7 +60,7 @@ def is_shifted(setting: Setting) -> bool:
 
 
 def stated_limit(setting: Setting) -> tuple[float, float]:
-    """`score_limit` after that shift."""
+    """`score_limit`, with the intercept moved to the true priors if the rule `is_shifted`."""
     if not is_shifted(setting):
         return score_limit(setting)
     intercept, scale = score_limit(setting) if setting.general else (_odds(setting), setting.delta)

@@ -1,5 +1,10 @@
-"""What the linear rules other than the discriminant share: their D, their L and the shift to known priors."""
+"""The steps that the linear rules other than the discriminant share, and the call of a user's own fitter.
 
+Such a rule is an intercept and a slope. Its distance D is the pooled standard deviation of its scores within the
+classes, and its log prior odds L come from the class sizes, unless the priors are known.
+"""
+
+import math
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -9,8 +14,8 @@ from numeric.arrays import Array, Mask
 from numeric.errors import InputError
 from numeric.fitters.fitter import Fitter, Which
 from numeric.fitters.limit import is_shifted
-from numeric.fitters.logistic_newton import score_spread
 from numeric.fitters.rules import LinearRules
+from numeric.jit import kernel
 from numeric.setting import Setting
 
 SEPARABLE = "the classes are separable"
@@ -54,19 +59,45 @@ def as_columns(x: Array, first: Mask) -> tuple[Array, Mask]:
 
 
 def linear_rules(columns: Array, first: Mask, theta: Array, failures: Mapping[str, Mask]) -> LinearRules:
-    """The rules whose intercepts and slopes are the rows of ``theta``, with the logistic model's D and L."""
-    slope, n1 = theta[:, 1:].copy(), first.sum(1)
+    """The rules whose intercepts and slopes are the rows of ``theta``, with their D and L."""
+    slope, (distance, n1) = theta[:, 1:].copy(), np.empty((2, len(theta)))
+    _score_spread(columns, first, slope, np.empty(first.shape[1]), distance, n1)
     return LinearRules(
         intercept=theta[:, 0],
         slope=slope,
-        distance=score_spread(columns, first, slope),
+        distance=distance,
         log_odds=np.log(np.maximum(n1, 1) / np.maximum(first.shape[1] - n1, 1)),
         failures=failures,
     )
 
 
+@kernel
+def _score_spread(x: Array, first: Mask, slope: Array, scores: Array, spread: Array, sizes: Array) -> None:
+    """Fill in the pooled within-class standard deviation of slope'x, with divisor n - 2, and the size of class 1."""
+    batch, p, n = x.shape
+    for r in range(batch):
+        for j in range(p):
+            s, origin = slope[r, j], x[r, j, 0]
+            for i in range(n):
+                scores[i] = s * (x[r, j, i] - origin) + (scores[i] if j else 0.0)
+        n1 = sum1 = sum2 = squares = 0.0
+        for i in range(n):
+            member = 1.0 if first[r, i] else 0.0
+            n1 += member
+            sum1 += member * scores[i]
+            sum2 += (1 - member) * scores[i]
+        mean1, mean2 = sum1 / max(n1, 1.0), sum2 / max(n - n1, 1.0)
+        for i in range(n):
+            deviation = scores[i] - (mean1 if first[r, i] else mean2)
+            squares += deviation * deviation
+        spread[r], sizes[r] = math.sqrt(squares / max(n - 2.0, 1.0)), n1
+
+
 def at_priors(found: LinearRules, setting: Setting) -> LinearRules:
-    """The rules with a log-odds moved to the true priors under separate sampling, and harmless where they failed."""
+    """Finish the rules. Under separate sampling, a score that is a log-odds is shifted to the true priors.
+
+    A sample with no fit gets a stand-in rule, so that later arithmetic on the batch stays finite.
+    """
     failed, axis = np.any(list(found.failures.values()), axis=0), np.eye(1, setting.p)[0]
     odds = found.log_odds if setting.sampling == "mixed" else np.full(len(failed), setting.log_odds)
     return LinearRules(

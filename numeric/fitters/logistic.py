@@ -10,9 +10,11 @@ from numeric.errors import InputError
 from numeric.fitters.fitter import Fitter, Which
 from numeric.fitters.limit import score_limit
 from numeric.fitters.linear import SEPARABLE, as_columns, at_priors, linear_rules
-from numeric.fitters.logistic_newton import BLOCK, FITTED, SEPARATED, UNDECIDED, newton, newton_on_blocks
+from numeric.fitters.logistic_newton import FITTED, SEPARATED, UNDECIDED, newton, newton_on_rows
 from numeric.fitters.newton import NOT_CONVERGED
+from numeric.fitters.row_blocks import row_blocks
 from numeric.fitters.rules import LinearRules
+from numeric.lanes import padded
 from numeric.setting import Setting
 
 COLLINEAR = "a column is constant or a combination of the others"
@@ -66,7 +68,7 @@ def fit_logistic(x: Array, first: Mask, *, start: tuple[ArrayLike, ArrayLike] | 
     theta = np.zeros((len(columns), columns.shape[1] + 1))
     if start is not None:
         theta[:, 0], theta[:, 1:] = start
-    status = newton(columns, first, theta, False)
+    status = newton(columns, first, theta)
     for i in np.flatnonzero(status == UNDECIDED):
         status[i] = _decide(columns[i].T, first[i], theta[i])
     theta[status != FITTED] = 0
@@ -79,13 +81,12 @@ def fit_logistic_rows(x: Array, rows: Indices, first: Mask, whitener: Array) -> 
     The columns of ``x @ whitener`` should have a spread near 1.
     """
     n, origin = len(rows), x[rows[0]]
-    z = np.zeros((-(-n // BLOCK), x.shape[1] + 1, BLOCK))
-    for block, start in zip(z, range(0, n, BLOCK), strict=True):
-        sign = np.where(first[start : start + BLOCK], 1.0, -1.0)
-        block[0, : len(sign)] = sign
-        block[1:, : len(sign)] = ((x[rows[start : start + BLOCK]] - origin) @ whitener).T * sign
-    status, theta = newton_on_blocks(z, n)
-    del z, block
+    z = padded(x.shape[1] + 1, n)
+    z[0, :n] = np.where(first, 1.0, -1.0)
+    for block in row_blocks(n):
+        z[1:, :n][:, block] = ((x[rows[block]] - origin) @ whitener).T * z[0, :n][block]
+    status, theta = newton_on_rows(z, n)
+    del z
     if status == UNDECIDED:
         return fit_logistic(x[rows][None], first[None])
     theta *= status == FITTED
@@ -118,7 +119,7 @@ def _decide(x: Array, first: Mask, theta: Array) -> int:
     if _separable(design @ whitener):
         return SEPARATED
     found = np.zeros((1, p + 1))
-    if newton((whitener[1:, 1:].T @ x.T)[None], first[None], found, True)[0] != FITTED:
+    if newton((whitener[1:, 1:].T @ x.T)[None], first[None], found, centred=True)[0] != FITTED:
         return UNDECIDED
     theta[1:] = whitener[1:, 1:] @ found[0, 1:] / scale
     theta[0] = found[0, 0] - theta[1:] @ centre

@@ -1,4 +1,4 @@
-"""Logistic regression on a single data set, and what one Newton step says of each row's part in it.
+"""Logistic regression on a single data set, and what one Newton step says of leaving each row out.
 
 With z = (1, x), the fitted chance π of class 1 and the information H = Σπ(1 - π)zz', a row moves the coefficients by
 about H⁻¹z(y - π).
@@ -6,7 +6,6 @@ about H⁻¹z(y - π).
 
 import math
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -35,7 +34,10 @@ def _limit(x: Array, first: Mask, setting: Setting) -> Rule | str:
 
 
 class SeparableLogistic(Fitter[Rule]):
-    """On separable classes the rule is a limit. So is every refit, since any part of them is separable or singular."""
+    """The fitter for data whose classes are separable, where the rule is the limit that ``widest_margin`` finds.
+
+    Every refit is such a limit too, since any part of the data is separable or singular.
+    """
 
     data_cost = LogisticFitter.data_cost
 
@@ -56,7 +58,10 @@ class SeparableLogistic(Fitter[Rule]):
 
 @dataclass(eq=False, kw_only=True)
 class SingleLogistic(LogisticFitter):
-    """The columns of ``x @ whitener`` have a spread near 1. A large sample is fitted with a single copy of it."""
+    """The fitter for one data set that has a fit. It makes only one copy of a large sample.
+
+    The columns of ``x @ whitener`` should have a spread near 1.
+    """
 
     whitener: Array
 
@@ -88,31 +93,14 @@ class SingleLogistic(LogisticFitter):
     def _offsets(self, block: slice) -> Array:
         return np.asarray(self.x[0, self._rows[block]] - self.x[0, self._rows[0]])
 
-    def _centred(self, scores: Array) -> Array:
-        return np.asarray(scores - np.where(self._first, scores[self._first].mean(), scores[~self._first].mean()))
-
-    @cached_property
-    def _sums(self) -> tuple[Array, Array]:
-        """On whitened columns: H, and the mean of ez, where e is a row's score less its class's mean."""
+    def _information(self) -> Array:
+        """H, on whitened columns."""
         scores, size = self._own_scores(), len(self.whitener) + 1
-        weights, e = expit(scores) * expit(-scores), self._centred(scores)
-        information, gradient = np.zeros((size, size)), np.zeros(size)
-        for block in row_blocks(len(e)):
+        weights, information = expit(scores) * expit(-scores), np.zeros((size, size))
+        for block in row_blocks(len(scores)):
             z = np.insert(self._offsets(block) @ self.whitener, 0, 1.0, axis=1)
             information += z.T * weights[block] @ z
-            gradient += e[block] @ z / len(e)
-        return information, gradient
-
-    def influence(self) -> Array:
-        """Each row's part in the error of D, where D² = b'Sb for the slope b and the pooled covariance S.
-
-        Beside moving b, the row moves b'Sb by (e² - D²)/n at a fixed b. Sb is the mean of ex.
-        """
-        scores, direction = self._own_scores(), np.linalg.solve(*self._sums)
-        distance, n, slope = self.rules.distance[0], len(scores), self.whitener @ direction[1:]
-        reach = direction[0] + np.concatenate([self._offsets(block) @ slope for block in row_blocks(n)])
-        spread = (self._centred(scores) ** 2 - distance**2) / (2 * n)
-        return np.asarray((reach * (self._first - expit(scores)) + spread) / distance)
+        return information
 
     def updates(self, *, signs_only: bool = False) -> Updates:
         """Each row's margin without it, after one step. Rows are pending unless the step proves the margin's sign.
@@ -125,7 +113,7 @@ class SingleLogistic(LogisticFitter):
         if not signs_only:
             return super().updates()
         sign, log_odds = self.sign[0, 0], self.setting.known_odds
-        first, (values, vectors) = self._first, np.linalg.eigh(self._sums[0])
+        first, (values, vectors) = self._first, np.linalg.eigh(self._information())
         root = vectors / np.sqrt(values)
         slopes, margins = self.whitener @ root[1:], sign * self._own_scores()
         parts = (self._offsets(block) @ slopes + root[0] for block in row_blocks(len(first)))

@@ -9,7 +9,8 @@ from scipy.special import expit
 from numeric.arrays import Array, Mask
 from numeric.errors import InputError
 from numeric.fitters.fitter import Fitter, Which
-from numeric.fitters.linear import at_priors
+from numeric.fitters.linear import as_columns, at_priors
+from numeric.fitters.mixture_climb import CAUSES, fit_batch
 from numeric.fitters.rules import LinearRules
 from numeric.setting import Setting
 
@@ -36,7 +37,7 @@ class MixtureFitter(Fitter[LinearRules]):
 
     @staticmethod
     def stated_size(n: int, n1: Any, log_odds: Array) -> Any:
-        """n times the fitted proportion."""
+        """The labels are not all known, so a formula takes n times the fitted proportion for the size of class 1."""
         return n * expit(log_odds)
 
 
@@ -66,16 +67,12 @@ def fit_mixture(x: Array, first: Mask, seen: Mask | None = None) -> MixtureFit:
         - ``merged components``: no label is seen and D falls below 0.001, which leaves the proportions undetermined.
         - ``not converged``: no strict maximum was reached, as when symmetry holds the climb at a saddle.
     """
-    from numeric.fitters.mixture_climb import CAUSES, fit_batch
-
-    x = np.ascontiguousarray(x, dtype=np.float64)
+    x = np.asarray(x, dtype=np.float64)
     first = np.ascontiguousarray(first, dtype=np.bool_)
     seen = np.zeros_like(first) if seen is None else np.ascontiguousarray(seen, dtype=np.bool_)
     if x.ndim != 3 or 0 in x.shape[1:] or not first.shape == seen.shape == x.shape[:2]:
         raise InputError("Give points of shape (batch, n, p) and labels of shape (batch, n), with n and p at least 1.")
-    coefficients, summaries = np.zeros((len(x), x.shape[2] + 1)), np.zeros((3, len(x)))
-    status = np.zeros(len(x), dtype=np.int64)
-    fit_batch(x, first, seen, coefficients, summaries, status)
+    status, coefficients, summaries = fit_batch(*as_columns(x, first), seen)
     if not np.isfinite(x[status != 0]).all():
         raise InputError("The points hold a missing or infinite value; remove or replace it.")
     return MixtureFit(

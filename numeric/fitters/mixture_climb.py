@@ -24,8 +24,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from numeric.arrays import Array, Mask
-from numeric.fitters.kernels import cholesky_step, kernel
-from numeric.fitters.mixture_passes import BLOCK, dot, expect, whiten
+from numeric.fitters.kernels import BLOCK, combination, orthonormalise, row_product, softplus_sums, solve_definite
+from numeric.jit import inner, kernel
+from numeric.lanes import LANES, padded, store
 
 _FITTED, _SINGULAR, _VANISHING, _MERGED, _UNCONVERGED = range(5)
 CAUSES = {
@@ -47,155 +48,195 @@ _FEWEST = 1e-3
 _CLOSEST = 1e-3
 
 
-@kernel
-def _shape(point: Array) -> tuple[float, float, float, float]:
+Shape = tuple[float, float, float, float]
+Scratch = tuple[Array, Array, Array, Array]
+"""Four vectors, three systems, four rows over the points, and a block's terms.
+
+The rows hold η, whether a point is unlabelled, its label if that is known, and the label that it starts with.
+"""
+
+
+def fit_batch(x: Array, first: Mask, seen: Mask) -> tuple[NDArray[np.int64], Array, Array]:
+    """For samples of shape (batch, p, n): the statuses, rows of (intercept, slope), and D, L and the log-likelihood.
+
+    The numbers of a sample with no fit are zero.
+    """
+    batch, p, n = x.shape
+    found = np.zeros(batch, dtype=np.int64), np.zeros((batch, p + 1)), np.zeros((3, batch))
+    scratch = np.empty((4, p + 1)), np.empty((3, p + 2, p + 1)), padded(4, n), padded(2, BLOCK)
+    _fit_batch(x, first, seen, *found, padded(p + 1, n), np.empty((p + 1, p + 1)), scratch)
+    return found
+
+
+@inner
+def _dot(u: Array, v: Array, start: int) -> float:
+    """The inner product of short vectors, from this place on."""
+    value = 0.0
+    for j in range(start, len(u)):
+        value += u[j] * v[j]
+    return value
+
+
+@inner
+def _shape(point: Array) -> Shape:
     """π, v, t and D² at the point (L, b)."""
     odds = math.exp(point[0])
     prior = odds / (1 + odds)
     v = prior / (1 + odds)
-    length = dot(point[1:], point[1:])
+    length = _dot(point, point, 1)
     t = 2 / (1 + math.sqrt(1 + 4 * v * length))
     return prior, v, t, t * length
 
 
-@kernel
-def _natural(point: Array, theta: Array) -> float:
+@inner
+def _natural(point: Array, shape: Shape, theta: Array) -> float:
     """A at the point (L, b), with (a, b) in ``theta``. It reduces to πD²/2 - log(1-π) + (log t)/2."""
-    prior, v, t, squared = _shape(point)
+    prior, v, t, squared = shape
     for j in range(len(point)):
         theta[j] = point[j]
     theta[0] -= (0.5 - prior) * squared
     return prior * squared / 2 + math.log(math.sqrt(t) * prior / v)
 
 
-@kernel
-def _linearise(point: Array, moments: Array, residual: Array, metric: Array) -> None:
-    """Fill in r and C."""
-    prior, v, t, squared = _shape(point)
+@inner
+def _linearise(point: Array, shape: Shape, sums: Array, n: int, metric: Array, curvature: Array) -> None:
+    """From the system of nK's derivatives, fill in C, and ∇²K with r below it."""
+    (prior, v, t, squared), size = shape, len(point)
     radical, c, k = 2 / t - 1, 1 - 2 * prior, v * t
-    h = 1 / (1 / v + squared + (c * squared) ** 2 / (2 * radical))
-    outer = h * (c / radical) ** 2 - 2 * k**2 / radical
-    residual[0] = moments[0] - prior
-    metric[0, 0] = h
-    for i in range(1, len(point)):
-        residual[i] = moments[i] - k * point[i]
-        metric[0, i] = metric[i, 0] = h * c / radical * point[i]
-        for j in range(1, len(point)):
-            metric[i, j] = outer * point[i] * point[j]
+    h = 1 / (1 / v + squared + (c * squared) * (c * squared) / (2 * radical))
+    outer = (h * c * c / radical - 2 * k * k) / radical
+    for i in range(size):
+        curvature[size, i] = sums[size, i] / n - (k * point[i] if i else prior)
+        for j in range(i + 1):
+            curvature[i, j] = sums[i, j] / n
+            metric[i, j] = metric[j, i] = point[i] * (outer * point[j] if j else h * c / radical)
         metric[i, i] += k
+    metric[0, 0] = h
 
 
-@kernel
-def _damped_step(metric: Array, weights: Array, residual: Array, damping: float, system: Array, step: Array) -> float:
-    """Solve for the step by Cholesky's method. Return its length, or infinity if the matrix is not definite."""
+@inner
+def _damped_step(metric: Array, curvature: Array, damping: float, system: Array, step: Array) -> float:
+    """Solve for the step. Return its length, or infinity if the matrix is not definite."""
     size = len(step)
     for i in range(size):
         for j in range(i + 1):
-            system[i, j] = (1 + damping) * metric[i, j] - weights[i, j]
-        system[size, i] = residual[i]
-    if not cholesky_step(system, step):
+            system[i, j] = (1 + damping) * metric[i, j] - curvature[i, j]
+        system[size, i] = curvature[size, i]
+    if not solve_definite(system, step):
         return math.inf
     squared = 0.0
     for i in range(size):
-        squared += step[i] * dot(metric[i], step)
+        squared += step[i] * _dot(metric[i], step, 0)
     return math.sqrt(abs(squared))
 
 
-@kernel
-def _start(z: Array, labels: Array, point: Array) -> int:
+@inner
+def _start(z: Array, labels: Array, n: int, point: Array) -> int:
     """Put the labelled fit in ``point``: with m the mean of label times z, t = 1 - |m|²/v and b = m/(vt)."""
     for j in range(len(point)):
-        point[j] = dot(z[j], labels) / len(labels)
+        point[j] = row_product(z[j], labels) / n
     prior = point[0]
     v = prior * (1 - prior)
-    if v * len(labels) < _FEWEST:
+    if v * n < _FEWEST:
         return _VANISHING
-    t = 1 - dot(point[1:], point[1:]) / v
+    t = 1 - _dot(point, point, 1) / v
     if t < _THINNEST:
         return _SINGULAR
-    point /= v * t
+    for j in range(len(point)):
+        point[j] /= v * t
     point[0] = math.log(prior / (1 - prior))
     return _FITTED
 
 
-@kernel
-def _climb(z: Array, hidden: Array, known: Array, point: Array, work: Array) -> tuple[int, float]:
-    """Move ``point`` to the maximum. Return the status and K - A."""
-    size, n = z.shape
-    vectors, matrices = np.empty((5, size)), np.empty((3, size, size))
-    trial, theta, moments, residual, step = vectors[0], vectors[1], vectors[2], vectors[3], vectors[4]
-    metric, weights, trial_weights, system = matrices[0], matrices[1], matrices[2], np.empty((size + 1, size))
-    unlabelled = dot(hidden, hidden) == n
-    height = -_natural(point, theta)
-    height += expect(z, hidden, known, theta, work, moments, weights)
-    _linearise(point, moments, residual, metric)
-    radius, damping = _RADIUS, 1.0
+@inner
+def _climb(z: Array, n: int, scratch: Scratch) -> tuple[int, float]:
+    """Move the first of the vectors to the maximum. Return the status and K - A."""
+    vectors, systems, points, terms = scratch
+    point, trial, theta, step = vectors[0], vectors[1], vectors[2], vectors[3]
+    metric, curvature, system, eta, hidden = systems[0], systems[1], systems[2], points[0], points[1]
+    size, unlabelled = len(z), row_product(hidden, hidden) == n
+    for j in range(size):
+        trial[j] = point[j]
+    shape = trial_shape = _shape(trial)
+    height, radius, damping, length = -math.inf, _RADIUS, 1.0, math.inf
     for _ in range(_PASSES):
-        _, v, t, squared = _shape(point)
+        reached = -_natural(trial, trial_shape, theta)
+        for i in range(0, n, LANES):
+            store(eta, (i,), combination(z, theta, i))
+        reached += softplus_sums(z, eta, hidden, points[2], terms, system) / n
+        if reached >= height - _ROUNDING / shape[2]:
+            height, radius, shape = reached, min(2 * radius, _RADIUS), trial_shape
+            _linearise(trial, shape, system, n, metric, curvature)
+            for j in range(size):
+                point[j] = trial[j]
+        elif height == -math.inf:
+            break
+        else:
+            radius = min(radius, length) / 4
+        _, v, t, squared = shape
         if t < _THINNEST:
             return _SINGULAR, height
         if v * n < _FEWEST:
             return _VANISHING, height
-        length = _damped_step(metric, weights, residual, 0.0, system, step)
+        length = _damped_step(metric, curvature, 0.0, system, step)
         last = length < _LAST_STEP + _ROUNDING / t
         if not last and not length <= radius:
             damping = max(damping / 4, 1e-14)
-            while not _damped_step(metric, weights, residual, damping, system, step) <= radius:
+            while not _damped_step(metric, curvature, damping, system, step) <= radius:
                 damping *= 2
                 if damping > 1e30:
                     return _UNCONVERGED, height
         for j in range(size):
             trial[j] = point[j] + step[j]
-        trial[0] = point[0] + dot(metric[0], step) / v
+        trial[0] = point[0] + _dot(metric[0], step, 0) / v
+        trial_shape = _shape(trial)
         # A start may have a small D that grows, unless it is so small that rounding would choose the direction.
-        if unlabelled and squared < _CLOSEST**2 and (_shape(trial)[3] <= squared or squared < _ROUNDING):
+        if unlabelled and squared < _CLOSEST * _CLOSEST and (trial_shape[3] <= squared or squared < _ROUNDING):
             return _MERGED, height
-        if not last:
-            reached = -_natural(trial, theta)
-            reached += expect(z, hidden, known, theta, work, moments, trial_weights)
-            if not reached >= height - _ROUNDING / t:
-                radius = min(radius, length) / 4
-                continue
-            height, radius = reached, min(2 * radius, _RADIUS)
-            weights, trial_weights = trial_weights, weights
-            _linearise(trial, moments, residual, metric)
-        for j in range(size):
-            point[j] = trial[j]
         if last:
+            for j in range(size):
+                point[j] = trial[j]
             return _FITTED, height
     return _UNCONVERGED, height
 
 
 @kernel
-def fit_batch(
+def _fit_batch(
     x: Array,
     first: Mask,
     seen: Mask,
+    status: NDArray[np.int64],
     coefficients: Array,
     summaries: Array,
-    status: NDArray[np.int64],
+    z: Array,
+    root: Array,
+    scratch: Scratch,
 ) -> None:
-    """Fill in each sample's status and, if it has a fit, its (intercept, slope) and its (D, L, log-likelihood)."""
-    batch, n, p = x.shape
-    z, root, point, work = np.empty((p + 1, n)), np.empty((p + 1, p + 1)), np.empty(p + 1), np.empty((4, BLOCK))
-    labels, hidden, known = np.empty(n), np.empty(n), np.empty(n)
+    (batch, p, n), point, points = x.shape, scratch[0][0], scratch[2]
     for sample in range(batch):
         for i in range(n):
-            labels[i] = first[sample, i]
-            hidden[i] = not seen[sample, i]
-            known[i] = first[sample, i] & seen[sample, i]
-        status[sample] = _start(z, labels, point) if whiten(x[sample], z, root) else _SINGULAR
+            z[0, i] = 1.0
+            points[1, i] = not seen[sample, i]
+            points[2, i] = first[sample, i] & seen[sample, i]
+            points[3, i] = first[sample, i]
+        # Measured from the first point, a constant column is exactly zero and a large offset costs no digits.
+        for j in range(p):
+            origin = x[sample, j, 0]
+            for i in range(n):
+                z[j + 1, i] = x[sample, j, i] - origin
+        status[sample] = _start(z, points[3], n, point) if orthonormalise(z, n, 1, root) else _SINGULAR
         if status[sample] != _FITTED:
             continue
-        status[sample], height = _climb(z, hidden, known, point, work)
+        status[sample], height = _climb(z, n, scratch)
         if status[sample] != _FITTED:
             continue
-        theta = coefficients[sample]
-        _natural(point, theta)
+        theta, shape = coefficients[sample], _shape(point)
+        _natural(point, shape, theta)
         for j in range(p, -1, -1):
-            theta[j] = (theta[j] - dot(root[j][j + 1 :], theta[j + 1 :])) / root[j, j]
+            theta[j] = (theta[j] - _dot(root[j], theta, j + 1)) / root[j, j]
             height -= math.log(root[j, j])
-        theta[0] -= dot(theta[1:], x[sample, 0])
-        summaries[0, sample] = math.sqrt(_shape(point)[3])
+        for j in range(p):
+            theta[0] -= theta[j + 1] * x[sample, j, 0]
+        summaries[0, sample] = math.sqrt(shape[3])
         summaries[1, sample] = point[0]
         summaries[2, sample] = n * (height - p * (1 + math.log(2 * math.pi)) / 2)

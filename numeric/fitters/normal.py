@@ -1,8 +1,9 @@
 """The linear discriminant rule, with quick routes to its resamples and to its refits without one point."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -35,6 +36,35 @@ class NormalRules(LinearRules):
     gap: Array
 
 
+class Pooled(NamedTuple):
+    """The class means less the sample's first point, and the parts of `NormalRules` that come from the scatter.
+
+    Measured from one of the points, a constant column is exactly zero and a large offset costs no digits. Where the
+    scatter is ``singular``, the other numbers are finite but mean nothing.
+    """
+
+    means: Array
+    residuals: Array
+    whitener: Array
+    singular: Mask
+
+
+def _pooled(x: Array, first: Mask, sizes: Array, overwrite: bool) -> Pooled:
+    """By the QR factorisation of the residuals. ``sizes`` has those of the two classes along its last axis."""
+    members = np.concatenate([first[..., None, :], ~first[..., None, :]], axis=-2, dtype=float)
+    residuals = np.subtract(x, x[..., :1, :].copy(), out=x if overwrite else None)
+    spread = np.sqrt(np.einsum("...ij,...ij->...j", residuals, residuals))
+    means = members @ residuals / sizes[..., None]
+    blocks = row_blocks(x.shape[-2])
+    for rows in blocks:
+        residuals[..., rows, :] -= members[..., rows].mT @ means
+    root = triangular_factor(residuals[..., rows, :] for rows in blocks)
+    singular = (np.abs(root.diagonal(0, -2, -1)) <= _DEPENDENT * spread).any(-1)
+    if singular.any():
+        root[singular] = np.eye(x.shape[-1])
+    return Pooled(means, residuals, np.asarray(np.linalg.inv(root), dtype=float), singular)
+
+
 def fit_normal(
     x: Array,
     first: Mask,
@@ -42,6 +72,7 @@ def fit_normal(
     divisor: Divisor = "unbiased",
     log_odds: float | None = None,
     overwrite: bool = False,
+    pooled: Callable[[Array, Mask, Array, bool], Pooled] = _pooled,
 ) -> NormalRules:
     """Fit the rule with slope S⁻¹(x̄₁ - x̄₂), where S is the pooled covariance.
 
@@ -55,32 +86,23 @@ def fit_normal(
         The log prior odds of class 1. None estimates it from the class sizes.
     overwrite
         Whether the residuals may take the place of ``x``.
+    pooled
+        What factorises the scatter.
     """
     n, p = x.shape[-2:]
-    members = np.concatenate([first[..., None, :], ~first[..., None, :]], axis=-2, dtype=float)
-    sizes = members.sum(-1)
+    n1 = first.sum(-1, dtype=float)
+    sizes = np.stack([n1, n - n1], axis=-1)
     if not sizes.all() or n < p + 2:
         raise InputError(f"The rule needs both classes and at least p + 2 = {p + 2} points; add points.")
-    # Measured from one of the points, a constant column is exactly zero and a large offset costs no digits.
-    origin = x[..., :1, :].copy()
-    residuals = np.subtract(x, origin, out=x if overwrite else None)
-    spread = np.sqrt(np.einsum("...ij,...ij->...j", residuals, residuals))
-    means = members @ residuals / sizes[..., None]
-    blocks = row_blocks(n)
-    for rows in blocks:
-        residuals[..., rows, :] -= members[..., rows].mT @ means
-    root = triangular_factor(residuals[..., rows, :] for rows in blocks)
-    singular = (np.abs(root.diagonal(0, -2, -1)) <= _DEPENDENT * spread).any(-1)
-    if singular.any():
-        root[singular] = np.eye(p)
-    whitener = np.asarray(np.linalg.inv(root), dtype=float)
+    origin = x[..., 0, :].copy()
+    means, residuals, whitener, singular = pooled(x, first, sizes, overwrite)
     gap = (means[..., :1, :] - means[..., 1:, :]) @ whitener
     nu = covariance_divisor(n, divisor)
     slope = nu * (gap @ whitener.mT)[..., 0, :]
     odds = np.log(sizes[..., 0] / sizes[..., 1]) if log_odds is None else np.full(x.shape[:-2], log_odds)
     return NormalRules(
         slope=slope,
-        intercept=odds - (slope * (origin[..., 0, :] + means.sum(-2) / 2)).sum(-1),
+        intercept=odds - (slope * (origin + (means[..., 0, :] + means[..., 1, :]) / 2)).sum(-1),
         distance=np.sqrt(nu * (gap**2).sum((-2, -1))),
         log_odds=odds,
         failures={SINGULAR: singular},
@@ -95,10 +117,11 @@ class NormalFitter(Fitter[NormalRules]):
 
     has_updates = True
     data_cost = (1e-4, 3e-10)
+    pooled = staticmethod(_pooled)
 
     def fit(self, x: Array, first: Mask, seen: Mask | None, which: Which) -> NormalRules:
-        setting = self.setting
-        return fit_normal(x, first, divisor=setting.divisor, log_odds=setting.known_odds, overwrite=x is not self.x)
+        divisor, odds = self.setting.divisor, self.setting.known_odds
+        return fit_normal(x, first, divisor=divisor, log_odds=odds, overwrite=x is not self.x, pooled=self.pooled)
 
     @staticmethod
     def cost(setting: Setting, n: int) -> float:
@@ -121,12 +144,6 @@ class NormalFitter(Fitter[NormalRules]):
         found = Scored.by(self.rules, self._lead()[:, 0])
         found.scores += self.sign * (found.distance**2 / 2) + found.log_odds
         return found
-
-    def influence(self) -> Array:
-        """The slope maximises the standardised gap, so to first order only the means and spread along it count."""
-        distance, n1 = self.rules.distance[0], self.n1[0]
-        along = self._lead()[0, 0] / distance
-        return np.asarray(along / np.where(self.first[0], n1, n1 - self.n) - distance * (along**2 - 1) / (2 * self.n))
 
     def updates(self, *, signs_only: bool = False) -> Updates:
         """Rank-one updates. They serve unless the covariance is singular, or nearly so, without the point.
@@ -163,11 +180,11 @@ class NormalFitter(Fitter[NormalRules]):
         return np.concatenate([self.rules.whitener.mT @ self.rules.residuals.mT, self.members.mT], axis=1)
 
     def weighted(self, weights: NDArray[Any], wanted: Mask, found: Scored | None = None) -> Scored:
-        """Resamples are many, and gathering their rows would take most of the time. A split's are gathered.
+        """Fit resamples from weighted sums, since copying their rows would take most of the time. Splits are copied.
 
         With whitened residuals eᵢ, weights cᵢ, and class sizes mₖ and mean residuals ēₖ in the resample, the scatter
         is Σcᵢeᵢeᵢ' - Σmₖēₖēₖ'. It is usually near I, so forming it loses no digits. Where it is nearly singular, the
-        rows are gathered after all and `fit_normal` decides.
+        rows are copied after all and `fit_normal` decides.
         """
         if weights.dtype == bool:
             return super().weighted(weights, wanted)

@@ -20,7 +20,7 @@ NEGLIGIBLE = 1e-9
 
 @dataclass(frozen=True, eq=False)
 class Standardiser:
-    """A map of points. The columns' means are ``origin + rest``, which is more exact than one number can be."""
+    """Centres and scales each column. The means are ``origin + rest``, which is more exact than one number."""
 
     origin: Array
     rest: Array

@@ -133,7 +133,7 @@ class Scored:
 
     @classmethod
     def by(cls, rules: Rules, scores: Array) -> "Scored":
-        """For one rule a sample, which has given these scores of shape (batch, n)."""
+        """Wrap scores of shape (batch, n) that come from one rule for each sample."""
         distance, log_odds = (np.asarray(part).reshape(-1, 1, 1) for part in (rules.distance, rules.log_odds))
         failures = {cause: failed.reshape(-1, 1) for cause, failed in rules.failures.items()}
         return cls(scores[:, None], distance, log_odds, failures)

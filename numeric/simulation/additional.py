@@ -27,7 +27,7 @@ def additional_points(estimator: Average) -> int:
 
 
 def additional_cost(estimators: Sequence[Average]) -> float:
-    """Rough seconds that one replicate spends on them."""
+    """Rough seconds that one replicate spends on additional points."""
     return 6e-8 * sum(map(additional_points, estimators))
 
 

@@ -37,7 +37,11 @@ class PointSet:
 
 @dataclass(frozen=True, kw_only=True)
 class ClassView:
-    """The fitted rules as one class sees them. ``size`` and ``other`` are the full sample's class sizes."""
+    """All that a formula needs in order to be averaged over one class.
+
+    ``size`` is that class's size in the full sample, and ``other`` is the other class's. ``points`` has the class's
+    "new", "training" or "left_out" points.
+    """
 
     size: Array | float
     other: Array | float

@@ -25,7 +25,7 @@ class Kinds(NamedTuple):
 
     @classmethod
     def of(cls, setting: Setting) -> "Kinds":
-        """Those of `Setting.spherical` populations."""
+        """The tables for populations that are `Setting.spherical`."""
         classes = [setting.components(sign) for sign in (-1, 1)]
         if not setting.general:
             classes = [[own._replace(weight=w) for w in (1 - setting.labelled, setting.labelled)] for (own,) in classes]

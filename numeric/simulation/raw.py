@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from numeric.arrays import Array, Mask
 from numeric.estimators import Average
 from numeric.estimators.schemes import LEFT_OUT, estimates, needs_rows
-from numeric.fitters import fitter_of
+from numeric.fitters import Fitter
 from numeric.fitters.rules import LinearRules, first_causes
 from numeric.setting import Setting
 from numeric.simulation.additional import additional_means, additional_points
@@ -49,8 +49,9 @@ class _Batch:
 
 @dataclass(frozen=True)
 class RawData:
-    """Samples of size n, about ``numbers`` of whose numbers are held at once.
+    """Replicates from samples of size n, which ``points`` draws and ``fitter`` fits.
 
+    The samples come in batches that hold about ``numbers`` coordinates in all.
     With ``means_only``, a left-out point is replaced by a new point for the rule fitted on one point fewer.
     """
 
@@ -58,6 +59,7 @@ class RawData:
     setting: Setting
     n: int
     points: Draw
+    fitter: type[Fitter[Any]]
     numbers: int
     means_only: bool = False
     controls: "SampleControls | None" = None
@@ -68,7 +70,7 @@ class RawData:
         return max(1, self.numbers // (self.n * self.setting.p))
 
     def sampler(self, cost: float) -> Sampler:
-        """``cost`` is that of a replicate, but for its averages over the law of a new point."""
+        """``cost`` is the seconds of one replicate. Those of its averages over new points are added here."""
         # The pilot has a fixed stream, so that the Gauss rules and the cost depend on the problem alone.
         trial = replace(self, estimators=[], controls=None).batch(np.random.default_rng(0), min(self.size, 64))
         pilot = self.views(trial.rules, trial.n1)
@@ -88,7 +90,7 @@ class RawData:
         return needs_rows(estimator) and not (self.means_only and estimator.on == "left_out")
 
     def views(self, rules: Sequence[LinearRules], n1: Array) -> Views:
-        sizes = [fitter_of(self.setting).stated_size(self.n, n1, rule.log_odds) for rule in rules]
+        sizes = [self.fitter.stated_size(self.n, n1, rule.log_odds) for rule in rules]
         return linear_views(rules, self.setting, self.n, sizes)
 
     def batch(self, generator: np.random.Generator, count: int) -> _Batch:
@@ -100,7 +102,7 @@ class RawData:
         n1 = np.clip(drawn, 2, n - 2)
         small = n1 != drawn
         first[small] = np.arange(n) < n1[small, None]
-        fitter = fitter_of(setting)(setting, x, first, kinds > 0 if setting.labelled else None)
+        fitter = self.fitter(setting, x, first, kinds > 0 if setting.labelled else None)
         fewer = self.means_only and any(estimator.on == "left_out" for estimator in self.estimators)
         reduced = [fitter.without(point) for point in (0, n - 1)] if fewer else []
         lost = [{cause + LEFT_OUT: failed for cause, failed in rule.failures.items()} for rule in reduced]

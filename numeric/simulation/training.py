@@ -1,4 +1,4 @@
-"""What the samplers know of a training sample: its limits and the size of class 1."""
+"""What the samplers know of a training sample: how large it may be, and the law of the size of class 1."""
 
 import math
 
@@ -31,6 +31,6 @@ def class_size_spread(setting: Setting, n: int) -> float:
 
 
 def standardised_class_size(n1: Array, setting: Setting, n: int) -> Standardised:
-    """n1 in the units of its binomial law."""
+    """n1 less its binomial mean, over its standard deviation."""
     spread = class_size_spread(setting, n)
     return Standardised((n1 - n * setting.label_prior) / spread, (1 - 2 * setting.label_prior) / spread)

@@ -15,8 +15,8 @@ from numeric.fitters.normal import fit_normal
 from numeric.recovery import compare
 from numeric.setting import Setting
 from numeric.simulation.blocks import run_sampler
-from numeric.simulation.compiled import next_word, standard_normals
 from numeric.simulation.linear.sampler import draw_samples, linear_sampler
+from numeric.simulation.normals import standard_normals
 from tests.numeric_layer.by_hand import ESTIMATORS, bias, cumulant, rates, simulate
 
 ACTUAL, POSTERIOR, LEAVE_ONE_OUT = (ESTIMATORS[name] for name in ("actual", "posterior", "leave_one_out"))
@@ -43,12 +43,16 @@ def agree(a, b):
     return abs(a.value - b.value) < 4 * np.hypot(a.error, b.error)
 
 
-def test_the_inlined_stream_is_numpys_sfc64():
-    reference = np.random.SFC64(1)
-    state = reference.state["state"]["state"]
-    for expected in reference.random_raw(20):
-        word, state = next_word(tuple(map(np.uint64, state)))
-        assert word == expected
+def test_normals_are_box_and_mullers_from_numpys_sfc64():
+    streams = [np.random.SFC64() for _ in range(8)]
+    for stream, seed in zip(streams, np.random.default_rng(1).bit_generator.random_raw((4, 8)).T, strict=True):
+        stream.state = stream.state | {"state": {"state": seed}}
+    words = np.array([stream.random_raw((5000, 2)) for stream in streams]).T
+    u, v = ((words >> np.uint64(12)) + 0.5) / 2**52
+    radius, angle = np.sqrt(-2 * np.log(u)) * np.where(words[1] % 2, -1, 1), np.pi * (v - 0.5)
+    expected = np.stack([radius * np.cos(angle), radius * np.sin(angle)], axis=1).ravel()
+    found = standard_normals(np.random.default_rng(1), (len(expected) - 3,))
+    np.testing.assert_allclose(found, expected[:-3], rtol=0, atol=4e-15)
 
 
 def test_normals_are_normal_into_the_tails():

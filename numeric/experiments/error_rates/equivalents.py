@@ -19,7 +19,7 @@ def by_design_share(task: Task) -> dict[Fraction, list[Average]]:
     """
     shares: dict[Fraction, list[Average]] = defaultdict(list)
     for estimator in task.estimators:
-        if not task.is_mean or not _is_plain(estimator):
+        if not task.is_mean or not is_plain(estimator):
             shares[Fraction(1)].append(estimator)
         elif is_split(estimator) and task.setting.sampling == "separate":
             shares[1 - tested_share(estimator)].append(_on_new_points(estimator))
@@ -28,7 +28,7 @@ def by_design_share(task: Task) -> dict[Fraction, list[Average]]:
     return shares
 
 
-def _is_plain(estimator: Average) -> bool:
+def is_plain(estimator: Average) -> bool:
     """Whether the estimator is a bare average of its formula."""
     return not (estimator.clipped or estimator.normal_tail)
 
@@ -60,7 +60,7 @@ def given_the_rule(task: Task) -> list[Average] | None:
     holding = [weights for weights in task.quantity.weights if any(e.name in weights for e in varying)]
     if task.functions or len(task.quantity.sums) == 1 or len(holding) != 1:
         return None
-    if not all(_is_plain(e) and e.on in ("training", "new") for e in varying):
+    if not all(is_plain(e) and e.on in ("training", "new") for e in varying):
         return None
     return [replace(e, additional=None) for e in task.estimators]
 
@@ -72,7 +72,7 @@ def without_points(task: Task) -> tuple[Fraction, list[Average], Spread] | None:
     """
     estimators = task.estimators
     varying = list(filter(_varies, estimators))
-    if not task.is_square or len(varying) != 1 or not _is_plain(varying[0]):
+    if not task.is_square or len(varying) != 1 or not is_plain(varying[0]):
         return None
     estimator = varying[0]
     weight = task.weight(estimator)
@@ -92,7 +92,7 @@ def holdout_spread(holdout: Average, weight: float) -> Spread:
 def paired_holdout(task: Task) -> Average | None:
     """The holdout estimator, if the quantity is a second moment of it and of true error rates; see `holdout_pairs`."""
     estimators = task.estimators
-    counts = all(_is_plain(e) and e.formula.stepwise and e.formula.uses == {"w"} for e in estimators)
+    counts = all(is_plain(e) and e.formula.stepwise and e.formula.uses == {"w"} for e in estimators)
     varying = [e for e in estimators if e.on != "new" or e.additional]
     if counts and task.is_square and task.setting.sampling == "separate" and len(estimators) > 1:
         return varying[0] if [e.on for e in varying] == ["holdout"] else None

@@ -31,7 +31,8 @@ BEST = "the best rule's error"
 class ErrorRates(Experiment):
     """Averages of formulas under one fitted rule, and smooth ``functions`` of them.
 
-    In the proportional regime ``ratio`` is p/n, and the setting's own p is not used.
+    In the proportional regime ``ratio`` is p/n, and the setting's own p is not used. With ``means_only``, a
+    sampler need not keep the joint law.
 
     Examples
     --------
@@ -53,6 +54,7 @@ class ErrorRates(Experiment):
     setting: Setting
     functions: tuple[Smooth, ...] = ()
     ratio: Fraction | None = None
+    means_only: bool = False
 
     def __post_init__(self) -> None:
         names = [average.name for average in set(self.averages)] + [function.name for function in self.functions]
@@ -60,8 +62,15 @@ class ErrorRates(Experiment):
             raise InputError("Two different estimators have the same name; give each a name of its own.")
 
     def sampler(self, n: int, *, replicates: int, raw: bool, controls: bool) -> Sampler:
-        averages = family_of(self.setting).sampler(self.averages, self._at(n), n, replicates, raw, controls)
+        family, setting = family_of(self.setting), self._at(n)
+        averages = family.sampler(self.averages, setting, n, replicates, raw, controls)
+        if self.means_only and family.for_means and not raw:
+            averages = family.for_means(self.averages, setting, n, averages)
         return with_functions(averages, self.functions, n)
+
+    def for_means(self) -> "ErrorRates":
+        """The mean of a function of the averages takes their joint law."""
+        return replace(self, means_only=not self.functions)
 
     def limit(self, name: str) -> Estimate:
         if name == BEST:

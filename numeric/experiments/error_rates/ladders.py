@@ -121,12 +121,14 @@ class Family:
     """Rules that are simulated alike.
 
     ``sampler(estimators, setting, n, replicates, raw, controls)`` gives their joint law. ``offers(task)`` lists the
-    routes to a quantity: any shortcuts, and then one that always applies.
+    routes to a quantity: any shortcuts, and then one that always applies. ``for_means(estimators, setting, n, joint)``
+    may give a cheaper sampler than the joint one, with the same means.
     """
 
     sampler: Callable[[Sequence[Average], Setting, int, int, bool, bool], Sampler]
     offers: Callable[[Task], list[Offer]]
     is_linear: bool = True
+    for_means: Callable[[Sequence[Average], Setting, int, Sampler], Sampler] | None = None
 
 
 def plan_of(offer: Offer, task: Task, budget: Budget) -> Plan:

@@ -3,15 +3,18 @@
 import math
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 
+from numeric.errors import ConvergenceError, InputError
 from numeric.estimators import Average
 from numeric.estimators.schemes import is_resampled
 from numeric.experiments.error_rates.equivalents import (
     by_design_share,
     given_the_rule,
     holdout_spread,
+    is_plain,
     paired_holdout,
     without_points,
 )
@@ -34,7 +37,18 @@ def _sampler(
     estimators: Sequence[Average], setting: Setting, n: int, replicates: int, raw: bool, controls: bool
 ) -> Sampler:
     """The rule is drawn from its scalars, unless ``raw`` or an estimator calls for data, which have no controls."""
-    return normal_sampler(estimators, setting, n, route="raw" if raw else joint_route(estimators), degree=2 * controls)
+    route = "raw" if raw else joint_route(estimators)
+    return normal_sampler(estimators, setting, n, route=route, degree=2 * controls, compiled=raw)
+
+
+def _for_means(estimators: Sequence[Average], setting: Setting, n: int, joint: Sampler) -> Sampler:
+    """Where that is cheaper than n margins, an average over training points is replaced by its mean given the rule."""
+    if setting.general or joint_route(estimators) != "points" or not all(map(is_plain, estimators)):
+        return joint
+    with suppress(ConvergenceError, InputError):  # A formula with a pole has no such mean.
+        given = normal_sampler(estimators, setting, n, route="scalars", degree=2)
+        return min(joint, given, key=lambda sampler: sampler.cost)
+    return joint
 
 
 def _offers(task: Task) -> list[Offer]:
@@ -105,4 +119,4 @@ def _with_a_shift(task: Task) -> Offer:
     )
 
 
-FAMILY = Family(_sampler, _offers)
+FAMILY = Family(_sampler, _offers, for_means=_for_means)

@@ -30,15 +30,16 @@ from numeric.estimators import Average
 from numeric.fitters import fitter_of
 from numeric.fitters.equations import NewtonFitter
 from numeric.fitters.limit import class_moments, distance_limit, scalar_limits, score_limit, stated_limit
+from numeric.lanes import LANES
 from numeric.setting import Setting
-from numeric.simulation.compiled import table_sums
 from numeric.simulation.kinds import KindOf, Kinds, groups_of
+from numeric.simulation.linear.table_sums import table_sums, tabulated
 
 _CELLS = 1024
 _REACH = 4.5
 # Only so many of the functions enter products.
 _SCALARS_IN_PRODUCTS = 14
-_VECTORS = 8
+_VECTORS = LANES
 # A function is dropped when less than this share of it is new, or when it rests on fewer points than this.
 _NEW_SHARE = 1e-4
 _FEWEST_POINTS = 0.5
@@ -46,8 +47,9 @@ _FEWEST_POINTS = 0.5
 
 @dataclass(frozen=True, kw_only=True)
 class SampleControls:
-    """The tables of the a and b, over √n, and each control as the indices of its factors, with its mean.
+    """The control variates of one problem.
 
+    ``table`` has the a and b over √n, and ``terms`` has each control as the indices of its factors, with its mean.
     The factors are the A, then the Q in the order of a lower triangle, then if ``cubic`` the R. ``deviations`` are
     those of the groups, unless all are 1.
     """
@@ -55,9 +57,8 @@ class SampleControls:
     deviations: Array | None
     lows: Array
     width: float
-    scalars: Array
-    vectors: Array
-    transverse: int
+    table: Array
+    counts: tuple[int, int]
     cubic: bool
     terms: Sequence[tuple[tuple[int, ...], float]]
 
@@ -66,15 +67,10 @@ class SampleControls:
         groups = groups_of(first, kinds)
         if self.deviations is not None:
             x = x * (1 / self.deviations).take(groups)[:, None]
-        sums, products, triples = table_sums(x, groups, self.lows, self.width, self.scalars, self.vectors, self.cubic)
-        rows, columns = np.tril_indices(products.shape[1])
-        factors = np.vstack([sums.T, products[:, rows, columns].T, triples.reshape(len(x), -1).T])
-        factors[sums.shape[1] :] /= max(self.transverse, 1)
-        return factors
+        return table_sums(x, groups, self.lows, self.width, self.table, self.counts, self.cubic)
 
     def rows(self, factors: Array) -> list[Array]:
         """The controls, each of mean zero."""
-        factors = np.ascontiguousarray(factors)
         return [math.prod((factors[i] for i in rest), start=factors[head]) - mean for (head, *rest), mean in self.terms]
 
 
@@ -97,10 +93,8 @@ def sample_controls(estimators: Sequence[Average], setting: Setting, n: int, deg
     fixed = [np.ones_like(t)] if setting.sampling == "mixed" else [np.ones_like(t), np.indices(t.shape)[0] % 2.0]
     scalars = _orthonormal(fixed, a, mass, n)
     vectors = _orthonormal([], b if setting.p > 1 else [], mass, n)[:_VECTORS]
-    padded = np.zeros((*t.shape, -(-len(scalars) // 4) * 4))
-    padded[..., : len(scalars)] = np.moveaxis(scalars, 0, -1)
     quadratic = {
-        padded.shape[-1] + index: (vectors[i] * vectors[j], float(i == j))
+        len(scalars) + index: (vectors[i] * vectors[j], float(i == j))
         for index, (i, j) in enumerate(zip(*np.tril_indices(len(vectors)), strict=True))
     }
     core = range(min(len(scalars), _SCALARS_IN_PRODUCTS))
@@ -121,15 +115,14 @@ def sample_controls(estimators: Sequence[Average], setting: Setting, n: int, deg
 
         terms += [((i, j, k), third(scalars[i], scalars[j] * scalars[k])) for i, j, k in triples]
         terms += [((i, k), third(scalars[i], bb)) for i in core for k, (bb, _) in quadratic.items()]
-        pairs = enumerate(product(vectors, repeat=2), padded.shape[-1] + len(quadratic))
+        pairs = enumerate(product(vectors, repeat=2), len(scalars) + len(quadratic))
         terms += [((index,), setting.p * third(f * g, vectors[0])) for index, (f, g) in pairs]
     return SampleControls(
         deviations=deviations if (deviations != 1).any() else None,
         lows=lows,
         width=width,
-        scalars=padded / math.sqrt(n),
-        vectors=np.ascontiguousarray(np.moveaxis(vectors, 0, -1)) / math.sqrt(n),
-        transverse=setting.p - 1,
+        table=tabulated(scalars / math.sqrt(n), vectors / math.sqrt(n)),
+        counts=(len(scalars), len(vectors)),
         cubic=cubic,
         terms=terms,
     )
@@ -138,7 +131,10 @@ def sample_controls(estimators: Sequence[Average], setting: Setting, n: int, deg
 def _functions(
     estimators: Sequence[Average], setting: Setting, n: int, share: float, t: Array, variances: Array, degree: int
 ) -> tuple[list[Array], list[Array]]:
-    """The a and the b: the terms of the estimating equations and of the formulas, and their derivatives in the rule."""
+    """Candidates for the functions a(t) and b(t) of the module's docstring, with a row for each group.
+
+    They are the terms of the estimating equations and of the formulas, and their derivatives in the rule.
+    """
     (seen, y), one = np.divmod(np.arange(len(t))[:, None], 2.0), np.ones_like(t)
     is_log_odds = not (setting.general or (setting.equations and setting.equations.loss))
     intercept, scale = (math.log(share / (1 - share)), setting.delta) if is_log_odds else score_limit(setting)

@@ -54,11 +54,19 @@ def drawing_cost(route: Route, n: int, p: int) -> float:
 
 
 def normal_sampler(
-    estimators: Sequence[Average], setting: Setting, n: int, *, route: Route, degree: int, spread: Spread | None = None
+    estimators: Sequence[Average],
+    setting: Setting,
+    n: int,
+    *,
+    route: Route,
+    degree: int,
+    spread: Spread | None = None,
+    compiled: bool = False,
 ) -> Sampler:
     """A sampler of the estimators, with polynomial controls of the given degree where the route has scalars.
 
-    A ``spread``, which belongs to one of them, adds a row named `SPREAD`.
+    A ``spread``, which belongs to one of them, adds a row named `SPREAD`. Whole data sets are drawn and fitted by
+    NumPy, or with ``compiled`` by loops that are several times quicker once Numba has been loaded.
     """
     estimators = distinct(estimators)
     names = tuple(estimator.name for estimator in estimators)
@@ -74,7 +82,11 @@ def normal_sampler(
         cost = drawing_cost(route, n, setting.p) * (1 + 0.6 * splits) + additional_cost(estimators)
         cost += resamples * NormalFitter.resample_cost(setting, n)
         cost += 5e-8 * sum(needs_rows(e) and not is_resampled(e) for e in estimators)
-        return RawData(estimators, setting, n, draw_plainly, _NUMBERS_AT_ONCE).sampler(cost)
+        if compiled:
+            from numeric.simulation.linear.sampler import compiled_data
+
+            return compiled_data(estimators, setting, n).sampler(cost)
+        return RawData(estimators, setting, n, draw_plainly, NormalFitter, _NUMBERS_AT_ONCE).sampler(cost)
     size = max(1, _NUMBERS_AT_ONCE // (n if route == "points" else 1))
     # The pilot has a fixed stream, so that the Gauss rules and the cost depend on the problem alone.
     pilot, _, _, _ = _rules(np.random.default_rng(0), min(size, 64), setting, n, route)

@@ -30,7 +30,10 @@ _DEGREE = 8
 
 @dataclass(frozen=True)
 class Spread:
-    """``weight`` times the estimator. With ``tested``, each class has that many new points per training point."""
+    """The variance, given the rule, of ``weight`` times the estimator.
+
+    With ``tested``, the average is over that many new points for each training point of a class.
+    """
 
     estimator: Average
     weight: float

@@ -16,7 +16,7 @@ from numeric.setting import Setting
 from numeric.simulation.additional import additional_cost, additional_means, additional_points
 from numeric.simulation.averages import ClassView, PointSet, Views, evaluate
 from numeric.simulation.blocks import distinct
-from numeric.simulation.compiled import standard_normals
+from numeric.simulation.normals import standard_normals
 from numeric.simulation.quadratic.inversion import ACCURACY
 from numeric.simulation.quadratic.laws import margin_law, of_training_point, true_rule
 from numeric.simulation.quadratic.statistics import (
@@ -120,7 +120,10 @@ def quadratic_sampler(
 
 
 def law_views(rules: Sequence[QuadraticRule], sources: Sequence[QuadraticRule], sizes: Array) -> Views:
-    """Each class's normal points, from its source and under its rules. They stand for points of every kind."""
+    """The margin under ``rules[k]`` of a normal point with class k's mean and covariance in ``sources[k]``.
+
+    That one law stands for new, training and left-out points alike.
+    """
 
     def view(own: int) -> ClassView:
         rule = rules[own]
@@ -134,7 +137,11 @@ def law_views(rules: Sequence[QuadraticRule], sources: Sequence[QuadraticRule], 
 
 @dataclass(frozen=True)
 class _Source:
-    """Replicates. A row of variables holds those of each fitted rule and, under mixed sampling, the standardised n1."""
+    """Draws replicates of the quadratic rule, in which a class needs at least ``least`` points.
+
+    A replicate's row u has the variables of ``statistics`` for each fitted rule and, under mixed sampling, the
+    standardised n1. ``taylor`` expands the estimators in u, for the controls.
+    """
 
     estimators: Sequence[Average]
     setting: Setting
@@ -176,7 +183,10 @@ class _Source:
         return np.column_stack([n1, n - n1])
 
     def smooth_part(self, u: Array, generator: np.random.Generator | None = None) -> Array:
-        """The estimators `by_law`. Without a generator, a training point is taken from its fitted normal law."""
+        """The values of the estimators in `by_law` at each row of u.
+
+        Without a generator, a training point is taken from its fitted normal law, so that they are smooth in u.
+        """
         setting, sizes = self.setting, self.sizes(u[:, -1])
         parts = u[:, : u.shape[1] - self.mixed].reshape(len(u), len(self.removed), 2, -1)
         rules = [rule_of(parts[:, k], sizes - removed, setting) for k, removed in enumerate(self.removed)]

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from numeric.arrays import Array
 from numeric.fitters.quadratic import QuadraticRule
 from numeric.setting import Setting
-from numeric.simulation.compiled import standard_normals
+from numeric.simulation.normals import standard_normals
 
 _STEP = 0.5
 
