@@ -64,7 +64,7 @@ def tabulated(
         _, first, places, counts = np.unique(keys, return_index=True, return_inverse=True, return_counts=True)
         is_dense = counts >= (fewest if width == _WIDTH else _FEWEST)
         dense, is_rough = np.flatnonzero(is_dense), np.zeros(len(counts), bool)
-        parts = []
+        parts: list[tuple[Any, Any]] = []
         for place, table in zip(dense, tiles(list(map(tuple, corners.T[first[dense]])), width), strict=True):
             if table is None:
                 is_rough[place] = True

@@ -40,8 +40,13 @@ def values(expressions: Sequence[sp.Expr], point: dict[sp.Symbol, sp.Rational], 
 
     NaN stands for a value that is not real and finite.
     """
-    outline = _outline(tuple(point), tuple(expression for expression in expressions if expression != 0))
-    at = tuple(point.values())
+    return list(_values(tuple(expressions), tuple(point), tuple(point.values()), digits))
+
+
+@functools.lru_cache(maxsize=64)
+def _values(expressions: tuple[sp.Expr, ...], arguments: _Symbols, at: tuple[Any, ...], digits: int) -> list[float]:
+    """They are kept, since a series is usually evaluated where its coefficients have just been."""
+    outline = _outline(arguments, tuple(expression for expression in expressions if expression != 0))
     found = _if_well_conditioned(outline, at, digits) if outline.integrals and outline.gap(at, digits) > 1e-6 else None
     results = iter(found or _settled(outline, at, digits + 4))
     return [float(next(results)) if expression != 0 else 0.0 for expression in expressions]

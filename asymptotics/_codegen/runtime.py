@@ -129,6 +129,8 @@ def summate(integrand: Any, inputs: Any, edges: Any, whole: bool, bounded: bool 
             for block in np.array_split(nodes, 1 + nodes.size // 2**16):
                 x = mode[part] + block
                 inside = np.clip(x, lower[part], upper[part])
+                if (x != inside).all():
+                    continue
                 values = integrand(inside, 0.0, *inputs[:, part])
                 mass = np.where(x == inside, np.exp(values[0]), 0.0)
                 sums[:, :, part] += tally(values, mass, (mass < 1e-100) & (np.abs(block) > 32), bounded)

@@ -133,7 +133,8 @@ class Notation:
         if not expression.is_Add and not expression.is_Mul:
             return self._labels.get(expression) or expression.xreplace(self._labels)
         # SymPy would take seconds to put thousands of steps in its order, which printing does not use.
-        kind, parts = type(expression), []
+        kind = type(expression)
+        parts: list[sp.Expr] = []
         for part in (x if x.is_Atom else self.labelled(x) for x in expression._args):
             parts += part._args if type(part) is kind else [part]
         return unsorted(kind, parts) if kind is sp.Add or len(set(map(id, parts))) == len(parts) else sp.Mul(*parts)

@@ -34,7 +34,7 @@ class _Printer(StrPrinter):
             return str(super()._print_Mul(expr))
         parts = sorted([*filter(None, powers), *(((x.class_key(),), f"({self._print(x)})") for x in sums)])
         above = [str(abs(c.p))] * (abs(c.p) != 1) + [written for _, written in parts]
-        return "-" * (c.p < 0) + "*".join(above) + f"/{c.q}" * (c.q != 1)
+        return ("-" if c.p < 0 else "") + "*".join(above) + (f"/{c.q}" if c.q != 1 else "")
 
     def _print_Abs(self, expr: sp.Expr) -> str:
         return f"abs({self._print(expr.args[0])})"

@@ -24,7 +24,7 @@ TARGETS = {
     "estimate small.csv --label y": 2.5,
     "rank --n 60 --p 4 --delta 1.7": 5,
     "derive posterior --model mixture --prior 0.35 --labelled 0.1 --n 900 --p 3 --delta 2.5": 6,
-    "exact posterior_corrected --n 20 --p 3 --delta 1.5 --sampling mixed --prior 0.3": 10,
+    "exact posterior_corrected --n 60 --p 3 --delta 1.5 --sampling mixed --prior 0.3": 10,
 }
 COMMANDS = [
     "--help",
