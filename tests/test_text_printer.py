@@ -5,7 +5,7 @@ import random
 import sympy as sp
 from sympy.printing.str import StrPrinter
 
-from asymptotics._expansion.notation import Label, ordered_terms
+from asymptotics._expansion.terms import Label, ordered_terms
 from asymptotics._expansion.text import text
 
 

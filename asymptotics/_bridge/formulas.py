@@ -29,7 +29,7 @@ _ARGUMENTS = (w, D, L, n1, n2, p)
 
 
 def _replaced(formula: sp.Expr, values: dict[sp.Expr, sp.Expr]) -> sp.Expr:
-    """``xreplace``, without the seconds that SymPy spends on trying to decide the clip of a long correction."""
+    """Do ``xreplace``, without the seconds that SymPy spends on trying to decide the clip of a long correction."""
     clips = {
         clip: clip.func(*(_replaced(side, values) for side in clip.args), evaluate=False)
         for clip in within([formula], sp.Min | sp.Max)
@@ -39,7 +39,7 @@ def _replaced(formula: sp.Expr, values: dict[sp.Expr, sp.Expr]) -> sp.Expr:
 
 
 def _precise(formula: sp.Expr) -> Callable[..., Any]:
-    """Compiled on first use."""
+    """Return the formula as a function of (w, D, L, n1, n2, p) in mpmath. It is compiled on first use."""
     places = [place for place, symbol in enumerate(_ARGUMENTS) if formula.has(symbol)]
     function = functools.cache(lambda: compiled.for_mpmath([_ARGUMENTS[place] for place in places], [formula]))
     return lambda *args: function()(*(args[place] for place in places))[0]
@@ -93,7 +93,7 @@ def _table(integrals: tuple[Named, ...]) -> Callable[[Any, Any], list[Any]]:
 
 
 def _fast(formula: sp.Expr, *, clipped: bool = False) -> Callable[..., Any]:
-    """Only the arguments that the formula has are passed on. Named integrals of D and L are interpolated."""
+    """Compile the formula to a function of (w, D, L, n1, n2, p) in doubles, with its integrals interpolated."""
     places = [place for place, symbol in enumerate(_ARGUMENTS) if formula.has(symbol)]
     costly = [c for c in calls([formula]) if isinstance(c.definition, Integral) and D in c.free_symbols <= {D, L}]
     stand_ins = {call: sp.Dummy() for call in costly}
@@ -117,7 +117,7 @@ def _fast(formula: sp.Expr, *, clipped: bool = False) -> Callable[..., Any]:
 
 
 def _by_fit(formula: sp.Expr, *, clipped: bool) -> Callable[..., Any]:
-    """A correction that is added to a function of w is computed once for each fit, and not for each point."""
+    """Compile as `_fast` does, but compute the terms without w once for each fit, and not for each point."""
     rest, averaged = formula.as_independent(w, as_Add=True)
     if averaged == 0 or not rest.has(D):
         return _fast(formula, clipped=clipped)

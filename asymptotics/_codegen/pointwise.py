@@ -36,7 +36,7 @@ _Symbols = tuple[sp.Symbol, ...]
 
 
 def values(expressions: Sequence[sp.Expr], point: dict[sp.Symbol, sp.Rational], digits: int = 11) -> list[float]:
-    """The expressions at a point, with the precision raised until cancellation leaves at least ``digits`` digits.
+    """Evaluate expressions at a point, raising the precision until cancellation leaves at least ``digits`` digits.
 
     NaN stands for a value that is not real and finite.
     """
@@ -156,7 +156,10 @@ def _in_stages(arguments: _Symbols, leaves: tuple[sp.Expr, ...]) -> tuple[Callab
 
 
 def _by_doubles(outline: _Outline, at: tuple[sp.Rational, ...]) -> tuple[list[Any], list[Any]]:
-    """Integrals in doubles and the algebra to 60 digits, and how far the integrals' errors move each result."""
+    """Evaluate with integrals in doubles and algebra to 60 digits.
+
+    Also return how far their errors move each result.
+    """
     integrate, finish = _in_stages(outline.arguments, outline.integrals)
     with np.errstate(all="ignore"):
         integrals = np.array(integrate(*map(np.float64, at))).reshape(2, -1).T.tolist()
@@ -172,7 +175,7 @@ def _by_doubles(outline: _Outline, at: tuple[sp.Rational, ...]) -> tuple[list[An
 
 
 def _if_well_conditioned(outline: _Outline, at: tuple[sp.Rational, ...], digits: int) -> list[Any] | None:
-    """Integrals in doubles and the algebra to 60 digits, if disturbing the integrals' last digits changes little.
+    """Return the values of `_by_doubles` if the integrals' errors leave enough digits, or None if nothing cheap does.
 
     If it changes more, but leaves some digits, that tells how many the integrals need, and one precise run is enough.
     """
@@ -227,7 +230,7 @@ def _refined(outline: _Outline, at: tuple[Any, ...], digits: int, gap: Any) -> l
 
 
 def _verdict(runs: list[tuple[int, Any]], digits: int, patience: int) -> Any:
-    """The value, or None while it is in doubt. It takes ``patience`` runs to call it zero."""
+    """Return the value on which the last runs agree, or None while it is in doubt. A zero takes ``patience`` runs."""
     (_, before), (_, last) = runs[-2:]
     if mp.isnan(last) or (last and abs(last - before) <= abs(last) * mp.mpf(10) ** -digits):
         return last

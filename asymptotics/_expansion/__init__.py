@@ -7,7 +7,7 @@
   ``truncation`` estimates the error of stopping, and ``reach`` the error that a kink nearby may add.
 - Printing. ``printed`` turns a series into a ``sheet``. ``notation`` names its integrals and abbreviations,
   ``class_sizes`` can rewrite it in n1 and n2, and ``shown`` arranges each formula, with ``signs`` and ``decimals``.
-  ``text`` and ``latex`` then set the sheet. LaTeX also needs ``lettering`` for names, ``typeset`` for titles
-  and ``breaking`` for long lines.
+  ``text`` and ``latex`` then set the sheet, with each sum in the order of ``terms``. LaTeX also needs ``lettering`` for
+  names, ``typeset`` for titles and ``breaking`` for long lines.
 - Code. ``emit`` writes a formula as a source file, and ``matrix_code`` does so for a matrix formula.
 """

@@ -15,7 +15,7 @@ from asymptotics._algebra.field import Field, Ratio
 from asymptotics._algebra.named import Integral, Named, calls, unlabelled
 from asymptotics._algebra.symbols import n, n1, n2
 from asymptotics._algebra.tidy import tidy
-from asymptotics._expansion.notation import length
+from asymptotics._expansion.terms import length
 from numeric.errors import UnsupportedError
 
 SIZES = (n1, n2, n)

@@ -17,7 +17,7 @@ from mpmath.libmp import prec_to_dps
 
 from asymptotics._algebra.named import Integral, Named, abbreviation, unsorted, unsorted_product, within
 from asymptotics._codegen import compiled, pointwise
-from asymptotics._expansion.notation import Figure, length, ordered_terms
+from asymptotics._expansion.terms import Figure, length, ordered_terms
 from numeric.errors import ConvergenceError
 from numeric.precision import mp
 

@@ -15,8 +15,9 @@ from asymptotics._algebra.special import Phi, besseli, dzeta, latex_call, phi, q
 from asymptotics._algebra.vocabulary import NAMES
 from asymptotics._expansion.breaking import broken, width
 from asymptotics._expansion.lettering import ERROR_RATE_LETTERS, lettering, words
-from asymptotics._expansion.notation import Entry, Figure, Label, Notation, ordered_terms
+from asymptotics._expansion.notation import Entry, Notation
 from asymptotics._expansion.sheet import Sheet, Term
+from asymptotics._expansion.terms import Figure, Label, ordered_terms
 from asymptotics._expansion.typeset import Sentence
 
 _PAGE = 34.5

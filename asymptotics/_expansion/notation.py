@@ -20,28 +20,10 @@ from asymptotics._algebra.named import Definition, Integral, Measure, Named, cal
 from asymptotics._algebra.root import Root
 from asymptotics._algebra.special import logit
 from asymptotics._algebra.symbols import n
+from asymptotics._expansion.terms import Label
 
 _IN_FULL = {"E": "Expectation", "N": "Normal", "O": "Order"}
 _MOST_READ = 300
-
-
-class Label(sp.Symbol):
-    """The printed name of a defined quantity. It goes last in a product, where a function would."""
-
-    @classmethod
-    def class_key(cls) -> tuple[int, int, str]:
-        return 4, 0, "Label"
-
-    def sort_key(self, order: Any = None) -> Any:
-        return self.class_key(), (1, (_in_order(self.name),)), sp.S.One.sort_key(), sp.S.One
-
-
-class Figure(sp.Symbol):
-    """A rounded number, whose name is its digits. It goes first in a product, and SymPy does no arithmetic with it."""
-
-    @classmethod
-    def class_key(cls) -> tuple[int, int, str]:
-        return 1, 1, "Figure"
 
 
 @dataclass(frozen=True)
@@ -74,7 +56,9 @@ class Entry:
 
 
 class Notation:
-    """``expressions`` with labels for named quantities and log-odds. ``meanings`` leads from labels back.
+    """The printed form of some expressions, with a label for each named quantity and each log-odds.
+
+    ``expressions`` has them with their labels, ``entries`` the definitions, and ``meanings`` what each label names.
 
     ``symbols`` are the user's: those of the expressions, and ``others`` that are printed near them.
 
@@ -110,12 +94,12 @@ class Notation:
 
     @functools.cached_property
     def expressions(self) -> list[sp.Expr]:
-        """Labels go into a formula only once it is to be printed, since SymPy then builds it anew."""
+        """The expressions with their labels. This is put off until printing, since SymPy must build each one anew."""
         return list(map(self.labelled, self.given))
 
     @functools.cached_property
     def entries(self) -> list[Entry]:
-        """The definitions, with labels likewise."""
+        """The definitions, with labels in their values."""
         return [
             replace(entry, value=self.labelled(entry.value)) if isinstance(entry.label, Label) else entry
             for entry in self._entries
@@ -140,7 +124,7 @@ class Notation:
         return unsorted(kind, parts) if kind is sp.Add or len(set(map(id, parts))) == len(parts) else sp.Mul(*parts)
 
     def needed(self, expressions: Iterable[sp.Expr], change: Callable[[Entry], Entry] = lambda x: x) -> list[Entry]:
-        """The definitions that expressions rest on, with or without labels. Each is read as ``change`` leaves it."""
+        """List the definitions that the expressions depend on. ``change`` is applied to each before it is searched."""
         entries, found, pending = {entry.label: entry for entry in self._entries}, {}, [list(expressions)]
         for group in pending:
             for x in within(group, sp.Symbol | sp.Function):
@@ -151,7 +135,7 @@ class Notation:
         return [found[label] for label in entries if label in found]
 
     def constant_integrals(self, expressions: Iterable[sp.Expr]) -> dict[Label, sp.Expr]:
-        """The labels in expressions of integrals without parameters, each with the label of its definition."""
+        """Map each label of an integral without parameters in the expressions to the label of its definition."""
         used = within(expressions, Label)
         return {
             label: self._homes.get(label, label)
@@ -235,7 +219,10 @@ class Notation:
         self._homes[member] = Label(f"{self._stems[family]}_{self._index}")
 
     def _define_row_mean(self, mean: RowMean, call: Named, values: dict[sp.Expr, sp.Expr]) -> None:
-        """A family has one index for each of its factors. A column keeps its name unless a parameter has taken that."""
+        """Define a mean over rows, with one index for each factor.
+
+        A column keeps its name unless a parameter has it.
+        """
         values |= {z: self._variable(z) for z in mean.law.columns if z.name not in self._columns}
         self._define_all([body := mean.body.xreplace(values)])
         body, law = body.xreplace(self._labels), mean.law.at({z: values.get(z, z) for z in mean.law.columns})
@@ -269,7 +256,7 @@ class Notation:
         return sp.Symbol(self._variables[own.name], **own.assumptions0)
 
     def _family(self, stem: str) -> str:
-        """A stem that is free with every subscript."""
+        """Choose a stem for a family of integrals, such that no name with that stem and a subscript is taken."""
 
         def is_free(name: str) -> bool:
             subscripts = (taken[len(name) :] for taken in self._taken if taken.startswith(name))
@@ -295,7 +282,7 @@ def _kept(expressions: tuple[sp.Expr, ...], others: frozenset[sp.Symbol]) -> Not
 
 
 def notation_of(expressions: Iterable[sp.Expr], others: Iterable[sp.Symbol]) -> Notation:
-    """The `Notation`, kept for a while, since that of a long expansion is slow to make and needed at every step."""
+    """Return the `Notation` from a small cache. That of a long expansion is slow to make, and is needed often."""
     return _kept(tuple(map(unlabelled, expressions)), frozenset(others))
 
 
@@ -304,61 +291,11 @@ def _candidates(stem: str, spare: str = "") -> Iterator[str]:
 
 
 def _look(name: str) -> str:
-    """What J1 and J_1 have in common, since they are typeset alike."""
+    """Drop a name's underscores, since J1 and J_1 are typeset alike."""
     return name.replace("_", "")
-
-
-@functools.lru_cache(maxsize=2**14)
-def _in_order(name: str) -> str:
-    """What sorts I_2 before I_10."""
-    return re.sub(r"(?<=_)\d+$", lambda number: number[0].zfill(6), name)
 
 
 def _order(term: sp.Expr) -> int:
     """The power of 1/n that multiplies a term."""
     powers = (factor.as_base_exp() for factor in sp.Mul.make_args(term))
     return sum(-int(k) for base, k in powers if base == n and k.is_Integer)
-
-
-def length(x: sp.Expr) -> int:
-    """About how many characters it takes as text, with a label for each named quantity. This is far quicker to find."""
-    if isinstance(x, Named):
-        return 4
-    if not x._args:
-        return len(x.name) if x.is_Symbol else len(str(x.p)) + len(str(x.q)) * (x.q > 1) if x.is_Rational else 3
-    around = 3 * len(x.args) - 1 if x.is_Add else len(x.args) - 1 + (len(type(x).__name__) + 2) * bool(x.is_Function)
-    return around + sum(map(length, x.args))
-
-
-@functools.lru_cache(maxsize=2**14)
-def _marks(factor: sp.Expr) -> tuple[Any, ...]:
-    """What one factor adds to each part of `_place`. It is kept, as the terms of a long formula share their factors."""
-    base, k = factor.as_base_exp()
-    degree = 0 if not k.is_Number or type(base) is Figure else -(k.p if k.is_Integer else k)
-    return (
-        type(base) is Figure or bool(base.is_Rational and k.is_Integer),
-        (isinstance(base, Label), _in_order(str(base))) if base.is_Function or type(base) is Label else None,
-        *(degree if base.is_Symbol and base.name == name else 0 for name in ("n", "p", "delta")),
-        degree if base.is_Symbol else 0,
-        factor.is_number,
-        degree if base is sp.pi else 0,
-    )
-
-
-def _place(term: sp.Expr) -> tuple[Any, ...]:
-    """The key by which the terms of a sum are sorted."""
-    factors = [x for x in sp.Mul.make_args(term) if not x.is_Rational] or [sp.S.One]
-    rational, special, *degrees, number, of_pi = zip(*map(_marks, factors), strict=True)
-    return all(rational), sorted(filter(None, special)), *map(sum, degrees), all(number), sum(of_pi)
-
-
-def ordered_terms(total: sp.Expr, *, inner: bool = False) -> list[sp.Expr]:
-    """The terms of a sum as they are printed: by special function, then by falling powers of p and of delta.
-
-    A number goes last. A sum of two terms, or an ``inner`` one, opens with a minus sign only if it must.
-    """
-    terms = sorted(sp.Add.make_args(total), key=_place)
-    if inner or len(terms) == 2:
-        first = next((place for place, term in enumerate(terms) if not term.could_extract_minus_sign()), 0)
-        terms.insert(0, terms.pop(first))
-    return terms

@@ -9,8 +9,9 @@ from dataclasses import replace
 import sympy as sp
 
 from asymptotics._expansion.decimals import Decimals, figures, quick_figures
-from asymptotics._expansion.notation import Entry, Label, Notation, length
+from asymptotics._expansion.notation import Entry, Notation
 from asymptotics._expansion.signs import Signs, arranged
+from asymptotics._expansion.terms import Label, length
 from numeric.errors import AsymptoticsError
 
 _SCREEN_LINES, _SCREEN_COLUMNS = 40, 100

@@ -18,7 +18,7 @@ import sympy as sp
 from asymptotics._algebra.named import unsorted, within
 from asymptotics._algebra.tagged import Constant
 from asymptotics._codegen import compiled, guarded
-from asymptotics._expansion.notation import Label, length, ordered_terms
+from asymptotics._expansion.terms import Label, length, ordered_terms
 from asymptotics._expansion.text import text
 from numeric.errors import AsymptoticsError
 

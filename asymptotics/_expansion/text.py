@@ -8,8 +8,9 @@ import sympy as sp
 from sympy.printing.str import StrPrinter
 
 from asymptotics._algebra.design import Design
-from asymptotics._expansion.notation import Entry, Notation, ordered_terms
+from asymptotics._expansion.notation import Entry, Notation
 from asymptotics._expansion.sheet import Sheet, Term
+from asymptotics._expansion.terms import ordered_terms
 
 
 @functools.lru_cache(maxsize=2**14)

@@ -21,8 +21,8 @@ from asymptotics._algebra.graph import Graph, Value
 from asymptotics._algebra.named import Integral, Named, abbreviation, definitions
 from asymptotics._algebra.shortest import shortest
 from asymptotics._engines.smooth import smooth_cumulant
-from asymptotics._expansion.notation import length
 from asymptotics._expansion.subject import Point, Subject, numbers
+from asymptotics._expansion.terms import length
 from asymptotics._expansion.truncation import OfNoUse
 from asymptotics._problem.problem import Functions
 from asymptotics._problem.quantity import Quantity

@@ -78,6 +78,11 @@ def rank(estimators: Any = None, *, n: int, replicates: int | None = None, **key
 
     The default is every named error-rate estimator that the model supports, but for the bootstraps, which are slow.
     The keywords are those of `simulate`.
+
+    Examples
+    --------
+    >>> [row.name for row in rank(["apparent", "plugin"], n=40, p=2, delta=2, replicates=2000, rng=0)]
+    ['plugin', 'apparent']
     """
     given = estimators or usual(n, keywords)
     asked = request(given, {key: value for key, value in keywords.items() if key not in _HOW}, with_point=True)
