@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
+from sklearn.dummy import DummyClassifier
 from sklearn.neighbors import KNeighborsClassifier
 
 import asymptotics as asy
@@ -177,3 +178,53 @@ def test_the_table_is_brief_and_its_frame_is_whole():
 def test_the_command_shows_all_rows_on_request(capsys):
     assert main(["estimate", str(IRIS), "--label", "species", "--classes", "setosa,virginica", "--all"]) == 0
     assert "okamoto_ds" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(("keywords", "actual"), [({}, 0.5), ({"prior": 0.2}, 0.8), ({"population": 1}, 0.0)])
+def test_a_cross_validation_that_is_worse_than_a_guess_still_covers(keywords, actual):
+    """The rule picks the larger class, or class 1 on a tie. So it misclassifies every row that is left out."""
+    x, y = sample_of_noise(40)
+    table = asy.estimate(x, y, model=DummyClassifier(), estimators=["leave_one_out", "apparent"], **keywords)
+    assert (table.lead.value, table["apparent"].value) == pytest.approx((1, actual))
+    assert table.interval[0] <= actual <= table.interval[1]
+    assert all(abs(row.value - actual) <= 1.96 * row.error for row in table.values())
+    assert "worse than a guess" in repr(table)
+
+
+def sample_of_noise(n):
+    return np.random.default_rng(0).standard_normal((n, 2)), np.arange(n) % 2
+
+
+def test_classes_with_one_mean_have_a_half_in_their_interval():
+    table = asy.estimate(np.tile([0.0, 1, 2, 3, 4], 20), np.arange(100) // 50, estimators=NAMES[:2])
+    assert table["leave_one_out"].value == 1
+    assert table.interval[0] < 0.5 < table.interval[1]
+
+
+def test_a_model_that_the_count_refutes_gives_no_errors():
+    """One row in 20 lies among the other class, so the actual error is 0.05, of which the model sees little."""
+    x, y = sample_of_noise(1000)
+    x[:, 0] += 30 * np.where(np.arange(1000) < 50, 1 - y, y)
+    table = asy.estimate(x, y, estimators=["leave_one_out", "posterior", "plugin"])
+    assert table["posterior"].value < 0.01
+    assert all(abs(row.value - 0.05) <= 1.96 * row.error for row in table.values())
+    assert "contradicts" in repr(table)
+    assert "contradicts" not in repr(asy.estimate(X, Y, estimators=["leave_one_out", "posterior"]))
+
+
+@pytest.mark.parametrize("delta", [31, 100])
+def test_a_mixture_of_far_components_has_their_distance(delta):
+    x, y = sample_of_noise(200)
+    x[:, 0] += delta * y
+    table = asy.estimate(x, estimators="posterior")
+    # With classes so plain, the labels would add nothing.
+    expected = asy.estimate(x, y, estimators="plugin").distance_interval
+    assert table.distance_interval == pytest.approx(expected, rel=0.02)
+    assert table.corrected_distance == pytest.approx(np.mean(expected), rel=0.02)
+
+
+@pytest.mark.parametrize("formula", ["sqrt(apparent - 1/100)", "apparent/leave_one_out", "log(apparent)"])
+def test_a_combination_without_a_real_value_says_so(formula):
+    x, y = sample_of_noise(20)
+    (row,) = asy.estimate(x + 20 * y[:, None], y, estimators=asy.combine(formula)).values()
+    assert (row.value, row.reason) == (None, "the formula has no finite real value on these data")

@@ -153,6 +153,11 @@ def _notes(found: Assessment, rows: Mapping[str, Estimated]) -> Iterator[str]:
         yield f"Separable or singular refits take the limit of a vanishing ridge penalty: {counts}."
     if counted := [name for name, row in rows.items() if name in found.on_labelled and row.value is not None]:
         yield f"Taken over the labelled rows, with any unlabelled ones in every fit: {', '.join(counted)}."
+    if found.validation and found.validation.excess:
+        yield (
+            "The cross-validation is worse than a guess, as happens when holding rows out tips a rule that has learnt "
+            "nothing towards the other class. The errors and the interval allow for that."
+        )
     if found.slow:
         yield f"left out as slow at this size: {', '.join(found.slow)}; name them in estimators to have them"
 
@@ -250,7 +255,9 @@ def _row(
     outcomes: dict[sp.Expr, Any] = {average.symbol: found.values[average.name] for average in averages}
     if reasons := [outcome for outcome in outcomes.values() if isinstance(outcome, str)]:
         return row(reason=reasons[0])
-    value = outcomes[function] if function in outcomes else complex(function.xreplace(outcomes | {n: size})).real
+    value = outcomes[function] if function in outcomes else _real(function.xreplace(outcomes | {n: size}))
+    if not math.isfinite(value):
+        return row(reason="the formula has no finite real value on these data")
     # A corrected estimator is judged by the series of the one that it was made from, if there is one.
     plain = {a.symbol: a.plain.symbol for a in averages if a.plain and a.plain.formula != 0}
     judged = function.xreplace(plain)
@@ -265,3 +272,9 @@ def _row(
     has_bias = not (entry.is_corrected or any(a.name in found.on_labelled or a.is_resampled for a in averages))
     limits = found.at_limit.get(entry.name, (0, 0))[0]
     return row(value=value, refits_at_limit=limits, _function=judged if has_bias else None)
+
+
+def _real(number: Any) -> float:
+    """NaN for a number that is not real."""
+    value = complex(number)
+    return math.nan if value.imag else value.real

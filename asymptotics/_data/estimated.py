@@ -19,11 +19,18 @@ class Evidence:
     theory: Theory | None
 
     def actual(self, *, by_model: bool) -> Actual | str:
-        """A count needs no model, so it also serves the rows of a model that says nothing."""
+        """A count needs no model, so it also serves the rows of a model that says nothing, or that it refutes."""
         modelled = self.theory.modelled if by_model and self.theory else None
         if modelled is None or isinstance(modelled, str):
             return modelled if modelled and isinstance(self.counted, str) else self.counted
-        return modelled.actual
+        return self.counted if self.refutes_model else modelled.actual
+
+    @property
+    def refutes_model(self) -> bool:
+        """Whether the count puts the actual error far from where the model does."""
+        if not self.theory or isinstance(self.counted, str) or isinstance(modelled := self.theory.modelled, str):
+            return False
+        return self.counted.contradicts(modelled.actual)
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)

@@ -186,9 +186,10 @@ class Estimates(Tabular, Mapping[str, Estimated]):
     def _legend(self, shown: Sequence[Estimated]) -> Iterator[str]:
         if any(row.error is not None for row in shown):
             yield readable.ERROR
-        if any(row.rests_on_model for row in shown):
+        if starred := [row for row in shown if row.rests_on_model]:
             model = "the classes being normal, with one covariance" if self._theory else "the model being true"
-            yield f"* rests on {model}"
+            is_refuted = any(row._evidence and row._evidence.refutes_model for row in starred)
+            yield f"* rests on {model}" + readable.REFUTED * is_refuted
         if not self._is_brief and any(row.bias is not None for row in shown):
             yield (
                 f"bias is that under the model at a distance of {self.corrected_distance:.4f}, "

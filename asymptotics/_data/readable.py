@@ -7,6 +7,7 @@ from asymptotics._data.estimated import Estimated
 from numeric.observed.actual import Validation
 
 ERROR = "error is an estimate's typical distance from this rule's error rate on new data, bias included"
+REFUTED = "; the cross-validation contradicts that, and so gives these rows their errors too"
 MORE = "For every estimator, its bias and the conventions, use --all, or .all_rows() in Python."
 _FEATURES_SHOWN = 20
 _WORDS = {

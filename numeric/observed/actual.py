@@ -14,6 +14,7 @@ Z = 1.959963984540054
 """The normal quantile of a 95% interval."""
 # The largest p/n that counts. A library's classifier is usually penalised, and so gets no wilder as p passes n.
 _MOST_CROWDED, _PENALISED = 0.8, 0.3
+_APART = 3.0
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,10 @@ class Actual:
         0.05
         """
         return math.hypot(estimate - self.centre, self.spread)
+
+    def contradicts(self, other: "Actual") -> bool:
+        """Whether the two are too far apart for both to be right."""
+        return abs(self.centre - other.centre) > _APART * math.hypot(self.spread, other.spread)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -92,13 +97,24 @@ class Validation:
         to_first = self.prior * (1 - self.apparent[0]) + (1 - self.prior) * self.apparent[1]
         return self._weighted(1 - to_first, to_first)
 
+    @property
+    def excess(self) -> float:
+        """By how much the errors of the two classes add up to more than 1, if that is beyond their noise, or else 0.
+
+        Any guess has a sum of 1. A higher one is the doing of the scheme: holding a row out tips a rule that has
+        learnt nothing towards the other class. So the count may be 100% where the actual error is 50%.
+        """
+        excess, variance = sum(self.errors) - 1, sum(0.25 / max(size, 1) for size in self.sizes)
+        return excess if excess > Z * math.sqrt(self._inflation * variance) else 0.0
+
     @cached_property
     def interval(self) -> tuple[float, float]:
         """Wilson's score interval, for as many independent points as the count is worth."""
         m, rate = self._points / self._inflation, self.value
         middle = (m * rate + Z * Z / 2) / (m + Z * Z)
         half = Z * math.sqrt(m * rate * (1 - rate) + Z * Z / 4) / (m + Z * Z)
-        return max(middle - half - self._pessimism, 0.0), min(middle + half, 1.0)
+        too_high = self._pessimism + self.excess * max(self.weight, 1 - self.weight)
+        return max(middle - half - too_high, 0.0), min(middle + half, 1.0)
 
     def agrees_with(self, estimate: float) -> bool:
         """Whether the count allows an estimate. One that is worse than chance is noise, and allows any lower one."""
@@ -107,12 +123,14 @@ class Validation:
     def actual(self, steadier: float | None = None) -> Actual:
         """A ``steadier`` estimate, b632plus, is averaged with the count. That takes out about half of the excess noise.
 
-        The variance is binomial at Agresti and Coull's rate, so a count of zero has one too.
+        The variance is binomial at Agresti and Coull's rate, so a count of zero has one too. Half of an `excess` is
+        taken from each class, though it may all belong to one.
         """
-        centre = self.value if steadier is None else (self.value + steadier) / 2
+        count, unplaced = self.value - self.excess / 2, self.excess * (self.weight - 0.5)
+        centre = count if steadier is None else (count + steadier) / 2
         m = self._points / self._inflation ** (1 if steadier is None else 0.5)
         rate = (m * centre + 2) / (m + 4)
-        return Actual(centre, math.hypot(math.sqrt(rate * (1 - rate) / m), self._pessimism), self.interval)
+        return Actual(centre, math.hypot(math.sqrt(rate * (1 - rate) / m), self._pessimism, unplaced), self.interval)
 
     def _weighted(self, one: float, two: float) -> float:
         return self.weight * one + (1 - self.weight) * two

@@ -74,8 +74,7 @@ def given_distance(setting: Setting, n: int, distance: float, posterior: float) 
     slope = np.linalg.lstsq((leads - leads.mean())[:, None], misses)[0].item()
     rest = misses - slope * leads
     errors = expected + slope * (posterior - own) + rest.mean() * shrink + (rest - rest.mean()) * math.sqrt(shrink)
-    beyond = np.maximum.accumulate([_beyond(near, size, delta, distance) for delta in deltas])
-    low, middle, high = np.interp([0.025, 0.5, 0.975], beyond, deltas)
+    low, middle, high = _inverted(near, size, deltas, distance)
     ends = np.array([low - middle, 0, high - middle]) * math.sqrt(shrink) + distance + (middle - distance) * shrink
     low, middle, high = np.maximum(ends, 0).tolist()
     return Modelled(_summary(np.clip(errors, 0, 1)), Distance(middle, (low, high)))
@@ -130,6 +129,17 @@ def _samples(setting: Setting, n: int, delta: float) -> Array:
 def _beyond(setting: Setting, n: int, delta: float, distance: float) -> float:
     """The chance of a D above the observed one. It rises with Δ."""
     return float(np.mean(_samples(setting, n, delta)[0] > distance))
+
+
+def _inverted(setting: Setting, n: int, deltas: list[float], distance: float) -> Array:
+    """The values of Δ at which a D above the observed one has the chances 2.5%, 50% and 97.5%.
+
+    Past the largest Δ that is simulated, the law of D/Δ no longer changes.
+    """
+    chances = np.array([0.025, 0.5, 0.975])
+    beyond = np.maximum.accumulate([_beyond(setting, n, delta, distance) for delta in deltas])
+    ratios = np.quantile(_samples(setting, n, deltas[-1])[0], 1 - chances, method="lower") / deltas[-1]
+    return np.where(chances > beyond[-1], distance / ratios, np.interp(chances, beyond, deltas))
 
 
 def _plausible(setting: Setting, n: int, distance: float) -> list[float]:
