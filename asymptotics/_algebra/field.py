@@ -247,7 +247,7 @@ def _cancelled(a: Polynomial, b: Polynomial) -> tuple[Polynomial, Polynomial]:
 class Ratio:
     """An element of a `Field`: two coprime polynomials, the denominator monic."""
 
-    __slots__ = ("_atoms", "_denominator", "_numerator", "_text", "field")
+    __slots__ = ("_atoms", "_denominator", "_expr", "_numerator", "_text", "field")
 
     def __init__(self, field: Field, numerator: Polynomial, denominator: Polynomial | None = None) -> None:
         if denominator is None:
@@ -261,10 +261,12 @@ class Ratio:
         self.field, self._numerator, self._denominator = field, numerator, denominator
         self._atoms: tuple[sp.Expr, ...] | None = None
         self._text: tuple[str, str] | None = None
+        self._expr: sp.Expr | None = None
 
     def _of_coprime(self, numerator: Polynomial, monic: Polynomial) -> Ratio:
-        ratio = Ratio(self.field, numerator)
-        ratio._denominator = monic
+        ratio = object.__new__(Ratio)
+        ratio.field, ratio._numerator, ratio._denominator = self.field, numerator, monic
+        ratio._atoms = ratio._text = ratio._expr = None
         return ratio
 
     @property
@@ -301,11 +303,13 @@ class Ratio:
         return self.parts == other.parts
 
     def __neg__(self) -> Ratio:
-        return self * -1
+        return self._of_coprime(-self._numerator, self._denominator)
 
     def __add__(self, other: Any) -> Ratio:
         other = self.field(other)
         (a, b), (c, d) = self.parts, other.parts
+        if a.is_zero() or c.is_zero():
+            return other if a.is_zero() else self
         if b == d:
             return Ratio(self.field, a + c, b)
         common = b.gcd(d)
@@ -322,6 +326,10 @@ class Ratio:
     def __mul__(self, other: Any) -> Ratio:
         other = self.field(other)
         (a, b), (c, d) = self.parts, other.parts
+        if d.is_one() and is_constant(c):  # Many factors are numbers, with which nothing can cancel.
+            return other if c.is_zero() else self if c.is_one() else self._of_coprime(a * c, b)
+        if b.is_one() and is_constant(a):
+            return other * self
         self.field.afford(a, c)
         self.field.afford(b, d)
         (a, d), (c, b) = _cancelled(a, d), _cancelled(c, b)  # That is far quicker before multiplying than after.
@@ -329,8 +337,11 @@ class Ratio:
 
     def __truediv__(self, other: Any) -> Ratio:
         other = self.field(other)
-        (a, b), (c, d) = self.parts, other.parts
-        return Ratio(self.field, self.field.times(a, d), self.field.times(b, c))
+        c, d = other.parts
+        if c.is_zero():
+            raise ZeroDivisionError
+        scale = c.leading_coefficient()
+        return self * other._of_coprime(d / scale, c / scale)
 
     def __rtruediv__(self, other: Any) -> Ratio:
         return self.field(other) / self
@@ -376,8 +387,10 @@ class Ratio:
         """A plain SymPy form: a sum of terms where the denominator is a monomial, a product of factors otherwise."""
         a, b = self.parts
         if len(b) == 1:
-            below = self._sum(b)
-            return sp.Add(*(term / below for term in sp.Add.make_args(self._sum(a))))
+            if self._expr is None:
+                below = self._sum(b)
+                self._expr = sp.Add(*(term / below for term in sp.Add.make_args(self._sum(a))))
+            return self._expr
         constant, factors = self.factors()
         return sp.Mul(constant, *(base.expr**power for base, power in factors))
 
@@ -425,6 +438,8 @@ class Ratio:
         def of(polynomial: Ratio) -> Ratio:
             return field.sum(Ratio(field, polynomial.parts[0].derivative(index)) * slope for index, slope in slopes)
 
+        if self._denominator.is_one():
+            return of(self)
         below = self.denominator
         return (of(self.numerator) - self * of(below)) / below
 
