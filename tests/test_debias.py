@@ -19,7 +19,7 @@ from numeric.tabulated import tabulated
     ("estimator", "rate", "sizes", "keywords"),
     [
         ("mclachlan", 3, (200, 400), {}),
-        ("mclachlan", 3, (200, 400), {"prior": 0.3, "sampling": "mixed"}),
+        ("mclachlan", 3, (200, 400), {"prior": 0.3, "sampling": "mixed", "population": 1}),
         (asy.debias("plugin", order=4), 5, (150, 300), {}),
         (asy.debias("posterior", order=2), 3, (200, 400), {}),
         (asy.debias("apparent"), 2, (200, 400), {"prior": 0.3, "fraction": 0.5, "population": 2}),
@@ -62,7 +62,7 @@ def test_simulation_agrees_with_quadrature_where_the_clip_matters():
 
 def test_exact_refuses_a_clip_on_points_that_it_cannot_neglect():
     with pytest.raises(asy.UnsupportedError, match="use simulate"):
-        asy.exact(asy.debias("posterior"), n=14, p=5, delta=0.7)
+        asy.exact(asy.debias("apparent"), n=14, p=5, delta=0.7)
 
 
 def test_debiasing_helps_under_the_logistic_model():

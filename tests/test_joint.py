@@ -75,7 +75,7 @@ def test_the_mean_of_a_product_is_the_covariance_plus_the_product_of_the_means()
 @pytest.mark.parametrize(
     ("first", "second", "settings"),
     [
-        ("posterior", "plugin", {"prior": 0.3}),
+        ("posterior", "plugin", {"prior": 0.3, "fraction": 0.4}),
         ("holdout", "actual", {}),
         ("posterior_additional", "apparent", {"additional": 5}),
         ("apparent", "leave_one_out", {"model": "quadratic"}),

@@ -58,7 +58,7 @@ def test_both_engines_agree_on_the_normal_model(estimator, keywords):
     [
         ("posterior", {"sampling": "mixed", "prior": 0.3}),
         ("apparent", {"sampling": "mixed", "prior": 0.3, "population": 2}),
-        ("Phi(-w/D) + L*Heaviside(1 - w)", {"sampling": "separate", "prior": 0.3, "fraction": 0.6}),
+        ("w/D + L*Heaviside(1 - w)", {"sampling": "separate", "prior": 0.3, "fraction": 0.6}),
         ("plugin", {"sampling": "mixed", "prior": 0.4}),
         ("holdout", {"sampling": "separate", "prior": 0.4}),
     ],

@@ -91,7 +91,7 @@ def test_fukunaga_table_5_7(k, printed):
         ("exp(-w^2) + 2^(-w)", {}),
         ("tanh(w)", {}),
         ("1/(1 + w^2)", {}),
-        ("log(D)*L", {"prior": 0.2, "sampling": "mixed", "on": "left_out"}),
+        ("log(D)*L", {"prior": 0.2, "sampling": "mixed", "on": "left_out", "population": 1}),
         ("Phi(-D*sqrt(n - p - 3)/sqrt(n - 2)/2) + n1/n^2", {"sampling": "mixed", "population": 2, "prior": 0.3}),
     ],
 )

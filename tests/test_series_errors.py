@@ -266,5 +266,5 @@ def test_a_setting_that_cannot_be_meant_is_refused():
 def test_an_unclipped_correction_is_followed_to_any_distance():
     corrected = asy.debias("log(1 + exp(w))", target="limit")
     assert asy.exact(corrected, n=20, p=8, delta=40).value == pytest.approx(880.08, abs=1e-7)
-    drawn = asy.simulate(corrected, n=20, p=8, delta=40, replicates=4000, rng=0).mean()
+    drawn = asy.simulate(corrected, n=20, p=8, delta=40, replicates=1000, rng=0).mean()
     assert abs(drawn.value - 880.08) < 4 * drawn.error

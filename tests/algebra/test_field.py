@@ -2,11 +2,11 @@
 
 import pytest
 import sympy as sp
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from asymptotics import Phi, delta, logit, p, phi, w
-from asymptotics._algebra.field import Field
+from asymptotics._algebra.field import Field, Ratio, product
 from asymptotics._algebra.polynomials import context, factor
 from asymptotics._algebra.tidy import tidied, tidy
 from asymptotics._codegen import compiled, pointwise
@@ -59,3 +59,18 @@ def test_factors_are_flints_even_where_it_is_not_asked(first, second, divisor):
         (constant, found), (expected, factors) = factor(polynomial), polynomial.factor()
         assert constant == expected
         assert sorted((str(f), int(k)) for f, k in found) == sorted((str(f), int(k)) for f, k in factors)
+
+
+@given(st.lists(_TERMS, min_size=4, max_size=4), st.sampled_from([0, 1, -3]))
+def test_arithmetic_leaves_ratios_in_lowest_terms(terms, number):
+    field = Field()
+    variables = [field(x) for x in (p, delta, w)]
+    a, b, c, d = (field.sum(product(field, [k, *map(pow, variables, at)]) for at, k in t.items()) for t in terms)
+    assume(b and c and d)
+    for x, y in [(a / b, c / d), (field(number), c / d), (a / b, field(number)), (a * c / b, c / (b * d))]:
+        (above, below), (top, bottom) = x.parts, y.parts
+        assert x * y == Ratio(field, above * top, below * bottom)
+        assert x - y == Ratio(field, above * bottom - top * below, below * bottom)
+        assert not y or x / y == Ratio(field, above * bottom, below * top)
+    with pytest.raises(ZeroDivisionError):
+        a / (b - b)

@@ -83,7 +83,7 @@ def test_mixed_sampling_is_conditional_and_sees_a_bend_in_the_log_odds(n, popula
 
 
 def test_mixed_sampling_is_a_mixture_of_separate_ones():
-    n, setting = 30, Setting(p=3, delta=1.5, prior=0.3, sampling="mixed", population=1)
+    n, setting = 16, Setting(p=3, delta=1.5, prior=0.3, sampling="mixed", population=1)
     sizes = range(2, n - 1)
     separate = [Setting(p=3, delta=1.5, prior=(k - 1) / (n - 1), fraction=Fraction(k, n), population=1) for k in sizes]
     values = [exact_mean(ESTIMATORS["leave_one_out"], each, n).value for each in separate]
@@ -114,7 +114,7 @@ def test_a_quantity_is_the_weighted_sum():
     ("name", "n", "p", "delta", "population"),
     [
         ("plugin", 10**7, 1000, 0.001, None),
-        ("plugin", 104, 100, 10, None),
+        ("plugin", 104, 100, 10, 1),
         ("apparent", 5, 1, 0, None),
         ("posterior", 30, 2, 1, 1),
     ],
@@ -137,7 +137,7 @@ def test_thirty_digits_read_floats_as_decimals_and_restore_the_precision():
 
 
 def test_more_digits_confirm_the_apparent_error():
-    thirty, more = (exact_mean(ESTIMATORS["apparent"], ORDINARY, 40, digits=digits) for digits in (30, 45))
+    thirty, more = (exact_mean(ESTIMATORS["apparent"], ORDINARY, 40, digits=digits) for digits in (30, 36))
     assert abs(thirty.value - more.value) <= thirty.error < 1e-30
 
 

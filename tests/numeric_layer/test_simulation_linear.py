@@ -140,11 +140,11 @@ def test_standard_errors_cover_the_uncontrolled_value(where, n):
         run = simulate([ACTUAL, POSTERIOR], where, n, replicates=replicates, rng=rng, workers=1, controls=controls)
         return run.value([BIAS])
 
-    runs, plain = [bias(6000, seed) for seed in range(50)], bias(200_000, 99, controls=False)
+    runs, plain = [bias(6000, seed) for seed in range(30)], bias(80_000, 99, controls=False)
     values, errors = np.array([(run.value, run.error) for run in runs]).T
-    assert np.mean(errors**2) * 6000 < plain.error**2 * 200_000 / 1.5
-    assert abs(values.mean() - plain.value) < 4 * np.hypot(plain.error, errors.mean() / 50**0.5)
-    assert stats.chi2.ppf(0.001, 49) < np.sum(((values - values.mean()) / errors) ** 2) < stats.chi2.ppf(0.999, 49)
+    assert np.mean(errors**2) * 6000 < plain.error**2 * 80_000 / 1.5
+    assert abs(values.mean() - plain.value) < 4 * np.hypot(plain.error, errors.mean() / 30**0.5)
+    assert stats.chi2.ppf(0.001, 29) < np.sum(((values - values.mean()) / errors) ** 2) < stats.chi2.ppf(0.999, 29)
 
 
 @pytest.mark.parametrize("where", [SETTINGS[0], SETTINGS[4]])

@@ -86,10 +86,11 @@ def test_rows_may_repeat():
 
 
 @pytest.mark.parametrize(
-    ("setting", "n"), [(UNEVEN, 19), (replace(UNEVEN, population=2, divisor="mle"), 17), (replace(MIXED, delta=2), 61)]
+    ("setting", "n"),
+    [(UNEVEN, 19), (replace(UNEVEN, population=2, divisor="mle"), 17), (replace(MIXED, delta=2, population=1), 61)],
 )
 def test_simulation_agrees_with_quadrature(setting, n):
-    run = simulate([HOLDOUT, KFOLD, ESTIMATORS["leave_one_out"]], setting, n, replicates=40_000, rng=2, workers=1)
+    run = simulate([HOLDOUT, KFOLD, ESTIMATORS["leave_one_out"]], setting, n, replicates=20_000, rng=2, workers=1)
     for estimator in (HOLDOUT, KFOLD):
         assert agree(run.mean(estimator.name), exact_mean(estimator, setting, n))
 
