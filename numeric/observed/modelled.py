@@ -139,7 +139,7 @@ def _inverted(setting: Setting, n: int, deltas: list[float], distance: float) ->
     chances = np.array([0.025, 0.5, 0.975])
     beyond = np.maximum.accumulate([_beyond(setting, n, delta, distance) for delta in deltas])
     ratios = np.quantile(_samples(setting, n, deltas[-1])[0], 1 - chances, method="lower") / deltas[-1]
-    return np.where(chances > beyond[-1], distance / ratios, np.interp(chances, beyond, deltas))
+    return np.asarray(np.where(chances > beyond[-1], distance / ratios, np.interp(chances, beyond, deltas)))
 
 
 def _plausible(setting: Setting, n: int, distance: float) -> list[float]:
