@@ -5,6 +5,7 @@ It is multiplied out in full, or with some nodes kept as names: the marked leave
 name.
 """
 
+import functools
 import math
 from collections.abc import Iterable
 from typing import Any
@@ -166,10 +167,15 @@ def _as_steps(value: Value, variable: Ratio | None, *, quickly: bool = False) ->
     parts = [value] if variable is None else _by_power(value, next(iter(graph.leaf(variable).terms))[0])
     written: dict[int, sp.Expr] = {}
 
+    @functools.cache
+    def apart(index: int) -> tuple[Any, list[sp.Expr]]:
+        """A step's fraction, and its other factors."""
+        fractions, others = sp.sift(sp.Mul.make_args(written[index]), lambda x: bool(x.is_Rational), binary=True)
+        return math.prod(map(to_flint, fractions)), others
+
     def term(factors: tuple[int, ...], c: Any) -> Any:
-        args = [arg for i in factors for arg in sp.Mul.make_args(written[i])]
-        c = math.prod((to_flint(arg) for arg in args if arg.is_Rational), start=c)
-        return unsorted(sp.Mul, [to_sympy(c)] * (c != 1) + [arg for arg in args if not arg.is_Rational])
+        c = math.prod((apart(i)[0] for i in factors), start=c)
+        return unsorted(sp.Mul, [to_sympy(c)] * (c != 1) + [arg for i in factors for arg in apart(i)[1]])
 
     def total(terms: Terms) -> Any:
         return unsorted(sp.Add, [term(*pair) for pair in terms.items()])

@@ -68,6 +68,12 @@ def _place(term: sp.Expr) -> tuple[Any, ...]:
     return all(rational), sorted(filter(None, special)), *map(sum, degrees), all(number), sum(of_pi)
 
 
+def _is_negated(term: sp.Expr) -> bool:
+    """Say whether a term is printed with a minus sign. A fraction in front shows that far sooner than SymPy does."""
+    first = sp.Mul.make_args(term)[0]
+    return bool(first.p < 0 if first.is_Rational else term.could_extract_minus_sign())
+
+
 def ordered_terms(total: sp.Expr, *, inner: bool = False) -> list[sp.Expr]:
     """The terms of a sum as they are printed: by special function, then by falling powers of p and of delta.
 
@@ -75,6 +81,6 @@ def ordered_terms(total: sp.Expr, *, inner: bool = False) -> list[sp.Expr]:
     """
     terms = sorted(sp.Add.make_args(total), key=_place)
     if inner or len(terms) == 2:
-        first = next((place for place, term in enumerate(terms) if not term.could_extract_minus_sign()), 0)
+        first = next((place for place, term in enumerate(terms) if not _is_negated(term)), 0)
         terms.insert(0, terms.pop(first))
     return terms
