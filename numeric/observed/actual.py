@@ -14,6 +14,7 @@ Z = 1.959963984540054
 """The normal quantile of a 95% interval."""
 # The largest p/n that counts. A library's classifier is usually penalised, and so gets no wilder as p passes n.
 _MOST_CROWDED, _PENALISED = 0.8, 0.3
+# A gap of this many standard errors is not put down to chance.
 _APART = 3.0
 
 
@@ -105,7 +106,7 @@ class Validation:
         learnt nothing towards the other class. So the count may be 100% where the actual error is 50%.
         """
         excess, variance = sum(self.errors) - 1, sum(0.25 / max(size, 1) for size in self.sizes)
-        return excess if excess > Z * math.sqrt(self._inflation * variance) else 0.0
+        return excess if excess > _APART * math.sqrt(self._inflation * variance) else 0.0
 
     @cached_property
     def interval(self) -> tuple[float, float]:
