@@ -50,7 +50,8 @@ def test_a_finished_study_keeps_its_values(reopen, tmp_path):
     assert "Écart à Łódź" in found.paths["report"].read_text(encoding="utf-8")
 
 
-def test_a_stopped_study_keeps_its_cells(reopen, tmp_path):
+def test_a_stopped_study_keeps_its_cells(reopen, tmp_path, monkeypatch):
+    monkeypatch.setattr("asymptotics._studies.report.report", lambda *given: "")  # Drawing is slow.
     found = reopen("stopped")
     assert (found.cells, found.resumed) == (12, 7)
     assert cell_files(tmp_path / "stopped").items() > cell_files(SAVED / "stopped").items()

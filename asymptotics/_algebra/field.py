@@ -329,19 +329,18 @@ class Ratio:
         if d.is_one() and is_constant(c):  # Many factors are numbers, with which nothing can cancel.
             return other if c.is_zero() else self if c.is_one() else self._of_coprime(a * c, b)
         if b.is_one() and is_constant(a):
-            return other * self
+            return self if a.is_zero() else self._of_coprime(c * a, d)
         self.field.afford(a, c)
         self.field.afford(b, d)
         (a, d), (c, b) = _cancelled(a, d), _cancelled(c, b)  # That is far quicker before multiplying than after.
         return self._of_coprime(a * c, b * d)
 
     def __truediv__(self, other: Any) -> Ratio:
-        other = self.field(other)
-        c, d = other.parts
+        c, d = self.field(other).parts
         if c.is_zero():
             raise ZeroDivisionError
         scale = c.leading_coefficient()
-        return self * other._of_coprime(d / scale, c / scale)
+        return self * self._of_coprime(d / scale, c / scale)
 
     def __rtruediv__(self, other: Any) -> Ratio:
         return self.field(other) / self
