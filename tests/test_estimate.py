@@ -106,7 +106,7 @@ def test_slow_estimators_are_left_out_with_a_line_that_says_so():
         ({"estimators": [asy.formula("Phi(-w/D)", on=on) for on in ("training", "left_out")]}, "one name"),
         ({"estimators": "plugin", "on": "left_out"}, "points fixed"),
         ({"estimators": [asy.debias("plugin", prior=0.3), asy.debias("apparent", prior=0.6)]}, "values of prior"),
-        ({"sampling": "mixed"}, "read from the data"),
+        ({"sampling": "mixed"}, "takes yours as they are"),
         ({"prior": "q"}, "must be a number"),
         ({"model": "mixture", "prior": 0.3}, "drop prior"),
     ],

@@ -165,7 +165,7 @@ def _notes(found: Assessment, rows: Mapping[str, Estimated]) -> Iterator[str]:
 def _settings(data: Data, given: Any) -> tuple[Classification, int]:
     """The problem, with the conventions as the data set them, and the number of rows that are fitted."""
     if fixed := [key for key in _FROM_THE_DATA if key in given]:
-        raise InputError(f"{fixed[0]} is read from the data; drop it.")
+        raise InputError(f"{fixed[0]} describes how data are drawn, and estimate takes yours as they are; drop it.")
     labelled, first, rows = int(np.count_nonzero(data.labelled)), int(np.count_nonzero(data.first)), len(data.x)
     given["model"] = model = read_setting("model", given.get("model", None if labelled else "mixture"))
     if model.fits_unlabelled:

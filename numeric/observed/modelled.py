@@ -29,6 +29,8 @@ _FEWEST, _MOST, _SECONDS, _MOST_SECONDS = 250, 4000, 0.03, 0.3
 # A larger sample is simulated with this many rows for each column, where the bias is already near to a multiple of 1/n.
 _ROWS_A_COLUMN, _FEWEST_ROWS = 50, 1000
 _STEPS, _HALVINGS, _TAIL, _KEPT = 8, 24, 0.004, 0.12
+# Features may tell nothing at all, so Δ = 0 has the weight of a range of this length over √n, beside its own.
+_AT_ZERO = 4
 _LARGEST_DELTA = 32.0
 
 
@@ -62,7 +64,8 @@ def given_distance(setting: Setting, n: int, distance: float, posterior: float) 
     if _sampler(near, size).cost * _FEWEST > _MOST_SECONDS:
         return "the model takes too long to simulate at this size"
     deltas = _plausible(near, size, distance)
-    samples = np.hstack([_samples(near, size, delta) for delta in deltas])
+    extra = [0.0] * round(_AT_ZERO / math.sqrt(size) / deltas[1]) if deltas[0] == 0 else []
+    samples = np.hstack([_samples(near, size, delta) for delta in (*extra, *deltas)])
     gaps = np.abs(np.log(samples[0] / distance))
     kept = samples[1:, gaps <= np.quantile(gaps, _KEPT, method="lower")]
     if not np.isfinite(kept).all():

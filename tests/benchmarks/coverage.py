@@ -69,6 +69,7 @@ def _cases():
         sizes = [(small, 2), (small, middle), (100, 10), (400, 4)]
         yield from (case(n, p, delta) for n, p in sizes for delta in (0.5, 2, 3))
         yield from (case(n, p, delta, df=3) for n, p, delta in [(small, middle, 2), (100, 10, 1), (400, 4, 3)])
+        yield case(100, 4, 0)
         yield case(100, 4, 1.5, prior=0.2)
         yield case(2 * small, 12 if model == "quadratic" else 30, 3)
         if model != "mixture":
