@@ -201,4 +201,6 @@ def test_the_nearest_mean_rules_error_on_data_is_sound_in_any_units():
     y = np.arange(80) % 2
     x = np.random.default_rng(0).normal(size=(80, 3)) + y[:, None]
     one, ten = (asy.estimate(k * x, y, model="nearest_mean", estimators=["ubar"])["ubar"] for k in (1, 10))
-    assert 0.03 < min(one.error, ten.error) <= max(one.error, ten.error) < 0.045  # Over samples its sd is 0.034.
+    counted = asy.estimate(x, y, model="nearest_mean", estimators="leave_one_out").lead
+    # Its D is in the data's units, so the error must come from the count and not from the model.
+    assert [one.error, ten.error] == pytest.approx([counted._actual.distance_from(row.value) for row in (one, ten)])
