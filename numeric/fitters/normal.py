@@ -180,14 +180,16 @@ class NormalFitter(Fitter[NormalRules]):
         return np.concatenate([self.rules.whitener.mT @ self.rules.residuals.mT, self.members.mT], axis=1)
 
     def weighted(self, weights: NDArray[Any], wanted: Mask, found: Scored | None = None) -> Scored:
-        """Fit resamples from weighted sums, since copying their rows would take most of the time. Splits are copied.
+        """Fit resamples and simulated splits from weighted sums, since copying rows would take most of the time.
 
         With whitened residuals eᵢ, weights cᵢ, and class sizes mₖ and mean residuals ēₖ in the resample, the scatter
         is Σcᵢeᵢeᵢ' - Σmₖēₖēₖ'. It is usually near I, so forming it loses no digits. Where it is nearly singular, the
         rows are copied after all and `fit_normal` decides.
         """
         if weights.dtype == bool:
-            return super().weighted(weights, wanted)
+            if self.takes_limits:  # Observed data may have millions of rows, and few splits.
+                return super().weighted(weights, wanted)
+            weights = weights.astype(float)
         (batch, k, n), p, columns, gap = weights.shape, self.x.shape[2], self._columns, self.rules.gap
         sums = ((weights[:, :, None] * columns[:, None, :p]).reshape(batch, -1, n) @ columns.mT).reshape(-1, p, p + 2)
         sizes = np.maximum(weights @ self.members, 1)
