@@ -200,7 +200,7 @@ def test_awkward_losses_that_have_a_limit(loss):
 def test_the_nearest_mean_rules_error_on_data_is_sound_in_any_units():
     y = np.arange(80) % 2
     x = np.random.default_rng(0).normal(size=(80, 3)) + y[:, None]
-    one, ten = (asy.estimate(k * x, y, model="nearest_mean", estimators=["ubar"])["ubar"] for k in (1, 10))
-    counted = asy.estimate(x, y, model="nearest_mean", estimators="leave_one_out").lead
-    # Its D is in the data's units, so the error must come from the count and not from the model.
-    assert [one.error, ten.error] == pytest.approx([counted._actual.distance_from(row.value) for row in (one, ten)])
+    for unit in (1, 10):  # Its D is in the data's units, so the error must come from the count and not from the model.
+        table = asy.estimate(unit * x, y, model="nearest_mean", estimators=["ubar", "leave_one_out"])
+        gap = table["ubar"].value - table.lead.value
+        assert table["ubar"].error == pytest.approx(np.hypot(gap, table.lead.error))
