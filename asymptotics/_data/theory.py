@@ -11,7 +11,7 @@ import sympy as sp
 
 from asymptotics._expansion.expansion import Expansion
 from asymptotics._expansion.subject import Point
-from asymptotics._families.classification.averages import ACTUAL, Average
+from asymptotics._families.classification.averages import ACTUAL, Average, averages_in
 from asymptotics._families.classification.conventions import at
 from asymptotics._families.classification.problem import Classification
 from asymptotics._problem.estimator import Estimator
@@ -56,7 +56,8 @@ def at_its_shares(average: Average, problem: Classification) -> Average:
 @in_turn()
 def _bias_series(problem: Classification, function: sp.Expr) -> Expansion:
     subject = Quantity(name="", problem=problem, functions=(function - ACTUAL.symbol,))
-    order = min(problem.model.max_correction, 2, subject.max_order) or 1
+    is_slow = any(average.normal_tail for average in averages_in([function]))  # Its second order takes seconds.
+    order = min(problem.model.max_correction, 1 if is_slow else 2, subject.max_order) or 1
     return Expansion(subject.derive(order), subject.parameters, subject)
 
 
