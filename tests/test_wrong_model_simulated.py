@@ -150,7 +150,7 @@ def test_what_does_not_apply_is_refused(fault):
         asy.plan(variances=2, **POINT, **fault)
     with pytest.raises(asy.UnsupportedError, match="one covariance and true labels"):
         asy.exact("actual", n=40, **POINT, **fault)
-    with pytest.raises(asy.InputError, match=f"{name} is read from the data"):
+    with pytest.raises(asy.InputError, match=f"{name} describes how data are drawn"):
         asy.estimate(np.arange(20.0)[:, None], np.arange(20) % 2, **fault)
 
 

@@ -135,9 +135,9 @@ def test_a_new_scheme_is_one_entry_in_the_table(model, monkeypatch):
     setting = Setting(p=2, delta=2, model=model, sampling="mixed")
     simulated = simulate(asked, setting, 40, replicates=100, rng=0, controls=False)
     observed = run(*sample(), asked, model=model).values
-    for apparent, out_of_bag, blend in ([simulated.mean(e.name) for e in asked], observed.values()):
-        assert blend.value == pytest.approx(b632(apparent.value, out_of_bag.value))
-        assert out_of_bag.value != apparent.value
+    for apparent, out_of_bag, blend in ([simulated.mean(e.name).value for e in asked], observed.values()):
+        assert blend == pytest.approx(b632(apparent, out_of_bag))
+        assert out_of_bag != apparent
 
 
 def test_b632plus_by_hand():
