@@ -84,7 +84,10 @@ def covered(case, samples, seed=0, **keywords):
     """
     rng, hits = np.random.default_rng([seed, case.n, case.p, round(10 * case.delta)]), {}
     while len(hits.get("interval", ())) < samples:
-        table = case.table(rng, **keywords)
+        try:
+            table = case.table(rng, **keywords)
+        except asy.InputError:  # A class is too small for the rule.
+            continue
         if not table.interval:
             continue
         actual = case.actual(table.rule, rng)
