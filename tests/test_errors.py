@@ -149,6 +149,16 @@ def test_a_correction_at_any_share_is_that_at_the_given_one():
     assert table["posterior_corrected"].value == pytest.approx(table["posterior"].value - c1 / 200)
 
 
+def test_a_partly_labelled_mixture_is_corrected_at_its_share_of_labels():
+    x, y = sample(2000, 3, p=1)
+    y[500:] = None
+    table = asy.estimate(x, y, model="mixture", estimators=["posterior", "posterior_corrected"])
+    series = asy.bias("posterior", order=1, model="mixture", prior="prior", labelled=0.25)
+    c1 = series.coefficients(p=1, delta=table.distance, prior=table.settings["prior"])[1]
+    assert table["posterior"].value - table["posterior_corrected"].value == pytest.approx(c1 / 2000, rel=1e-3)
+    assert table["posterior"].bias == pytest.approx(c1 / 2000, rel=0.02)
+
+
 def test_a_combination_is_corrected_at_the_given_prior():
     x, y = sample(200, 2.5)
     half = asy.combine("(apparent + plugin)/2", name="half")

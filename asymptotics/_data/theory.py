@@ -45,9 +45,10 @@ def function_of(entry: Estimator, problem: Classification) -> sp.Expr:
     return entry.function(with_any_shares(problem)[0] if entry.is_corrected else problem)
 
 
+@functools.lru_cache(maxsize=256)
 def at_its_shares(average: Average, problem: Classification) -> Average:
-    """An average of `function_of`, with numbers for the shares. A mixed sample's correction is in n1 and L instead."""
-    if problem.conventions.mixed or not average.formula.has(_PRIOR, _FRACTION):
+    """An average of `function_of`, with the problem's numbers for the shares."""
+    if not average.formula.free_symbols & {_PRIOR, _FRACTION, _LABELLED}:
         return average
     return replace(average, formula=at(average.formula, with_any_shares(problem)[1]))
 
