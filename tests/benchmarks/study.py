@@ -32,7 +32,7 @@ def measure(estimator, sizes, replicates, workers):
 def main():
     print_columns("study of `posterior`", "one core", "two cores", "ratio", "target")
     for label, sizes, replicates in [
-        ("eight sizes", [25 * 2**k for k in range(8)], 500_000),
+        ("eight sizes", [25 * 2**k for k in range(8)], 4_000_000),
         ("one size", 100, 30_000_000),
     ]:
         (one, _), (two, _) = (measure("posterior", sizes, replicates, workers) for workers in (1, 2))
