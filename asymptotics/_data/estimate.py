@@ -28,6 +28,7 @@ from asymptotics._problem.estimator import Estimator, inherited, require_distinc
 from asymptotics._settings import SETTINGS, Settings
 from asymptotics._verbs.request import resolve_all
 from numeric.errors import InputError, UnsupportedError
+from numeric.estimators import definitions
 from numeric.observed import Assessment, Data, assess
 from numeric.precision import in_turn
 
@@ -83,13 +84,14 @@ def estimate(
     problem, size = _settings(data, usable | given)
     entries = chosen or [entry for entry in CATALOGUE.values() if _is_usual(entry, problem)]
     waiting = [] if chosen or not data.labelled.any() else [entry for entry in entries if entry.is_corrected]
-    functions = _functions([entry for entry in entries if entry not in waiting], problem)
+    ready = [entry for entry in entries if entry not in waiting]
+    functions = _functions(ready, problem)
     bound, model, conventions = _averages(functions), problem.model, problem.conventions
     has_theory = model.estimates_log_odds and not model.knows_covariance
     needs_count = not (has_theory and model.pools) or model.fitter or not all(map(_rests_on_model, entries))
     found = assess(
         data,
-        [compiled_average(at_its_shares(average, problem)) for average in bound.values()],
+        _compiled(bound, problem),
         model=model.name,
         fitter=model.fitter,
         equations=compiled_equations(model),
@@ -108,14 +110,14 @@ def estimate(
         mahalanobis = found.mahalanobis if labelled == size else None
         theory = Theory(problem, size, data.p, found.distance, found.posterior, mahalanobis)
     rows_of = partial(_rows, theory=theory, size=size, extra=len(data.x) - size, keep_all=bool(chosen))
-    rows = rows_of([entry for entry in entries if entry not in waiting], functions, found)
+    rows = rows_of(ready, functions, found)
     lead = headline(rows, bound, found, labelled=labelled > 0, mixture=model.fits_unlabelled)
     evidence = _evidence(found, theory, lead if lead.name in bound and bound[lead.name].on == "b632plus" else None)
     rows = _judged(sorted(rows, key=lambda row: row is not lead), evidence)
 
     def later() -> list[Estimated]:
         corrected = _functions(waiting, problem)
-        more = found.further([compiled_average(at_its_shares(a, problem)) for a in _averages(corrected).values()])
+        more = found.further(_compiled(_averages(corrected), problem))
         return _judged(rows_of(waiting, corrected, more), evidence)
 
     order = list(dict.fromkeys([lead.name, *(entry.name for entry in entries)]))
@@ -202,6 +204,10 @@ def _functions(entries: Sequence[Estimator], problem: Classification) -> dict[st
 
 def _averages(functions: Mapping[str, sp.Expr]) -> dict[str, Average]:
     return {average.name: average for function in functions.values() for average in averages_in([function])}
+
+
+def _compiled(averages: Mapping[str, Average], problem: Classification) -> list[definitions.Average]:
+    return [compiled_average(at_its_shares(average, problem)) for average in averages.values()]
 
 
 def _given(estimators: Any, on: str | None) -> list[Estimator]:

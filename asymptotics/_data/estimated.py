@@ -20,10 +20,11 @@ class Evidence:
 
     def actual(self, *, by_model: bool) -> Actual | str:
         """A count needs no model, so it also serves the rows of a model that says nothing, or that it refutes."""
-        modelled = self.theory.modelled if by_model and self.theory else None
-        if modelled is None or isinstance(modelled, str):
-            return modelled if modelled and isinstance(self.counted, str) else self.counted
-        return self.counted if self.refutes_model else modelled.actual
+        if not (by_model and self.theory) or self.refutes_model:
+            return self.counted
+        if not isinstance(modelled := self.theory.modelled, str):
+            return modelled.actual
+        return self.counted if isinstance(self.counted, Actual) else modelled
 
     @property
     def refutes_model(self) -> bool:

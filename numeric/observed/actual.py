@@ -4,8 +4,8 @@ import math
 from dataclasses import dataclass
 from functools import cached_property
 
-import numpy as np
-
+from numeric.estimators.averages import class_means
+from numeric.estimators.definitions import COUNT
 from numeric.fitters.rules import Scored
 from numeric.observed.fit import Fit
 from numeric.setting import CLASSIFIER
@@ -73,8 +73,8 @@ class Validation:
         sizes = round(fit.n1), fitter.n - round(fit.n1)
 
         def shares(scored: Scored) -> tuple[float, float]:
-            one, two = (np.heaviside(-fitter.sign * scored.scores, 0.5)[0, 0] @ fitter.members[0]).tolist()
-            return one / max(sizes[0], 1), two / max(sizes[1], 1)
+            one, two = class_means(COUNT.function(fitter.sign * scored.scores), fitter)[0, 0].tolist()
+            return one, two
 
         mixed = setting.sampling == "mixed"
         return cls(

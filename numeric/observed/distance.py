@@ -48,9 +48,10 @@ class Mahalanobis:
         if setting.model == "normal" and not setting.fitter and fit.distance is not None:
             return cls(fit.distance**2 * (n - 2) / covariance_divisor(n, setting.divisor), (n1, n2), setting.p)
         try:
-            gap = (masks[0] / n1 - masks[1] / n2) @ data.x @ pooled_whitener(data)
+            whitener = pooled_whitener(data) if fit.whitener is None else fit.whitener
         except InputError:
             return None
+        gap = (masks[0] / n1 - masks[1] / n2) @ data.x @ whitener
         return cls(float(gap @ gap) * (n - 2) / n, (n1, n2), setting.p)
 
     @cached_property

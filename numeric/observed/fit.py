@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.special import expit
 
+from numeric.arrays import Array
 from numeric.fitters import Fitter
 from numeric.fitters.rules import Scored
 
@@ -29,6 +30,8 @@ class Fit:
         Where the ``fitter``'s scores have only a sign, the same rule with log-odds, for formulas that are no counts.
     lack
         Why a ``graded`` fit has no log-odds after all.
+    whitener
+        The `pooled_whitener` of the labelled rows, if the fit needed it.
     doubt
         Why the data may not hold two classes at all.
     """
@@ -38,6 +41,7 @@ class Fit:
     labelled: "Fit | None" = None
     graded: "Fit | None" = None
     lack: str | None = None
+    whitener: Array | None = None
     doubt: str | None = None
     remarks: tuple[str, ...] = ()
 

@@ -68,7 +68,7 @@ def _logistic(data: Data, setting: Setting) -> Fit:
     else:
         fitter = SingleLogistic(setting, **data.sample(), takes_limits=True, whitener=whitener)
         if not failure(fitter.rules.failures):
-            return Fit(fitter)
+            return Fit(fitter, whitener=whitener)
     limit = _fitted(SeparableLogistic(setting, **data.sample(), takes_limits=True))
     on_plane = np.count_nonzero(np.isfinite(limit.training().scores))
     note = _SEPARATED.format(f" but for {on_plane} rows on the boundary" if on_plane else "")
@@ -84,8 +84,8 @@ def _mixture(data: Data, setting: Setting) -> Fit:
 def _other(data: Data, setting: Setting) -> Fit:
     """A linear rule that has no limit. A user's fitter sees the columns as they were given."""
     require_rows(data, each=2, total=setting.p + 2)
-    pooled_whitener(data)
-    return Fit(_fitted(fitter_of(setting)(setting, **data.sample())))
+    whitener = pooled_whitener(data)
+    return Fit(_fitted(fitter_of(setting)(setting, **data.sample())), whitener=whitener)
 
 
 def _fitted(fitter: Fitter[Any]) -> Fitter[Any]:
